@@ -1,0 +1,73 @@
+# Tools live outside the tree, where the daemon's unprivileged account can read them.
+ifeq ($(shell id -u),0)
+POOLNET_TOOLS ?= /var/cache/poolnet-dev
+else
+POOLNET_TOOLS ?= $(HOME)/.cache/poolnet-dev
+endif
+PYTHON ?= python3
+VENV := $(POOLNET_TOOLS)/venv-$(firstword $(shell cksum requirements-dev.txt))
+LAB := PYTHONPATH=molecule python -m lab
+
+export POOLNET_TOOLS
+export PATH := $(VENV)/bin:$(PATH)
+export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/collections
+
+.NOTPARALLEL:
+.PHONY: help demo lab-down test lint unit test-daemon molecule daemon bench fuzz docs
+.PHONY: venv lab-tools daemon-tools
+
+help:
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 15
+
+demo: venv lab-tools ## Start a pool in containers, run site.yml on it, and run jobs
+	@$(LAB) demo
+
+lab-down: venv ## Stop the pool in containers
+	@$(LAB) down
+
+test: lint unit test-daemon molecule ## Run everything that CI runs
+
+lint: venv ## ruff, mypy and ansible-lint
+	ruff check .
+	ruff format --check .
+	mypy
+	ansible-lint --offline --profile production < /dev/null
+
+unit: venv ## The tests that need neither HTCondor nor containers
+	pytest -q tests/unit
+
+test-daemon: venv daemon-tools ## The daemon beside stock, on the oldest and the newest Python
+	pytest -q -n 2 tests/daemon
+
+molecule: venv lab-tools ## Molecule's default scenario
+	molecule test < /dev/null
+
+daemon: ## Build dist/poolnet-shared-port
+	$(PYTHON) -m plugins.plugin_utils._daemon_file dist/poolnet-shared-port
+
+bench: venv daemon-tools ## Measure the daemon beside stock
+	@tools/install-packages gcc libc6-dev
+	PYTHONPATH=collections:tests python -m benchmarks
+
+fuzz: venv ## Run atheris on each parser for a bounded time
+	pip install --quiet 'atheris~=3.0'
+	PYTHONPATH=collections:tests python -m fuzz
+
+venv: $(VENV)/.installed
+
+$(VENV)/.installed:
+	@echo "Installing the Python tools into $(VENV)"
+	@$(PYTHON) -c 'import ensurepip' 2> /dev/null || tools/install-packages python3-venv
+	@$(PYTHON) -m venv $(VENV)
+	@$(VENV)/bin/pip install --quiet --requirement requirements-dev.txt
+	@touch $@
+
+lab-tools:
+	@tools/install-packages podman runc netavark iptables mmdebstrap debian-archive-keyring \
+		openssh-client git
+
+daemon-tools:
+	@tools/install-conda $(POOLNET_TOOLS)/htcondor-25 htcondor-utils=25.7.2
+	@tools/install-conda $(POOLNET_TOOLS)/python-oldest python=3.9
+	@tools/install-conda $(POOLNET_TOOLS)/python-newest python=3.14
+	@tools/install-conda $(POOLNET_TOOLS)/prometheus prometheus=2.34.0

@@ -1,0 +1,1 @@
+"""A real HTCondor pool in containers, for Molecule and the demo."""

@@ -1,0 +1,170 @@
+"""Start and stop the lab's network and nodes."""
+
+from __future__ import annotations
+
+import resource
+import secrets
+import shutil
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import image
+from .podman import PODMAN, PREFIX, container, podman, shell, wait_for, write
+
+STATE = Path(__file__).resolve().parents[2] / ".lab"
+INVENTORY = STATE / "hosts.ini"
+SLOTS_PER_WORKER = 20
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str
+    number: int
+    group: str = ""
+    condor_role: str = ""
+
+    @property
+    def hostname(self) -> str:
+        return f"{self.name}.pool.test"
+
+    @property
+    def ipv4(self) -> str:
+        return f"10.77.0.{self.number}"
+
+    @property
+    def ipv6(self) -> str:
+        return f"fd77::{self.number}"
+
+
+POOL = (
+    Node("cm", 10, "central_manager", "central_manager"),
+    Node("submit1", 11, "submit", "submit"),
+    Node("worker1", 21, "worker", "execute"),
+    Node("worker2", 22, "worker", "execute"),
+)
+# SSH enters the lab here, because the host has no address on its network. It is no pool member,
+# so it also plays the outsider.
+GATE = Node("gate", 99)
+NODES = {node.name: node for node in (*POOL, GATE)}
+
+# Only the container's own network keys become writable; the rest of /proc/sys is the host's.
+_BOOT = (
+    "mount --bind /proc/sys/net /proc/sys/net && mount -o remount,bind,rw /proc/sys/net"
+    " && exec /sbin/init"
+)
+_CONDOR_CONFIG = """\
+CONDOR_HOST = cm.pool.test
+use role:get_htcondor_{role}
+BASE_CGROUP =
+NEGOTIATOR_INTERVAL = 3
+NEGOTIATOR_MIN_INTERVAL = 1
+NEGOTIATOR_CYCLE_DELAY = 1
+SCHEDD_INTERVAL = 5
+SCHEDD_MIN_INTERVAL = 1
+UPDATE_INTERVAL = 10
+MASTER_UPDATE_INTERVAL = 10
+NUM_CPUS = {slots}
+RUNBENCHMARKS = False
+"""
+
+
+def up() -> None:
+    """Start a fresh pool on the stock daemon, and write its inventory."""
+    image.build()
+    down()
+    STATE.mkdir()
+    keygen = ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", str(STATE / "key")]
+    subprocess.run(keygen, check=True)
+    subnets = ("--subnet", "10.77.0.0/24", "--subnet", "fd77::/64")
+    podman("network", "create", "--internal", "--disable-dns", "--ipv6", *subnets, PREFIX)
+    for node in NODES.values():
+        _start(node)
+    password = secrets.token_hex(32)
+    with ThreadPoolExecutor() as threads:
+        _join(POOL[0], password)
+        list(threads.map(lambda node: _join(node, password), POOL[1:]))
+    INVENTORY.write_text(_inventory())
+    wait_until_formed()
+
+
+def down() -> None:
+    if names := podman("ps", "--all", "--quiet", "--filter", f"label={PREFIX}").split():
+        podman("rm", "--force", "--time", "0", *names)
+    podman("network", "rm", PREFIX, check=False)
+    shutil.rmtree(STATE, ignore_errors=True)
+
+
+def reboot(name: str) -> None:
+    """Restart a node's container: its firewall rules and network keys are lost, as in a reboot."""
+    podman("stop", "--time", "30", container(name))
+    podman("start", container(name))
+    _wait_for_boot(name)
+
+
+def wait_until_formed() -> None:
+    def formed() -> bool:
+        query = "condor_status -af Machine; condor_status -schedd -af Machine"
+        listed = set(shell("cm", query, check=False).split())
+        return listed == {node.hostname for node in POOL[1:]}
+
+    wait_for("the pool to form", formed)
+
+
+def _start(node: Node) -> None:
+    descriptors = min(resource.getrlimit(resource.RLIMIT_NOFILE)[1], 524288)
+    hosts = [
+        f"--add-host={peer.hostname}:{address}"
+        for peer in NODES.values()
+        for address in (peer.ipv4, peer.ipv6)
+    ]
+    podman(
+        *("run", "--detach", f"--name={container(node.name)}", f"--label={PREFIX}"),
+        *(f"--hostname={node.hostname}", "--dns=none", *hosts),
+        f"--network={PREFIX}:ip={node.ipv4},ip={node.ipv6},mac=02:77:00:00:00:{node.number}",
+        *(f"--ulimit=nofile={descriptors}:{descriptors}", "--ulimit=nproc=4096:4096"),
+        *("--systemd=always", "--cap-add=NET_ADMIN,NET_RAW,SYS_ADMIN,SYS_PTRACE,AUDIT_WRITE"),
+        *(image.IMAGE, "sh", "-c", _BOOT),
+    )
+
+
+def _wait_for_boot(name: str) -> None:
+    def booted() -> bool:
+        return shell(name, "systemctl is-system-running", check=False) in {"running", "degraded"}
+
+    wait_for(f"{name} to boot", booted)
+
+
+def _join(node: Node, password: str) -> None:
+    _wait_for_boot(node.name)
+    write(node.name, "/home/operator1/.ssh/authorized_keys", (STATE / "key.pub").read_text())
+    settings = _CONDOR_CONFIG.format(role=node.condor_role, slots=SLOTS_PER_WORKER)
+    write(node.name, "/etc/condor/config.d/10-lab.config", settings)
+    write(node.name, "/etc/condor/passwords.d/POOL", password, "600")
+    token = shell(node.name, "condor_token_create -identity condor@cm.pool.test")
+    write(node.name, "/etc/condor/tokens.d/pool", token + "\n", "600")
+    shell(node.name, "systemctl enable --now condor")
+
+
+def _inventory() -> str:
+    lines = []
+    for group in dict.fromkeys(node.group for node in POOL):
+        lines.append(f"[{group}]")
+        lines += [
+            f"{node.name} ansible_host={node.ipv4} poolnet_addresses={node.ipv4},{node.ipv6}"
+            for node in POOL
+            if node.group == group
+        ]
+    proxy = f"{' '.join(PODMAN)} exec -i {container(GATE.name)} nc %h %p"
+    ssh = f'-o "ProxyCommand={proxy}" -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null'
+    lines += [
+        "[all:vars]",
+        "ansible_user=operator1",
+        "ansible_pipelining=true",
+        "ansible_python_interpreter=/usr/bin/python3",
+        f"ansible_ssh_private_key_file={STATE / 'key'}",
+        f"ansible_control_path_dir={STATE / 'ssh'}",
+        f"ansible_ssh_common_args={ssh} -o LogLevel=ERROR",
+    ]
+    return "\n".join(lines) + "\n"

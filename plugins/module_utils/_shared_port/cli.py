@@ -1,0 +1,84 @@
+"""The command line of poolnet-shared-port."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import sys
+
+from .._cedar.sinful import MAX_PORT
+from .._condor.config import Config, ConfigError
+from .daemon import Daemon, Options
+from .program import Program
+from .prometheus import render_prometheus
+from .settings import UnsupportedError
+from .status import StatusError, read_status, render_text
+from .trial import check_config
+from .workers import WorkerError
+
+NAME = "poolnet-shared-port"
+EXIT_UNSUPPORTED = 3
+
+
+def main(version: str) -> int:
+    arguments = sys.argv[1:]
+    try:
+        if arguments[:1] == ["status"]:
+            return _status(arguments[1:])
+        return _daemon(Program(sys.argv[0], version, arguments))
+    except UnsupportedError as error:
+        print(error, file=sys.stderr)
+        return EXIT_UNSUPPORTED
+    except (ConfigError, StatusError, WorkerError) as error:
+        print(f"{NAME}: {error}", file=sys.stderr)
+        return 1
+
+
+def _daemon(program: Program) -> int:
+    parser = argparse.ArgumentParser(
+        prog=NAME,
+        description="A drop-in for HTCondor's condor_shared_port. It reads HTCondor's settings.",
+        epilog=f"`{NAME} status [--json | --prometheus]` shows the running daemon's counters.",
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("--version", action="version", version=f"{NAME} {program.version}")
+    add("-f", "-foreground", action="store_true", help="stay in the foreground, as it always does")
+    add("-t", action="store_true", help="log to standard error, not to SHARED_PORT_LOG")
+    add("-p", "-port", metavar="PORT", default="0", help="the port, when no master provides one")
+    add(
+        "--check-config",
+        action="store_true",
+        help="try the settings and one handoff, away from the port; exit with 0 if this daemon"
+        f" can serve, {EXIT_UNSUPPORTED} if the host needs stock, 1 on an error",
+    )
+    options, unknown = parser.parse_known_args(program.arguments)
+    if options.check_config:
+        check_config()
+        print(f"{NAME} {program.version} can serve this host")
+        return 0
+    if not options.p.isdecimal() or int(options.p) > MAX_PORT:
+        unknown += ["-p", options.p]
+    if unknown and "CONDOR_INHERIT" not in os.environ:
+        parser.error(f"not understood: {' '.join(unknown)}")
+    return Daemon(program, Options(0 if unknown else int(options.p), options.t, unknown)).run()
+
+
+def _status(arguments: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog=f"{NAME} status",
+        description="Show the running daemon's counters. Exits with 0 if this daemon serves,"
+        f" {EXIT_UNSUPPORTED} if stock took over from it, and 1 if it is not running.",
+    )
+    formats = parser.add_mutually_exclusive_group()
+    formats.add_argument("--json", action="store_true", help="print JSON")
+    formats.add_argument("--prometheus", action="store_true", help="print Prometheus metrics")
+    options = parser.parse_args(arguments)
+    setting = "SHARED_PORT_DAEMON_AD_FILE"
+    status = read_status(Config([setting], "SHARED_PORT").text(setting))
+    if options.json:
+        print(json.dumps(status, indent=2))
+    else:
+        print((render_prometheus if options.prometheus else render_text)(status), end="")
+    return 0 if status["implementation"] == "python" else EXIT_UNSUPPORTED

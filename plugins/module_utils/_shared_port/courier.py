@@ -1,0 +1,120 @@
+"""Passes a client's socket to the daemon that it asked for, without ever blocking."""
+
+from __future__ import annotations
+
+import errno
+import os
+import struct
+from _socket import (
+    AF_UNIX,
+    SCM_RIGHTS,
+    SO_PEERCRED,
+    SOCK_NONBLOCK,
+    SOCK_STREAM,
+    SOL_SOCKET,
+    socket,
+    socketpair,
+)
+from collections.abc import Callable
+
+from .._cedar.frames import SHARED_PORT_PASS_SOCK, message
+from .._cedar.sinful import Address
+from .channel import Message
+from .counters import Snapshot, counts_for, kind_of
+from .in_flight import InFlight
+
+OUT_OF_DESCRIPTORS = frozenset({errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM})
+WORTH_RETRYING = OUT_OF_DESCRIPTORS | {errno.EAGAIN, errno.ETOOMANYREFS}
+
+LINK_TYPE = SOCK_STREAM | SOCK_NONBLOCK
+_PASS_SOCK = message(SHARED_PORT_PASS_SOCK)
+_CARRIER = (b"\0",)
+_MAX_KNOWN = 2048
+_pack_descriptor = struct.Struct("i").pack
+
+
+def pass_descriptor(link: socket, descriptor: int) -> None:
+    # Two writes: the receiver loses a descriptor that comes with the header.
+    link.send(_PASS_SOCK)
+    link.sendmsg(_CARRIER, ((SOL_SOCKET, SCM_RIGHTS, _pack_descriptor(descriptor)),))
+
+
+def peer_of(client: socket) -> str:
+    try:
+        return f"<{Address(*client.getpeername()[:2])}>"
+    except (OSError, TypeError):
+        return "<gone>"
+
+
+def audit_record(link: socket, client: socket) -> Message:
+    pid, uid, gid = struct.unpack("iII", link.getsockopt(SOL_SOCKET, SO_PEERCRED, 12))
+    path = os.fsdecode(link.getpeername())
+    return {"pid": pid, "uid": uid, "gid": gid, "path": path, "peer": peer_of(client)}
+
+
+class Endpoint:
+    __slots__ = ("abstract", "counts", "name", "passed")
+
+    def __init__(self, name: bytes, cookie: bytes, snapshot: Snapshot) -> None:
+        self.name = name
+        self.abstract = b"\0%s/%s" % (cookie, name) if cookie else b""
+        self.counts = counts_for(snapshot, kind_of(name))
+        self.passed = 0
+
+
+class Endpoints(dict[bytes, Endpoint]):
+    """A bounded cache of what we work out from an endpoint's name."""
+
+    def __init__(self, cookie: bytes, snapshot: Snapshot) -> None:
+        super().__init__()
+        self._cookie, self._snapshot = cookie, snapshot
+
+    def __missing__(self, name: bytes) -> Endpoint:
+        if len(self) >= _MAX_KNOWN:
+            self.clear()
+        endpoint = self[name] = Endpoint(name, self._cookie, self._snapshot)
+        return endpoint
+
+
+class Courier:
+    def __init__(
+        self, folder: bytes, in_flight: InFlight, audit: Callable[[Message], object] | None
+    ) -> None:
+        self._folder, self._in_flight, self._audit = folder, in_flight, audit
+        self._congested = False
+        self._sounding = socketpair(AF_UNIX, LINK_TYPE)
+
+    def deliver(self, endpoint: Endpoint, client: socket) -> int:
+        """Return 0 once the socket is in the daemon's queue, else the errno."""
+        in_flight = self._in_flight
+        if in_flight.throttled and in_flight.must_wait(endpoint.name):
+            return errno.EAGAIN
+        try:
+            if self._congested:
+                self._sound(client)
+            # `link` closes as it goes out of scope, unless it is kept as a marker.
+            link = socket(AF_UNIX, LINK_TYPE)
+            error = link.connect_ex(endpoint.abstract) if endpoint.abstract else errno.ECONNREFUSED
+            if error == errno.ECONNREFUSED:
+                # Processes without the cookie, such as tools awaiting a call-back, are on disk.
+                error = link.connect_ex(b"%s/%s" % (self._folder, endpoint.name))
+                if not error and self._audit:
+                    self._audit(audit_record(link, client))
+            if error:
+                return error
+            pass_descriptor(link, client.fileno())
+        except OSError as failure:
+            self._congested = failure.errno == errno.ETOOMANYREFS
+            return failure.errno or errno.ENAMETOOLONG
+        endpoint.counts["handed_off"] += 1
+        endpoint.passed += 1
+        if not endpoint.passed % in_flight.marker_interval:
+            in_flight.mark(endpoint.name, link)
+        return 0
+
+    def _sound(self, client: socket) -> None:
+        """Try a pass to ourselves, since a failed one to a daemon takes a place in its queue."""
+        sender, receiver = self._sounding
+        sender.sendmsg(_CARRIER, ((SOL_SOCKET, SCM_RIGHTS, _pack_descriptor(client.fileno())),))
+        receiver.recv(1)
+        self._congested = False

@@ -1,0 +1,109 @@
+"""Start-up, and the way out: whatever keeps this daemon from serving, stock serves instead."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import socket
+from typing import NamedTuple
+
+from .._condor.config import Config, ConfigError
+from .children import name_process
+from .inherit import parse_inherit
+from .listeners import open_listeners
+from .log import TERMINAL, Log, LogSettings, describe_exception, read_log_settings
+from .privileges import act_as, act_as_condor, as_root
+from .program import Program, become, find_stock
+from .publisher import Publisher
+from .settings import UnsupportedError, read_config, read_settings, require_supported
+from .status import stock_status
+from .succession import take_succession
+from .supervisor import CrashLoopError, Supervisor
+from .trial import require_libcrypto
+
+
+class Options(NamedTuple):
+    port: int
+    log_to_terminal: bool
+    unknown: list[str]
+
+
+class Daemon:
+    def __init__(self, program: Program, options: Options) -> None:
+        self._program, self._options = program, options
+        self._inherited = os.environ.get("CONDOR_INHERIT")
+        # Until the settings are read. The master starts us in the log folder.
+        self._log = Log(LogSettings("SharedPortLog") if self._inherited else TERMINAL)
+        self._config: Config | None = None
+        self._listeners: list[socket.socket] = []
+        self._supervisor: Supervisor | None = None
+
+    def run(self) -> int:
+        name_process("poolnet-port")
+        try:
+            self._serve()
+        except (UnsupportedError, ConfigError, CrashLoopError) as error:
+            reason = str(error)
+        except Exception as error:  # noqa: BLE001 - even our own fault must not strand the node
+            self._tell(*describe_exception(error))
+            reason = f"{type(error).__name__}: {error}"
+        return self._fall_back(reason)
+
+    def _serve(self) -> None:
+        succession = take_succession()
+        master = parse_inherit(self._inherited) if self._inherited else None
+        descriptors = succession.listeners if succession else master.listeners if master else []
+        self._listeners = [socket.socket(fileno=descriptor) for descriptor in descriptors]
+        config = self._config = read_config()
+        act_as_condor(config)
+        to_terminal = self._options.log_to_terminal
+        self._log.settings = TERMINAL if to_terminal else read_log_settings(config, "SHARED_PORT")
+        if not succession:
+            self._log.start()
+        if self._options.unknown:
+            raise UnsupportedError(f"only stock takes {' '.join(self._options.unknown)}")
+        with as_root():
+            require_supported(config)
+            settings = read_settings(config)
+            if master:
+                require_libcrypto()
+            self._listeners = self._listeners or open_listeners(
+                settings.network, self._options.port
+            )
+        self._supervisor = Supervisor(self._program, master, self._listeners, settings, self._log)
+        if succession:
+            self._supervisor.adopt(succession)
+        self._supervisor.run()
+
+    def _fall_back(self, reason: str) -> int:
+        with contextlib.suppress(Exception):
+            if self._supervisor:
+                self._supervisor.release_port()
+        with as_root():
+            stock = find_stock(self._config)
+        if stock is None:
+            self._tell(f"Cannot serve, and the stock daemon is not there either: {reason}")
+            return 1
+        self._tell(f"The stock daemon takes over: {reason}")
+        if self._config and (ad_file := self._config.text("SHARED_PORT_DAEMON_AD_FILE")):
+            metrics_file = self._config.text("POOLNET_SHARED_PORT_METRICS_FILE")
+            Publisher(self._log).write_status(ad_file, metrics_file, stock_status(reason))
+        for listener in self._listeners:
+            listener.setblocking(True)
+            # Without a master, stock binds the port itself.
+            listener.set_inheritable(bool(self._inherited))
+        try:
+            become([stock, *self._program.arguments], (), {})
+        except OSError as error:
+            self._tell(f"Cannot start {stock}: {error.strerror}")
+        return 1
+
+    def _tell(self, *lines: str) -> None:
+        if os.geteuid() == 0 and self._inherited:
+            # Stock exits if it finds a log that belongs to root.
+            with contextlib.suppress(OSError):
+                folder = os.stat(".")
+                act_as(folder.st_uid, folder.st_gid)
+        self._log.write(*lines)
+        if not self._inherited and self._log.settings != TERMINAL:
+            Log(TERMINAL).write(*lines)

@@ -1,0 +1,103 @@
+"""Sends a client whose destination is known on its way: to a daemon, or to the waiting room."""
+
+from __future__ import annotations
+
+import errno
+import os
+import select
+from _socket import socket
+from typing import NamedTuple
+
+from .._cedar.sinful import Address, find_sinful
+from .channel import Channel
+from .counters import PORT, Snapshot, counts_for
+from .courier import WORTH_RETRYING, Courier, Endpoint, Endpoints, peer_of
+from .in_flight import InFlight
+from .journal import Journal
+from .settings import Routing
+from .waiting import WaitingRoom
+
+
+class Identity(NamedTuple):
+    """Who this daemon is to the processes around it."""
+
+    cookie: bytes
+    instance: bytes
+    addresses: frozenset[Address]
+
+    def __repr__(self) -> str:
+        return f"Identity(<hidden>, {self.instance!r}, {self.addresses!r})"
+
+
+class Router:
+    def __init__(
+        self,
+        routing: Routing,
+        identity: Identity,
+        channel: Channel,
+        epoll: select.epoll,
+        descriptor_limit: int,
+    ) -> None:
+        self._max_waiting, self._addresses = routing.max_waiting, identity.addresses
+        self._channel = channel
+        self.snapshot: Snapshot = {}
+        self.port_counts = counts_for(self.snapshot, PORT)
+        self.journal = Journal(self._log)
+        self.in_flight = InFlight(descriptor_limit)
+        self._endpoints = Endpoints(identity.cookie, self.snapshot)
+        audit = (lambda record: channel.send("audit", **record)) if routing.audited else None
+        self._deliver = Courier(routing.socket_folder, self.in_flight, audit).deliver
+        self.room = WaitingRoom(epoll, self._deliver, self._log, self.port_counts)
+
+    def route(self, client: socket, name: bytes, caller: bytes, deadline: int) -> None:
+        if name in caller and self._calls_itself(name, caller):
+            # Passing it on would leave the daemon waiting for its own answer.
+            self.reject(client, f"{name.decode()} asked to connect to itself")
+            return
+        endpoint = self._endpoints[name]
+        error = errno.EAGAIN if name in self.room.queued else self._deliver(endpoint, client)
+        if not error:
+            client.close()
+        elif error in WORTH_RETRYING:
+            self._hold(endpoint, client, deadline, error)
+        else:
+            self._fail(endpoint, client, error)
+
+    def reject(self, client: socket, reason: str) -> None:
+        self.port_counts["malformed"] += 1
+        self.journal.note("malformed", f"rejected request from {peer_of(client)}: {reason}")
+        client.close()
+
+    def _hold(self, endpoint: Endpoint, client: socket, deadline: int, error: int) -> None:
+        self.room.hold(endpoint, client, deadline, error)
+        if len(self.room.waiters) > self._max_waiting:
+            self.room.refuse_one()
+            self.journal.note(
+                "full",
+                f"overloaded: {self._max_waiting} clients are waiting, refusing the latest of the"
+                " longest line (POOLNET_SHARED_PORT_MAX_WAITING)",
+            )
+
+    def _fail(self, endpoint: Endpoint, client: socket, error: int) -> None:
+        name = endpoint.name.decode()
+        # Another user's socket on disk may be closed to us; the supervisor can try it as root.
+        if error != errno.EACCES or not self._channel.send("pass", client.fileno(), endpoint=name):
+            endpoint.counts["absent"] += 1
+            self.journal.note(
+                "absent",
+                f"failed to connect to {name} as requested by {peer_of(client)}:"
+                f" no such endpoint: {os.strerror(error)} (err={error})",
+            )
+        client.close()
+
+    def _calls_itself(self, name: bytes, caller: bytes) -> bool:
+        claimed = find_sinful(caller.decode("latin-1"))
+        if claimed is None or claimed.endpoint != name.decode():
+            return False
+        host, port = claimed.primary
+        if host.startswith("127.") or host == "::1":
+            return any(port == address.port for address in self._addresses)
+        return claimed.primary in self._addresses
+
+    def _log(self, line: str) -> None:
+        self._channel.send("log", lines=[line])

@@ -1,0 +1,54 @@
+"""What the supervisor hands to the program that replaces it in an upgrade.
+
+Every later release must read each format that has been written.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import NamedTuple
+
+from .counters import Snapshot
+
+VARIABLE = "POOLNET_SHARED_PORT_SUCCESSION"
+FORMAT = 1
+
+
+class HandedWorker(NamedTuple):
+    pid: int
+    channel: int
+    current: bool
+    snapshot: Snapshot
+
+
+class Succession(NamedTuple):
+    listeners: list[int]
+    workers: list[HandedWorker]
+    past: Snapshot
+    started: float
+    instance: str
+
+    @property
+    def descriptors(self) -> list[int]:
+        return [*self.listeners, *(worker.channel for worker in self.workers)]
+
+    def encode(self) -> str:
+        workers = [worker._asdict() for worker in self.workers]
+        return json.dumps({"format": FORMAT, **self._asdict(), "workers": workers})
+
+
+def decode_succession(text: str) -> Succession:
+    state = json.loads(text)
+    workers = [
+        HandedWorker(each["pid"], each["channel"], each["current"], each["snapshot"])
+        for each in state["workers"]
+    ]
+    return Succession(
+        state["listeners"], workers, state["past"], state["started"], state["instance"]
+    )
+
+
+def take_succession() -> Succession | None:
+    text = os.environ.pop(VARIABLE, None)
+    return decode_succession(text) if text else None

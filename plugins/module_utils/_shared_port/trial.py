@@ -1,0 +1,78 @@
+"""`--check-config`: prove that this file can serve with these settings, away from the port."""
+
+from __future__ import annotations
+
+import os
+import socket
+
+from .._cedar.frames import connect_request
+from .._cedar.sinful import Address
+from .advert import build_advert
+from .alive import alive_message
+from .children import spawn
+from .inherit import Session
+from .privileges import act_as_condor, as_root
+from .router import Identity
+from .settings import Routing, UnsupportedError, read_config, read_settings, require_supported
+from .workers import WorkerError, Workers
+
+_TIMEOUT = 10
+
+
+def check_config() -> None:
+    config = read_config()
+    require_supported(config)
+    settings = read_settings(config)
+    require_libcrypto()
+    network = settings.network
+    build_advert(network, [Address(network.ipv4 or network.ipv6, 1)])
+    with as_root():
+        act_as_condor(config)
+        _hand_off_once(settings.routing)
+
+
+def require_libcrypto() -> None:
+    def encrypt() -> None:
+        alive_message(Session("trial", "00"), 1, 1)
+
+    if os.waitpid(spawn("poolnet-trial", encrypt, keep=()), 0)[1]:
+        raise UnsupportedError("libcrypto with AES-GCM cannot be loaded")
+
+
+def _hand_off_once(routing: Routing) -> None:
+    cookie = f"poolnet-trial-{os.urandom(8).hex()}"
+    complaints: list[str] = []
+    workers = Workers(lambda message: complaints.extend(message["lines"]), complaints.append)
+    port, endpoint, client = (socket.socket(socket.AF_UNIX) for _socket in range(3))
+    with port, endpoint, client:
+        for listener, name in ((port, "port"), (endpoint, "endpoint")):
+            listener.bind(f"\0{cookie}/{name}")
+            listener.listen()
+        port.setblocking(False)
+        endpoint.settimeout(_TIMEOUT)
+        client.settimeout(_TIMEOUT)
+        try:
+            workers.replace([port], routing, Identity(cookie.encode(), b"", frozenset()))
+            client.connect(port.getsockname())
+            client.sendall(connect_request("endpoint", "trial") + b"payload")
+            arrived = _first_bytes(endpoint)
+        except (OSError, WorkerError) as error:
+            arrived = b""
+            complaints.append(str(error))
+        finally:
+            workers.stop(0)
+    if arrived != b"payload":
+        raise WorkerError(" ".join(["a trial handoff failed:", *complaints]))
+
+
+def _first_bytes(endpoint: socket.socket) -> bytes:
+    """Receive a passed socket as a daemon does, and read from it."""
+    with endpoint.accept()[0] as link:
+        link.settimeout(_TIMEOUT)
+        link.recv(13)
+        descriptors = socket.recv_fds(link, 1, 1)[1]
+    if not descriptors:
+        return b""
+    with socket.socket(fileno=descriptors[0]) as passed:
+        passed.settimeout(_TIMEOUT)
+        return passed.recv(64)
