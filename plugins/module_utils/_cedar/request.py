@@ -89,7 +89,8 @@ def _classify_split_command(peeked: bytes) -> Opening:
         offset += length
         if command == _CONNECT:
             return Opening.CONNECT
-        if flag or not length or not _CONNECT.startswith(command):
+        message_ended = flag and offset <= len(peeked)
+        if message_ended or not length or not _CONNECT.startswith(command):
             return Opening.OTHER
     return Opening.INCOMPLETE
 
@@ -152,10 +153,8 @@ def _integer(payload: bytes, offset: int) -> tuple[int, int]:
     end = offset + INTEGER.size
     if end > len(payload):
         raise MalformedError("request cut short")
-    (value,) = INTEGER.unpack_from(payload, offset)
-    if not -(2**31) <= value < 2**31:
-        raise MalformedError("integer out of range")
-    return value, end
+    # Like stock, keep the low 32 bits.
+    return int.from_bytes(payload[end - 4 : end], "big", signed=True), end
 
 
 def _string(payload: bytes, offset: int, limit: int) -> tuple[bytes, int]:

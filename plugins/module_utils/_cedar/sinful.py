@@ -8,7 +8,7 @@ from typing import NamedTuple
 _SINFUL = re.compile(r"<(?:\[([^\]]+)\]|([^:?<>\[\]]+)):([0-9]{1,5})(?:\?([^<>]*))?>")
 _LISTED = re.compile(r"(?:\[([0-9A-Fa-f-]+)\]|([0-9.]+))-([0-9]{1,5})")
 _NEEDS_ESCAPE = re.compile(r"[^A-Za-z0-9._:#\[\]+-]")
-_ESCAPED = re.compile(r"%([0-9A-Fa-f]{2})")
+_ESCAPED = re.compile(r"(?:%[0-9A-Fa-f]{2})+")
 MAX_PORT = 65535
 
 
@@ -73,4 +73,6 @@ def _escape(text: str) -> str:
 
 
 def _unescape(text: str) -> str:
-    return _ESCAPED.sub(lambda found: chr(int(found[1], 16)), text)
+    return _ESCAPED.sub(
+        lambda found: bytes.fromhex(found[0].replace("%", "")).decode(errors="replace"), text
+    )

@@ -20,10 +20,11 @@ from .._cedar.frames import (
     payload,
 )
 from .._cedar.sinful import Address
-from .children import spawn
+from .children import die_with_parent, spawn
 from .gcm import TAG_SIZE, seal
 from .inherit import Master, Session
 from .log import Log
+from .privileges import as_root, give_up_root
 
 _IV_SIZE = 16
 _TIMEOUT = 20
@@ -92,7 +93,10 @@ class AliveReporter:
 
     def _send(self, pid: int, timeout: int) -> None:
         address = self._master.address
-        data = alive_message(self._session, pid, timeout)
+        with as_root():  # It imports, and the condor account may be unable to read this Python.
+            data = alive_message(self._session, pid, timeout)
+        give_up_root()
+        die_with_parent()
         target = address.primary
         if address.endpoint:
             target, data = self._own, connect_request(address.endpoint, "SHARED_PORT") + data

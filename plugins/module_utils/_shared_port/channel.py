@@ -7,7 +7,6 @@ field may be added here, but none may change its meaning.
 from __future__ import annotations
 
 import json
-import os
 import socket
 import struct
 from typing import Any
@@ -45,16 +44,20 @@ class Channel:
     def receive(self) -> Message | None:
         """The next message, if one is there. The caller closes its `descriptor`, if it has one."""
         try:
-            data, descriptors = socket.recv_fds(self._link, _MAX_MESSAGE, 1)[:2]
+            data, descriptor = receive_with_descriptor(self._link, _MAX_MESSAGE)
         except BlockingIOError:
             return None
-        except ConnectionError:
-            return {"type": CLOSED}
+        except ConnectionResetError:
+            return self.receive()  # Reported once, ahead of the other side's last messages.
         message: Message = json.loads(data) if data else {"type": CLOSED}
-        message["descriptor"] = descriptors[0] if descriptors else None
-        if descriptors:
-            os.set_inheritable(descriptors[0], False)
+        message["descriptor"] = descriptor
         return message
+
+
+def receive_with_descriptor(link: socket.socket, size: int) -> tuple[bytes, int | None]:
+    # Not recv_fds: it imports when called, and the condor account may be unable to read Python.
+    data, ancillary = link.recvmsg(size, socket.CMSG_LEN(4), socket.MSG_CMSG_CLOEXEC)[:2]
+    return data, struct.unpack("i", ancillary[0][2])[0] if ancillary else None
 
 
 def rights(descriptor: int) -> list[tuple[int, int, bytes]]:

@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import gc
 import os
 import signal
 from collections.abc import Callable, Collection
 
+_SET_PARENT_DEATH_SIGNAL = 1
+_SET_NAME = 15
+_prctl = ctypes.CDLL(None).prctl
+
 
 def name_process(name: str) -> None:
     """Set the name that `ps`, `top` and `ss -p` show."""
-    with (
-        contextlib.suppress(OSError),
-        open("/proc/thread-self/comm", "w", encoding="ascii") as comm,
-    ):
-        comm.write(name)
+    _prctl(_SET_NAME, name.encode())
+
+
+def die_with_parent() -> None:
+    """Have the kernel kill this process, even if it hangs. A change of user undoes it."""
+    _prctl(_SET_PARENT_DEATH_SIGNAL, ctypes.c_ulong(signal.SIGKILL))
 
 
 def spawn(name: str, work: Callable[[], None], keep: Collection[int]) -> int:
@@ -32,11 +38,10 @@ def spawn(name: str, work: Callable[[], None], keep: Collection[int]) -> int:
         for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
             signal.signal(number, signal.SIG_IGN)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        first = 3
-        for descriptor in (*sorted(keep), os.sysconf("SC_OPEN_MAX")):
-            if first < descriptor:
-                os.closerange(first, descriptor)
-            first = descriptor + 1
+        # Not closerange: before Python 3.10 it tries each number, and a limit can be 2**30.
+        for descriptor in set(map(int, os.listdir("/proc/self/fd"))) - {0, 1, 2, *keep}:
+            with contextlib.suppress(OSError):
+                os.close(descriptor)
         name_process(name)
         work()
         status = 0

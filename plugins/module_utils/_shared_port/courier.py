@@ -30,6 +30,7 @@ LINK_TYPE = SOCK_STREAM | SOCK_NONBLOCK
 _PASS_SOCK = message(SHARED_PORT_PASS_SOCK)
 _CARRIER = (b"\0",)
 _MAX_KNOWN = 2048
+_WARY_PASSES = 1000
 _pack_descriptor = struct.Struct("i").pack
 
 
@@ -81,7 +82,7 @@ class Courier:
         self, folder: bytes, in_flight: InFlight, audit: Callable[[Message], object] | None
     ) -> None:
         self._folder, self._in_flight, self._audit = folder, in_flight, audit
-        self._congested = False
+        self._congested = 0  # how many more passes to try on ourselves first
         self._sounding = socketpair(AF_UNIX, LINK_TYPE)
 
     def deliver(self, endpoint: Endpoint, client: socket) -> int:
@@ -90,8 +91,8 @@ class Courier:
         if in_flight.throttled and in_flight.must_wait(endpoint.name):
             return errno.EAGAIN
         try:
-            if self._congested:
-                self._sound(client)
+            if self._congested and (error := self._sound(endpoint, client)):
+                return error
             # `link` closes as it goes out of scope, unless it is kept as a marker.
             link = socket(AF_UNIX, LINK_TYPE)
             error = link.connect_ex(endpoint.abstract) if endpoint.abstract else errno.ECONNREFUSED
@@ -104,7 +105,8 @@ class Courier:
                 return error
             pass_descriptor(link, client.fileno())
         except OSError as failure:
-            self._congested = failure.errno == errno.ETOOMANYREFS
+            if failure.errno == errno.ETOOMANYREFS:
+                self._congested = _WARY_PASSES
             return failure.errno or errno.ENAMETOOLONG
         endpoint.counts["handed_off"] += 1
         endpoint.passed += 1
@@ -112,9 +114,20 @@ class Courier:
             in_flight.mark(endpoint.name, link)
         return 0
 
-    def _sound(self, client: socket) -> None:
+    def _sound(self, endpoint: Endpoint, client: socket) -> int:
         """Try a pass to ourselves, since a failed one to a daemon takes a place in its queue."""
         sender, receiver = self._sounding
-        sender.sendmsg(_CARRIER, ((SOL_SOCKET, SCM_RIGHTS, _pack_descriptor(client.fileno())),))
+        try:
+            sender.sendmsg(_CARRIER, ((SOL_SOCKET, SCM_RIGHTS, _pack_descriptor(client.fileno())),))
+        except OSError:
+            self._congested = _WARY_PASSES
+            # A connected socket cannot connect again, but its error says if anybody listens.
+            error = (
+                sender.connect_ex(endpoint.abstract) if endpoint.abstract else errno.ECONNREFUSED
+            )
+            if error == errno.ECONNREFUSED:
+                error = sender.connect_ex(b"%s/%s" % (self._folder, endpoint.name))
+            return errno.ETOOMANYREFS if error == errno.EISCONN else error
         receiver.recv(1)
-        self._congested = False
+        self._congested -= 1
+        return 0

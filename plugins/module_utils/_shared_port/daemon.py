@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import contextlib
 import os
+import signal
 import socket
 from typing import NamedTuple
 
 from .._condor.config import Config, ConfigError
 from .children import name_process
 from .inherit import parse_inherit
-from .listeners import open_listeners
+from .listeners import any_port, open_listeners
 from .log import TERMINAL, Log, LogSettings, describe_exception, read_log_settings
 from .privileges import act_as, act_as_condor, as_root
-from .program import Program, become, find_stock
+from .program import CONTROL_SIGNALS, Program, become, find_stock
 from .publisher import Publisher
 from .settings import UnsupportedError, read_config, read_settings, require_supported
 from .status import stock_status
@@ -39,6 +40,8 @@ class Daemon:
         self._supervisor: Supervisor | None = None
 
     def run(self) -> int:
+        # A signal that comes while we read the settings must wait for the supervisor's handlers.
+        signal.pthread_sigmask(signal.SIG_BLOCK, CONTROL_SIGNALS)
         name_process("poolnet-port")
         try:
             self._serve()
@@ -68,7 +71,7 @@ class Daemon:
             if master:
                 require_libcrypto()
             self._listeners = self._listeners or open_listeners(
-                settings.network, self._options.port
+                settings.network, [self._options.port] if self._options.port else any_port(config)
             )
         self._supervisor = Supervisor(self._program, master, self._listeners, settings, self._log)
         if succession:

@@ -19,7 +19,8 @@ def audit(log: Log, record: Message) -> None:
     """Log who received a connection through a socket on disk, in the stock daemon's words."""
     process = f"/proc/{int(record['pid'])}"
     try:
-        executable = os.readlink(f"{process}/exe")
+        with as_root():
+            executable = os.readlink(f"{process}/exe")
     except OSError:
         executable = "(readlink failed)"
     try:

@@ -2,25 +2,51 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
 import socket
+from collections.abc import Sequence
 
-from .._cedar.sinful import Address
-from .._condor.config import ConfigError
+from .._cedar.sinful import MAX_PORT, Address
+from .._condor.config import Config, ConfigError
 from .advert import WILDCARDS, Network
 
+_KERNEL_PICKS = 10  # its choice for IPv4 may be taken in IPv6
 _PROBES = 5
 _PROBE_INTERVAL = 5
 
 
-def open_listeners(network: Network, port: int) -> list[socket.socket]:
-    listeners = []
-    for family, host in ((socket.AF_INET, network.ipv4), (socket.AF_INET6, network.ipv6)):
-        if host:
-            address = (WILDCARDS[":" in host] if network.bind_all else host, port)
-            listeners.append(socket.create_server(address, family=family))
-            port = listeners[-1].getsockname()[1]
-    if not listeners:
+def any_port(config: Config) -> Sequence[int]:
+    """The ports to try when none is named."""
+    for prefix in ("IN_", ""):
+        low, high = (config.integer(f"{prefix}{end}PORT", 0) for end in ("LOW", "HIGH"))
+        if 0 < low <= high <= MAX_PORT:
+            return range(low, high + 1)
+    return [0] * _KERNEL_PICKS
+
+
+def open_listeners(network: Network, ports: Sequence[int]) -> list[socket.socket]:
+    """Listen on the first of `ports` that is free in each address family."""
+    if not (network.ipv4 or network.ipv6):
         raise ConfigError("HTCondor finds no address to listen on; check NETWORK_INTERFACE")
+    for port in ports:
+        try:
+            return _listen(network, port)
+        except OSError as error:
+            complaint = f"cannot listen on port {port}: {os.strerror(error.errno or 0)}"
+    raise ConfigError(complaint)
+
+
+def _listen(network: Network, port: int) -> list[socket.socket]:
+    listeners = []
+    with contextlib.ExitStack() as on_failure:
+        for family, host in ((socket.AF_INET, network.ipv4), (socket.AF_INET6, network.ipv6)):
+            if host:
+                address = (WILDCARDS[":" in host] if network.bind_all else host, port)
+                listener = on_failure.enter_context(socket.create_server(address, family=family))
+                listeners.append(listener)
+                port = listener.getsockname()[1]
+        on_failure.pop_all()
     return listeners
 
 
@@ -33,13 +59,17 @@ def configure(listener: socket.socket, backlog: int, keepalive: int) -> None:
     listener.listen(backlog)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, keepalive >= 0)
-    give_up_after = 0
-    if keepalive > 0:
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, keepalive)
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPCNT, _PROBES)
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPINTVL, _PROBE_INTERVAL)
-        give_up_after = (keepalive + _PROBES * _PROBE_INTERVAL) * 1000
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, give_up_after)
+    timers = {
+        socket.TCP_KEEPIDLE: keepalive,
+        socket.TCP_KEEPCNT: _PROBES,
+        socket.TCP_KEEPINTVL: _PROBE_INTERVAL,
+        socket.TCP_USER_TIMEOUT: (keepalive + _PROBES * _PROBE_INTERVAL) * 1000,
+    }
+    # A timer cannot be unset, so the system's own are copied from a fresh socket.
+    with socket.socket(listener.family) as fresh:
+        for option, ours in timers.items():
+            value = ours if keepalive > 0 else fresh.getsockopt(socket.IPPROTO_TCP, option)
+            listener.setsockopt(socket.IPPROTO_TCP, option, value)
 
 
 def bound_address(listener: socket.socket) -> Address:

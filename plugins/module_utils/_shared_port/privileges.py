@@ -14,6 +14,8 @@ from collections.abc import Iterator
 
 from .._condor.config import Config, ConfigError
 
+_FEWEST_DESCRIPTORS = 64
+
 
 def act_as_condor(config: Config) -> None:
     if os.getuid() != 0:
@@ -66,6 +68,7 @@ def set_descriptor_limit(wanted: int) -> None:
     """Come as near to `wanted` as this process may. The hard limit is never lowered."""
     if wanted <= 0:
         return
+    wanted = max(wanted, _FEWEST_DESCRIPTORS)
     hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     with as_root():
         try:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import signal
 import subprocess
 from collections.abc import Iterable, Mapping
 
-from .._condor.config import Config
+from .._condor.config import Config, ConfigError
 from .privileges import as_root
 
 CONTROL_SIGNALS = (signal.SIGHUP, signal.SIGTERM, signal.SIGQUIT, signal.SIGINT)
@@ -58,7 +59,9 @@ class Program:
 
 
 def find_stock(config: Config | None) -> str | None:
-    folders = [config.text("LIBEXEC")] if config else []
+    folders = []
+    with contextlib.suppress(ConfigError):
+        folders.append((config or Config(["LIBEXEC"], "SHARED_PORT")).text("LIBEXEC"))
     paths = (f"{folder}/condor_shared_port" for folder in (*folders, *_STOCK_FOLDERS))
     return next((path for path in paths if os.access(path, os.X_OK)), None)
 

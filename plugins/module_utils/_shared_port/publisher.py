@@ -44,7 +44,7 @@ class Publisher:
         self._failing: set[str] = set()
 
     def publish(self, settings: Settings, advert: Advert, status: Status) -> None:
-        """Write what has changed, and at once an ad file that has vanished: no job starts without."""
+        """Write what has changed, and an ad file that has vanished: no job starts without it."""
         content = (settings, {**status, "updated": None})
         now = time.monotonic()
         if content != self._published or now >= self._refresh_at:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import resource
 import select
 import time
@@ -46,7 +45,6 @@ class Server:
         self, listeners: Sequence[socket], routing: Routing, identity: Identity, channel: Channel
     ) -> None:
         self._routing, self._instance, self._channel = routing, identity.instance, channel
-        self._supervisor = os.getppid()
         self._epoll = select.epoll()
         self._limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
         self._router = Router(routing, identity, channel, self._epoll, self._limit)
@@ -88,8 +86,7 @@ class Server:
                 tick_at = now + _TICK
                 self._tick(now)
             wake_at = min(tick_at, room.retry(now)) if room.queued else tick_at
-            if self._resume_at:
-                wake_at = min(wake_at, self._resume_accepting(now))
+            wake_at = min(wake_at, self._resume_accepting(now)) if self._resume_at else wake_at
         self._router.journal.summarise(float("inf"))
         self._report()
 
@@ -225,20 +222,17 @@ class Server:
 
     def _obey(self) -> None:
         order = self._channel.receive()
-        if order and order["type"] == "drain":
-            for listener, _family in self._listeners.values():
-                self._epoll.unregister(listener)
-                listener.close()
-            self._listeners.clear()
-            self._channel.send("draining")
-        elif order and order["type"] == CLOSED:
-            if self._listeners:
-                raise SystemExit
+        if not order or order["type"] not in {"drain", CLOSED}:
+            return
+        for listener, _family in self._listeners.values():
+            self._epoll.unregister(listener)
+            listener.close()
+        self._listeners.clear()
+        self._channel.send("draining")
+        if order["type"] == CLOSED:
             self._epoll.unregister(self._channel)  # The supervisor became stock; finish our work.
 
     def _tick(self, now: float) -> None:
-        if os.getppid() != self._supervisor:
-            raise SystemExit
         self._limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
         while self._readers and (oldest := next(iter(self._readers.values()))).deadline <= now:
             self._router.port_counts["timed_out"] += 1

@@ -50,18 +50,19 @@ def read_status(ad_file: str) -> Status:
         with open(path, encoding="utf-8") as file:
             status: Status = json.load(file)
         pid, age = int(status["pid"]), time.time() - status["updated"]
+        running, ours = process_exists(pid), status["implementation"] == "python"
     except FileNotFoundError:
         raise StatusError(f"this daemon is not running here: there is no {path}") from None
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
         raise StatusError(f"cannot read {path}: {error}") from None
-    if not _exists(pid):
+    if not running:
         raise StatusError(f"this daemon is not running: process {pid} has gone")
-    if status["implementation"] == "python" and age > _STALE_AFTER:
+    if ours and age > _STALE_AFTER:
         raise StatusError(f"process {pid} last wrote {path} {age:.0f} s ago; is the disk full?")
     return status
 
 
-def _exists(pid: int) -> bool:
+def process_exists(pid: int) -> bool:
     try:
         os.kill(pid, 0)
     except ProcessLookupError:

@@ -51,4 +51,10 @@ def decode_succession(text: str) -> Succession:
 
 def take_succession() -> Succession | None:
     text = os.environ.pop(VARIABLE, None)
-    return decode_succession(text) if text else None
+    if not text:
+        return None
+    succession = decode_succession(text)
+    # Should stock have to take over, the workers learn of it when their channels close.
+    for descriptor in succession.descriptors:
+        os.set_inheritable(descriptor, False)
+    return succession

@@ -25,7 +25,7 @@ from .program import CONTROL_SIGNALS, Program, become
 from .publisher import Publisher
 from .router import Identity
 from .settings import Settings, read_config, read_settings, require_supported
-from .status import serving_status
+from .status import process_exists, serving_status
 from .succession import VARIABLE, HandedWorker, Succession
 from .workers import Worker, WorkerError, Workers
 
@@ -68,8 +68,6 @@ class Supervisor:
         """Take over from the program that was upgraded to this one."""
         self._started, self._instance = succession.started, succession.instance
         self._workers.past = succession.past
-        for descriptor in succession.descriptors:
-            os.set_inheritable(descriptor, False)
         for handed in succession.workers:
             channel = Channel(socket.socket(fileno=handed.channel))
             worker = Worker(handed.pid, channel, accepting=handed.current)
@@ -159,6 +157,7 @@ class Supervisor:
                 require_supported(config)
                 settings = read_settings(config)
             if self._program.has_changed():
+                self._build_advert(settings)  # The trial cannot tell if they suit our listeners.
                 self._upgrade()
             self._apply(settings)
         except (ConfigError, WorkerError, OSError) as error:
@@ -201,7 +200,7 @@ class Supervisor:
             self._log.write(f"Cannot resume handoffs: {error}")
 
     def _tick(self) -> None:
-        if self._master and os.getppid() != self._parent:
+        if self._master and not (os.getppid() == self._parent and process_exists(self._master.pid)):
             self._shut_down("The master has gone.", fast=True)
         self._workers.tick()
         self._publish()

@@ -9,6 +9,7 @@ from .._cedar.frames import connect_request
 from .._cedar.sinful import Address
 from .advert import build_advert
 from .alive import alive_message
+from .channel import receive_with_descriptor
 from .children import spawn
 from .inherit import Session
 from .privileges import act_as_condor, as_root
@@ -70,9 +71,9 @@ def _first_bytes(endpoint: socket.socket) -> bytes:
     with endpoint.accept()[0] as link:
         link.settimeout(_TIMEOUT)
         link.recv(13)
-        descriptors = socket.recv_fds(link, 1, 1)[1]
-    if not descriptors:
+        descriptor = receive_with_descriptor(link, 1)[1]
+    if descriptor is None:
         return b""
-    with socket.socket(fileno=descriptors[0]) as passed:
+    with socket.socket(fileno=descriptor) as passed:
         passed.settimeout(_TIMEOUT)
         return passed.recv(64)

@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from .channel import CLOSED, Channel, Message
-from .children import spawn
+from .children import die_with_parent, spawn
 from .counters import PORT, Snapshot, combine, counts_for, settled
 from .log import describe_exception
 from .privileges import give_up_root, set_descriptor_limit
@@ -144,6 +144,7 @@ def _work(
     try:
         set_descriptor_limit(routing.max_descriptors)
         give_up_root()
+        die_with_parent()
         Server(listeners, routing, identity, channel).run()
     except Exception as error:
         channel.send("log", lines=describe_exception(error))
