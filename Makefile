@@ -70,4 +70,5 @@ daemon-tools:
 	@tools/install-conda $(POOLNET_TOOLS)/htcondor-25 htcondor-utils=25.7.2
 	@tools/install-conda $(POOLNET_TOOLS)/python-oldest python=3.9
 	@tools/install-conda $(POOLNET_TOOLS)/python-newest python=3.14
-	@tools/install-conda $(POOLNET_TOOLS)/prometheus prometheus=2.34.0
+	@tools/install-packages iproute2 mount util-linux
+	@tests/daemon/rig/install-promtool $(POOLNET_TOOLS)/promtool
