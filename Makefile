@@ -13,7 +13,7 @@ export PATH := $(VENV)/bin:$(PATH)
 export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/collections
 
 .NOTPARALLEL:
-.PHONY: help demo lab-down test lint unit test-daemon molecule daemon bench fuzz docs
+.PHONY: help demo lab-play lab-down test lint unit test-daemon molecule daemon bench fuzz docs
 .PHONY: venv lab-tools daemon-tools
 
 help:
@@ -21,6 +21,9 @@ help:
 
 demo: venv lab-tools ## Start a pool in containers, run site.yml on it, and run jobs
 	@$(LAB) demo
+
+lab-play: venv ## Run a playbook on that pool: PLAY=smoke, and any ARGS
+	ansible-playbook -i .lab/hosts.ini playbooks/$(or $(PLAY),site).yml $(ARGS)
 
 lab-down: venv ## Stop the pool in containers
 	@$(LAB) down

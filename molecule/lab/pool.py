@@ -16,6 +16,7 @@ from .podman import PODMAN, PREFIX, container, podman, shell, wait_for, write
 STATE = Path(__file__).resolve().parents[2] / ".lab"
 INVENTORY = STATE / "hosts.ini"
 SLOTS_PER_WORKER = 20
+_SSH_SOCKETS = f"/run/{PREFIX}"  # short, as a socket's path must be
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,8 @@ def down() -> None:
     if names := podman("ps", "--all", "--quiet", "--filter", f"label={PREFIX}").split():
         podman("rm", "--force", "--time", "0", *names)
     podman("network", "rm", PREFIX, check=False)
-    shutil.rmtree(STATE, ignore_errors=True)
+    for folder in (STATE, _SSH_SOCKETS):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def reboot(name: str) -> None:
@@ -101,6 +103,10 @@ def reboot(name: str) -> None:
     podman("stop", "--time", "30", container(name))
     podman("start", container(name))
     _wait_for_boot(name)
+
+
+def can_connect(source: str, address: str, port: int = 9618) -> bool:
+    return shell(source, f"nc -z -w 1 {address} {port} && echo open", check=False) == "open"
 
 
 def wait_until_formed() -> None:
@@ -164,7 +170,7 @@ def _inventory() -> str:
         "ansible_pipelining=true",
         "ansible_python_interpreter=/usr/bin/python3",
         f"ansible_ssh_private_key_file={STATE / 'key'}",
-        f"ansible_control_path_dir={STATE / 'ssh'}",
+        f"ansible_control_path_dir={_SSH_SOCKETS}",
         f"ansible_ssh_common_args={ssh} -o LogLevel=ERROR",
     ]
     return "\n".join(lines) + "\n"

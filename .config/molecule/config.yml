@@ -1,0 +1,21 @@
+---
+prerun: false
+dependency:
+  name: galaxy
+  enabled: false
+ansible:
+  env:
+    ANSIBLE_INJECT_FACT_VARS: "false"
+  executor:
+    args:
+      ansible_playbook:
+        - --inventory=${MOLECULE_PROJECT_DIRECTORY}/.lab/hosts.ini
+  playbooks:
+    create: ../base/create.yml
+    destroy: ../base/destroy.yml
+    converge: ../../site.yml
+verifier:
+  name: testinfra
+  options:
+    exitfirst: true
+    durations: 5

@@ -1,0 +1,65 @@
+"""Straight after site.yml."""
+
+import json
+
+import pytest
+from lab import jobs
+from lab.playbooks import play
+from lab.podman import wait_for
+from lab.pool import POOL, can_connect
+
+each_node = pytest.mark.parametrize("node", POOL, ids=lambda node: node.name)
+
+
+def test_running_jobs_did_not_notice():
+    assert jobs.as_user("condor_q -af JobStatus NumShadowStarts").splitlines() == ["2 1"] * 6
+    assert jobs.disturbances() == []
+
+
+@each_node
+def test_our_daemon_serves_and_the_master_is_ready(node, nodes, serving):
+    host = nodes[node.name]
+    kind, pid = serving(node.name)
+    assert kind == "python"
+    assert host.process.get(ppid=pid, comm="poolnet-handoff").ruser == "condor"
+    wait_for("readiness", lambda: "IsReady = true" in host.check_output("condor_who -quick"), 30)
+    assert 'SHARED_PORT = "Alive"' in host.check_output("condor_who -quick")
+    assert host.check_output("condor_config_val -master MASTER_NEW_BINARY_DELAY") == "120"
+
+
+def test_every_master_still_advertises_its_address():
+    addresses = jobs.as_user("condor_status -master -af MyAddress").splitlines()
+    assert [":9618?" in address for address in addresses] == [True] * len(POOL)
+
+
+def test_files_come_back_intact_through_our_daemon(nodes):
+    def to_shadows():
+        status = json.loads(nodes["submit1"].check_output("poolnet-shared-port status --json"))
+        return status["kinds"].get("shadow", {}).get("handed_off", 0)
+
+    assert jobs.copy_files(6) == 6
+    wait_for("the handoffs to be counted", lambda: to_shadows() >= 6, 10)
+
+
+@each_node
+def test_peers_get_in_and_an_outsider_does_not(node):
+    peer = "submit1" if node.name == "cm" else "cm"
+    for address in (node.ipv4, node.ipv6):
+        assert can_connect(peer, address)
+        assert not can_connect("gate", address)
+        assert can_connect("gate", address, 22)
+
+
+def test_each_kind_of_node_is_tuned(nodes):
+    submit, worker = nodes["submit1"], nodes["worker1"]
+    assert submit.sysctl("net.core.somaxconn") == 16384
+    assert submit.sysctl("net.ipv4.tcp_max_syn_backlog") == 16384
+    assert worker.sysctl("net.core.somaxconn") == 4096
+    assert worker.sysctl("net.ipv4.ip_local_reserved_ports") == 9618
+
+
+def test_check_mode_finds_nothing_and_says_what_is_pending_or_not_set():
+    run = play("site.yml", "--check", "--diff")
+    assert not run.changed
+    assert "the schedd's listen backlog is 4096 and is to be 16384" in run.output
+    assert "Not set (no such key here): net.ipv4.neigh.default.gc_thresh2" in run.output

@@ -1,0 +1,75 @@
+"""The smoke test, and each outcome of the handoff module."""
+
+import contextlib
+
+from lab.playbooks import attempt, handoff
+from lab.podman import wait_for
+
+
+@contextlib.contextmanager
+def meanwhile(host, fault, remedy):
+    host.check_output(fault)
+    try:
+        yield
+    finally:
+        host.check_output(remedy)
+
+
+def outcomes(result):
+    return {(probe["daemon"], probe["address"]): probe["outcome"] for probe in result["probes"]}
+
+
+def test_handoff_finds_the_local_daemons_and_hides_the_cookie(nodes):
+    result = handoff("submit1")
+    assert outcomes(result) == {
+        (daemon, address): "answered"
+        for daemon in ("master", "schedd")
+        for address in ("127.0.0.1:9618", "[::1]:9618")
+    }
+    cookie = nodes["submit1"].check_output(r"ss -xl | grep -o '@[0-9a-f]\{64\}' | head -1")[1:]
+    assert len(cookie) == 64
+    assert cookie not in str(result)
+
+
+def test_handoff_finds_a_peers_daemons():
+    assert outcomes(handoff("submit1", peers="worker1.pool.test")) == {
+        (daemon, address): "answered"
+        for daemon in ("master", "startd")
+        for address in ("10.77.0.21:9618", "[fd77::21]:9618")
+    }
+
+
+def test_handoff_tells_refused_from_closed():
+    result = handoff("submit1", peers=["10.77.0.10:9999", "10.77.0.10"], endpoints="nobody")
+    assert outcomes(result) == {
+        ("nobody", "10.77.0.10:9999"): "refused",
+        ("nobody", "10.77.0.10:9618"): "closed",
+    }
+
+
+def test_smoke_fails_while_a_daemon_is_stopped(nodes):
+    with meanwhile(nodes["cm"], "pkill -STOP condor_negotiat", "pkill -CONT condor_negotiat"):
+        run = attempt("playbooks/smoke.yml", "--limit=cm", pool_smoke_timeout=2)
+    assert run.failed == {"cm"}
+    assert "negotiator at 127.0.0.1:9618: silent" in run.output
+
+
+def test_smoke_fails_while_a_daemon_is_off(nodes):
+    cm = nodes["cm"]
+    with meanwhile(cm, "condor_off -negotiator", "condor_on -negotiator"):
+        wait_for("it to exit", lambda: cm.run("pgrep condor_negotiat").failed)
+        run = attempt("playbooks/smoke.yml", "--limit=cm")
+    assert run.failed == {"cm"}
+    assert "negotiator at 127.0.0.1:9618: closed" in run.output
+
+
+def test_smoke_fails_while_packets_are_dropped_on_one_family(nodes):
+    drop = (
+        "nft 'add table ip6 fault; add chain ip6 fault in { type filter hook input priority 0; };"
+        " add rule ip6 fault in ip6 saddr fd77::11 tcp dport 9618 tcp flags syn drop'"
+    )
+    with meanwhile(nodes["worker2"], drop, "nft delete table ip6 fault"):
+        run = attempt("playbooks/smoke.yml", pool_smoke_timeout=3)
+    assert run.status
+    assert "startd at [fd77::22]:9618: dropped" in run.output
+    assert "3 of 4 handoffs answered" in run.output

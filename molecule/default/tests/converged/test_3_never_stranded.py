@@ -1,0 +1,109 @@
+"""Upgrades, broken files and settings that we cannot serve, all while the jobs run on."""
+
+import json
+
+import pytest
+from lab import jobs
+from lab.playbooks import attempt, handoff, play
+from lab.podman import wait_for
+
+ROLE = ("site.yml", "--tags=shared_port", "--limit=worker1")
+PROGRAM = "/usr/local/sbin/poolnet-shared-port"
+# Passes the daemon's own check, which uses no TCP, and then loses every real client.
+LOSES_CLIENTS = """
+_route = Router.route
+Router.route = lambda self, client, *rest: (
+    _route(self, client, *rest) if client.family == 1 else client.close()
+)
+"""
+
+
+@pytest.fixture(autouse=True)
+def _no_job_is_disturbed():
+    yield
+    assert jobs.disturbances() == []
+    assert jobs.running() == 6
+
+
+@pytest.fixture
+def worker(nodes):
+    return nodes["worker1"]
+
+
+def version(host):
+    return json.loads(host.check_output("poolnet-shared-port status --json"))["version"]
+
+
+def test_an_upgrade_keeps_the_process_and_so_the_port(worker, serving, edited_clone):
+    before = serving("worker1"), version(worker)
+    play(*ROLE, folder=edited_clone("cli.py", "# a newer release\n"))
+    assert serving("worker1") == before[0]
+    assert version(worker) != before[1]
+    play(*ROLE)
+    assert (serving("worker1"), version(worker)) == before
+
+
+def test_a_file_that_fails_its_own_check_is_never_installed(snapshot, edited_clone):
+    before = snapshot()
+    run = attempt(*ROLE, folder=edited_clone("server.py", "this is not Python\n"))
+    assert "worker1: The new daemon failed its own check" in run.output
+    assert snapshot() == before
+
+
+def test_a_file_that_fails_on_the_port_rolls_back_to_stock(worker, serving, edited_clone):
+    broken = edited_clone("router.py", LOSES_CLIENTS)
+    for _coming_from in ("ours", "stock"):
+        run = attempt(*ROLE, folder=broken)
+        assert run.failed == {"worker1"}
+        assert "so stock is back and answers" in run.output
+        assert serving("worker1")[0] == "stock"
+        assert "condor_shared_port" in worker.check_output("condor_config_val -master SHARED_PORT")
+    assert handoff("worker1")["msg"] == "4 of 4 handoffs answered."
+    play(*ROLE)
+    assert serving("worker1")[0] == "python"
+
+
+def test_a_later_file_that_overrides_ours_is_named(worker):
+    later = "/etc/condor/config.d/99-site.config"
+    worker.check_output(f"echo 'SHARED_PORT = /opt/other' > {later}")
+    run = attempt(*ROLE)
+    worker.check_output(f"rm {later}")
+    assert f"but {later}, line 1 sets it to /opt/other" in run.output
+
+
+def test_a_setting_that_arrives_later_brings_stock_in_and_the_run_says_why(worker, serving):
+    setting = "/etc/condor/config.d/50-signals.config"
+    pid = serving("worker1")[1]
+    worker.check_output(f"echo 'NEVER_USE_KILL_FOR_DC_SIGNALS = True' > {setting}; condor_reconfig")
+    wait_for("stock", lambda: serving("worker1") == ("stock", pid), 30)
+    assert "stock daemon serves here, because NEVER_USE_KILL" in play(*ROLE).output
+    insisting = attempt(*ROLE, shared_port_implementation=" Python ")
+    assert "shared_port_implementation is python, but NEVER_USE_KILL" in insisting.output
+    worker.check_output(f"rm {setting}")
+    play(*ROLE)
+    assert serving("worker1")[0] == "python"
+
+
+def test_a_daemon_that_was_turned_off_stays_off_through_a_swap(nodes, serving):
+    cm = nodes["cm"]
+    cm.check_output("condor_off -negotiator")
+    wait_for("it to exit", lambda: cm.run("pgrep condor_negotiat").failed)
+    run = play("site.yml", "--tags=shared_port", "--limit=cm", shared_port_implementation="stock")
+    assert serving("cm")[0] == "stock"
+    assert not cm.file(PROGRAM).exists
+    assert cm.run("pgrep condor_negotiat").failed
+    assert "cannot reach this master for up to six minutes" in run.output
+    sock = cm.check_output("grep -o 'sock=[^>]*' /var/log/condor/.master_address")
+    cm.check_output(f"condor_on -addr '<10.77.0.10:9618?{sock}>'")
+    wait_for("the negotiator", lambda: cm.run("pgrep condor_negotiat").succeeded)
+    play("site.yml", "--tags=shared_port", "--limit=cm")
+    assert serving("cm")[0] == "python"
+
+
+def test_a_restart_on_request_waits_for_the_jobs_and_no_swap_is_tried_meanwhile(serving):
+    submit = ("site.yml", "--tags=shared_port", "--limit=submit1")
+    before = serving("submit1")
+    assert "when its running jobs have finished" in play(*submit, shared_port_restart="yes").output
+    run = play(*submit, shared_port_implementation="stock")
+    assert "left as it is: HTCondor is stopping or draining its schedd" in run.output
+    assert serving("submit1") == before

@@ -1,0 +1,70 @@
+"""Jobs for the lab's pool, submitted and watched as an ordinary user."""
+
+from __future__ import annotations
+
+import secrets
+
+from .podman import shell, wait_for
+
+_COMMON = """\
+should_transfer_files = yes
+request_memory = 16
+request_disk = 1024
+log = job.log
+"""
+_SLEEPER = "executable = /bin/sleep\ntransfer_executable = false\narguments = 3600\n"
+_COPIER = """\
+executable = /bin/cp
+transfer_executable = false
+arguments = input copy.$(Process)
+transfer_input_files = input
+transfer_output_files = copy.$(Process)
+"""
+MEGABYTES = 5
+
+
+def as_user(script: str, stdin: str = "") -> str:
+    """Root's tools reach the schedd on a private port, and would not test the shared one."""
+    return shell("submit1", f"cd /home/submitter; {script}", user="submitter", stdin=stdin)
+
+
+def _submit(description: str, count: int, prepare: str = "true") -> str:
+    folder = f"jobs-{secrets.token_hex(4)}"
+    script = f"mkdir {folder}; cd {folder}; {prepare}; condor_submit"
+    as_user(script, f"{_COMMON}{description}queue {count}\n")
+    return folder
+
+
+def running() -> int:
+    return as_user("condor_q -af JobStatus").split().count("2")
+
+
+def start_sleepers(count: int) -> str:
+    """Start jobs that run for an hour, and return their folder."""
+    folder = _submit(_SLEEPER, count)
+
+    def all_executing() -> bool:
+        return as_user(f"cat {folder}/job.log").count("Job executing") >= count
+
+    wait_for(f"{count} jobs to start", all_executing)
+    return folder
+
+
+def disturbances() -> list[str]:
+    """Each event in which a job was cut off from its submit node, evicted, held or failed."""
+    events = "004|007|012|022|024"
+    return as_user(f"cat jobs-*/job.log | grep -E '^({events}) ' || true").splitlines()
+
+
+def remove_all() -> None:
+    as_user("condor_rm -all || true")
+    wait_for("the queue to empty", lambda: not as_user("condor_q -af JobStatus"))
+    as_user("rm -rf jobs-*")
+
+
+def copy_files(count: int, machine: str = "") -> int:
+    """Run jobs that each take a file in and send it back. Return how many copies are intact."""
+    where = f'requirements = Machine == "{machine}"\n' if machine else ""
+    folder = _submit(_COPIER + where, count, f"head -c {MEGABYTES}M /dev/urandom > input")
+    compare = 'for copy in copy.*; do cmp -s input "$copy" && echo intact; done; rm copy.* input'
+    return as_user(f"cd {folder}; condor_wait -wait 150 job.log; {compare}").count("intact")

@@ -1,0 +1,79 @@
+"""Run the collection's playbooks and modules on the lab, as a user would."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from .podman import LabError
+from .pool import INVENTORY, STATE
+
+PROJECT = STATE.parent
+_RECAP = re.compile(
+    r"^(\S+) +: ok=\d+ +changed=(\d+) +unreachable=(\d+) +failed=(\d+)", re.MULTILINE
+)
+
+
+class Run(NamedTuple):
+    status: int
+    output: str
+
+    @property
+    def changed(self) -> set[str]:
+        return {row[0] for row in _RECAP.findall(self.output) if row[1] != "0"}
+
+    @property
+    def failed(self) -> set[str]:
+        return {row[0] for row in _RECAP.findall(self.output) if row[2:] != ("0", "0")}
+
+
+def environment() -> dict[str, str]:
+    """Without Molecule's or make's settings: a user's clone has neither."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("ANSIBLE_")}
+    return {**kept, "ANSIBLE_NOCOLOR": "1", "ANSIBLE_DISPLAY_SKIPPED_HOSTS": "0"}
+
+
+def run_tool(*command: str, folder: Path = PROJECT, **variables: str) -> Run:
+    done = subprocess.run(
+        command,
+        cwd=folder,
+        env=environment() | variables,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=False,
+    )
+    return Run(done.returncode, done.stdout)
+
+
+def attempt(
+    playbook: str,
+    *arguments: str,
+    folder: Path = PROJECT,
+    inventory: Path = INVENTORY,
+    **variables: object,
+) -> Run:
+    command = ("ansible-playbook", "-i", str(inventory), playbook, *arguments)
+    return run_tool(
+        *command, "-e", json.dumps({"poolnet_batches": "100%"} | variables), folder=folder
+    )
+
+
+def play(playbook: str, *arguments: str, **options: Any) -> Run:  # noqa: ANN401 - as for attempt
+    run = attempt(playbook, *arguments, **options)
+    if run.status:
+        raise LabError(f"{playbook} failed:\n{run.output}")
+    return run
+
+
+def handoff(node: str, **arguments: object) -> dict[str, Any]:
+    """The result of the handoff module, run ad hoc."""
+    command = ("ansible", "-i", str(INVENTORY), node, "--playbook-dir", "playbooks")
+    run = run_tool(*command, "-m", "poolnet.htcondor.handoff", "-a", json.dumps(arguments))
+    result: dict[str, Any] = json.loads(run.output.rpartition(" => ")[2])
+    return result

@@ -1,0 +1,23 @@
+---
+- name: Export the pool's flows for the network team
+  hosts: all
+  gather_facts: false
+  run_once: true # noqa: run-once[play]
+  tasks:
+    - name: Work out the flows from the inventory
+      poolnet.htcondor._flow_table:
+      register: __poolnet_flows
+
+    - name: Write the tables
+      ansible.builtin.copy:
+        dest: "{{ item.key }}"
+        content: "{{ item.value }}"
+        mode: "0644"
+      delegate_to: localhost
+      become: false
+      vars:
+        ansible_become: false
+        ansible_python_interpreter: "{{ ansible_playbook_python }}"
+      loop: "{{ __poolnet_flows.files | dict2items }}"
+      loop_control:
+        label: "{{ item.key }}"

@@ -1,0 +1,24 @@
+"""What the pool's daemons advertise to the collector."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from .._cedar.sinful import Sinful, find_sinful
+from .._node.commands import run
+from .config import find_tool
+
+_TIMEOUT = 30
+
+
+class Advertised(NamedTuple):
+    machine: str
+    address: Sinful
+
+
+def query(kind: str, constraint: str = "true") -> list[Advertised]:
+    """Ask for one kind of ad, such as `master` or `any`. Raises NodeError."""
+    tool = find_tool("condor_status") or "condor_status"
+    arguments = (f"-{kind}", "-constraint", constraint, "-af", "Machine", "MyAddress")
+    rows = dict.fromkeys(run(tool, *arguments, timeout=_TIMEOUT).splitlines())
+    return [Advertised(row.split()[0], found) for row in rows if (found := find_sinful(row))]

@@ -1,0 +1,74 @@
+"""A file of ours in HTCondor's configuration folder."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from .._node.changes import HEADER, read_bytes, store
+from .._node.commands import attempt
+from .._node.errors import NodeError
+from .config import Config, ConfigError, find_tool
+from .master import RECONFIGURE_DUE
+
+_PACKAGED_FOLDER = "/etc/condor/config.d"
+
+
+def render(settings: Mapping[str, str], reasons: Mapping[str, str] | None = None) -> str | None:
+    lines = (
+        (f"# {reasons[name]}\n" if reasons else "") + f"{name} = {value}\n"
+        for name, value in settings.items()
+    )
+    return HEADER + "".join(lines) if settings else None
+
+
+class DropIn:
+    def __init__(self, name: str, config: Config | None) -> None:
+        folders = config.words("LOCAL_CONFIG_DIR") if config else [_PACKAGED_FOLDER]
+        if not folders:
+            raise NodeError("HTCondor reads no configuration folder here: set LOCAL_CONFIG_DIR.")
+        self.path = Path(folders[-1], f"90-poolnet-{name}.config")
+        self._folders = set(map(Path, folders))
+        self._installed = config is not None
+
+    def owns(self, source: str) -> bool:
+        return source.startswith(f"{self.path},")
+
+    def require_not_overridden(self, settings: Mapping[str, str], subsystem: str) -> None:
+        """Stop, before anything is written, if a file that HTCondor reads later has its own say."""
+        if not self._installed or not settings:
+            return
+        now = Config(settings, subsystem)
+        listed = attempt(find_tool("condor_config_val") or "", "-config").stdout.splitlines()
+        files = [Path(line.strip()) for line in listed if line.startswith("\t")]
+        # The main file comes first, then the folders with ours last, then LOCAL_CONFIG_FILE.
+        later = [
+            file
+            for file in files[1:]
+            if file.parent not in self._folders
+            or (file.parent == self.path.parent and file > self.path)
+        ]
+        for name, value in settings.items():
+            if any(now.source(name).startswith(f"{file},") for file in later):
+                self._compare(name, value, now)
+
+    def write(self, text: str | None, expected: Mapping[str, str], subsystem: str) -> None:
+        """Write the file and check the effective values. If they are wrong, put it back."""
+        before = read_bytes(self.path)
+        store(RECONFIGURE_DUE, "")
+        store(self.path, text)
+        try:
+            if self._installed:
+                effective = Config(expected, subsystem)
+                for name, value in expected.items():
+                    self._compare(name, value, effective)
+        except (NodeError, ConfigError):
+            store(self.path, before)
+            raise
+
+    def _compare(self, name: str, value: str, effective: Config) -> None:
+        if effective.text(name).lower() != value.lower():
+            raise NodeError(
+                f"{name} must be {value}, but {effective.source(name)} sets it to"
+                f" {effective.text(name) or 'nothing'}, overriding {self.path}. Remove that setting."
+            )

@@ -1,0 +1,44 @@
+"""Decides whether our daemon can serve this node, by running the new file's own check."""
+
+from __future__ import annotations
+
+import tempfile
+
+from .._condor.config import Config
+from .._condor.layout import DEFAULT_PORT, fronts_collector, named_collector_port
+from .._node.commands import attempt
+from .._node.errors import NodeError
+
+_NEEDS_STOCK = 3
+
+
+def reason_for_stock(
+    implementation: str, program: bytes, version: str, config: Config | None
+) -> str:
+    """Why stock must serve here, or nothing if ours can."""
+    if implementation == "stock":
+        return "shared_port_implementation is stock"
+    with tempfile.NamedTemporaryFile(prefix="poolnet-") as file:
+        file.write(program)
+        file.flush()
+        # Through sh, since the temporary folder may be mounted noexec.
+        done = attempt("sh", file.name, "--check-config" if config else "--version", timeout=120)
+    complaint = " ".join(done.stderr.split())[-600:]
+    if done.returncode == 0 and version in done.stdout:
+        return ""
+    if done.returncode != _NEEDS_STOCK:
+        raise NodeError(f"The new daemon failed its own check, so nothing was changed: {complaint}")
+    if implementation == "python":
+        raise NodeError(
+            f"shared_port_implementation is python, but {complaint}. Set it to auto or stock here."
+        )
+    return complaint
+
+
+def require_collector_at(port: int, config: Config) -> None:
+    known = named_collector_port(config) or config.integer("COLLECTOR_PORT", DEFAULT_PORT)
+    if fronts_collector(config) and port != known:
+        raise NodeError(
+            f"poolnet_port is {port}, but the pool looks for this collector at {known}."
+            " Change COLLECTOR_HOST on every node first, or leave poolnet_port unset here."
+        )

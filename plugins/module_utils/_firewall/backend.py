@@ -1,0 +1,42 @@
+"""What a firewall back end provides."""
+
+from __future__ import annotations
+
+import abc
+
+from .._node.changes import Changes
+from .rules import Rules
+
+
+class Backend(abc.ABC):
+    name: str
+    own_tables: tuple[str, ...]  # the nftables tables in which our accept comes first
+
+    @abc.abstractmethod
+    def is_installed(self) -> bool: ...
+
+    @abc.abstractmethod
+    def is_active(self) -> bool:
+        """Whether the site filters this host's input with this firewall."""
+
+    def is_usable(self) -> bool:
+        return self.is_active()
+
+    @abc.abstractmethod
+    def script(self, rules: Rules | None, leaving: Rules | None) -> str:
+        """Shell that makes `rules` live, from the state now or any state on the way to `leaving`.
+
+        It is shell so that the node can roll back, and load the rules at boot, without Ansible.
+        """
+
+    @abc.abstractmethod
+    def observe(self, rules: Rules) -> str:
+        """A text that stays the same for as long as `rules` stay live."""
+
+    @abc.abstractmethod
+    def persist(self, rules: Rules | None, changes: Changes) -> None:
+        """Make `rules` outlast a reboot and the firewall's own reload."""
+
+
+def with_input(command: str, lines: list[str]) -> str:
+    return "\n".join([f"{command} <<'END'", *lines, "END", ""])

@@ -1,0 +1,32 @@
+"""Chooses the firewall to work through."""
+
+from __future__ import annotations
+
+from .._node.errors import NodeError
+from .backend import Backend
+from .firewalld import Firewalld
+from .iptables import Iptables
+from .nftables import Nftables
+from .ufw import Ufw
+
+# In the order of detection: the first two fill the tables of the other two.
+BACKENDS: dict[str, Backend] = {
+    backend.name: backend for backend in (Firewalld(), Ufw(), Nftables(), Iptables())
+}
+
+
+def choose_backend(asked: str, before: str | None) -> Backend:
+    if asked != "auto":
+        if not BACKENDS[asked].is_usable():
+            raise NodeError(
+                f"pool_firewall_backend is {asked}, which is not installed or not running here, and"
+                " we never turn a firewall on. Start it yourself, or set the variable to auto."
+            )
+        return BACKENDS[asked]
+    for backend in BACKENDS.values():
+        if backend.is_installed() and backend.is_active():
+            return backend
+    for name in (before, "nftables", "iptables"):
+        if name and BACKENDS[name].is_usable():
+            return BACKENDS[name]
+    raise NodeError("No firewall is installed here. Install nftables, or skip the firewall tag.")

@@ -1,0 +1,183 @@
+"""firewalld: rich rules at two priorities of our own, and ipsets.
+
+We never reload it, since that drops the site's runtime rules. A new ipset comes alive only at a
+reload, so until the site's next one the runtime rules name the peers one by one.
+"""
+
+from __future__ import annotations
+
+import re
+import shlex
+from pathlib import Path
+from typing import NamedTuple
+
+from .._node.changes import Changes
+from .._node.commands import attempt, is_installed, run
+from .backend import Backend, with_input
+from .rules import FAMILIES, Rules
+
+_ADMIT, _DENY = 'rule priority="-9618"', 'rule priority="-9617"'
+_SET_PREFIX = "poolnet-"
+_FOREIGN_ZONES = re.compile(r"docker|libvirt.*|nm-shared")
+_RULES_PER_CALL = 200
+
+
+class _State(NamedTuple):
+    rules: set[tuple[str, str]]  # zone, rich rule
+    entries: set[tuple[str, str]]  # ipset, member
+
+
+class _View:
+    """The runtime or the permanent configuration."""
+
+    def __init__(self, *command: str) -> None:
+        self.command = command or ("firewall-cmd",)
+        listed = run(*self.command, "--get-ipsets").split()
+        self.sets = {name for name in listed if name.startswith(_SET_PREFIX)}
+        self.zones: set[str] = set()
+        self.state = _State(set(), set())
+        zone = ""
+        for line in run(*self.command, "--list-all-zones").splitlines():
+            if line[:1].strip():
+                zone = line.split()[0]
+            elif re.match(r"\s+(interfaces|sources): *\S", line):
+                self.zones.add(zone)
+            elif line.strip().startswith((_ADMIT, _DENY)):
+                self.state.rules.add((zone, line.strip()))
+        for name in self.sets:
+            members = run(*self.command, f"--ipset={name}", "--get-entries").split()
+            self.state.entries.update((name, member) for member in members)
+
+
+class Firewalld(Backend):
+    name = "firewalld"
+    own_tables = ("inet firewalld", "ip filter", "ip6 filter")
+
+    def is_installed(self) -> bool:
+        return is_installed("firewall-cmd")
+
+    def is_active(self) -> bool:
+        return attempt("systemctl", "is-active", "firewalld.service").returncode == 0
+
+    def script(self, rules: Rules | None, leaving: Rules | None) -> str:
+        view = _View()
+        zones = _zones(view)
+        wanted, other = (_wanted(each, zones, view.sets) for each in (rules, leaving))
+        certain = _State(view.state.rules & other.rules, view.state.entries & other.entries)
+        possible = _State(view.state.rules | other.rules, view.state.entries | other.entries)
+        return _transition(view, certain, possible, wanted)
+
+    def observe(self, rules: Rules) -> str:
+        view = _View()
+        wanted = _wanted(rules, _zones(view), view.sets)
+        return str(sorted(view.state.rules ^ wanted.rules | view.state.entries ^ wanted.entries))
+
+    def persist(self, rules: Rules | None, changes: Changes) -> None:
+        # Once it is stopped, only the offline tool reaches its permanent rules.
+        tool = ("firewall-cmd", "--permanent") if self.is_active() else ("firewall-offline-cmd",)
+        view = _View(*tool)
+        names = _set_names(rules)
+        wanted = _wanted(rules, _zones(_View(), view) if rules else set(), set(names))
+        command = shlex.join(view.command)
+        script = "".join(
+            f"{command} --new-ipset={name} --type=hash:net"
+            f" --option=family={'inet6' if family == 6 else 'inet'}\n"
+            for name, (_peers, family) in names.items()
+            if name not in view.sets
+        )
+        script += _transition(view, view.state, view.state, wanted)
+        for name in sorted(view.sets - set(names)):
+            backup = shlex.quote(str(Path("/etc/firewalld/ipsets", f"{name}.xml.old")))
+            script += f"{command} --delete-ipset={shlex.quote(name)}\nrm -f {backup}\n"
+        if script:
+            changes.record("firewalld's permanent rules", _shown(view.state), _shown(wanted))
+            if not changes.check_mode:
+                run("sh", "-e", stdin=script)
+
+
+def _zones(*views: _View) -> set[str]:
+    """The zones that a packet can arrive in, but for those that other programs manage."""
+    zones = {run("firewall-cmd", "--get-default-zone").strip()}.union(*(v.zones for v in views))
+    return {zone for zone in zones if not _FOREIGN_ZONES.fullmatch(zone)}
+
+
+def _set_names(rules: Rules | None) -> dict[str, tuple[str, int]]:
+    return {
+        f"{_SET_PREFIX}{peers}{family}": (peers, family)
+        for peers in (rules.sets if rules else ())
+        for family in FAMILIES
+    }
+
+
+def _wanted(rules: Rules | None, zones: set[str], live_sets: set[str]) -> _State:
+    if rules is None:
+        return _State(set(), set())
+    rich = {
+        f'{_DENY} port port="{ports}" protocol="{protocol}" {rules.action}'
+        for protocol, ports in rules.guarded
+    }
+    entries: set[tuple[str, str]] = set()
+    for name, (peers, family) in _set_names(rules).items():
+        if name in live_sets:
+            entries.update((name, member) for member in rules.members(peers, family))
+            sources = [f'ipset="{name}"']
+        else:
+            sources = [f'address="{member}"' for member in rules.merged(peers, family)]
+        rich.update(
+            f'{_ADMIT} family="ipv{family}" source {source}'
+            f' port port="{rule.ports}" protocol="{rule.protocol}" accept'
+            for rule in rules.rules
+            if rule.peers == peers
+            for source in sources
+        )
+    return _State({(zone, rule) for zone in zones for rule in rich}, entries)
+
+
+def _transition(view: _View, certain: _State, possible: _State, wanted: _State) -> str:
+    """Admit before denying and stop denying before unadmitting, so that no peer is ever shut out."""
+    add, remove = wanted.rules - certain.rules, possible.rules - wanted.rules
+    return (
+        # Out first, since a set takes no entry that overlaps another.
+        _entry_calls(view, "remove", _while_in_use(possible.entries - wanted.entries, wanted))
+        + _entry_calls(view, "add", wanted.entries - certain.entries)
+        + _rule_calls(view, "add", add, _ADMIT)
+        + _rule_calls(view, "add", add, _DENY)
+        + _rule_calls(view, "remove", remove, _DENY)
+        + _rule_calls(view, "remove", remove, _ADMIT)
+        + _entry_calls(view, "remove", possible.entries - _while_in_use(possible.entries, wanted))
+    )
+
+
+def _while_in_use(entries: set[tuple[str, str]], wanted: _State) -> set[tuple[str, str]]:
+    in_use = {name for _zone, rule in wanted.rules for name in re.findall('ipset="(.*?)"', rule)}
+    return {entry for entry in entries if entry[0] in in_use}
+
+
+def _entry_calls(view: _View, verb: str, entries: set[tuple[str, str]]) -> str:
+    return "".join(
+        with_input(
+            shlex.join(
+                [*view.command, f"--ipset={name}", f"--{verb}-entries-from-file=/dev/stdin"]
+            ),
+            sorted(member for owner, member in entries if owner == name),
+        )
+        for name in sorted({name for name, _member in entries})
+    )
+
+
+def _rule_calls(view: _View, verb: str, rules: set[tuple[str, str]], prefix: str) -> str:
+    script = ""
+    for zone in sorted({zone for zone, _rule in rules}):
+        options = sorted(
+            f"--{verb}-rich-rule={rule}"
+            for owner, rule in rules
+            if owner == zone and rule.startswith(prefix)
+        )
+        for start in range(0, len(options), _RULES_PER_CALL):
+            batch = options[start : start + _RULES_PER_CALL]
+            script += shlex.join([*view.command, f"--zone={zone}", *batch]) + "\n"
+    return script
+
+
+def _shown(state: _State) -> str:
+    return "".join(f"{owner}: {item}\n" for owner, item in sorted(state.rules | state.entries))

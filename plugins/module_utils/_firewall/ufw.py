@@ -1,0 +1,60 @@
+"""ufw: the chains of the iptables back end, kept in a marked block of ufw's before.rules.
+
+`ufw allow` would take a call for each peer, with the pool half shut out in between, and it merges
+a new rule with an equal one of the site's.
+"""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from .._node.changes import Changes, read_text
+from .._node.commands import attempt, is_installed
+from .iptables import TOOLS, Iptables
+from .rules import Rules
+
+_FILES = {4: Path("/etc/ufw/before.rules"), 6: Path("/etc/ufw/before6.rules")}
+_PARENTS = {4: "ufw-before-input", 6: "ufw6-before-input"}
+_BEGIN, _END = "# BEGIN poolnet.htcondor: managed by Ansible", "# END poolnet.htcondor"
+_BLOCK = re.compile(rf"\n{_BEGIN}\r?\n.*?{_END}\r?\n", re.DOTALL)
+
+
+class Ufw(Iptables):
+    name = "ufw"
+
+    def parents(self) -> dict[int, str]:
+        return {
+            family: parent
+            for family, parent in _PARENTS.items()
+            if attempt(TOOLS[family], "-w", "-S", parent).returncode == 0
+        }
+
+    def is_installed(self) -> bool:
+        return is_installed("ufw")
+
+    def is_active(self) -> bool:
+        return self.is_installed() and "Status: active" in attempt("ufw", "status").stdout
+
+    def is_usable(self) -> bool:
+        return self.is_active()
+
+    def persist(self, rules: Rules | None, changes: Changes) -> None:
+        for family, path in _FILES.items():
+            if not path.exists():
+                continue
+            text = _BLOCK.sub("", read_text(path))
+            if rules:
+                jump = f"-I {_PARENTS[family]} -j {self.chain}"
+                block = [
+                    "",
+                    _BEGIN,
+                    "*filter",
+                    *self.lines(rules, family),
+                    jump,
+                    "COMMIT",
+                    _END,
+                    "",
+                ]
+                text += "\n".join(block)
+            changes.write(path, text, path.stat().st_mode & 0o7777)

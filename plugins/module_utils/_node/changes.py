@@ -1,0 +1,87 @@
+"""Makes a module's changes and keeps its account of them. In check mode it only keeps account."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+from pathlib import Path
+
+HEADER = "# Managed by the Ansible collection poolnet.htcondor. Its next run undoes any edit.\n"
+RUN_FOLDER = Path("/run/poolnet")
+_MAX_DIFF = 100_000
+
+
+def read_bytes(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def read_text(path: Path) -> str:
+    return (read_bytes(path) or b"").decode(errors="surrogateescape")
+
+
+def store(path: Path, content: str | bytes | None, mode: int = 0o644) -> None:
+    """Replace a file in one step, or with None remove it."""
+    if content is None:
+        path.unlink(missing_ok=True)
+        if path.parent.name == "poolnet":
+            with contextlib.suppress(OSError):
+                path.parent.rmdir()
+        return
+    for folder in reversed(path.parents):
+        if not folder.exists():
+            folder.mkdir()
+            folder.chmod(0o755)
+    # The leading dot keeps HTCondor and sysctl from reading it half written.
+    temporary = path.with_name(f".{path.name}.poolnet")
+    try:
+        with temporary.open("wb") as file:
+            os.fchmod(file.fileno(), mode)
+            file.write(_as_bytes(content))
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+class Changes:
+    def __init__(self, *, check_mode: bool) -> None:
+        self.check_mode = check_mode
+        self.diffs: list[dict[str, str]] = []
+        self.notes: list[str] = []  # what the administrator should read
+
+    def record(self, subject: str, before: str, after: str) -> None:
+        self.diffs.append(
+            {"before_header": subject, "before": before, "after_header": subject, "after": after}
+        )
+
+    def plan_file(self, path: Path, content: str | bytes | None, mode: int = 0o644) -> bool:
+        """Record what storing this would change, and return whether that is anything."""
+        before, after = read_bytes(path), None if content is None else _as_bytes(content)
+        if before != after:
+            self.record(str(path), _shown(before), _shown(after))
+            return True
+        if before is not None and (old_mode := path.stat().st_mode & 0o7777) != mode:
+            self.record(str(path), f"mode {old_mode:o}\n", f"mode {mode:o}\n")
+            return True
+        return False
+
+    def write(self, path: Path, content: str | bytes | None, mode: int = 0o644) -> bool:
+        differs = self.plan_file(path, content, mode)
+        if differs and not self.check_mode:
+            store(path, content, mode)
+        return differs
+
+
+def _as_bytes(content: str | bytes) -> bytes:
+    return content.encode(errors="surrogateescape") if isinstance(content, str) else content
+
+
+def _shown(content: bytes | None) -> str:
+    if content and (b"\0" in content or len(content) > _MAX_DIFF):
+        return f"{len(content)} bytes, SHA-256 {hashlib.sha256(content).hexdigest()}\n"
+    return (content or b"").decode(errors="replace")

@@ -1,0 +1,66 @@
+"""The node's processes, from /proc."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import signal
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Process(NamedTuple):
+    pid: int
+    parent: int
+    name: str  # the kernel keeps 15 characters
+
+    def read(self, file: str) -> str:
+        try:
+            return Path(f"/proc/{self.pid}/{file}").read_text("utf-8", "replace")
+        except OSError:
+            return ""
+
+    def number_after(self, file: str, label: str) -> int | None:
+        found = re.search(rf"^{label}\s+([0-9]+)", self.read(file), re.MULTILINE)
+        return int(found[1]) if found else None
+
+    def shares_our_namespaces(self) -> bool:
+        """False for a process in a container on this host."""
+        try:
+            return all(
+                os.readlink(f"/proc/{self.pid}/ns/{kind}") == os.readlink(f"/proc/self/ns/{kind}")
+                for kind in ("net", "pid")
+            )
+        except OSError:
+            return True
+
+    def send(self, number: signal.Signals) -> None:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(self.pid, number)
+
+    def is_alive(self) -> bool:
+        return find_process(self.pid) is not None
+
+
+def find_process(pid: int) -> Process | None:
+    head, _bracket, tail = Process(pid, 0, "").read("stat").rpartition(") ")
+    if not head or tail.startswith("Z"):
+        return None
+    return Process(pid, int(tail.split()[1]), head.partition("(")[2])
+
+
+def all_processes() -> list[Process]:
+    pids = (int(name) for name in os.listdir("/proc") if name.isdecimal())
+    return [process for process in map(find_process, pids) if process]
+
+
+def wait_until(done: Callable[[], object], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not done():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.1)
+    return True

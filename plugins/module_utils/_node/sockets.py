@@ -1,0 +1,90 @@
+"""The kernel's socket tables, as any user may read them."""
+
+from __future__ import annotations
+
+import ipaddress
+import socket
+import struct
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from .._cedar.sinful import Address
+
+ESTABLISHED = 0x01
+LISTENING = 0x0A
+
+_NETLINK_SOCK_DIAG = 4
+_SOCK_DIAG_BY_FAMILY = 20
+_DUMP_REQUEST = 0x301
+_SHOW_NAME_AND_QUEUE = 0x11
+_NAME, _QUEUE = 0, 4
+_ATTRIBUTES_START = 32
+
+
+class TcpSocket(NamedTuple):
+    local: Address
+    remote: Address
+
+
+def tcp_sockets(state: int) -> Iterator[TcpSocket]:
+    for table in map(Path, ("/proc/net/tcp", "/proc/net/tcp6")):
+        if not table.exists():
+            continue
+        with table.open(encoding="ascii") as rows:
+            next(rows)
+            for row in rows:
+                _slot, local, remote, found, _rest = row.split(None, 4)
+                if int(found, 16) == state:
+                    yield TcpSocket(_address(local), _address(remote))
+                elif state == LISTENING:
+                    break  # Listeners come first.
+
+
+def _address(text: str) -> Address:
+    host, port = text.split(":")
+    words = (int(host[index : index + 8], 16) for index in range(0, len(host), 8))
+    address = ipaddress.ip_address(b"".join(struct.pack("=I", word) for word in words))
+    return Address(str(getattr(address, "ipv4_mapped", None) or address), int(port, 16))
+
+
+def abstract_listeners() -> list[str]:
+    """The names of the listening unix sockets that are not on disk."""
+    with open("/proc/net/unix", encoding="ascii", errors="replace") as rows:
+        fields = (row.split() for row in rows)
+        return [
+            each[7][1:]
+            for each in fields
+            if len(each) == 8 and each[3] == "00010000" and each[7].startswith("@")
+        ]
+
+
+def abstract_backlogs() -> dict[str, int]:
+    """The backlog of each listening unix socket that is not on disk. Raises OSError."""
+    body = struct.pack(
+        "=BBHIIIII", socket.AF_UNIX, 0, 0, 1 << LISTENING, 0, _SHOW_NAME_AND_QUEUE, 0, 0
+    )
+    header = struct.pack("=IHHII", 16 + len(body), _SOCK_DIAG_BY_FAMILY, _DUMP_REQUEST, 1, 0)
+    backlogs = {}
+    with socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, _NETLINK_SOCK_DIAG) as netlink:
+        netlink.send(header + body)
+        while True:
+            for kind, message in _records(netlink.recv(1 << 16), "=IH"):
+                if kind != _SOCK_DIAG_BY_FAMILY:
+                    if struct.unpack_from("=i", message, 16)[0]:
+                        raise OSError("the kernel does not list unix sockets (unix_diag)")
+                    return backlogs
+                found = {
+                    key: data[4:] for key, data in _records(message[_ATTRIBUTES_START:], "=HH")
+                }
+                if found.get(_NAME, b"").startswith(b"\0"):
+                    name = found[_NAME][1:].decode(errors="replace")
+                    backlogs[name] = struct.unpack("=II", found[_QUEUE])[1]
+
+
+def _records(data: bytes, header: str) -> Iterator[tuple[int, bytes]]:
+    offset = 0
+    while offset < len(data):
+        length, kind = struct.unpack_from(header, data, offset)
+        yield kind, data[offset : offset + length]
+        offset += max(4, (length + 3) & ~3)

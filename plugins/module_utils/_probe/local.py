@@ -1,0 +1,52 @@
+"""Finds this node's own daemons, and probes them through its shared port."""
+
+from __future__ import annotations
+
+from .._cedar.sinful import Address
+from .._condor.config import Config
+from .._condor.layout import (
+    advertised_address,
+    configured_port,
+    daemon_endpoints,
+    daemon_list,
+    daemon_of,
+    fronts_collector,
+    port_in_use,
+)
+from .._node.sockets import LISTENING, tcp_sockets
+from .prober import Result, Target, probe
+
+_LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # noqa: S104
+_CORE_DAEMONS = ("MASTER", "COLLECTOR", "NEGOTIATOR", "SCHEDD", "STARTD")
+
+
+def local_targets(config: Config) -> list[Target]:
+    advertised = advertised_address(config)
+    port = port_in_use(config) or configured_port(config)
+    hosts = [each.local.host for each in tcp_sockets(LISTENING) if each.local.port == port]
+    endpoints = list(daemon_endpoints(config))
+    # A daemon that should run and has no endpoint is asked for by name, and so fails its probe.
+    running = {daemon_of(endpoint).lower() for endpoint in endpoints}
+    missing = [name for name in _expected_daemons(config) if name not in running]
+    return [
+        Target(
+            Address(_LOOPBACK.get(host, host), port),
+            endpoint,
+            advertised.with_parameters(sock=endpoint) if advertised else None,
+        )
+        for endpoint in (*endpoints, *missing)
+        for host in hosts or ["127.0.0.1"]
+    ]
+
+
+def probe_locally(config: Config, timeout: float) -> list[Result]:
+    return probe(local_targets(config), timeout)
+
+
+def _expected_daemons(config: Config) -> list[str]:
+    listed = daemon_list(config) | {"MASTER"}
+    if "HAD" in listed:
+        listed.discard("NEGOTIATOR")  # It runs on only one of the central managers.
+    if not fronts_collector(config):
+        listed.discard("COLLECTOR")
+    return [name.lower() for name in _CORE_DAEMONS if name in listed]

@@ -1,0 +1,82 @@
+"""The work and the result of the handoff module."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .._cedar.request import is_endpoint_name
+from .._condor.layout import advertised_address, master_config
+from .._node.errors import NodeError
+from .local import local_targets
+from .peers import PeerTargets
+from .prober import ANSWERED, Result, Target, probe
+
+MAX_PEERS = 10000
+MAX_TIMEOUT = 300
+_FAILURES_IN_MESSAGE = 5
+
+
+def check_handoffs(peers: list[str], endpoints: list[str], timeout: float) -> dict[str, Any]:
+    endpoints = [name.strip() for name in endpoints if name.strip()]
+    _validate(peers, endpoints, timeout)
+    config = master_config("PRIVATE_NETWORK_NAME")
+    problems, unchecked = [], []
+    if peers:
+        found = PeerTargets(config, endpoints)
+        for peer in filter(str.strip, peers):
+            found.add(peer)
+        targets, unchecked = (
+            list({each[:2]: each for each in found.targets}.values()),
+            found.unchecked,
+        )
+    elif config is None:
+        raise NodeError("HTCondor is not installed here, so nothing was checked.")
+    else:
+        targets = _only(local_targets(config), endpoints)
+        if advertised_address(config) is None:
+            problems.append(
+                f"There is no ad file, {config.text('SHARED_PORT_DAEMON_AD_FILE')}: the shared port"
+                " daemon is not running, or the file was deleted."
+            )
+    results = probe(targets, timeout)
+    failures = [str(result) for result in results if result.outcome != ANSWERED]
+    message = f"{len(results) - len(failures)} of {len(results)} handoffs answered."
+    return {
+        "failed": bool(failures or problems),
+        "msg": " ".join([message, *problems, *failures[:_FAILURES_IN_MESSAGE], *unchecked[:1]]),
+        "probes": [_describe(result) for result in results],
+        "unchecked": unchecked,
+    }
+
+
+def _validate(peers: list[str], endpoints: list[str], timeout: float) -> None:
+    if not 0 < timeout <= MAX_TIMEOUT:
+        raise NodeError(f"timeout must be above 0 and at most {MAX_TIMEOUT} seconds.")
+    if len(peers) > MAX_PEERS:
+        raise NodeError(f"peers has {len(peers)} entries; the limit is {MAX_PEERS}.")
+    if peers and not any(map(str.strip, peers)):
+        raise NodeError("peers has only empty entries; leave it out to probe this host.")
+    for name in endpoints:
+        if not is_endpoint_name(name.encode()):
+            raise NodeError(f"endpoints: {name!r} may hold only letters, digits, '.', '-' and '_'.")
+
+
+def _only(targets: list[Target], endpoints: list[str]) -> list[Target]:
+    chosen = []
+    for name in endpoints:
+        matching = [each for each in targets if name.lower() in {each.endpoint, each.daemon}]
+        chosen += matching or [Target(targets[0].address, name)]
+    return chosen or targets
+
+
+def _describe(result: Result) -> dict[str, Any]:
+    target = result.target
+    return {
+        "daemon": target.daemon,
+        "endpoint": target.endpoint,
+        "address": str(target.address),
+        "advertised": str(target.advertised or ""),
+        "outcome": result.outcome,
+        "latency_ms": round(result.seconds * 1000, 2),
+        "meaning": result.meaning,
+    }

@@ -1,0 +1,114 @@
+"""Prove that connections reach the daemons behind a shared port."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: handoff
+short_description: Prove that connections reach the daemons behind an HTCondor shared port
+version_added: 0.1.0
+description:
+  - Connects to the shared port, asks for a daemon, and waits for that daemon's own reply.
+  - Works with the stock shared port daemon too. It changes nothing and needs no credentials.
+  - Fails unless every probe is answered.
+options:
+  peers:
+    description:
+      - Other hosts to probe from this one, 10,000 at most. Without it, this host's own master and
+        the daemons that it started are probed, over loopback.
+      - A peer is a name or an address, with or without a port, or an HTCondor address such as
+        V(<192.0.2.7:9618?sock=collector>).
+      - For a name or an address the collector is asked which daemons are there. If it lists none,
+        the endpoint V(collector) is tried.
+    type: list
+    elements: str
+    default: []
+  endpoints:
+    description: Probe only these endpoints. On this host a daemon's name, V(schedd), will do.
+    type: list
+    elements: str
+    default: []
+  timeout:
+    description: Seconds to wait for the probes, which all run at once. At most 300.
+    type: float
+    default: 10
+attributes:
+  check_mode:
+    description: Probes in check mode too, since it changes nothing.
+    support: full
+author:
+  - The poolnet.htcondor maintainers
+"""
+
+EXAMPLES = r"""
+- name: Probe this host's daemons
+  poolnet.htcondor.handoff:
+
+- name: Probe the central manager from this host
+  poolnet.htcondor.handoff:
+    peers: cm.example.org
+    timeout: 5
+"""
+
+RETURN = r"""
+probes:
+  description: One entry for each endpoint and address.
+  returned: when probes were sent
+  type: list
+  elements: dict
+  contains:
+    daemon:
+      description: The kind of daemon.
+      type: str
+      sample: schedd
+    endpoint:
+      description: Its name behind the shared port.
+      type: str
+      sample: schedd_1049_1aef
+    address:
+      description: Where the probe connected.
+      type: str
+      sample: 192.0.2.7:9618
+    advertised:
+      description: The daemon's HTCondor address, where known. It can be given in O(peers).
+      type: str
+    outcome:
+      description: V(answered), V(refused), V(dropped), V(closed) or V(silent).
+      type: str
+    latency_ms:
+      description: The time until that outcome.
+      type: float
+    meaning:
+      description: What the outcome means, in a sentence.
+      type: str
+unchecked:
+  description: What could not be probed, such as a peer behind CCB, and why.
+  returned: when probes were sent
+  type: list
+  elements: str
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._condor.config import ConfigError
+from ..module_utils._node.errors import NodeError
+from ..module_utils._probe.report import check_handoffs
+
+
+def main() -> None:
+    module = AnsibleModule(
+        {
+            "peers": {"type": "list", "elements": "str", "default": []},
+            "endpoints": {"type": "list", "elements": "str", "default": []},
+            "timeout": {"type": "float", "default": 10},
+        },
+        supports_check_mode=True,
+    )
+    try:
+        result = check_handoffs(**module.params)
+    except (NodeError, ConfigError) as error:
+        module.fail_json(msg=str(error))
+    (module.fail_json if result.pop("failed") else module.exit_json)(**result)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,51 @@
+"""The pool's flows as a table for the site's network team."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Iterable
+
+from ..module_utils._condor.layout import DEFAULT_PORT
+from ..module_utils._firewall.rules import POOL_PORT, without_overlap
+from ._flows import admission
+from ._pool import Addresses, Members
+from ._variables import Variables
+
+_COLUMNS = ("Purpose", "Protocol", "Ports", "From", "To", "From addresses", "To addresses")
+Row = tuple[str, ...]
+
+
+def flow_rows(hosts: Iterable[Variables], members: Members, addresses: Addresses) -> list[Row]:
+    """One row for each flow, kind of caller and kind of host. It holds no text of the user's."""
+    destinations: dict[tuple[Row, Row], list[str]] = {}
+    for variables in hosts:
+        kinds, flows, sets = admission(variables, members, addresses)
+        port = str(variables["poolnet_port"] or DEFAULT_PORT)
+        for flow in flows:
+            for caller, networks in sets[flow.peers].items():
+                ports = port if flow.ports == POOL_PORT else flow.ports
+                row = (flow.purpose, flow.protocol, ports, caller, " and ".join(kinds))
+                destinations.setdefault((row, tuple(networks)), []).extend(
+                    addresses[variables.host]
+                )
+    return sorted(
+        (*row, " ".join(without_overlap(sources)), " ".join(without_overlap(targets)))
+        for (row, sources), targets in destinations.items()
+        if sources
+    )
+
+
+def as_csv(rows: list[Row]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([_COLUMNS, *rows])
+    return text.getvalue()
+
+
+def as_markdown(rows: list[Row]) -> str:
+    table = [_COLUMNS, ("---",) * len(_COLUMNS), *rows]
+    return (
+        "# Network flows of the HTCondor pool\n\n"
+        "Each row is a direction in which connections are opened; replies must pass too.\n"
+        f"The shared port is shown as `poolnet_port`, or {DEFAULT_PORT} where that is not set.\n\n"
+    ) + "".join(f"| {' | '.join(row)} |\n" for row in table)

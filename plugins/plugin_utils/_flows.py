@@ -1,0 +1,64 @@
+"""The one model of who may open connections to whom. The rules and the export both come from it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ..module_utils._firewall.rules import POOL_PORT
+from ._pool import Addresses, Members, kinds_of, networks_in
+from ._variables import Variables
+
+# Workers do not call one another, so a worker's rules do not grow with the pool.
+_CALLERS = {
+    "central_manager": ("central_manager", "submit", "worker"),
+    "submit": ("central_manager", "submit", "worker"),
+    "worker": ("central_manager", "submit"),
+}
+_OUTSIDE = {"submit": "pool_firewall_submit_networks", "worker": "pool_firewall_worker_networks"}
+_TRUSTED = "trusted"
+
+
+class Flow(NamedTuple):
+    purpose: str
+    protocol: str
+    ports: str
+    peers: str  # the name of the set
+
+
+class Admission(NamedTuple):
+    """What one host admits."""
+
+    kinds: list[str]
+    flows: list[Flow]
+    sets: dict[str, dict[str, list[str]]]  # for each set, the networks of each kind of caller
+
+
+def admission(variables: Variables, members: Members, addresses: Addresses) -> Admission:
+    kinds = kinds_of(variables.host, members)
+    flows = [Flow("HTCondor's shared port", "tcp", POOL_PORT, "pool")]
+
+    def add(purpose: str, variable: str, peers: str) -> None:
+        flows.extend(Flow(purpose, "tcp", ports, peers) for ports in variables[variable])
+
+    add("IN_LOWPORT to IN_HIGHPORT", "pool_firewall_inbound_ports", "pool")
+    if "worker" in kinds:
+        add("MPI between workers", "pool_firewall_mpi_ports", "workers")
+    if "central_manager" in kinds:
+        add("High availability", "pool_firewall_ha_ports", "managers")
+        if variables["pool_firewall_collector_udp"]:
+            flows.append(Flow("Collector updates over UDP", "udp", POOL_PORT, "pool"))
+    callers = {
+        "pool": [*dict.fromkeys(each for kind in kinds for each in _CALLERS[kind]), _TRUSTED],
+        "workers": ["worker"],
+        "managers": ["central_manager"],
+    }
+
+    def networks(caller: str) -> list[str]:
+        if caller == _TRUSTED:
+            return networks_in(variables, "poolnet_trusted_networks")
+        outside = networks_in(variables, _OUTSIDE[caller]) if caller in _OUTSIDE else []
+        return [network for host in members[caller] for network in addresses[host]] + outside
+
+    used = dict.fromkeys(flow.peers for flow in flows)
+    sets = {name: {caller: networks(caller) for caller in callers[name]} for name in used}
+    return Admission(kinds, flows, sets)

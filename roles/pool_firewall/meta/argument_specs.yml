@@ -1,0 +1,92 @@
+---
+argument_specs:
+  main:
+    short_description: Admit the pool to its ports, and nobody else
+    options:
+      pool_firewall_backend:
+        description: auto, firewalld, ufw, nftables or iptables.
+        type: str
+        default: auto
+      pool_firewall_action:
+        description: What others get, drop or reject.
+        type: str
+        default: drop
+      pool_firewall_chain:
+        description: >-
+          An nftables chain of yours that must admit the pool too, such as inet filter input.
+        type: str
+      pool_firewall_worker_networks:
+        description: >-
+          Networks to admit as workers, such as cloud and CCB workers, or a pool that jobs flock to.
+        type: list
+        elements: str
+        default: []
+      pool_firewall_submit_networks:
+        description: Networks to admit as submit nodes, such as those that flock to this pool.
+        type: list
+        elements: str
+        default: []
+      pool_firewall_mpi_ports:
+        description: TCP ports and ranges that workers open to one another alone.
+        type: list
+        elements: str
+        default: []
+      pool_firewall_ha_ports:
+        description: >-
+          TCP ports and ranges that central managers open to one another alone, for HAD and
+          replication.
+        type: list
+        elements: str
+        default: []
+      pool_firewall_inbound_ports:
+        description: >-
+          Your IN_LOWPORT to IN_HIGHPORT range, opened to the same peers as the pool port.
+        type: list
+        elements: str
+        default: []
+      pool_firewall_collector_udp:
+        description: >-
+          Admit the pool, and nobody else, to the collector's UDP port, for a view collector.
+        type: bool
+        default: false
+      pool_firewall_allow_cut_off:
+        description: >-
+          Apply rules even though they shut out a connected peer or an advertised address.
+        type: bool
+        default: false
+      pool_firewall_rollback_seconds:
+        description: >-
+          How long a node waits for the controller's new connection before it undoes a change of
+          rules.
+        type: int
+        default: 120
+      pool_firewall_export_folder:
+        description: Where on the controller flows.yml writes its tables.
+        type: str
+        default: .
+      poolnet_addresses:
+        description: >-
+          A host's addresses in the pool, IPv4 and IPv6. Without it, ansible_host, else the host's
+          name. Set it in the inventory; names are resolved on the controller.
+        type: list
+        elements: str
+      poolnet_port:
+        description: The pool port. Without it, whichever port HTCondor is set to use on the node.
+        type: int
+      poolnet_trusted_networks:
+        description: Addresses, names and networks outside the pool that may reach the pool port.
+        type: list
+        elements: str
+        default: []
+      poolnet_central_manager_group:
+        description: The inventory group of the central managers.
+        type: str
+        default: central_manager
+      poolnet_submit_group:
+        description: The inventory group of the submit nodes.
+        type: str
+        default: submit
+      poolnet_worker_group:
+        description: The inventory group of the workers.
+        type: str
+        default: worker

@@ -1,0 +1,11 @@
+---
+- name: Take our firewall rules out
+  poolnet.htcondor._firewall:
+    state: absent
+  become: true
+  register: __pool_firewall_result
+
+- name: Say what needs attention
+  ansible.builtin.debug:
+    msg: "{{ __pool_firewall_result.notes }}"
+  when: __pool_firewall_result.notes | length > 0

@@ -1,0 +1,11 @@
+---
+- name: Put the shared port daemon in place and test it
+  poolnet.htcondor._shared_port:
+    state: present
+  become: true
+  register: __shared_port_result
+
+- name: Say what needs attention
+  ansible.builtin.debug:
+    msg: "{{ __shared_port_result.notes }}"
+  when: __shared_port_result.notes | length > 0
