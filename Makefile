@@ -13,7 +13,7 @@ export PATH := $(VENV)/bin:$(PATH)
 export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/collections
 
 .NOTPARALLEL:
-.PHONY: help demo lab-play lab-down test lint unit test-daemon molecule daemon bench fuzz docs
+.PHONY: help demo lab-play lab-down test lint unit test-daemon molecule molecule-all daemon bench fuzz docs
 .PHONY: venv lab-tools daemon-tools
 
 help:
@@ -34,9 +34,12 @@ lint: venv ## ruff, mypy and ansible-lint
 	ruff check .
 	ruff format --check .
 	mypy
+	mypy tools/variables_page.py
+	python tools/variables_page.py | diff docs/variables.md - # if they differ: make docs
 	ansible-lint --offline --profile production < /dev/null
 
 unit: venv ## The tests that need neither HTCondor nor containers
+	@tools/install-packages nftables
 	pytest -q tests/unit
 
 test-daemon: venv daemon-tools ## The daemon beside stock, on the oldest and the newest Python
@@ -44,6 +47,14 @@ test-daemon: venv daemon-tools ## The daemon beside stock, on the oldest and the
 
 molecule: venv lab-tools ## Molecule's default scenario
 	molecule test < /dev/null
+
+molecule-all: molecule molecule-firewall molecule-tuning ## Every scenario; molecule-NAME runs one
+
+molecule-%: venv lab-tools
+	molecule test --scenario-name $* < /dev/null
+
+docs: venv ## Write docs/variables.md from the argument specs
+	python tools/variables_page.py > docs/variables.md
 
 daemon: ## Build dist/poolnet-shared-port
 	$(PYTHON) -m plugins.plugin_utils._daemon_file dist/poolnet-shared-port

@@ -27,8 +27,12 @@ def nodes():
 
 @pytest.fixture(scope="session")
 def snapshot(nodes):
-    """All that the collection could change on each node, as lines."""
-    return lambda: {node.name: nodes[node.name].run(SNAPSHOT).stdout.splitlines() for node in POOL}
+    """All that the collection could change on each node, as a set of (node, line)."""
+    return lambda: {
+        (node.name, line)
+        for node in POOL
+        for line in nodes[node.name].run(SNAPSHOT).stdout.splitlines()
+    }
 
 
 @pytest.fixture(scope="session")

@@ -7,8 +7,8 @@
 - name: Take over the pool's networking
   hosts: "{{ groups | select('match', '_poolnet_turn_') | sort | default('_poolnet', true) }}"
   serial: >-
-    {{ hostvars[groups[groups | select('match', '_poolnet_turn_') | first] | first]
-       .__poolnet_preflight.batches | default('100%') }}
+    {{ (groups | select('match', '_poolnet_turn_') | map('extract', groups, 0) | list)[:1]
+       | map('extract', hostvars, ['__poolnet_preflight', 'batches']) | first | default('100%') }}
   max_fail_percentage: 0
   gather_facts: false
   roles:

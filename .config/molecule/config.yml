@@ -18,4 +18,6 @@ verifier:
   name: testinfra
   options:
     exitfirst: true
-    durations: 5
+    v: true
+    tb: short
+    durations: "5"

@@ -1,4 +1,4 @@
-"""Works out which handoffs the smoke test tries between hosts. Their number is linear in the pool."""
+"""Lists the handoffs that the smoke test tries between hosts: a few for each node."""
 
 from __future__ import annotations
 

@@ -107,7 +107,9 @@ def main() -> None:
         result = check_handoffs(**module.params)
     except (NodeError, ConfigError) as error:
         module.fail_json(msg=str(error))
-    (module.fail_json if result.pop("failed") else module.exit_json)(**result)
+    if result.pop("failed"):
+        module.fail_json(**result)
+    module.exit_json(**result)
 
 
 if __name__ == "__main__":

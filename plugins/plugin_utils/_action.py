@@ -47,7 +47,7 @@ class PoolAction(ActionBase):
         except OldPythonError as error:
             return {"failed": True, "msg": f"{host}: {error}"}
         finally:
-            self._remove_tmp_path(self._connection._shell.tmpdir)  # noqa: SLF001
+            self._remove_tmp_path(self._connection._shell.tmpdir)  # type: ignore[no-untyped-call]  # noqa: SLF001
 
     @property
     def state(self) -> str:
@@ -88,15 +88,15 @@ class PoolAction(ActionBase):
 
     def _require_recent_python(self) -> None:
         python = (
-            self._discovered_interpreter
-            or self.task_vars.get("ansible_facts", {}).get("discovered_interpreter_python")
+            self.task_vars.get("ansible_facts", {}).get("discovered_interpreter_python")
             or self.variables.read("ansible_python_interpreter", str)
             or "python3"
         )
-        answer = self._low_level_execute_command(shlex.join([*shlex.split(python), "-V"]))
+        command = shlex.join([*shlex.split(python), "-V"])
+        answer = self._low_level_execute_command(command)  # type: ignore[no-untyped-call]
         found = re.search(r"Python (\d+)\.(\d+)", answer["stdout"] + answer["stderr"])
         if found and (int(found[1]), int(found[2])) < _OLDEST_PYTHON:
             raise OldPythonError(
-                f"{python} is {found[0]}, and this collection needs 3.9 or later. Nothing was changed."
-                " Install one, and name it in ansible_python_interpreter."
+                f"{python} is {found[0]}, and this collection needs 3.9 or later."
+                " Nothing was changed. Install one, and name it in ansible_python_interpreter."
             )

@@ -70,5 +70,5 @@ class DropIn:
         if effective.text(name).lower() != value.lower():
             raise NodeError(
                 f"{name} must be {value}, but {effective.source(name)} sets it to"
-                f" {effective.text(name) or 'nothing'}, overriding {self.path}. Remove that setting."
+                f" {effective.text(name) or 'nothing'}, overriding {self.path}. Remove it there."
             )

@@ -134,7 +134,7 @@ def _wanted(rules: Rules | None, zones: set[str], live_sets: set[str]) -> _State
 
 
 def _transition(view: _View, certain: _State, possible: _State, wanted: _State) -> str:
-    """Admit before denying and stop denying before unadmitting, so that no peer is ever shut out."""
+    """Accepts go in first and come out last, so that no peer is shut out on the way."""
     add, remove = wanted.rules - certain.rules, possible.rules - wanted.rules
     return (
         # Out first, since a set takes no entry that overlaps another.

@@ -96,7 +96,7 @@ def _field(match: Json) -> str:
 
 
 def _holds(match: Json, protocol: str, ports: Ports) -> bool | None:
-    """Whether a condition holds for every such connection, for none, or (None) it cannot be told."""
+    """Whether a condition holds for such connections; None when that cannot be told."""
     if match.get("op") not in {"==", "in"}:
         return None
     right, field = match["right"], _field(match)
@@ -108,9 +108,12 @@ def _holds(match: Json, protocol: str, ports: Ports) -> bool | None:
         return protocol in values
     if field != "dport":
         return None
-    if match["left"]["payload"].get("protocol") not in {protocol, "th"}:
-        return False
-    spans = [each.get("range") if isinstance(each, dict) else [each, each] for each in values]
+    same_protocol = match["left"]["payload"].get("protocol") in {protocol, "th"}
+    return same_protocol and _covers(values, ports)
+
+
+def _covers(values: list[Any], ports: Ports) -> bool | None:
+    spans = [each.get("range", []) if isinstance(each, dict) else [each, each] for each in values]
     if not all(span and isinstance(span[0], int) for span in spans):
         return None
     return any(low <= ports.low and ports.high <= high for low, high in spans)

@@ -65,7 +65,7 @@ def abstract_backlogs() -> dict[str, int]:
         "=BBHIIIII", socket.AF_UNIX, 0, 0, 1 << LISTENING, 0, _SHOW_NAME_AND_QUEUE, 0, 0
     )
     header = struct.pack("=IHHII", 16 + len(body), _SOCK_DIAG_BY_FAMILY, _DUMP_REQUEST, 1, 0)
-    backlogs = {}
+    backlogs: dict[str, int] = {}
     with socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, _NETLINK_SOCK_DIAG) as netlink:
         netlink.send(header + body)
         while True:

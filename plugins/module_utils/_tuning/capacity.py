@@ -29,7 +29,7 @@ class Resources(NamedTuple):
 
 
 class Limit(NamedTuple):
-    count: int
+    jobs: int
     what: str
     fix: str
 
@@ -68,9 +68,9 @@ def job_limit(workload: Workload, resources: Resources) -> Limit:
 
 def require_fit(workload: Workload, resources: Resources) -> None:
     limit = job_limit(workload, resources)
-    if workload.running_jobs > max(0, limit.count):
+    if workload.running_jobs > max(0, limit.jobs):
         raise NodeError(
-            f"This node fails near {max(0, limit.count)} running jobs, and is to run"
+            f"This node fails near {max(0, limit.jobs)} running jobs, and is to run"
             f" {workload.running_jobs}. The first limit is {limit.what}. To fix it: {limit.fix},"
             " or lower poolnet_running_jobs and MAX_JOBS_RUNNING."
         )
@@ -87,6 +87,6 @@ def require_fit(workload: Workload, resources: Resources) -> None:
         raise NodeError(
             f"This collector fails near {max(0, nodes)} nodes, and is to serve"
             f" {workload.served_nodes}. The first limit is its {descriptors} descriptors: 80% of"
-            f" them, less {SPARE} to spare, at {COLLECTOR_DESCRIPTORS_PER_NODE} for each node. Raise"
-            " fs.nr_open or the container's descriptor limit, or lower poolnet_pool_size."
+            f" them, less {SPARE} to spare, at {COLLECTOR_DESCRIPTORS_PER_NODE} for each node."
+            " Raise fs.nr_open or the container's descriptor limit, or lower poolnet_pool_size."
         )

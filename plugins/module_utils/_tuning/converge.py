@@ -43,7 +43,8 @@ class _Tuning:
         self._config = master_config(*_SETTINGS)
         self._dropin = DropIn("tuning", self._config)
         # "before": each key's value when we first changed it. "reserved": the ports that we added.
-        self._state = {"before": {}, "reserved": "", "script": ""} | load_state(_STATE)
+        self._state: dict[str, Any] = {"before": {}, "reserved": "", "script": ""}
+        self._state |= load_state(_STATE)
         self._unset: dict[str, str] = {}
 
     def tune(self, parameters: dict[str, Any]) -> dict[str, Any]:
@@ -70,7 +71,7 @@ class _Tuning:
         return {
             "settings": {name: each._asdict() for name, each in (keys | settings).items()},
             "not_set": self._unset,
-            "max_jobs": job_limit(workload, resources).count if workload.running_jobs else None,
+            "max_jobs": job_limit(workload, resources).jobs if workload.running_jobs else None,
             "pending_restart": pending_restart(master) if (master := find_master()) else [],
         }
 

@@ -4,7 +4,7 @@
     timeout: "{{ __pool_smoke_paths.timeout }}"
   become: true
   delegate_to: "{{ item }}"
-  loop: "{{ __pool_smoke_paths.servers | reject('in', ansible_play_batch) | list }}"
+  loop: "{{ __pool_smoke_paths.servers | default([]) | reject('in', ansible_play_batch) | list }}"
   run_once: true # noqa: run-once[task]
   ignore_unreachable: true
   failed_when: false # The probes below judge them.
@@ -32,7 +32,7 @@
     timeout: "{{ __pool_smoke_paths.timeout }}"
   become: true
   delegate_to: "{{ item }}"
-  loop: "{{ __pool_smoke_paths.servers }}"
+  loop: "{{ __pool_smoke_paths.servers | default([]) }}"
   run_once: true # noqa: run-once[task]
   ignore_unreachable: true
   register: __pool_smoke_inbound

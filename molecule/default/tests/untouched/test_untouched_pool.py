@@ -1,4 +1,4 @@
-"""Before site.yml has ever run. The last test starts the jobs that the takeover must not disturb."""
+"""Before site.yml has ever run. The last test starts the jobs that must not be disturbed."""
 
 from lab import jobs
 from lab.playbooks import attempt, play
@@ -8,7 +8,7 @@ EVERY_NODE = {node.name for node in POOL}
 
 
 def test_check_mode_shows_every_change_and_makes_none(snapshot, serving):
-    before = snapshot(), [serving(name) for name in EVERY_NODE]
+    before, daemons = snapshot(), [serving(name) for name in EVERY_NODE]
     run = play("site.yml", "--check", "--diff")
     assert run.changed == EVERY_NODE
     for line in (
@@ -18,7 +18,8 @@ def test_check_mode_shows_every_change_and_makes_none(snapshot, serving):
         "+net.core.somaxconn = 16384",
     ):
         assert line in run.output
-    assert (snapshot(), [serving(name) for name in EVERY_NODE]) == before
+    assert snapshot() == before
+    assert [serving(name) for name in EVERY_NODE] == daemons
 
 
 def test_one_bad_value_stops_the_run_before_any_node_changes(snapshot):

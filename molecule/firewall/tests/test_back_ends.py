@@ -1,0 +1,168 @@
+"""Every back end at once: firewalld on cm, ufw on submit1, nftables and iptables on the workers."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from lab.playbooks import attempt, play
+from lab.pool import INVENTORY, NODES, POOL, can_connect, reboot, wait_until_formed
+
+FIREWALL = ("site.yml", "--tags=firewall")
+EVERY_NODE = {node.name for node in POOL}
+RELOAD = {
+    "cm": "firewall-cmd --reload",
+    "submit1": "ufw reload",
+    "worker1": "systemctl reload nftables",
+    "worker2": "systemctl reload iptables",
+}
+
+
+def admitted(source, port=9618, among=EVERY_NODE):
+    """The nodes that let `source` in. Both address families must agree."""
+    others = sorted(set(among) - {source})
+    addresses = [address for name in others for address in (NODES[name].ipv4, NODES[name].ipv6)]
+    with ThreadPoolExecutor(8) as threads:
+        opens = list(threads.map(lambda address: can_connect(source, address, port), addresses))
+    assert opens[::2] == opens[1::2], dict(zip(addresses, opens))
+    return {name for name, is_open in zip(others, opens[::2]) if is_open}
+
+
+def assert_rules_hold():
+    assert admitted("cm") == {"submit1", "worker1", "worker2"}
+    assert admitted("worker1") == {"cm", "submit1"}
+    assert admitted("gate") == set()
+    assert admitted("gate", 8080) == EVERY_NODE
+
+
+def test_the_sites_firewalls_start_out_closed():
+    assert admitted("cm") | admitted("worker1") == set()
+    assert admitted("gate", 8080) == EVERY_NODE
+
+
+def test_another_tables_drop_is_named():
+    run = attempt(*FIREWALL, "--limit=worker1", pool_firewall_chain="")
+    assert "worker1: The nftables chain 'inet filter input' would drop" in run.output
+
+
+def test_a_firewall_that_is_off_is_never_turned_on(nodes):
+    run = attempt(*FIREWALL, "--limit=worker2", pool_firewall_backend="firewalld")
+    assert "we never turn a firewall on" in run.output
+    assert not nodes["worker2"].service("firewalld").is_running
+
+
+def test_check_mode_names_each_back_end_and_changes_nothing(start, snapshot):
+    run = play(*FIREWALL, "--check", "--diff")
+    assert run.changed == EVERY_NODE
+    named = set(re.findall(r"after: (\w+) rules", run.output))
+    assert named == {"firewalld", "ufw", "nftables", "iptables"}
+    assert snapshot() == start
+
+
+def test_peers_get_in_outsiders_do_not_and_foreign_rules_stay(nodes):
+    nodes["cm"].check_output("firewall-cmd --add-port=8081/tcp")
+    assert play(*FIREWALL).changed == EVERY_NODE
+    assert_rules_hold()
+    assert nodes["cm"].check_output("firewall-cmd --query-port=8081/tcp") == "yes"
+
+
+def test_a_second_run_changes_nothing_and_limit_shrinks_no_list():
+    assert not play(*FIREWALL).changed
+    assert not play(*FIREWALL, "--limit=submit1", "--check").changed
+
+
+def test_the_rules_outlast_the_firewalls_own_reload(nodes):
+    for name, reload in RELOAD.items():
+        nodes[name].check_output(reload)
+    assert_rules_hold()
+    assert 'ipset="poolnet-pool6"' in nodes["cm"].check_output("firewall-cmd --list-rich-rules")
+    assert not play(*FIREWALL).changed
+
+
+def test_the_rules_outlast_a_reboot():
+    for name in RELOAD:
+        reboot(name)
+    wait_until_formed()
+    assert_rules_hold()
+    assert not play("site.yml", "--tags=firewall,smoke").changed
+
+
+def test_a_connected_peer_or_an_advertised_address_is_not_cut_off_unasked(snapshot):
+    before = snapshot()
+    inventory = INVENTORY.with_name("no-ipv6.ini")
+    inventory.write_text(INVENTORY.read_text().replace(",fd77::11", ""))
+    run = attempt(*FIREWALL, "--limit=!submit1", inventory=inventory)
+    assert run.failed == EVERY_NODE - {"submit1"}
+    assert "would shut out fd77::11 (advertised by submit1.pool.test)" in run.output
+    inventory.write_text(re.sub(r"worker2 .*\n", "", INVENTORY.read_text()))
+    run = attempt(*FIREWALL, "--limit=cm", inventory=inventory)
+    assert "10.77.0.22 (connected to port 9618 now)" in run.output
+    assert "pool_firewall_allow_cut_off=true" in run.output
+    assert snapshot() == before
+
+
+@pytest.mark.parametrize("removed", ["cm", "worker1"])
+def test_a_host_removed_from_the_inventory_is_out(removed):
+    inventory = INVENTORY.with_name("smaller.ini")
+    inventory.write_text(re.sub(rf"\n{removed} .*", "", INVENTORY.read_text()))
+    play(*FIREWALL, inventory=inventory, pool_firewall_allow_cut_off=True)
+    assert admitted(removed) == set()
+    assert admitted("submit1") == EVERY_NODE - {"submit1"}
+
+
+def test_each_option_opens_its_own_flow_alone(nodes):
+    play(
+        *FIREWALL,
+        pool_firewall_mpi_ports="4444-4500",
+        pool_firewall_ha_ports=[51450],
+        pool_firewall_inbound_ports="9700:9710",
+        pool_firewall_collector_udp="yes",
+        pool_firewall_worker_networks="10.77.0.99/30, fd77::99",
+        pool_firewall_action="Reject",
+    )
+    assert admitted("gate") == admitted("gate", 9700) == {"cm", "submit1"}
+    assert admitted("worker1", 4444) == {"worker2"}
+    assert admitted("gate", 4444) == {"worker1", "worker2"}
+    assert admitted("cm", 4444) == admitted("submit1", 51450) == set()
+    for address, port in (("10.77.0.21", 9618), ("fd77::22", 9618), ("10.77.0.10", 51450)):
+        assert "refused" in nodes["gate"].run(f"nc -zv -w 2 {address} {port}").stderr
+    rules = nodes["cm"].check_output("firewall-cmd --list-rich-rules")
+    assert 'ipset="poolnet-pool4" port port="9618" protocol="udp" accept' in rules
+    play(*FIREWALL)
+    assert_rules_hold()
+    assert admitted("worker1", 4444) == set()
+
+
+def test_a_change_that_cuts_ssh_is_refused_and_if_forced_undoes_itself(snapshot):
+    before = snapshot()
+    run = attempt(*FIREWALL, "--limit=worker1", pool_firewall_inbound_ports="22")
+    assert "10.77.0.99 (connected to port 22 now)" in run.output
+    run = attempt(
+        *FIREWALL,
+        pool_firewall_inbound_ports="22",
+        pool_firewall_allow_cut_off=True,
+        pool_firewall_rollback_seconds=20,
+    )
+    assert run.failed == EVERY_NODE
+    assert run.output.count("they were not kept. The old rules are back.") >= len(POOL)
+    assert admitted("gate", 22) == EVERY_NODE
+    assert_rules_hold()
+    assert not play(*FIREWALL).changed
+    assert snapshot() == before
+
+
+def test_rules_that_somebody_flushed_are_put_back(nodes):
+    nodes["cm"].check_output("firewall-cmd --ipset=poolnet-pool4 --remove-entry=10.77.0.21")
+    nodes["submit1"].check_output("iptables -D ufw-before-input -j poolnet-ufw")
+    nodes["worker1"].check_output("nft delete table inet poolnet")
+    nodes["worker2"].check_output("ip6tables -F poolnet-iptables-pool")
+    assert play(*FIREWALL).changed == EVERY_NODE
+    assert_rules_hold()
+
+
+def test_removal_restores_the_start(start, snapshot):
+    before = snapshot()
+    assert play("playbooks/remove.yml", "--check", "--diff").changed == EVERY_NODE
+    assert snapshot() == before
+    play("playbooks/remove.yml")
+    assert snapshot() == start
+    assert not play("playbooks/remove.yml").changed

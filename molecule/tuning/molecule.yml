@@ -1,0 +1,10 @@
+---
+scenario:
+  test_sequence:
+    - destroy
+    - create
+    - verify
+    - destroy
+verifier:
+  options:
+    capture: "no"

@@ -1,0 +1,84 @@
+import pytest
+import yaml
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils import _variables
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._variables import (
+    InputError,
+    Variables,
+)
+
+
+def read(name, value):
+    return Variables("node1", {name: value})[name]
+
+
+@pytest.mark.parametrize(
+    ("name", "spellings", "expected"),
+    [
+        ("poolnet_port", [9618, "9618", " 9618\r\n", 9618.0], 9618),
+        ("poolnet_port", [None, "", " "], None),
+        ("shared_port_restart", [True, "yes", "True", " ON\r", 1], True),
+        ("shared_port_restart", [False, "no", None, ""], False),
+        ("shared_port_implementation", ["stock", " Stock ", "STOCK\r\n"], "stock"),
+        (
+            "poolnet_trusted_networks",
+            [
+                ["192.0.2.0/24", "2001:db8::1"],
+                "192.0.2.7/24, [2001:DB8::1]:22\r\n",
+                ["192.0.2.0/255.255.255.0 2001:db8:0::1", "::ffff:192.0.2.0/120"],
+            ],
+            ["192.0.2.0/24", "2001:db8::1/128"],
+        ),
+        ("poolnet_addresses", ["CM.example.org:2222", ["cm.example.org"]], ["cm.example.org"]),
+        ("pool_firewall_mpi_ports", ["80, 90 - 99", [80, "90:99"], "80 90-99"], ["80", "90-99"]),
+        ("pool_firewall_chain", ["inet filter INPUT", " INET  filter INPUT"], "inet filter INPUT"),
+        ("poolnet_batches", [[1, "25%"], "1, 25 %"], ["1", "25%"]),
+        (
+            "pool_sysctl_overrides",
+            [
+                {"net.ipv4.ip_local_port_range": "2000\t3000", "socket_listen_backlog": "8192"},
+                {"net/ipv4/ip_local_port_range": [2000, 3000], "SOCKET_LISTEN_BACKLOG": 8192},
+            ],
+            {"net.ipv4.ip_local_port_range": "2000 3000", "SOCKET_LISTEN_BACKLOG": "8192"},
+        ),
+    ],
+)
+def test_ordinary_spellings_give_the_clean_form(name, spellings, expected):
+    assert [read(name, value) for value in spellings] == [expected] * len(spellings)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "hint"),
+    [
+        ("poolnet_port", 65536, "from 1 to 65535"),
+        ("poolnet_port", True, "single word or number"),
+        ("shared_port_implementation", "pyhton", "one of auto, python, stock"),
+        ("shared_port_restart", "maybe", "true or false"),
+        ("shared_port_metrics_file", "/tmp/a\nSHARED_PORT = /bin/sh", "absolute path"),
+        ("shared_port_metrics_file", "/tmp/$(LOG)", "absolute path"),
+        ("poolnet_addresses", "192.0.2.256", "not an address"),
+        ("poolnet_addresses", "192.0.2", "not an address"),
+        ("poolnet_trusted_networks", "192.0.2.1};flush", "not an address"),
+        ("poolnet_trusted_networks", ["192.0.2.1"] * 20001, "the limit is 20000"),
+        ("pool_firewall_mpi_ports", "99-90", "not a port or a range"),
+        ("pool_firewall_chain", "inet filter input;reboot", "a family, a table and a chain"),
+        ("pool_sysctl_overrides", {"kernel.core_pattern": "|sh"}, "under net or fs"),
+        ("pool_sysctl_overrides", {"net/../../etc/passwd": 1}, "under net or fs"),
+        ("pool_sysctl_overrides", {"net.core.somaxconn": "1\nfs.x=2"}, "whole number"),
+        ("pool_sysctl_overrides", {"net.ipv4.ip_local_port_range": "1 99"}, "1024 or above"),
+        ("poolnet_batches", "0", "a number of hosts or a share"),
+    ],
+    ids=lambda value: str(value)[:24],
+)
+def test_a_bad_value_names_the_host_the_variable_and_the_fix(name, value, hint):
+    with pytest.raises(InputError, match=f"^node1: {name}: .*{hint}"):
+        read(name, value)
+
+
+def test_the_specs_and_the_readers_agree():
+    options = {}
+    for file in _variables._ROLES.glob("*/meta/argument_specs.yml"):
+        specs = yaml.safe_load(file.read_text())["argument_specs"]["main"]["options"]
+        for name, option in specs.items():
+            assert options.setdefault(name, option) == option, f"{name} differs between roles"
+    assert set(options) == set(_variables.READERS)
+    Variables("node1", {}).check_all()
