@@ -14,7 +14,7 @@ BAD_CODE = {
     "syntax error": lambda: builds.with_fault("server", "def ("),
     "worker dies": lambda: builds.with_fault("server", "Server.run = None"),
     "hands nothing off": lambda: builds.with_fault(
-        "trial", "_TIMEOUT = 1\nfrom . import courier\ncourier._PASS_SOCK = b''"
+        "trial", "_TIMEOUT = 1\nfrom . import courier\ncourier.PASS_SOCK = b''"
     ),
 }
 BAD_SETTINGS = {

@@ -8,9 +8,10 @@ from __future__ import annotations
 
 import enum
 import re
+import struct
 from typing import NamedTuple
 
-from .frames import HEADER, INTEGER, QUERY_INSTANCE, SHARED_PORT_CONNECT
+from .frames import DC_AUTHENTICATE, HEADER, INTEGER, QUERY_INSTANCE, SHARED_PORT_CONNECT
 
 # The limits of the stock daemon. Sizes include the NUL.
 _MAX_FLAG = 10
@@ -24,10 +25,12 @@ _CONNECT = INTEGER.pack(SHARED_PORT_CONNECT)
 _WEB = re.compile(rb"\x16\x03[\0-\4]|(?:GET|POST|HEAD|PUT|DELETE|OPTIONS|TRACE|CONNECT|PATCH) ")
 _ENDPOINT = re.compile(rb"(?!\.\.?\Z)[A-Za-z0-9._-]{1,1023}")
 _USUAL = re.compile(
-    rb"\x01\0\0(..)\0{7}K([A-Za-z0-9_-][A-Za-z0-9._-]{0,1022})\0([^\0]{0,1023})\0"
-    rb"(?:\0{4}([\0-\x7f]...)|\xff{8})\0{8}",
+    rb"\x01\0\0..\0\0\0\0\0\0\0K([A-Za-z0-9_-][A-Za-z0-9._-]{0,1022})\0([^\0]{0,1023})\0"
+    rb"....(....)\0\0\0\0\0\0\0\0",
     re.DOTALL,
-)
+).match
+_AUTHENTICATE = INTEGER.pack(DC_AUTHENTICATE)
+_unpack_low_half = struct.Struct(">i").unpack
 
 
 class MalformedError(ValueError):
@@ -57,14 +60,19 @@ def match_usual(peeked: bytes) -> tuple[int, bytes, bytes, int] | None:
 
     None means only that `classify` and `Decoder` have to decide.
     """
-    found = _USUAL.match(peeked)
+    found = _USUAL(peeked)
     if found is None:
         return None
-    length, endpoint, client, deadline = found.groups()
     size = found.end()
-    if size != HEADER.size + (length[0] << 8 | length[1]):
+    if size != 5 + peeked[3] * 256 + peeked[4]:
         return None
-    return size, endpoint, client, int.from_bytes(deadline, "big") if deadline else -1
+    endpoint, client, deadline = found.groups()
+    return size, endpoint, client, _unpack_low_half(deadline)[0]
+
+
+def opens_session(peeked: bytes) -> bool:
+    """The fast path for the usual case of `Opening.OTHER`: a call to a collector."""
+    return peeked[5:13] == _AUTHENTICATE and peeked[0] == 1
 
 
 def classify(peeked: bytes) -> Opening:
@@ -154,7 +162,7 @@ def _integer(payload: bytes, offset: int) -> tuple[int, int]:
     if end > len(payload):
         raise MalformedError("request cut short")
     # Like stock, keep the low 32 bits.
-    return int.from_bytes(payload[end - 4 : end], "big", signed=True), end
+    return _unpack_low_half(payload[end - 4 : end])[0], end
 
 
 def _string(payload: bytes, offset: int, limit: int) -> tuple[bytes, int]:

@@ -36,7 +36,7 @@ class Channel:
         """Send, or drop the message if the other side is not keeping up."""
         data = json.dumps({"type": kind, **fields}).encode()
         try:
-            self._link.sendmsg([data], [] if descriptor is None else rights(descriptor))
+            self._link.sendmsg([data], () if descriptor is None else rights(descriptor))
         except OSError:
             return False
         return True
@@ -60,6 +60,6 @@ def receive_with_descriptor(link: socket.socket, size: int) -> tuple[bytes, int 
     return data, struct.unpack("i", ancillary[0][2])[0] if ancillary else None
 
 
-def rights(descriptor: int) -> list[tuple[int, int, bytes]]:
+def rights(descriptor: int) -> tuple[tuple[int, int, bytes]]:
     """The ancillary data that passes a descriptor."""
-    return [(socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("i", descriptor))]
+    return ((socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("i", descriptor)),)

@@ -7,7 +7,6 @@ import os
 import struct
 from _socket import (
     AF_UNIX,
-    SCM_RIGHTS,
     SO_PEERCRED,
     SOCK_NONBLOCK,
     SOCK_STREAM,
@@ -20,6 +19,7 @@ from collections.abc import Callable
 from .._cedar.frames import SHARED_PORT_PASS_SOCK, message
 from .._cedar.sinful import Address
 from .channel import Message
+from .clients import Client
 from .counters import Snapshot, counts_for, kind_of
 from .in_flight import InFlight
 
@@ -27,17 +27,10 @@ OUT_OF_DESCRIPTORS = frozenset({errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno
 WORTH_RETRYING = OUT_OF_DESCRIPTORS | {errno.EAGAIN, errno.ETOOMANYREFS}
 
 LINK_TYPE = SOCK_STREAM | SOCK_NONBLOCK
-_PASS_SOCK = message(SHARED_PORT_PASS_SOCK)
-_CARRIER = (b"\0",)
+# Two writes: the receiver loses a descriptor that comes with the header.
+PASS_SOCK, CARRIER = message(SHARED_PORT_PASS_SOCK), (b"\0",)
 _MAX_KNOWN = 2048
 _WARY_PASSES = 1000
-_pack_descriptor = struct.Struct("i").pack
-
-
-def pass_descriptor(link: socket, descriptor: int) -> None:
-    # Two writes: the receiver loses a descriptor that comes with the header.
-    link.send(_PASS_SOCK)
-    link.sendmsg(_CARRIER, ((SOL_SOCKET, SCM_RIGHTS, _pack_descriptor(descriptor)),))
 
 
 def peer_of(client: socket) -> str:
@@ -60,7 +53,7 @@ class Endpoint:
         self.name = name
         self.abstract = b"\0%s/%s" % (cookie, name) if cookie else b""
         self.counts = counts_for(snapshot, kind_of(name))
-        self.passed = 0
+        self.passed = 0  # since the last marker
 
 
 class Endpoints(dict[bytes, Endpoint]):
@@ -85,7 +78,7 @@ class Courier:
         self._congested = 0  # how many more passes to try on ourselves first
         self._sounding = socketpair(AF_UNIX, LINK_TYPE)
 
-    def deliver(self, endpoint: Endpoint, client: socket) -> int:
+    def deliver(self, endpoint: Endpoint, client: Client) -> int:
         """Return 0 once the socket is in the daemon's queue, else the errno."""
         in_flight = self._in_flight
         if in_flight.throttled and in_flight.must_wait(endpoint.name):
@@ -93,40 +86,46 @@ class Courier:
         try:
             if self._congested and (error := self._sound(endpoint, client)):
                 return error
-            # `link` closes as it goes out of scope, unless it is kept as a marker.
+            # After a failure, `link` closes as it goes out of scope.
             link = socket(AF_UNIX, LINK_TYPE)
             error = link.connect_ex(endpoint.abstract) if endpoint.abstract else errno.ECONNREFUSED
-            if error == errno.ECONNREFUSED:
-                # Processes without the cookie, such as tools awaiting a call-back, are on disk.
-                error = link.connect_ex(b"%s/%s" % (self._folder, endpoint.name))
-                if not error and self._audit:
-                    self._audit(audit_record(link, client))
-            if error:
+            if error and (error := self._try_disk(link, endpoint, client, error)):
                 return error
-            pass_descriptor(link, client.fileno())
+            link.send(PASS_SOCK)
+            link.sendmsg(CARRIER, client.rights)
         except OSError as failure:
             if failure.errno == errno.ETOOMANYREFS:
                 self._congested = _WARY_PASSES
             return failure.errno or errno.ENAMETOOLONG
         endpoint.counts["handed_off"] += 1
         endpoint.passed += 1
-        if not endpoint.passed % in_flight.marker_interval:
+        if endpoint.passed == in_flight.marker_interval:
+            endpoint.passed = 0
             in_flight.mark(endpoint.name, link)
+        else:
+            link.close()  # Left to the collector, it would format a ResourceWarning.
         return 0
 
-    def _sound(self, endpoint: Endpoint, client: socket) -> int:
+    def _try_disk(self, link: socket, endpoint: Endpoint, client: Client, error: int) -> int:
+        """Processes without the cookie, such as tools awaiting a call-back, are on disk."""
+        if error == errno.ECONNREFUSED:
+            error = link.connect_ex(b"%s/%s" % (self._folder, endpoint.name))
+            if not error and self._audit:
+                self._audit(audit_record(link, client))
+        return error
+
+    def _sound(self, endpoint: Endpoint, client: Client) -> int:
         """Try a pass to ourselves, since a failed one to a daemon takes a place in its queue."""
         sender, receiver = self._sounding
         try:
-            sender.sendmsg(_CARRIER, ((SOL_SOCKET, SCM_RIGHTS, _pack_descriptor(client.fileno())),))
+            sender.sendmsg(CARRIER, client.rights)
         except OSError:
             self._congested = _WARY_PASSES
             # A connected socket cannot connect again, but its error says if anybody listens.
             error = (
                 sender.connect_ex(endpoint.abstract) if endpoint.abstract else errno.ECONNREFUSED
             )
-            if error == errno.ECONNREFUSED:
-                error = sender.connect_ex(b"%s/%s" % (self._folder, endpoint.name))
+            error = self._try_disk(sender, endpoint, client, error)
             return errno.ETOOMANYREFS if error == errno.EISCONN else error
         receiver.recv(1)
         self._congested -= 1

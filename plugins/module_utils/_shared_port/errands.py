@@ -6,9 +6,9 @@ import os
 import socket
 
 from .._cedar.request import is_endpoint_name
-from .channel import Message
+from .channel import Message, rights
 from .counters import Snapshot, counts_for, kind_of
-from .courier import LINK_TYPE, audit_record, pass_descriptor
+from .courier import CARRIER, LINK_TYPE, PASS_SOCK, audit_record
 from .log import Log
 from .privileges import as_root
 
@@ -52,7 +52,8 @@ def _pass(path: bytes, client: socket.socket, audit_log: Log) -> str:
         with socket.socket(socket.AF_UNIX, LINK_TYPE) as link:
             with as_root():
                 link.connect(path)
-            pass_descriptor(link, client.fileno())
+            link.send(PASS_SOCK)
+            link.sendmsg(CARRIER, rights(client.fileno()))
             audit(audit_log, audit_record(link, client))
     except BlockingIOError:
         return "refused"

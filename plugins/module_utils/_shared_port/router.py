@@ -5,11 +5,11 @@ from __future__ import annotations
 import errno
 import os
 import select
-from _socket import socket
 from typing import NamedTuple
 
 from .._cedar.sinful import Address, find_sinful
 from .channel import Channel
+from .clients import Client
 from .counters import PORT, Snapshot, counts_for
 from .courier import WORTH_RETRYING, Courier, Endpoint, Endpoints, peer_of
 from .in_flight import InFlight
@@ -49,26 +49,26 @@ class Router:
         self._deliver = Courier(routing.socket_folder, self.in_flight, audit).deliver
         self.room = WaitingRoom(epoll, self._deliver, self._log, self.port_counts)
 
-    def route(self, client: socket, name: bytes, caller: bytes, deadline: int) -> None:
-        if name in caller and self._calls_itself(name, caller):
+    def route(self, client: Client, name: bytes, caller: bytes, deadline: int) -> None:
+        if caller.find(name) >= 0 and self._calls_itself(name, caller):
             # Passing it on would leave the daemon waiting for its own answer.
             self.reject(client, f"{name.decode()} asked to connect to itself")
             return
         endpoint = self._endpoints[name]
         error = errno.EAGAIN if name in self.room.queued else self._deliver(endpoint, client)
         if not error:
-            client.close()
+            os.close(client.descriptor)  # as client.close(), with one call less
         elif error in WORTH_RETRYING:
             self._hold(endpoint, client, deadline, error)
         else:
             self._fail(endpoint, client, error)
 
-    def reject(self, client: socket, reason: str) -> None:
+    def reject(self, client: Client, reason: str) -> None:
         self.port_counts["malformed"] += 1
         self.journal.note("malformed", f"rejected request from {peer_of(client)}: {reason}")
         client.close()
 
-    def _hold(self, endpoint: Endpoint, client: socket, deadline: int, error: int) -> None:
+    def _hold(self, endpoint: Endpoint, client: Client, deadline: int, error: int) -> None:
         self.room.hold(endpoint, client, deadline, error)
         if len(self.room.waiters) > self._max_waiting:
             self.room.refuse_one()
@@ -78,7 +78,7 @@ class Router:
                 " longest line (POOLNET_SHARED_PORT_MAX_WAITING)",
             )
 
-    def _fail(self, endpoint: Endpoint, client: socket, error: int) -> None:
+    def _fail(self, endpoint: Endpoint, client: Client, error: int) -> None:
         name = endpoint.name.decode()
         # Another user's socket on disk may be closed to us; the supervisor can try it as root.
         if error != errno.EACCES or not self._channel.send("pass", client.fileno(), endpoint=name):

@@ -5,14 +5,16 @@ from __future__ import annotations
 import contextlib
 import resource
 import select
+import struct
 import time
-from _socket import MSG_DONTWAIT, MSG_PEEK, SOCK_STREAM, socket
+from _socket import IPPROTO_TCP, MSG_DONTWAIT, MSG_PEEK, TCP_INFO, socket
 from collections import OrderedDict
 from collections.abc import Sequence
 
 from .._cedar.frames import NO_DEADLINE, QUERY_INSTANCE, frame
-from .._cedar.request import Decoder, MalformedError, Opening, classify, match_usual
+from .._cedar.request import Decoder, MalformedError, Opening, classify, match_usual, opens_session
 from .channel import CLOSED, Channel
+from .clients import Client, Clients
 from .courier import OUT_OF_DESCRIPTORS, peer_of
 from .router import Identity, Router
 from .settings import Routing
@@ -24,6 +26,7 @@ _ACCEPT_PAUSE = 0.05
 _PEEK_SIZE = 400  # more than a usual request, and small enough for Python's own allocator
 _PEEK = MSG_PEEK | MSG_DONTWAIT
 _SPARE_DESCRIPTORS = 24
+_QUEUE_LENGTH = struct.Struct("24xI")  # tcpi_unacked, which for a listener counts its queue
 _SELF = b"self"
 # Edge-triggered, because bytes that we only peek at stay readable.
 _READ_EVENTS = select.EPOLLIN | select.EPOLLRDHUP | select.EPOLLET
@@ -35,7 +38,7 @@ class _Reader:
 
     __slots__ = ("client", "deadline", "decoder", "for_us")
 
-    def __init__(self, client: socket, deadline: float, *, for_us: bool) -> None:
+    def __init__(self, client: Client, deadline: float, *, for_us: bool) -> None:
         self.client, self.deadline, self.for_us = client, deadline, for_us
         self.decoder: Decoder | None = None
 
@@ -50,7 +53,8 @@ class Server:
         self._router = Router(routing, identity, channel, self._epoll, self._limit)
         self._room = self._router.room
         self._readers: OrderedDict[int, _Reader] = OrderedDict()  # oldest first
-        self._listeners = {each.fileno(): (each, int(each.family)) for each in listeners}
+        self._listeners = {each.fileno(): each for each in listeners}
+        self._clients = Clients()
         self._resume_at = 0.0  # non-zero while accepting is paused
         self._epoll.register(channel, select.EPOLLIN)
         for descriptor in self._listeners:
@@ -80,7 +84,7 @@ class Server:
             # Last, so that no event above is taken for that of a new client with the same number.
             for descriptor in ready:
                 if descriptor in listeners:
-                    self._accept(*listeners[descriptor])
+                    self._accept(listeners[descriptor])
             now = time.monotonic()
             if now >= tick_at:
                 tick_at = now + _TICK
@@ -90,43 +94,48 @@ class Server:
         self._router.journal.summarise(float("inf"))
         self._report()
 
-    def _accept(self, listener: socket, family: int) -> None:
-        for _turn in range(_ACCEPTS_PER_TURN):
+    def _accept(self, listener: socket) -> None:
+        # The socket module's accept() costs more than the system call. The socket stays blocking,
+        # as the receiver expects; each read here says MSG_DONTWAIT.
+        accept = listener._accept  # type: ignore[attr-defined]  # noqa: SLF001
+        clients, route, default = self._clients, self._router.route, self._routing.default_endpoint
+        readers, waiters = self._readers, self._room.waiters
+        for _turn in range(_accepts_due(listener)):
             try:
-                # The socket module's accept() costs more than the system call. The socket stays
-                # blocking, as the receiver expects; each read here says MSG_DONTWAIT.
-                client = socket(family, SOCK_STREAM, 0, listener._accept()[0])  # type: ignore[attr-defined]  # noqa: SLF001
-            except BlockingIOError:
-                return
+                client = clients[accept()[0]]
             except OSError as error:
                 if error.errno in OUT_OF_DESCRIPTORS:
                     self._out_of_descriptors()
                 return
             try:
-                usual = match_usual(client.recv(_PEEK_SIZE, _PEEK))
+                peeked = client.recv(_PEEK_SIZE, _PEEK)
+                usual = match_usual(peeked)
                 if usual:
-                    client.recv(usual[0], MSG_DONTWAIT)
+                    size, endpoint, caller, deadline = usual
+                    client.recv(size, MSG_DONTWAIT)
             except OSError:
-                usual = None
-            if usual:
-                self._dispatch(client, *usual[1:])
+                peeked, usual = b"", None
+            if usual and endpoint != _SELF:
+                route(client, endpoint, caller, deadline)
+            elif default and opens_session(peeked):
+                route(client, default, b"", NO_DEADLINE)
             else:
-                self._watch(client, for_us=False)
-            if self._readers or self._room.waiters:
+                self._watch(client, for_us=bool(usual))
+            if readers or waiters:
                 self._keep_descriptors_free()
 
-    def _dispatch(self, client: socket, endpoint: bytes, caller: bytes, deadline: int) -> None:
+    def _dispatch(self, client: Client, endpoint: bytes, caller: bytes, deadline: int) -> None:
         if endpoint == _SELF:
             self._watch(client, for_us=True)
         else:
             self._router.route(client, endpoint, caller, deadline)
 
-    def _watch(self, client: socket, *, for_us: bool) -> None:
+    def _watch(self, client: Client, *, for_us: bool) -> None:
         deadline = time.monotonic() + self._routing.request_timeout
         self._readers[client.fileno()] = _Reader(client, deadline, for_us=for_us)
         self._epoll.register(client, _READ_EVENTS)
 
-    def _unwatch(self, reader: _Reader) -> socket:
+    def _unwatch(self, reader: _Reader) -> Client:
         del self._readers[reader.client.fileno()]
         self._epoll.unregister(reader.client)
         return reader.client
@@ -224,7 +233,7 @@ class Server:
         order = self._channel.receive()
         if not order or order["type"] not in {"drain", CLOSED}:
             return
-        for listener, _family in self._listeners.values():
+        for listener in self._listeners.values():
             self._epoll.unregister(listener)
             listener.close()
         self._listeners.clear()
@@ -252,7 +261,16 @@ class Server:
         self._channel.send("counts", counts=self._router.snapshot)
 
 
-def _receive(client: socket, size: int, flags: int) -> bytes:
+def _accepts_due(listener: socket) -> int:
+    """Asking costs less than the accept() that fails at the end of the queue."""
+    try:
+        info = listener.getsockopt(IPPROTO_TCP, TCP_INFO, _QUEUE_LENGTH.size)
+    except OSError:
+        return 1  # The trial's listener is not TCP.
+    return min(_QUEUE_LENGTH.unpack(info)[0], _ACCEPTS_PER_TURN) or 1
+
+
+def _receive(client: Client, size: int, flags: int) -> bytes:
     try:
         data = client.recv(size, flags)
     except BlockingIOError:

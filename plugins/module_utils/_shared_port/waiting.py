@@ -8,10 +8,10 @@ import os
 import select
 import termios
 import time
-from _socket import socket
 from collections import OrderedDict
 from collections.abc import Callable
 
+from .clients import Client
 from .counters import Counts
 from .courier import WORTH_RETRYING, Endpoint
 from .journal import SUMMARY_INTERVAL
@@ -28,7 +28,7 @@ _OUTCOMES = ("passed", "expired", "left", "refused", "absent")
 class _Waiter:
     __slots__ = ("client", "deadline", "line", "since")
 
-    def __init__(self, client: socket, line: _Line, since: float, deadline: float) -> None:
+    def __init__(self, client: Client, line: _Line, since: float, deadline: float) -> None:
         self.client, self.line, self.since, self.deadline = client, line, since, deadline
 
 
@@ -52,7 +52,7 @@ class WaitingRoom:
     def __init__(
         self,
         epoll: select.epoll,
-        deliver: Callable[[Endpoint, socket], int],
+        deliver: Callable[[Endpoint, Client], int],
         log: Callable[[str], object],
         port_counts: Counts,
     ) -> None:
@@ -61,7 +61,7 @@ class WaitingRoom:
         self.queued: dict[bytes, _Line] = {}  # the lines with somebody in them
         self._episodes: dict[bytes, _Line] = {}
 
-    def hold(self, endpoint: Endpoint, client: socket, seconds: int, reason: int) -> None:
+    def hold(self, endpoint: Endpoint, client: Client, seconds: int, reason: int) -> None:
         now = time.monotonic()
         line = self._episodes.get(endpoint.name) or self._start_episode(endpoint, reason, now)
         self.queued[endpoint.name] = line

@@ -9,6 +9,7 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._cedar.request im
     classify,
     is_endpoint_name,
     match_usual,
+    opens_session,
 )
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -85,7 +86,7 @@ def test_no_part_of_a_request_is_taken_for_something_else(case):
 @seeded
 @given(requests, st.integers(0, 200), st.binary(max_size=1), st.binary(max_size=20))
 def test_the_fast_path_agrees_with_the_decoder_on_damaged_requests(request, at, byte, trailing):
-    data = encode(request._replace(deadline=max(request.deadline, -1)))
+    data = encode(request)
     assert request.endpoint.startswith(b".") or match_usual(data + trailing)
     at %= len(data)
     damaged = data[:at] + byte + data[at + 1 :] + trailing
@@ -108,6 +109,7 @@ def test_the_fast_path_agrees_with_the_decoder_on_damaged_requests(request, at, 
 )
 def test_other_openings(data, opening):
     assert classify(data) is opening
+    assert opens_session(data) == (data == frames.message(60010, 4))
 
 
 def test_the_largest_request_is_legal_and_nothing_larger_is_stored():
