@@ -159,10 +159,14 @@ def test_rules_that_somebody_flushed_are_put_back(nodes):
     assert_rules_hold()
 
 
-def test_removal_restores_the_start(start, snapshot):
+def test_removal_restores_the_start(nodes, start, snapshot):
     before = snapshot()
     assert play("playbooks/remove.yml", "--check", "--diff").changed == EVERY_NODE
     assert snapshot() == before
     play("playbooks/remove.yml")
+    assert admitted("cm") | admitted("worker1") == set()
+    # firewalld has no way to drop a live ipset, so ours stay, empty, until its next reload.
+    assert nodes["cm"].check_output("firewall-cmd --ipset=poolnet-pool4 --get-entries") == ""
+    nodes["cm"].check_output("firewall-cmd --reload")
     assert snapshot() == start
     assert not play("playbooks/remove.yml").changed

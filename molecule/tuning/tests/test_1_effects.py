@@ -21,8 +21,11 @@ try:
     for number in range({BURST}):
         clients.append(socket.create_connection(("127.0.0.1", 9618), 60))
         clients[-1].sendall(request + frame(struct.pack(">q", 60045)))
-    while b"condor_shared" in subprocess.check_output(["ss", "-Htnp", "sport = :9618"]):
-        time.sleep(0.2)
+    for second in range(60):  # until the shared port daemon has read every request
+        time.sleep(1)
+        rows = subprocess.check_output(["ss", "-Htn", "sport = :9618"]).splitlines()
+        if all(int(row.split()[1]) <= 13 for row in rows):
+            break
 finally:
     os.kill(pid, signal.SIGCONT)
 def answered(client):
