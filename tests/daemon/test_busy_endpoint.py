@@ -4,6 +4,7 @@ import re
 import socket
 import struct
 
+from daemon.rig import builds
 from daemon.rig.processes import eventually
 from daemon.rig.wire import AUTHENTICATE, is_closed, is_readable, request
 
@@ -31,6 +32,13 @@ def test_clients_wait_in_order_and_the_log_tells_of_one_episode(node):
     start, end = (line for line in node.log.splitlines() if "schedd" in line)
     assert "is busy" in start
     assert f"0 waiting, {350 - QUEUED} passed" in end
+
+
+def test_a_long_episode_is_summarised(plain_node):
+    plain_node.install(builds.with_fault("journal", "SUMMARY_INTERVAL = 2"))
+    stalled(plain_node.start())
+    plain_node.line_up("schedd", range(7))
+    eventually(lambda: re.search(r"schedd has been busy for \d+s: 7 waiting", plain_node.log))
 
 
 def test_a_client_waits_until_its_deadline_or_until_it_leaves(node):
