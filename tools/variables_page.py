@@ -28,7 +28,13 @@ def page() -> str:
             sections.setdefault(title, {})[name] = f"| {' | '.join(cells)} |"
     lines = [INTRODUCTION]
     for title, rows in sections.items():
-        lines += ["", f"## {title}", "", "| Variable | Type | Default | Meaning |", "|---" * 4 + "|"]
+        lines += [
+            "",
+            f"## {title}",
+            "",
+            "| Variable | Type | Default | Meaning |",
+            "|---" * 4 + "|",
+        ]
         lines += [rows[name] for name in sorted(rows)]
     return "\n".join(lines)
 

@@ -74,6 +74,7 @@ def play(playbook: str, *arguments: str, **options: Any) -> Run:  # noqa: ANN401
 def handoff(node: str, **arguments: object) -> dict[str, Any]:
     """The result of the handoff module, run ad hoc."""
     command = ("ansible", "-i", str(INVENTORY), node, "--playbook-dir", "playbooks")
-    run = run_tool(*command, "-m", "poolnet.htcondor.handoff", "-a", json.dumps(arguments))
+    given = ("-a", json.dumps(arguments)) if arguments else ()
+    run = run_tool(*command, "-m", "poolnet.htcondor.handoff", *given)
     result: dict[str, Any] = json.loads(run.output.rpartition(" => ")[2])
     return result

@@ -4,6 +4,11 @@ import os
 import signal
 
 import pytest
+from ansible_collections.poolnet.htcondor.plugins.module_utils._cedar.frames import (
+    DC_AUTHENTICATE,
+    connect_request,
+    message,
+)
 from daemon.rig import builds
 from daemon.rig.processes import eventually
 from daemon.rig.sandbox import CONDOR
@@ -54,6 +59,12 @@ def test_ccb_arriving_by_reload_loses_nobody(node):
         assert_stock_serves(node, "CCB client")
     assert schedd.numbers(10) == list(range(10))
     eventually(lambda: not node.workers)
+
+
+def test_a_master_that_now_signals_by_command_gets_stock(node):
+    node.start_as_master_does().configure(NEVER_USE_KILL_FOR_DC_SIGNALS=True)
+    node.connect(connect_request("self", "MASTER") + message(DC_AUTHENTICATE))
+    assert_stock_serves(node, "NEVER_USE_KILL_FOR_DC_SIGNALS")
 
 
 def test_ccb_arriving_without_a_master(plain_node):

@@ -1,4 +1,4 @@
-"""The playbooks' controller side. Every host is local, and no play gets as far as running on one."""
+"""The playbooks on the controller. Every host is local, and no play gets as far as one."""
 
 import csv
 

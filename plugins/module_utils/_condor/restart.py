@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from .._node.changes import Changes
 from .._node.commands import run
 from .._node.errors import NodeError
 from .._node.processes import Process, all_processes, wait_until
@@ -16,7 +15,6 @@ from .layout import configured_port, daemon_endpoints, daemon_of, master_config,
 from .master import (
     STOCK_PROCESS_NAME,
     children_of,
-    find_master,
     find_shared_port,
     would_change_sharing,
 )
@@ -61,21 +59,23 @@ def _pending_backlog(config: Config) -> list[str]:
     ]
 
 
-def restart_peacefully(master: Process, changes: Changes) -> bool:
-    """Ask for a restart that waits for every running job. Return whether it has happened."""
-    changes.record("HTCondor", "running\n", "restarted, once its running jobs have finished\n")
-    if changes.check_mode:
-        return False
+def has_jobs() -> bool:
+    """Whether a job runs here or from here. A schedd's children are shadows and local jobs."""
+    processes = all_processes()
+    schedds = {process.pid for process in processes if process.name == "condor_schedd"}
+    return any(each.name == "condor_starter" or each.parent in schedds for each in processes)
+
+
+def restart_condor() -> None:
+    """Call this only on a node without jobs: even a peaceful restart ends a schedd's local ones."""
     before = _master_instance()
+    # Peaceful, for a job that starts at this very moment.
     run(find_tool("condor_restart") or "condor_restart", "-peaceful", "-master", timeout=60)
-    if any(process.name in {"condor_shadow", "condor_starter"} for process in all_processes()):
-        return False
     if not wait_until(lambda: _master_instance() not in {before, ""}, _RESTART_TIMEOUT):
         raise NodeError(
-            f"HTCondor (pid {master.pid}) was asked to restart and is not back after"
-            f" {_RESTART_TIMEOUT} s. See its MasterLog."
+            f"HTCondor was asked to restart and is not back after {_RESTART_TIMEOUT} s. If a job"
+            " has just started here, it restarts when that ends. See its MasterLog."
         )
-    return find_master() is not None
 
 
 def _master_instance() -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from .._condor.dropin import DropIn, render
 from .._condor.layout import advertised_address, master_config
 from .._condor.master import OUR_PROGRAM_NAME, find_master, reconfigure_if_due
-from .._condor.restart import pending_restart, restart_peacefully
+from .._condor.restart import has_jobs, pending_restart, restart_condor
 from .._node.changes import Changes, read_text, store
 from .._node.errors import NodeError
 from .._shared_port.status import status_path
@@ -72,15 +72,15 @@ class _Deployment:
 
     def report(self, *, restart: bool) -> dict[str, Any]:
         pending = pending_restart(self._node.master) if self._node else []
-        if self._node and pending and restart:
-            if restart_peacefully(self._node.master, self._changes):
+        if self._node and pending and restart and not has_jobs():
+            self._changes.record("HTCondor", "running\n", "restarted\n")
+            if not self._changes.check_mode:
+                restart_condor()
                 pending = pending_restart(self._node.master)
-            else:
-                self._changes.notes.append("HTCondor restarts when its running jobs have finished.")
         if pending:
             self._changes.notes.append(
-                f"A restart of HTCondor is pending: {'; '.join(pending)}."
-                + ("" if restart else " shared_port_restart=true does it, after the running jobs.")
+                f"A restart of HTCondor is pending: {'; '.join(pending)}. With"
+                " shared_port_restart=true it is done, once no job runs on this node."
             )
         return {
             "implementation": "stock" if self._wanted == STOCK else "python",

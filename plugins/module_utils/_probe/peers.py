@@ -66,9 +66,9 @@ class PeerTargets:
 
     def _listed_at(self, hosts: list[str], port: int | None) -> list[Sinful]:
         hosts = [str(ipaddress.ip_address(host.partition("%")[0])) for host in hosts]
-        texts = (f"[{host}]".replace(":", "-") if ":" in host else f"{host}-" for host in hosts)
-        mentions = " || ".join(f'regexp("\\\\Q{text}\\\\E", MyAddress)' for text in texts)
-        constraint = f"member(MyType, {_DAEMON_ADS}) && ({mentions})"
+        # A loose match, as `addrs` spells them, spares the collector; the exact one follows.
+        pattern = "|".join(host.replace(":", "-") for host in hosts)
+        constraint = f'member(MyType, {_DAEMON_ADS}) && regexp("{pattern}", MyAddress)'
         try:
             ads = query("any", constraint) if self._config else []
         except NodeError:

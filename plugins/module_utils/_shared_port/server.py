@@ -169,6 +169,7 @@ class Server:
                 reader.client.send(frame(self._instance), MSG_DONTWAIT)
             self._unwatch(reader).close()
         elif reader.for_us:
+            self._channel.send("called")
             raise MalformedError("the shared port daemon itself answers only DC_QUERY_INSTANCE")
         elif opening is Opening.CONNECT:
             reader.decoder = Decoder()

@@ -30,6 +30,7 @@ from .succession import VARIABLE, HandedWorker, Succession
 from .workers import Worker, WorkerError, Workers
 
 _TICK = 1.0
+_RECHECK_INTERVAL = 5
 _CRASH_LIMIT = 5
 _CRASH_WINDOW = 60
 _SHUTDOWN_GRACE = 1.0
@@ -59,6 +60,7 @@ class Supervisor:
         self._deaths: deque[float] = deque(maxlen=_CRASH_LIMIT)
         self._parent = os.getppid()
         self._signals: set[int] = set()
+        self._was_called, self._recheck_at = False, 0.0
         session = parse_session(os.environ.get("CONDOR_PRIVATE_INHERIT", ""))
         self._alive = None
         if master and session:
@@ -202,10 +204,21 @@ class Supervisor:
     def _tick(self) -> None:
         if self._master and not (os.getppid() == self._parent and process_exists(self._master.pid)):
             self._shut_down("The master has gone.", fast=True)
+        self._recheck_support()
         self._workers.tick()
         self._publish()
         if self._alive:
             self._alive.tick(self._settings.alive_timeout)
+
+    def _recheck_support(self) -> None:
+        """A master that has just read NEVER_USE_KILL_FOR_DC_SIGNALS sends a command, not SIGHUP.
+
+        We cannot read that command, and anyone may send one, so it only makes us look.
+        """
+        if self._was_called and time.monotonic() >= self._recheck_at:
+            self._was_called, self._recheck_at = False, time.monotonic() + _RECHECK_INTERVAL
+            with contextlib.suppress(ConfigError), as_root():
+                require_supported(read_config())
 
     def _publish(self) -> None:
         status = serving_status(
@@ -220,6 +233,8 @@ class Supervisor:
         audit_log = Log(self._settings.audit_log)
         if message["type"] == "log":
             self._log.write(*message["lines"])
+        elif message["type"] == "called":
+            self._was_called = True
         elif message["type"] == "audit":
             audit(audit_log, message)
         elif message["type"] == "pass":

@@ -10,8 +10,8 @@ argument_specs:
         default: auto
       shared_port_restart:
         description: >-
-          Restart HTCondor where a restart is pending. The restart waits for running jobs, and no
-          new ones start meanwhile.
+          Restart HTCondor where a restart is pending and no job is running. A node with jobs is
+          left alone.
         type: bool
         default: false
       shared_port_max_waiting:

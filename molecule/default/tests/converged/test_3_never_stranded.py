@@ -9,12 +9,11 @@ from lab.podman import wait_for
 
 ROLE = ("site.yml", "--tags=shared_port", "--limit=worker1")
 PROGRAM = "/usr/local/sbin/poolnet-shared-port"
-# Passes the daemon's own check, which uses no TCP, and then loses every real client.
+# Passes the daemon's own check, which runs without a master, and then finds no endpoint.
 LOSES_CLIENTS = """
-_route = Router.route
-Router.route = lambda self, client, *rest: (
-    _route(self, client, *rest) if client.family == 1 else client.close()
-)
+import os
+if "CONDOR_INHERIT" in os.environ:
+    os.environ["CONDOR_PRIVATE_SHARED_PORT_COOKIE"] = "wrong"
 """
 
 
@@ -51,7 +50,7 @@ def test_a_file_that_fails_its_own_check_is_never_installed(snapshot, edited_clo
 
 
 def test_a_file_that_fails_on_the_port_rolls_back_to_stock(worker, serving, edited_clone):
-    broken = edited_clone("router.py", LOSES_CLIENTS)
+    broken = edited_clone("cli.py", LOSES_CLIENTS)
     for _coming_from in ("ours", "stock"):
         run = attempt(*ROLE, folder=broken)
         assert run.failed == {"worker1"}
@@ -100,10 +99,19 @@ def test_a_daemon_that_was_turned_off_stays_off_through_a_swap(nodes, serving):
     assert serving("cm")[0] == "python"
 
 
-def test_a_restart_on_request_waits_for_the_jobs_and_no_swap_is_tried_meanwhile(serving):
-    submit = ("site.yml", "--tags=shared_port", "--limit=submit1")
-    before = serving("submit1")
-    assert "when its running jobs have finished" in play(*submit, shared_port_restart="yes").output
-    run = play(*submit, shared_port_implementation="stock")
-    assert "left as it is: HTCondor is stopping or draining its schedd" in run.output
-    assert serving("submit1") == before
+def test_a_node_with_jobs_is_not_restarted_even_on_request():
+    run = play("site.yml", "--tags=shared_port", "--limit=submit1", shared_port_restart="yes")
+    assert "A restart of HTCondor is pending" in run.output
+    assert not run.changed
+
+
+def test_no_swap_is_tried_while_a_node_drains(nodes, serving):
+    name = jobs.as_user("condor_q -af RemoteHost").split("@")[1].partition(".")[0]
+    before = serving(name)
+    nodes[name].check_output("condor_off -peaceful")
+    wait_for("the drain", lambda: "Peaceful" in nodes[name].check_output("condor_who -quick"), 20)
+    run = play(
+        "site.yml", "--tags=shared_port", f"--limit={name}", shared_port_implementation="stock"
+    )
+    assert "left as it is: HTCondor is stopping or draining its startd" in run.output
+    assert serving(name) == before

@@ -13,12 +13,17 @@ def is_ready(host):
     return "IsReady = true" in host.run("condor_who -quick").stdout
 
 
-def test_the_requested_restart_happens_once_the_jobs_have_gone(nodes, serving):
+def test_a_pending_restart_is_done_on_request_once_the_jobs_have_gone(nodes, serving):
+    jobs.remove_all()
+    for worker in (nodes["worker1"], nodes["worker2"]):
+        wait_for(
+            "the drain", lambda w=worker: "Peaceful" not in w.check_output("condor_who -quick")
+        )
+        worker.check_output("condor_on")
     before = serving("submit1")
-    jobs.as_user("condor_rm -all; rm -rf jobs-*")
-    wait_for("the restart", lambda: serving("submit1")[1] not in {0, before[1]})
-    wait_for("readiness", lambda: is_ready(nodes["submit1"]))
-    assert "pending" not in play("site.yml", "--tags=shared_port", "--limit=submit1").output
+    run = play("site.yml", "--tags=shared_port", "--limit=submit1", shared_port_restart=True)
+    assert "pending" not in run.output
+    assert serving("submit1")[1] != before[1]
 
 
 def test_status_and_queue_work_for_an_ordinary_user():
