@@ -12,7 +12,8 @@ INTRODUCTION = """\
 # Variables
 
 None is required. Numbers may be strings, words may be in any case, and a list may be one string
-with commas, of 20,000 entries at most. A bad value stops the run before any node is contacted.
+with commas, of 20,000 entries at most. A bad value or a misspelt name stops the run before any
+node is contacted.
 
 `make docs` writes this page from the roles' `meta/argument_specs.yml`."""
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import difflib
 import functools
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,7 @@ from ansible.errors import AnsibleError
 from . import _values as values
 
 _ROLES = Path(__file__).resolve().parents[2] / "roles"
+_PREFIX = re.compile("poolnet_|shared_port_|pool_[a-z]+_")
 READERS: dict[str, Callable[[object], Any]] = {
     "poolnet_addresses": values.hosts,
     "poolnet_batches": values.batches,
@@ -83,3 +86,17 @@ class Variables:
     def check_all(self) -> None:
         for name, reader in READERS.items():
             self.read(name, reader)
+        for name in self._source:
+            if meant := _probably_meant(name):
+                raise InputError(f"{self.host}: {name}: no such variable. Did you mean {meant}?")
+
+
+def _probably_meant(name: str) -> str | None:
+    """The variable of ours that this name misspells. Users may have their own with our prefixes."""
+    found = _PREFIX.match(name.lower())
+    if found is None or name in READERS:
+        return None
+    prefix = found[0]
+    known = [each.removeprefix(prefix) for each in READERS if each.startswith(prefix)]
+    near = difflib.get_close_matches(name.lower().removeprefix(prefix), known, 1, 0.8)
+    return prefix + near[0] if near else None

@@ -109,7 +109,7 @@ def test_no_swap_is_tried_while_a_node_drains(nodes, serving):
     name = jobs.as_user("condor_q -af RemoteHost").split("@")[1].partition(".")[0]
     before = serving(name)
     nodes[name].check_output("condor_off -peaceful")
-    wait_for("the drain", lambda: "Peaceful" in nodes[name].check_output("condor_who -quick"), 20)
+    wait_for("the drain", lambda: "Shutdown" in nodes[name].check_output("condor_who -quick"), 20)
     run = play(
         "site.yml", "--tags=shared_port", f"--limit={name}", shared_port_implementation="stock"
     )

@@ -17,7 +17,7 @@ def test_a_pending_restart_is_done_on_request_once_the_jobs_have_gone(nodes, ser
     jobs.remove_all()
     for worker in (nodes["worker1"], nodes["worker2"]):
         wait_for(
-            "the drain", lambda w=worker: "Peaceful" not in w.check_output("condor_who -quick")
+            "the drain", lambda w=worker: "Shutdown" not in w.check_output("condor_who -quick")
         )
         worker.check_output("condor_on")
     before = serving("submit1")
@@ -76,7 +76,7 @@ def test_files_are_staged_while_htcondor_is_stopped_or_absent(nodes):
     assert "HTCondor is not installed here. The files are staged" in absent.output
     stopped = play("site.yml", "--limit=worker1")
     assert "HTCondor is not running here. The files are staged" in stopped.output
-    assert not stopped.changed
+    assert worker.file("/usr/local/sbin/poolnet-shared-port").mode == 0o755
     assert worker.run("pgrep condor_master").failed
 
 

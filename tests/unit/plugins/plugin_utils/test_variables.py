@@ -74,6 +74,12 @@ def test_a_bad_value_names_the_host_the_variable_and_the_fix(name, value, hint):
         read(name, value)
 
 
+@pytest.mark.parametrize("name", ["poolnet_trusted_network", "POOLNET_TRUSTED_NETWORKS"])
+def test_a_misspelt_variable_is_not_silently_ignored(name):
+    with pytest.raises(InputError, match=f"node1: {name}: .* poolnet_trusted_networks"):
+        Variables("node1", {"shared_port_result": 1, "pool_name_x": 1, name: []}).check_all()
+
+
 def test_the_specs_and_the_readers_agree():
     options = {}
     for file in _variables._ROLES.glob("*/meta/argument_specs.yml"):
