@@ -17,10 +17,11 @@ def arm(script: str, seconds: int) -> str:
     name = f"{_PREFIX}{os.urandom(4).hex()}"
     path = _path(name)
     store(path, f"PATH={SYSTEM_PATH}\n{script}", 0o600)
+    undo = f"[ ! -e {path} ] || sh {path}; rm -f {path}; rmdir {RUN_FOLDER} 2> /dev/null || true"
     run(
         *("systemd-run", f"--unit={name}", "--collect", f"--on-active={seconds}"),
         *("--timer-property=AccuracySec=1s", "--description=Undo unconfirmed firewall rules"),
-        *("flock", LOCK, "sh", "-c", f"[ ! -e {path} ] || sh {path}; rm -f {path}"),
+        *("flock", LOCK, "sh", "-c", undo),
     )
     return name
 
