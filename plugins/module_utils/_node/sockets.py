@@ -27,6 +27,13 @@ class TcpSocket(NamedTuple):
     remote: Address
 
 
+class UnixListener(NamedTuple):
+    name: str  # an abstract name starts with NUL
+    depth: int
+    backlog: int
+    inode: int
+
+
 def tcp_sockets(state: int) -> Iterator[TcpSocket]:
     for table in map(Path, ("/proc/net/tcp", "/proc/net/tcp6")):
         if not table.exists():
@@ -61,25 +68,33 @@ def abstract_listeners() -> list[str]:
 
 def abstract_backlogs() -> dict[str, int]:
     """The backlog of each listening unix socket that is not on disk. Raises OSError."""
-    body = struct.pack(
+    return {each.name[1:]: each.backlog for each in unix_listeners() if each.name[:1] == "\0"}
+
+
+def unix_listeners() -> Iterator[UnixListener]:
+    """Raises OSError."""
+    request = struct.pack(
         "=BBHIIIII", socket.AF_UNIX, 0, 0, 1 << LISTENING, 0, _SHOW_NAME_AND_QUEUE, 0, 0
     )
-    header = struct.pack("=IHHII", 16 + len(body), _SOCK_DIAG_BY_FAMILY, _DUMP_REQUEST, 1, 0)
-    backlogs: dict[str, int] = {}
+    for message, found in sock_diag(request, _ATTRIBUTES_START):
+        name = found.get(_NAME, b"").decode(errors="replace").rstrip("\0")
+        depth, backlog = struct.unpack("=II", found[_QUEUE])
+        yield UnixListener(name, depth, backlog, struct.unpack_from("=I", message, 20)[0])
+
+
+def sock_diag(request: bytes, attributes_start: int) -> Iterator[tuple[bytes, dict[int, bytes]]]:
+    """Each message of a netlink dump of sockets, and its attributes. Raises OSError."""
+    header = struct.pack("=IHHII", 16 + len(request), _SOCK_DIAG_BY_FAMILY, _DUMP_REQUEST, 1, 0)
     with socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, _NETLINK_SOCK_DIAG) as netlink:
-        netlink.send(header + body)
+        netlink.send(header + request)
         while True:
             for kind, message in _records(netlink.recv(1 << 16), "=IH"):
                 if kind != _SOCK_DIAG_BY_FAMILY:
                     if struct.unpack_from("=i", message, 16)[0]:
-                        raise OSError("the kernel does not list unix sockets (unix_diag)")
-                    return backlogs
-                found = {
-                    key: data[4:] for key, data in _records(message[_ATTRIBUTES_START:], "=HH")
-                }
-                if found.get(_NAME, b"").startswith(b"\0"):
-                    name = found[_NAME][1:].decode(errors="replace")
-                    backlogs[name] = struct.unpack("=II", found[_QUEUE])[1]
+                        raise OSError("the kernel does not list sockets (unix_diag, tcp_diag)")
+                    return
+                attributes = _records(message[attributes_start:], "=HH")
+                yield message, {key: data[4:] for key, data in attributes}
 
 
 def _records(data: bytes, header: str) -> Iterator[tuple[int, bytes]]:

@@ -9,11 +9,12 @@ from typing import Any
 from .._condor.dropin import DropIn, render
 from .._condor.layout import DEFAULT_PORT, configured_port, master_config
 from .._condor.master import find_master, reconfigure_if_due
+from .._condor.port_range import RANGE_SETTINGS, outbound_range
 from .._condor.restart import pending_restart
 from .._node.changes import HEADER, Changes, read_text
 from .._node.errors import NodeError
 from .._node.state import STATE_FOLDER, load_state, save_state
-from .._ports import Ports, condense, expand
+from .._ports import condense, expand
 from .capacity import Resources, job_limit, require_fit
 from .kernel import Kernel
 from .model import CONNTRACK_MAX, PORT_RANGE, RESERVED_PORTS, WIDEST_RANGE, Workload
@@ -22,10 +23,9 @@ from .script import PACKAGED_SCRIPT, SCRIPT, SCRIPT_REASON, SCRIPT_SETTING, rend
 
 _STATE = STATE_FOLDER / "sysctl.json"
 _MODULES = Path("/etc/modules-load.d/poolnet.conf")
-_RANGES = (("OUT_LOWPORT", "OUT_HIGHPORT"), ("LOWPORT", "HIGHPORT"))
 _SETTINGS = (
     *("MAX_JOBS_RUNNING", "NUM_CPUS", "ENABLE_KERNEL_TUNING", SCRIPT_SETTING),
-    *(name for pair in _RANGES for name in pair),
+    *RANGE_SETTINGS,
     *CONDOR_DEFAULTS,
 )
 _DEFAULT_JOBS = 10000
@@ -131,18 +131,10 @@ class _Tuning:
         return Resources(
             parse_range(ports) if ports else WIDEST_RANGE,
             reserved,
-            self._condor_range(),
+            outbound_range(self._config) if self._config else None,
             min(ceiling, self._resulting("SCHEDD_MAX_FILE_DESCRIPTORS", settings)),
             min(ceiling, self._resulting("COLLECTOR_MAX_FILE_DESCRIPTORS", settings)),
         )
-
-    def _condor_range(self) -> tuple[str, Ports] | None:
-        for low, high in _RANGES if self._config else ():
-            if self._config and self._config.text(low) and self._config.text(high):
-                ports = Ports(self._config.integer(low, 0), self._config.integer(high, 0))
-                if 0 < ports.low <= ports.high:  # HTCondor ignores any other.
-                    return f"{low}/{high} = {ports} ({self._config.source(low)})", ports
-        return None
 
     def _plan_script(
         self, workload: Workload, keys: dict[str, Value], settings: dict[str, Value]

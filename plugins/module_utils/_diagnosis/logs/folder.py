@@ -1,0 +1,81 @@
+"""Reads every log in a folder, rotated ones too."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from .stamps import Clock, show_time
+from .tally import Sighting, Tally, printable
+from .window import READ_ERRORS, Window
+
+_NOT_A_LOG = re.compile(r"\..*|core(\..*)?|.*(_address|\.lock|Lock)")
+_ARCHIVES = {".zip", ".zst", ".tar", ".tgz", ".7z"}
+_MAX_NAMED = 5
+
+
+class Reading(NamedTuple):
+    sightings: list[Sighting]
+    unchecked: list[str]
+    has_lines: bool = False
+    bytes_read: int = 0
+
+
+def read_logs(
+    folder: Path, clock: Clock, cutoff: float | None, elsewhere: Iterable[Path] = ()
+) -> Reading:
+    """`folder` may be one file. `elsewhere` names logs that must exist, in it or not."""
+    try:
+        files = {folder} if folder.is_file() else set(_logs_in(folder))
+        for path in elsewhere:
+            files |= {path, *path.parent.glob(f"{path.name}.*")}
+    except OSError as error:
+        return Reading([], [f"Logs: cannot list {folder}: {error.strerror}."])
+    tally, windows = Tally(clock), []
+    skipped: dict[str, list[str]] = {}
+    for path in sorted(files):
+        window = Window(path, clock, cutoff)
+        windows.append(window)
+        if reason := _read(path, window, tally):
+            skipped.setdefault(reason, []).append(printable(path.name))
+    unchecked = [f"Logs: {_some(names)}: {reason}." for reason, names in skipped.items()]
+    if not unchecked and not any(each.is_log for each in windows):
+        unchecked.append(f"Logs: {folder} holds no log with times that can be read.")
+    has_lines = any(each.has_lines for each in windows)
+    return Reading(tally.sightings, unchecked, has_lines, sum(w.bytes_read for w in windows))
+
+
+def read_copied_logs(folder: Path, clock: Clock, cutoff: float | None) -> Reading:
+    reading = read_logs(folder, clock, cutoff)
+    if not reading.has_lines and not reading.unchecked:
+        reading.unchecked.append(f"Logs: no line is newer than {show_time(cutoff)}; use since=all.")
+    return reading
+
+
+def _logs_in(folder: Path) -> list[Path]:
+    return [
+        path for path in folder.iterdir() if not _NOT_A_LOG.fullmatch(path.name) and path.is_file()
+    ]
+
+
+def _read(path: Path, window: Window, tally: Tally) -> str:
+    """Returns why the file was not read in full, or nothing."""
+    if _ARCHIVES.intersection(path.suffixes):
+        return "an archive; unpack it"
+    try:
+        if not path.is_file():
+            return "missing, or not a file"
+        # StarterLog.slot1_7 and SchedLog.old are a StarterLog and a SchedLog.
+        tally.add_file(printable(path.name.partition(".")[0]), window)
+    except READ_ERRORS as error:
+        return getattr(error, "strerror", None) or "damaged"
+    if window.has_undated_trouble:
+        return "some lines of trouble have no time that can be read; use since=all"
+    return ""
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - _MAX_NAMED} more" if names[_MAX_NAMED:] else ""
+    return ", ".join(names[:_MAX_NAMED]) + more

@@ -1,0 +1,125 @@
+"""Diagnose a host's HTCondor networking."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: health
+short_description: Name the cause, the evidence and the fix for an HTCondor host's network faults
+version_added: 0.1.0
+description:
+  - Reads the kernel's sockets, HTCondor's settings and its logs, and asks each daemon to answer.
+  - Works with the stock shared port daemon too. It changes nothing and needs nothing installed.
+  - Without root it checks what it can, and lists the rest in RV(unchecked).
+options:
+  log_dir:
+    description:
+      - A folder of logs, or one log, on the host. Without it, HTCondor's own.
+      - Any other folder is taken for a copy from another machine, and only its logs are judged.
+    type: path
+  since:
+    description:
+      - How far back to read the logs, such as V(90s), V(10m), V(2h) or V(7d), or V(all).
+      - Without it, ten minutes of HTCondor's own logs, and all of a copy.
+    type: str
+  fail_on:
+    description:
+      - The mildest RV(status) at which the task fails, from V(unknown), V(warning) and
+        V(critical), or V(never). The findings are returned either way.
+    type: str
+    default: warning
+  nat_idle_timeout:
+    description:
+      - Seconds after which a NAT or a firewall between hosts forgets an idle connection. Given
+        that, the keepalive timers are checked against it.
+    type: int
+attributes:
+  check_mode:
+    description: Does the same in check mode, since it changes nothing.
+    support: full
+author:
+  - The poolnet.htcondor maintainers
+"""
+
+EXAMPLES = r"""
+- name: Diagnose this host
+  poolnet.htcondor.health:
+  become: true
+
+- name: Diagnose logs that somebody sent
+  poolnet.htcondor.health:
+    log_dir: /home/me/ticket/logs
+    fail_on: never
+  delegate_to: localhost
+"""
+
+RETURN = r"""
+status:
+  description:
+    - V(critical) or V(warning), as the worst finding is. Otherwise V(unknown) if anything could not
+      be checked, and V(healthy) if everything was.
+  returned: unless an option is wrong
+  type: str
+findings:
+  description: What was found, the worst first.
+  returned: unless an option is wrong
+  type: list
+  elements: dict
+  contains:
+    id:
+      description: The kind of finding. Ids do not change between releases.
+      type: str
+      sample: endpoint_busy
+    severity:
+      description: V(critical), V(warning) or V(info).
+      type: str
+    summary:
+      description: The cause, in a few sentences.
+      type: str
+    evidence:
+      description: Counts, times and a sample line, for people to read. Its keys may change.
+      type: dict
+    fix:
+      description: What to do.
+      type: str
+unchecked:
+  description: What could not be checked, and why.
+  returned: unless an option is wrong
+  type: list
+  elements: str
+daemons:
+  description: The HTCondor address of each daemon that was asked to answer.
+  returned: unless an option is wrong
+  type: dict
+headroom:
+  description: As M(poolnet.htcondor.port_info) returns it.
+  returned: unless an option is wrong
+  type: dict
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._diagnosis.health import check_health
+from ..module_utils._node.errors import NodeError
+
+
+def main() -> None:
+    module = AnsibleModule(
+        {
+            "log_dir": {"type": "path"},
+            "since": {"type": "str"},
+            "fail_on": {"type": "str", "default": "warning"},
+            "nat_idle_timeout": {"type": "int"},
+        },
+        supports_check_mode=True,
+    )
+    try:
+        result = check_health(**module.params)
+    except NodeError as error:
+        module.fail_json(msg=str(error))
+    if result.pop("failed"):
+        module.fail_json(**result)
+    module.exit_json(**result)
+
+
+if __name__ == "__main__":
+    main()
