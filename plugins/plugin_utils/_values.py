@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from ansible.module_utils.parsing.convert_bool import boolean
 
+from ..module_utils._diagnosis.logs.stamps import parse_duration
 from ..module_utils._ports import Ports, condense, expand, split_host_port
 from ..module_utils._tuning.model import PORT_RANGE, RESERVED_PORTS
 from ..module_utils._tuning.plan import CONDOR_DEFAULTS
@@ -37,6 +38,11 @@ def number(low: int, high: int) -> Callable[[object], int]:
         return int(found[1])
 
     return read
+
+
+def duration(value: object) -> str:
+    parse_duration(text(value))
+    return text(value)
 
 
 def choice(*words: str) -> Callable[[object], str]:

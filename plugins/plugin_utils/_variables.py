@@ -12,6 +12,7 @@ from typing import Any
 import yaml
 from ansible.errors import AnsibleError
 
+from ..module_utils._diagnosis.findings import FAIL_ON
 from . import _values as values
 
 _ROLES = Path(__file__).resolve().parents[2] / "roles"
@@ -39,6 +40,9 @@ READERS: dict[str, Callable[[object], Any]] = {
     "pool_firewall_rollback_seconds": values.number(10, 3600),
     "pool_firewall_submit_networks": values.hosts,
     "pool_firewall_worker_networks": values.hosts,
+    "pool_health_fail_on": values.choice(*FAIL_ON),
+    "pool_health_report_folder": values.text,
+    "pool_health_since": values.duration,
     "pool_smoke_timeout": values.number(1, 300),
     "pool_sysctl_overrides": values.overrides,
     "pool_sysctl_reserved_ports": values.port_ranges,

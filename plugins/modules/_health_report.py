@@ -1,0 +1,12 @@
+"""Write the pool's health report."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: _health_report
+short_description: Write the pool's health report
+description:
+  - Private to this collection's roles and playbooks. It may change in any release.
+author:
+  - The poolnet.htcondor maintainers
+"""

@@ -1,0 +1,88 @@
+"""Folds the report's hosts into groups of like ones, so that 5,000 read as easily as five."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from ...module_utils._diagnosis.findings import RANK, counted
+from ...module_utils._probe.prober import ANSWERED
+from .paths import BEHIND_CCB
+from .report import Report
+
+UNTESTED = "untested"
+# A path that fails for a daemon's sake is a symptom: its cause, on the called host, comes first.
+_SYMPTOM = "path_broken"
+_NOUNS = {"central_manager": "central manager", "submit": "submit node", "worker": "worker"}
+
+
+class Group(NamedTuple):
+    who: str
+    findings: dict[str, dict[str, Any]]  # by host
+
+    @property
+    def example(self) -> dict[str, Any]:
+        return next(iter(self.findings.values()))
+
+
+class Row(NamedTuple):
+    """Hosts whose paths fare alike: for each server, the way there and the way back."""
+
+    who: str
+    hosts: list[str]
+    cells: tuple[tuple[str, str] | None, ...]
+
+
+def who(report: Report, hosts: Iterable[str]) -> str:
+    """A name, or a count such as `212 workers`."""
+    names = list(hosts)
+    if len(names) == 1:
+        return names[0]
+    kinds = Counter(report["hosts"][host]["kinds"][-1] for host in names)
+    return ", ".join(counted(count, _NOUNS[kind]) for kind, count in kinds.most_common())
+
+
+def finding_groups(report: Report) -> list[Group]:
+    alike: dict[tuple[str, str, str], dict[str, dict[str, Any]]] = {}
+    for host, entry in report["hosts"].items():
+        for each in entry["findings"]:
+            alike.setdefault((each["severity"], each["id"], each["fix"]), {}).setdefault(host, each)
+    order = sorted(alike, key=lambda key: (-RANK[key[0]], key[1] == _SYMPTOM, -len(alike[key])))
+    return [Group(who(report, alike[key]), alike[key]) for key in order]
+
+
+def unchecked_groups(report: Report) -> list[tuple[str, str]]:
+    """Who, and what was not checked there, with one host's reason."""
+    alike: dict[str, dict[str, str]] = {}
+    for host, entry in report["hosts"].items():
+        for text in entry["unchecked"]:
+            alike.setdefault(text.partition(":")[0], {}).setdefault(host, text)
+    return [(who(report, texts), next(iter(texts.values()))) for texts in alike.values()]
+
+
+def matrix_rows(report: Report) -> list[Row]:
+    hosts, servers = report["hosts"], report["servers"]
+
+    def outcome(caller: str, callee: str) -> str:
+        return str(hosts.get(caller, {}).get("paths", {}).get(callee, {}).get("outcome", UNTESTED))
+
+    alike: dict[tuple[tuple[str, str] | None, ...], list[str]] = {}
+    for host in hosts:
+        cells = tuple(
+            None if host == server else (outcome(host, server), outcome(server, host))
+            for server in servers
+        )
+        alike.setdefault(cells, []).append(host)
+
+    def faults(row: Row) -> int:
+        return sum(way not in {ANSWERED, BEHIND_CCB} for cell in row.cells for way in cell or ())
+
+    rows = [Row(who(report, names), names, cells) for cells, names in alike.items()]
+    return sorted(rows, key=lambda row: (not faults(row), -len(row.hosts)))
+
+
+def headrooms(report: Report) -> list[tuple[str, dict[str, Any]]]:
+    """Each submit node's, the tightest first."""
+    found = [(host, each["headroom"]) for host, each in report["hosts"].items() if each["headroom"]]
+    return sorted(found, key=lambda pair: pair[1]["more_jobs"])

@@ -1,0 +1,69 @@
+"""The report for a terminal, or for cron's mail."""
+
+from __future__ import annotations
+
+import textwrap
+from collections import Counter
+
+from ...module_utils._diagnosis.findings import counted
+from ...module_utils._probe.prober import ANSWERED
+from .groups import finding_groups, headrooms, unchecked_groups
+from .paths import BEHIND_CCB
+from .report import Report
+
+_WIDTH = 100
+_MAX_NAMED = 5
+
+
+def verdict(report: Report) -> str:
+    return f"{report['status'].upper()}: {totals(report)}"
+
+
+def totals(report: Report) -> str:
+    counts = ", ".join(f"{count:,} {status}" for status, count in report["counts"].items() if count)
+    paths = Counter(
+        path["outcome"] for entry in report["hosts"].values() for path in entry["paths"].values()
+    )
+    behind_ccb = paths.pop(BEHIND_CCB, 0)
+    text = f"{counted(len(report['hosts']), 'host')} ({counts})."
+    if paths:
+        text += f" {paths[ANSWERED]:,} of {counted(sum(paths.values()), 'path')} answered."
+    if behind_ccb:
+        text += f" Not probed: {counted(behind_ccb, 'path')} through CCB."
+    if report["left_out"]:
+        text += f" Not checked: {counted(report['left_out'], 'host')} outside --limit."
+    return text
+
+
+def render_summary(report: Report) -> str:
+    blocks = [_wrap(verdict(report))]
+    for group in finding_groups(report):
+        hosts, example = list(group.findings), group.example
+        where = f"(on {hosts[0]}) " if hosts[1:] else ""
+        lines = [
+            f"[{example['severity']}] {example['id']}",
+            _wrap(f"{group.who}: {where}{example['summary']}", "  "),
+            _wrap(f"Fix: {example['fix']}", "  "),
+        ]
+        if hosts[1:]:
+            more = f" and {len(hosts) - _MAX_NAMED:,} more" if hosts[_MAX_NAMED:] else ""
+            lines.append(_wrap(f"Hosts: {', '.join(hosts[:_MAX_NAMED])}{more}", "  "))
+        blocks.append("\n".join(lines))
+    blocks += [_wrap(f"[not checked] {who}: {text}") for who, text in unchecked_groups(report)]
+    rooms = [
+        f"{host} runs {counted(room['running_jobs'], 'job')}, and has ports and descriptors for"
+        f" {room['more_jobs']:,} more."
+        for host, room in headrooms(report)[:_MAX_NAMED]
+    ]
+    return "\n\n".join(filter(None, [*blocks, "\n".join(rooms)])) + "\n"
+
+
+def _wrap(text: str, indent: str = "") -> str:
+    return textwrap.fill(
+        text,
+        _WIDTH,
+        initial_indent=indent,
+        subsequent_indent=f"{indent}  ",
+        break_long_words=False,
+        break_on_hyphens=False,
+    )

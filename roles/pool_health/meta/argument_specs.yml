@@ -1,0 +1,40 @@
+---
+argument_specs:
+  main:
+    short_description: Diagnose every host and the paths between them, and write one report
+    options:
+      pool_health_since:
+        description: How far back to read the logs, such as 90s, 2h or 7d, or all.
+        type: str
+        default: 10m
+      pool_health_fail_on:
+        description: >-
+          The mildest verdict at which the run fails, from unknown, warning and critical, or never.
+          Set it for all hosts.
+        type: str
+        default: warning
+      pool_health_report_folder:
+        description: >-
+          Where on the controller health.yml writes pool-health.html and pool-health.json.
+        type: str
+        default: .
+      pool_smoke_timeout:
+        description: Seconds that a daemon has to answer.
+        type: int
+        default: 10
+      poolnet_nat_idle_timeout:
+        description: >-
+          Seconds after which a NAT or a firewall between nodes forgets an idle connection.
+        type: int
+      poolnet_central_manager_group:
+        description: The inventory group of the central managers.
+        type: str
+        default: central_manager
+      poolnet_submit_group:
+        description: The inventory group of the submit nodes.
+        type: str
+        default: submit
+      poolnet_worker_group:
+        description: The inventory group of the workers.
+        type: str
+        default: worker

@@ -1,0 +1,63 @@
+import pytest
+from ansible_collections.poolnet.htcondor.plugins.module_utils._diagnosis.health import check_health
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.page import render_page
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import build_report
+from sample_fleet import sound_pool, troubled_report
+
+
+@pytest.fixture(scope="module")
+def large_page(tmp_path_factory):
+    path = tmp_path_factory.mktemp("large") / "pool-health.html"
+    path.write_text(render_page(troubled_report()))
+    return path
+
+
+def test_the_verdict_comes_first_and_5000_hosts_fit_two_screens(browser, large_page):
+    browser.show(large_page)
+    assert browser.evaluate("document.body.innerText").startswith("The pool has critical faults")
+    assert browser.texts("h3") == [
+        "CRITICAL 7 workers host_unreachable",
+        "CRITICAL 40 workers path_broken",
+        "WARNING 212 workers conntrack_full",
+    ]
+    assert browser.evaluate("document.documentElement.scrollHeight") < 1800
+    assert browser.texts("[src], [href], script") == []
+
+
+def test_the_matrix_puts_broken_paths_first(browser, large_page):
+    browser.show(large_page)
+    sound = "→ answered ← answered"
+    assert browser.texts("tbody tr")[0] == f"40 workers {sound} {sound} → answered ← dropped"
+    assert "4,953 workers" in browser.texts("tbody th")
+
+
+def test_a_bar_is_as_long_as_the_share_in_use(browser, large_page):
+    browser.show(large_page)
+    bar = "document.querySelector('.bar')"
+    share = browser.evaluate(f"{bar}.firstChild.offsetWidth / {bar}.offsetWidth")
+    assert share == pytest.approx(300 / 1200, abs=0.01)
+
+
+def test_a_click_shows_every_host_and_a_phone_needs_no_sideways_scroll(browser, large_page):
+    browser.show(large_page, width=380)
+    assert "w0211.example.org" not in browser.texts("#findings")[0]
+    browser.click("article.warning summary")
+    assert "w0211.example.org" in browser.texts("#findings")[0]
+    assert browser.evaluate("document.documentElement.scrollWidth") <= 380
+
+
+def test_log_text_and_host_names_stay_text(browser, tmp_path):
+    markup = "<img src=x><b>{{ 7 * 7 }}</b>&amp;"
+    (tmp_path / "MasterLog").write_text(
+        f"07/15/20 10:10:04 {markup} appears hung! Killing it hard."
+    )
+    members, results = sound_pool(1)
+    members["submit"].append(markup)
+    results[markup] = check_health(str(tmp_path), None, "never", None), {"paths": {}}
+    (tmp_path / "page.html").write_text(render_page(build_report(members, results, 0)))
+    browser.show(tmp_path / "page.html")
+    browser.click("article summary")
+    assert browser.texts("img, b") == []
+    assert markup in browser.texts("dd")[-1]
+    assert markup in browser.texts("h3")[0]
+    assert markup in browser.texts("thead th")

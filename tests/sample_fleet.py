@@ -1,0 +1,45 @@
+"""Made-up results of a pool of any size, for the tests of the report."""
+
+from ansible_collections.poolnet.htcondor.plugins.module_utils._diagnosis.evidence import (
+    Evidence,
+    Gauge,
+)
+from ansible_collections.poolnet.htcondor.plugins.module_utils._diagnosis.rules.registry import (
+    diagnose,
+)
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.paths import needed_paths
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import build_report
+
+DROPPED = {"outcome": "dropped", "address": "192.0.2.7:9618", "meaning": "The port never replied."}
+ROOM = {"running_jobs": 300, "more_jobs": 900, "limited_by": "ports", "max_jobs_running": 10000}
+
+
+def sound_pool(workers):
+    members = {
+        "worker": [f"w{number:04}.example.org" for number in range(workers)],
+        "submit": ["submit1", "submit2"],
+        "central_manager": ["cm"],
+    }
+    results = {
+        host: (
+            {"findings": [], "unchecked": [], "headroom": ROOM if kind == "submit" else None},
+            {"paths": {peer: {"outcome": "answered"} for peer, _ in needed_paths(host, members)}},
+        )
+        for kind, hosts in members.items()
+        for host in hosts
+    }
+    return members, results
+
+
+def troubled_report():
+    """Of 5,000 workers, 212 are short of conntrack entries, 40 are cut off, and 7 are down."""
+    members, results = sound_pool(5000)
+    workers = members["worker"]
+    for number, host in enumerate(workers[:212]):
+        evidence = Evidence(0, conntrack=Gauge(8000 + number, 10000))
+        results[host][0]["findings"] = [each.as_result() for each in diagnose(evidence)]
+    for host in workers[300:340]:
+        results["submit2"][1]["paths"][host] = DROPPED
+    for host in workers[-7:]:
+        results[host] = {"unreachable": True, "msg": "Connection timed out"}, {"skipped": True}
+    return build_report(members, results, 1_700_000_000)

@@ -1,0 +1,41 @@
+"""playbooks/health.yml under the real ansible-playbook, on hosts that cannot be diagnosed."""
+
+import json
+
+from lab.playbooks import run_tool
+
+# One host's SSH command fails at once, and the other's Python is missing. Nothing is sent.
+INVENTORY = """\
+[central_manager]
+cm ansible_connection=local ansible_become=false ansible_python_interpreter=/no/python
+[submit]
+[worker]
+w1 ansible_host=127.0.0.1 ansible_ssh_common_args='-o ProxyCommand=false'
+"""
+
+
+def run(folder, **variables):
+    (folder / "hosts").write_text(INVENTORY)
+    variables = json.dumps({"pool_health_report_folder": str(folder / "new folder")} | variables)
+    return run_tool(
+        "ansible-playbook", "-i", str(folder / "hosts"), "playbooks/health.yml", "-e", variables
+    )
+
+
+def test_hosts_that_cannot_be_checked_are_findings(tmp_path):
+    assert run(tmp_path).status == 2
+    hosts = json.loads((tmp_path / "new folder/pool-health.json").read_text())["hosts"]
+    found = {host: [each["id"] for each in entry["findings"]] for host, entry in hosts.items()}
+    assert found == {"w1": ["host_unreachable"], "cm": ["check_failed"]}
+
+
+def test_never_still_prints_the_verdict(tmp_path):
+    done = run(tmp_path, pool_health_fail_on="Never")
+    assert done.status == 0
+    assert "CRITICAL: 2 hosts (2 critical)." in done.output
+
+
+def test_a_wrong_duration_is_named(tmp_path):
+    done = run(tmp_path, pool_health_since="soon")
+    assert done.status
+    assert "pool_health_since: 'soon' must be a duration" in done.output
