@@ -7,37 +7,49 @@ bounded, so that time stays linear whatever a file holds.
 from __future__ import annotations
 
 import re
+from collections import Counter
 from typing import NamedTuple
 
 
 class Signature(NamedTuple):
     name: str
-    start: bytes  # searched for as plain text, which is several times faster than a pattern
+    clues: tuple[bytes, ...]  # looked for first, as plain text is several times faster to find
     pattern: re.Pattern[bytes]
 
+    def matches(self, block: bytes) -> list[tuple[tuple[bytes, ...], int]]:
+        """The groups of the matches, and how often they occur."""
+        if self.clues[0] == _CONNECT:
+            # These repeat word for word, and counting them is far quicker than parsing each.
+            texts = Counter(_ANY_CONNECT.findall(block)).items()
+            return [
+                (found.groups(), n) for text, n in texts if (found := self.pattern.search(text))
+            ]
+        counts = Counter(self.pattern.findall(block)).items()
+        return [(key if self.pattern.groups > 1 else (key,), n) for key, n in counts]
 
-def _signature(name: str, start: bytes, rest: bytes) -> Signature:
-    return Signature(name, start, re.compile(re.escape(start) + rest))
+
+def _signature(name: str, start: bytes, rest: bytes, *clues: bytes) -> Signature:
+    return Signature(name, (start, *clues), re.compile(re.escape(start) + rest))
 
 
-_SHARED_PORT = b"SharedPortServer: "
 _CONNECT = b"attempt to connect to "
-_PEER = rb"[^<\n]{0,260}<(\[[0-9A-Fa-f:.]{2,45}\]|[\w.-]{1,255}):[^>\n]{1,600}> failed: "
-_ENDPOINT = rb"endpoint ([\w.-]{1,200}) "
+_ANY_CONNECT = re.compile(_CONNECT + rb".{1,1400}")
+_PEER = rb"(?:\S{1,255} |)<([\w.-]{1,255}|\[[0-9A-Fa-f:.]{2,45}\]):[^>\n]{1,600}> failed: "
+_ENDPOINT = b"SharedPortServer: endpoint "
 _CCB = b"CCBListener: "
 
 SIGNATURES = (
     # Stock says "busy" of an endpoint that has gone, too. Only errno 11 is a full queue.
     _signature(
         "dropped",
-        _SHARED_PORT,
-        rb"server was busy, failed to connect to ([^ :\n]{1,300})[ :].{0,900}\((?:err=)?11\)",
+        b"server was busy, failed to connect to ",
+        rb"([\w./<>-]{1,300})[ :].{0,900}\((?:11|err=11)\)",
     ),
-    _signature("held", _SHARED_PORT, _ENDPOINT + rb"(?:is|has been) busy"),
+    _signature("held", _ENDPOINT, rb"([\w.-]{1,200}) (?:is|has been) busy"),
     _signature(
         "released",
-        _SHARED_PORT,
-        _ENDPOINT + rb"is free again.{0,80}, (\d{1,9}) expired, (\d{1,9}) left, (\d{1,9}) refused",
+        _ENDPOINT,
+        rb"([\w.-]{1,200}) is free.{0,80}, (\d{1,9}) expired, (\d{1,9}) left, (\d{1,9}) refused",
     ),
     _signature("query_dropped", b"QueryWorker: dropping ", rb"()"),
     _signature(
@@ -46,12 +58,12 @@ SIGNATURES = (
         rb"Within - failed to bind any port within \((\d{1,5} ~ \d{1,5})\)",
     ),
     _signature("bind_failed", b"Sock::bind", rb" failed: errno = 98 ()"),
-    _signature("no_local_port", _CONNECT, _PEER + rb".{0,90}errno = 99\)"),
-    _signature("timed_out", _CONNECT, _PEER + rb"timed out after (\d{1,6}) seconds"),
-    _signature("no_route", _CONNECT, _PEER + rb".{0,90}errno = (?:101|110|113)\b"),
+    _signature("no_local_port", _CONNECT, _PEER + rb".{0,90}errno = 99\)", b" errno = 99"),
+    _signature("timed_out", _CONNECT, _PEER + rb"timed out after (\d{1,6}) seconds", b"timed out"),
+    _signature("no_route", _CONNECT, _PEER + rb".{0,90}errno = (?:101|110|113)\b", b" errno = 1"),
     _signature("descriptors", b"file descriptor safety level exceeded", rb"()"),
     _signature("descriptors", b"PANIC -- OUT OF FILE DESCRIPTORS", rb"()"),
-    _signature("descriptors", _SHARED_PORT, rb"overloaded: out of descriptors()"),
+    _signature("descriptors", b"overloaded: out of descriptors at a limit", rb"()"),
     _signature(
         "slow_dns",
         b"Saw slow DNS query, which may impact entire system: ",

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import functools
 import re
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +13,7 @@ from .stamps import Clock, show_time
 
 MAX_SUBJECTS = 200  # for each signature; the rest are counted together
 OTHERS = "others"
+_OTHERS = OTHERS.encode()
 _LINE_SIZE = 2000
 _SAMPLE_SIZE = 400
 # The cookie or a key, even cut short; a token; the secret end of a claim id.
@@ -52,18 +53,71 @@ def describe(sightings: Iterable[Sighting]) -> dict[str, Any]:
     }
 
 
+def when(facts: dict[str, Any]) -> str:
+    first, last = facts["first"], facts["last"]
+    return f"at {last}" if first == last else f"from {first} to {last}"
+
+
 def has_signature(block: bytes) -> bool:
-    return any(each.start in block and each.pattern.search(block) for each in SIGNATURES)
+    return any(each.clues[0] in block and each.pattern.search(block) for each in SIGNATURES)
 
 
 class _Run:
-    """A sighting within one file. Its lines are decoded only when the file ends."""
+    """The lines about one subject in one file. They are decoded only when the file ends."""
 
     __slots__ = ("amount", "count", "first_line", "last_line")
 
-    def __init__(self, line: bytes) -> None:
+    def __init__(self) -> None:
         self.count = self.amount = 0
-        self.first_line = self.last_line = line
+        self.first_line = self.last_line = b""
+
+
+class _Counter:
+    """Counts one signature in one file.
+
+    In a storm every line matches, so no Python step is taken for a line: a subject's first and last
+    lines are looked for only in the blocks where it appears and disappears.
+    """
+
+    def __init__(self, signature: Signature, known: set[bytes]) -> None:
+        self.signature, self._known = signature, known
+        self.runs: dict[bytes, _Run] = {}
+        self._block = b""
+        self._in_block: set[bytes] = set()
+
+    def add(self, block: bytes) -> None:
+        subjects = set()
+        for (named, *amounts), count in self.signature.matches(block):
+            if len(self._known) < MAX_SUBJECTS:
+                self._known.add(named)
+            subject = named if named in self._known else _OTHERS
+            run = self.runs.get(subject) or self.runs.setdefault(subject, _Run())
+            run.count += count
+            for amount in amounts:
+                run.amount += count * int(amount)
+            subjects.add(subject)
+        if gone := self._in_block - subjects:
+            for subject, position in self._positions(gone)[::-1]:
+                if subject in gone:
+                    gone.remove(subject)
+                    self.runs[subject].last_line = _line_at(self._block, position)
+        self._block, self._in_block = block, subjects
+        if new := {subject for subject in subjects if not self.runs[subject].first_line}:
+            for subject, position in self._positions(new):
+                run = self.runs[subject]
+                run.first_line = run.first_line or _line_at(block, position)
+
+    def skip(self) -> None:
+        """Take note of a block with no match, or of the end."""
+        if self._in_block:
+            self.add(b"")
+
+    def _positions(self, subjects: set[bytes]) -> list[tuple[bytes, int]]:
+        return [
+            (subject, match.start())
+            for match in self.signature.pattern.finditer(self._block)
+            if (subject := match[1] if match[1] in self._known else _OTHERS) in subjects
+        ]
 
 
 class Tally:
@@ -71,56 +125,37 @@ class Tally:
         self._clock = clock
         self._sightings: dict[tuple[str, str, str], Sighting] = {}
         self._subjects: dict[str, set[bytes]] = {each.name: set() for each in SIGNATURES}
-        self._runs: dict[tuple[str, bytes], _Run] = {}
 
     @property
     def sightings(self) -> list[Sighting]:
         return list(self._sightings.values())
 
     def add_file(self, log: str, blocks: Iterable[bytes]) -> None:
-        starts = {each.start for each in SIGNATURES}
+        counters = [_Counter(each, self._subjects[each.name]) for each in SIGNATURES]
         try:
             for block in blocks:
-                offsets = {start: block.find(start) for start in starts}
-                for signature in SIGNATURES:
-                    if (offset := offsets[signature.start]) >= 0:
-                        self._add_matches(signature, block, offset)
+                holds = functools.cache(block.__contains__)
+                for counter in counters:
+                    if all(map(holds, counter.signature.clues)):
+                        counter.add(block)
+                    else:
+                        counter.skip()
         finally:
-            self._end_file(log)
+            for counter in counters:
+                counter.skip()
+                for subject, run in counter.runs.items():
+                    self._merge(counter.signature.name, subject, log, run)
 
-    def _add_matches(self, signature: Signature, block: bytes, offset: int) -> None:
-        # In a storm every line matches, so nothing here takes a Python step for each line.
-        matches = list(signature.pattern.finditer(block, offset))
-        keys = list(map(re.Match.groups, matches))
-        firsts = dict(zip(reversed(keys), reversed(matches)))
-        lasts = dict(zip(keys, matches))
-        known = self._subjects[signature.name]
-        ends: dict[_Run, int] = {}
-        for key, count in Counter(keys).items():
-            if len(known) < MAX_SUBJECTS:
-                known.add(key[0])
-            name = signature.name, key[0] if key[0] in known else OTHERS.encode()
-            run = self._runs.get(name)
-            if run is None:
-                run = self._runs[name] = _Run(_line_at(block, firsts[key].start()))
-            run.count += count
-            run.amount += count * sum(map(int, key[1:]))
-            ends[run] = max(ends.get(run, 0), lasts[key].start())
-        for run, position in ends.items():
-            run.last_line = _line_at(block, position)
-
-    def _end_file(self, log: str) -> None:
-        for (signature, subject), run in self._runs.items():
-            key = signature, printable(subject.decode(errors="replace")), log
-            sighting = self._sightings.setdefault(key, Sighting(*key))
-            sighting.count += run.count
-            sighting.amount += run.amount
-            first, last = self._clock.read(run.first_line), self._clock.read(run.last_line)
-            if (last or 0) >= (sighting.last or 0):
-                sighting.sample = printable(run.last_line.decode("utf-8-sig", "replace"))
-            if times := list(filter(None, (first, last, sighting.first, sighting.last))):
-                sighting.first, sighting.last = min(times), max(times)
-        self._runs = {}
+    def _merge(self, signature: str, subject: bytes, log: str, run: _Run) -> None:
+        key = signature, printable(subject.decode(errors="replace")), log
+        sighting = self._sightings.setdefault(key, Sighting(*key))
+        sighting.count += run.count
+        sighting.amount += run.amount
+        first, last = self._clock.read(run.first_line), self._clock.read(run.last_line)
+        if (last or 0) >= (sighting.last or 0):
+            sighting.sample = printable(run.last_line.decode("utf-8-sig", "replace"))
+        if times := list(filter(None, (first, last, sighting.first, sighting.last))):
+            sighting.first, sighting.last = min(times), max(times)
 
 
 def _line_at(block: bytes, position: int) -> bytes:

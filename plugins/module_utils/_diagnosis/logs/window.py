@@ -7,6 +7,7 @@ import codecs
 import gzip
 import io
 import lzma
+import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -16,9 +17,10 @@ from .stamps import Clock
 from .tally import has_signature
 
 READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError)
-_BLOCK = 1 << 18
+_BLOCK = 1 << 20
 _GLANCE = 1 << 14
 _LONGEST_LINE = 1 << 13
+_COLOUR = re.compile(rb"\x1b\[[0-9;]{0,20}[mK]")
 _UNPACKERS: dict[str, Callable[[Path], io.BufferedIOBase]] = {
     ".gz": gzip.GzipFile,
     ".bz2": bz2.BZ2File,
@@ -95,5 +97,11 @@ def _whole_lines(pieces: Iterable[bytes]) -> Iterator[bytes]:
         text = rest + (piece if b"\n" in piece else piece.replace(b"\r", b"\n"))
         end = max(text.rfind(b"\n") + 1, len(text) - _LONGEST_LINE)
         rest = text[end:]
-        yield text[:end]
-    yield rest
+        yield _as_written(text[:end])
+    yield _as_written(rest)
+
+
+def _as_written(text: bytes) -> bytes:
+    """Without what a terminal or a mail program adds: colours, and spaces that do not break."""
+    text = _COLOUR.sub(b"", text) if b"\x1b" in text else text
+    return text.replace(b"\xc2\xa0", b" ") if b"\xc2" in text else text

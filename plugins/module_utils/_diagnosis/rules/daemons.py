@@ -8,7 +8,7 @@ from ..._condor.layout import daemon_of
 from ..._probe.prober import ANSWERED, CLOSED, SILENT
 from ..evidence import Evidence, Queue
 from ..findings import CRITICAL, INFO, WARNING, Finding, counted
-from ..logs.tally import Sighting, describe
+from ..logs.tally import Sighting, describe, when
 
 _NEARLY_FULL = 0.8
 _MAX_DAEMONS = 10
@@ -45,7 +45,7 @@ def _busy(name: str, queue: Queue | None, lines: list[Sighting], *, is_crowded: 
     summary = f"The {name} {'is' if is_crowded else 'was'} too slow to take its connections"
     if lines:
         summary += f", and {counted(lost, 'client')} got no service"
-        summary += f" from {facts['first']} to {facts['last']}"
+        summary += f" {when(facts)}"
     summary += "."
     if queue:
         facts |= {"queue_depth": queue.depth, "backlog": queue.backlog, "clients_held": queue.held}

@@ -10,7 +10,7 @@ from ..._tuning.model import PORTS_PER_JOB
 from ..evidence import Evidence
 from ..findings import CRITICAL, INFO, WARNING, Finding, counted
 from ..host.ports import PortBudget
-from ..logs.tally import Sighting, describe
+from ..logs.tally import Sighting, describe, when
 
 _NEARLY_FULL = 0.8
 _DROP_THE_RANGE = (
@@ -31,10 +31,8 @@ def ports_exhausted(evidence: Evidence) -> Iterator[Finding]:
         return
     facts, sentences = describe(lines), []
     if lines:
-        sentences.append(
-            f"HTCondor found no free local port {counted(facts['lines'], 'time')}, from"
-            f" {facts['first']} to {facts['last']}."
-        )
+        times = counted(facts["lines"], "time")
+        sentences.append(f"HTCondor found no free local port {times} {when(facts)}.")
     if logged := _logged_range(lines):
         facts |= logged
         sentences.append(

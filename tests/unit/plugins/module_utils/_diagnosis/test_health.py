@@ -6,7 +6,10 @@ import pytest
 from ansible_collections.poolnet.htcondor.plugins.module_utils._diagnosis.health import check_health
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.errors import NodeError
 
-BUSY = "SharedPortServer: server was busy, failed to connect to collector as requested by <198.51.100.9:40500>: "
+BUSY = (
+    "SharedPortServer: server was busy, failed to connect to collector as requested by"
+    " <198.51.100.9:40500>: "
+)
 FULL = "Resource temporarily unavailable"
 ALT = "; alt (/var/lock/condor/daemon_sock/collector): No such file or directory (2)"
 CONNECT = "attempt to connect to <198.51.100.30:9618> failed: "
@@ -20,7 +23,7 @@ LINES = {
     f"{FREE}2 expired, 0 left, 1 refused, 0 absent; longest wait 8.0s": "endpoint_busy",
     f"{FREE}0 expired, 0 left, 0 refused, 0 absent; longest wait 8.0s": None,
     "QueryWorker: dropping low priority query request due to max pending workers": "endpoint_busy",
-    "(41.7) (2210): Sock::bindWithin - failed to bind any port within (9600 ~ 9700)": "ports_exhausted",
+    "Sock::bindWithin - failed to bind any port within (9600 ~ 9700)": "ports_exhausted",
     "Sock::bind failed: errno = 98 Address already in use": "ports_exhausted",
     f"{CONNECT}Cannot assign requested address (connect errno = 99).": "ports_exhausted",
     f"(pid:4242) {CONNECT}timed out after 10 seconds.": "peer_unreachable",
@@ -28,8 +31,9 @@ LINES = {
     f"{CONNECT}Connection refused (connect errno = 111).": None,
     "file descriptor safety level exceeded:  limit 3277,  registered": "descriptors_low",
     "**** PANIC -- OUT OF FILE DESCRIPTORS at line 9 in x.cpp": "descriptors_low",
-    "WARNING: Saw slow DNS query, which may impact entire system: getaddrinfo(a.example.org) took 5.01 seconds.": "dns_slow",
-    "CCBListener: no activity from CCB server in 900s; assuming connection is dead.": "keepalive_too_long",
+    "WARNING: Saw slow DNS query, which may impact entire system: "
+    "getaddrinfo(a.example.org) took 5.01 seconds.": "dns_slow",
+    "CCBListener: no activity from CCB server in 900s; assuming": "keepalive_too_long",
     "CCBListener: connection to CCB server cm.example.org failed; will try": "ccb_unregistered",
     "ERROR: Child pid 77 appears hung! Killing it hard.": "daemon_silent",
     "SharedPortEndpoint: did not successfully find SharedPortServer address.": "ad_file_wrong",

@@ -35,6 +35,8 @@ SAVED = {
     "utf-16": lambda text: text.encode("utf-16"),
     "no last newline": lambda text: text.strip().encode(),
     "other bytes": lambda text: text.encode().replace(b"\n", b"\n\xff\x00\xe9\n"),
+    "from a mail": lambda text: text.replace(" ", "\xa0").encode(),
+    "from a terminal": lambda text: text.replace("failed", "\x1b[1;31mfailed\x1b[m").encode(),
     "cut off": lambda text: (text + line(1)[:60]).encode(),
     "a line of 3 MB": lambda text: b"attempt to connect to <" * 130_000 + b"\n" + text.encode(),
 }
