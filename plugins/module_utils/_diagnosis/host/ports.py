@@ -53,7 +53,7 @@ class PortBudget(NamedTuple):
     def headroom(self) -> dict[str, Any] | None:
         if self.job_limit is None:
             return None
-        more, limit = self.job_limit.count - self.running_jobs, self.job_limit.what
+        more, limit = self.job_limit.jobs - self.running_jobs, self.job_limit.what
         if (by_free_ports := (self.size - self.used) // PORTS_PER_JOB) < more:
             more = by_free_ports
             limit = f"the {self.size - self.used} ports of {self.ports} that are free now"
