@@ -40,10 +40,11 @@ _CCB = b"CCBListener: "
 
 SIGNATURES = (
     # Stock says "busy" of an endpoint that has gone, too. Only errno 11 is a full queue.
+    # HTCondor 23 leaves out the "to".
     _signature(
         "dropped",
-        b"server was busy, failed to connect to ",
-        rb"([\w./<>-]{1,300})[ :].{0,900}\((?:11|err=11)\)",
+        b"server was busy, failed to connect ",
+        rb"(?:to |)([\w./<>-]{1,300})[ :].{0,900}\((?:11|err=11)\)",
     ),
     _signature("held", _ENDPOINT, rb"([\w.-]{1,200}) (?:is|has been) busy"),
     _signature(

@@ -18,6 +18,7 @@ LINES = {
     f"{BUSY}{FULL} (err=11)": "endpoint_busy",
     f"{BUSY}primary (<cookie>/collector): {FULL} (11){ALT}": "endpoint_busy",
     f"{BUSY}primary (<cookie>/collector): Connection refused (111){ALT}": None,
+    f"{BUSY.replace(' to collector', ' collector')}{FULL} (err=11)": "endpoint_busy",
     f"{BUSY}Connection refused (err=111)": None,
     f"{BUSY}Connection refused (err=11": None,
     f"{FREE}2 expired, 0 left, 1 refused, 0 absent; longest wait 8.0s": "endpoint_busy",
