@@ -28,7 +28,7 @@ def as_user(script: str, stdin: str = "") -> str:
     return shell("submit1", f"cd /home/submitter; {script}", user="submitter", stdin=stdin)
 
 
-def _submit(description: str, count: int, prepare: str = "true") -> str:
+def submit(description: str, count: int, prepare: str = "true") -> str:
     folder = f"jobs-{secrets.token_hex(4)}"
     script = f"mkdir {folder}; cd {folder}; {prepare}; condor_submit"
     as_user(script, f"{_COMMON}{description}queue {count}\n")
@@ -41,7 +41,7 @@ def running() -> int:
 
 def start_sleepers(count: int) -> str:
     """Start jobs that run for an hour, and return their folder."""
-    folder = _submit(_SLEEPER, count)
+    folder = submit(_SLEEPER, count)
 
     def all_executing() -> bool:
         return as_user(f"cat {folder}/job.log").count("Job executing") >= count
@@ -65,6 +65,6 @@ def remove_all() -> None:
 def copy_files(count: int, machine: str = "") -> int:
     """Run jobs that each take a file in and send it back. Return how many copies are intact."""
     where = f'requirements = Machine == "{machine}"\n' if machine else ""
-    folder = _submit(_COPIER + where, count, f"head -c {MEGABYTES}M /dev/urandom > input")
+    folder = submit(_COPIER + where, count, f"head -c {MEGABYTES}M /dev/urandom > input")
     compare = 'for copy in copy.*; do cmp -s input "$copy" && echo intact; done; rm copy.* input'
     return as_user(f"cd {folder}; condor_wait -wait 150 job.log; {compare}").count("intact")

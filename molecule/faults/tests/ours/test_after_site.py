@@ -1,0 +1,69 @@
+"""The same pool once site.yml has run."""
+
+import pytest
+from lab.faults import client_outcomes, collector_swamped, dropping, meanwhile, wait_until_quiet
+from lab.health import PAGE, faults, fleet, health
+from lab.podman import shell
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _logs_without_the_earlier_faults():
+    for node in ("cm", "submit1", "worker1", "worker2"):
+        shell(node, "truncate -s 0 /var/log/condor/*Log*")
+
+
+def test_a_converged_pool_is_healthy():
+    run, report = fleet()
+    assert (report["status"], run.status) == ("healthy", 0), run.output
+
+
+def test_b_ours_serves_the_clients_of_a_busy_collector(serving):
+    assert serving("cm")[0] == "python"
+    with collector_swamped(clients=5):
+        found = faults(health("cm"))
+    assert client_outcomes(5) == ["served"] * 5
+    assert set(found) == {"endpoint_busy", "daemon_stopped"}
+    assert "holding its clients" in found["endpoint_busy"]["evidence"]["sample"]
+    assert health("cm", since=wait_until_quiet(5))["status"] == "healthy"
+
+
+def test_drift_a_capped_backlog_a_long_keepalive_and_no_ad_file():
+    ad_file = shell("worker1", "condor_config_val SHARED_PORT_DAEMON_AD_FILE")
+    fault = (
+        f"sysctl -w net.core.somaxconn=128; mv {ad_file} /root/ad; nft list ruleset > /root/rules;"
+        " nft flush ruleset"
+    )
+    remedy = "sysctl -w net.core.somaxconn=4096; nft -f /root/rules; condor_reconfig; sleep 2"
+    with meanwhile("worker1", fault, remedy):
+        found = faults(health("worker1", nat_idle_timeout="240"))
+    assert set(found) == {"drift", "backlog_capped", "keepalive_too_long", "ad_file_wrong"}
+    assert found["drift"]["evidence"]["differences"] == [
+        "net.core.somaxconn is 128, and was deployed as 4096",
+        "the nftables rules in force are not the ones deployed",
+    ]
+    assert health("worker1")["status"] == "healthy"
+
+
+def test_the_report_names_a_blocked_path_and_a_host_that_ansible_cannot_reach():
+    gone = "{{ 2222 if inventory_hostname == 'worker1' else 22 }}"
+    with dropping("worker2", "ip6 saddr fd77::11 tcp dport 9618 tcp flags syn"):
+        run, report = fleet(ansible_port=gone, pool_smoke_timeout=2)
+    found = {host: set(faults(entry)) for host, entry in report["hosts"].items() if faults(entry)}
+    assert found == {"worker1": {"host_unreachable"}, "worker2": {"path_broken"}}
+    assert "worker2: submit1 cannot reach worker2 at [fd77::22]:9618" in run.output
+    assert "The pool has critical faults" in PAGE.read_text()
+    assert run.status == 2
+
+
+def test_a_limit_still_probes_the_servers():
+    run, report = fleet("--limit=worker1")
+    assert report["hosts"]["worker1"]["paths"] == {
+        "cm": {"outcome": "answered"},
+        "submit1": {"outcome": "answered"},
+    }
+    assert "Not checked: 3 hosts outside --limit." in " ".join(run.output.split())
+
+
+def test_a_host_whose_master_has_ended():
+    with meanwhile("worker2", "systemctl stop condor", "systemctl start condor"):
+        assert set(faults(health("worker2"))) == {"daemon_down"}

@@ -1,0 +1,147 @@
+"""Faults B to E for real: each is reported, with no false finding, and clears when it is mended."""
+
+from lab import jobs
+from lab.faults import (
+    client_outcomes,
+    collector_swamped,
+    configured,
+    dropping,
+    wait_until_quiet,
+)
+from lab.health import faults, fleet, health
+from lab.podman import shell, wait_for
+
+PYTHON_JOB = """\
+executable = /usr/bin/python3
+transfer_executable = false
+transfer_input_files = {name}.py
+arguments = {name}.py
+requirements = Machine == "{node}.pool.test"
+"""
+RECEIVER = """
+import signal, socket
+signal.alarm(150)
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+link = socket.create_server(("", 5555)).accept()[0]
+signal.sigwait([signal.SIGUSR1])
+while link.recv(1 << 20): pass
+"""
+SENDER = """
+import signal, socket, time
+signal.alarm(150)
+link = socket.create_connection(("10.77.0.21", 5555))
+while True:
+    link.sendall(bytes(1 << 16))
+    time.sleep(0.01)
+"""
+
+
+def start_python_job(name, node, source):
+    jobs.submit(
+        PYTHON_JOB.format(name=name, node=node), 1, f"cat > {name}.py <<'END'{source}END\ntrue"
+    )
+
+
+def queue_answers():
+    return jobs.as_user("timeout 15 condor_q > /dev/null 2>&1 && echo yes || true") == "yes"
+
+
+def logged(node, log, text):
+    return int(shell(node, f"cat /var/log/condor/{log} | grep -c '{text}' || true"))
+
+
+def test_e_a_job_that_does_not_read():
+    start_python_job("receiver", "worker1", RECEIVER)
+    wait_for("it to listen", lambda: shell("worker1", "ss -Htln sport = 5555"))
+    start_python_job("sender", "worker2", SENDER)
+    wait_for("a zero window", lambda: "persist" in shell("worker2", "ss -Htno dport = 5555"))
+    _run, report = fleet()
+    found = {host: faults(entry) for host, entry in report["hosts"].items() if faults(entry)}
+    assert {host: set(ids) for host, ids in found.items()} == {
+        "worker1": {"receiver_stalled"},
+        "worker2": {"receiver_stalled"},
+    }
+    [receiver] = found["worker1"]["receiver_stalled"]["evidence"]["connections"]
+    [sender] = found["worker2"]["receiver_stalled"]["evidence"]["connections"]
+    assert receiver["pid"] == int(shell("worker1", "pgrep -f '^[^ ]*python3 receiver.py'"))
+    assert (receiver["end"], receiver["in_job"], sender["end"]) == ("receiver", True, "sender")
+    assert receiver["local"] == sender["remote"] == "10.77.0.21:5555"
+
+    shell("worker1", f"kill -USR1 {receiver['pid']}")
+    assert [health(node)["status"] for node in ("worker1", "worker2")] == ["healthy", "healthy"]
+
+
+def test_e_loss_on_the_network_is_not_blamed_on_the_receiver():
+    with dropping("worker1", "tcp dport 5555"):
+        wait_for("loss", lambda: "backoff" in shell("worker2", "ss -Htni dport = 5555"))
+        assert faults(health("worker2")) == {}
+    jobs.remove_all()
+
+
+def test_c_a_range_of_five_ports():
+    with configured("submit1", "LOWPORT = 9600\nHIGHPORT = 9604"):
+        early = faults(health("submit1"))
+        assert set(early) == {"ports_exhausted"}
+        assert early["ports_exhausted"]["severity"] == "warning"
+        jobs.submit("executable = /bin/sleep\ntransfer_executable = false\narguments = 3600\n", 10)
+        wait_for("errno 99", lambda: logged("submit1", "S*Log", "errno = 99"))
+        found = faults(health("submit1"))
+    assert set(found) == {"ports_exhausted"}
+    evidence = found["ports_exhausted"]["evidence"]
+    assert (evidence["range"], evidence["size"]) == ("9600-9604", 5)
+    assert "errno = 99" in evidence["sample"]
+    assert "Remove LOWPORT and HIGHPORT" in found["ports_exhausted"]["fix"]
+
+    jobs.remove_all()
+    assert jobs.copy_files(10) == 10
+    # Its lines are still within `since`, but the range has gone.
+    wait_for("it to clear", lambda: health("submit1")["status"] == "healthy", 60)
+
+
+def test_d_a_worker_goes_while_the_schedd_holds_its_claims_for_parallel_jobs():
+    dedicated = (
+        'DedicatedScheduler = "DedicatedScheduler@submit1.pool.test"\n'
+        "STARTD_ATTRS = $(STARTD_ATTRS) DedicatedScheduler"
+    )
+    with configured("worker2", dedicated), configured("submit1", "UNUSED_CLAIM_TIMEOUT = 10"):
+        parallel = "universe = parallel\nmachine_count = 4\nexecutable = /bin/true\n"
+        folder = jobs.submit(parallel + "transfer_executable = false\n", 1)
+        jobs.as_user(f"condor_wait -wait 90 {folder}/job.log")
+        assert queue_answers()
+        with dropping("worker2", "tcp dport 9618"):
+            wait_for("condor_q to freeze", lambda: not queue_answers())
+            found = faults(health("submit1"))
+        wait_for("condor_q to answer", queue_answers)
+    assert set(found) - {"daemon_silent"} == {"peer_unreachable"}
+    [peer] = found["peer_unreachable"]["evidence"]["peers"]
+    assert (peer["machine"], peer["listed_by_collector"]) == ("worker2.pool.test", True)
+    assert peer["schedd_seconds"] >= 10
+    assert health("submit1", since=wait_until_quiet(2))["status"] == "healthy"
+
+
+def test_b_stock_drops_the_clients_of_a_busy_collector():
+    with collector_swamped(clients=5):
+        assert client_outcomes(5) == ["lost"] * 5
+        result = health("cm")
+    found = faults(result)
+    assert set(found) == {"endpoint_busy", "daemon_stopped"}
+    evidence = found["endpoint_busy"]["evidence"]
+    assert (evidence["daemon"], evidence["queue_depth"], evidence["backlog"]) == (
+        "collector",
+        4097,
+        4096,
+    )
+    assert evidence["clients_lost"] >= 5
+    assert "server was busy" in evidence["sample"]
+    assert "COLLECTOR_QUERY_WORKERS" in found["endpoint_busy"]["fix"]
+    assert result["exit"] == 2
+    assert shell("cm", r"ss -xl | grep -o '@[0-9a-f]\{64\}' | head -1")[1:] not in str(result)
+
+    assert health("cm", since=wait_until_quiet(2))["status"] == "healthy"
+
+
+def test_b_an_endpoint_that_has_gone_is_not_busy():
+    before = logged("cm", "SharedPortLog", "server was busy")
+    shell("cm", "condor_ping -addr '<10.77.0.10:9618?sock=nobody>' READ", check=False)
+    assert logged("cm", "SharedPortLog", "server was busy") > before
+    assert [each["evidence"]["daemon"] for each in health("cm")["findings"]] == ["collector"]

@@ -1,0 +1,44 @@
+"""Ask the lab's hosts about their health, as a user would."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from .playbooks import Run, attempt, run_tool
+from .podman import LabError
+from .pool import INVENTORY, STATE
+
+PAGE = STATE / "pool-health.html"
+
+
+def ad_hoc(module: str, node: str, *options: str, **arguments: object) -> dict[str, Any]:
+    """A module's result, with Ansible's exit status under `exit`."""
+    command = ("ansible", "-i", str(INVENTORY), node, "--playbook-dir", "playbooks", *options)
+    given = ("-a", json.dumps(arguments)) if arguments else ()
+    run = run_tool(*command, "-m", f"poolnet.htcondor.{module}", *given)
+    try:
+        result: dict[str, Any] = json.loads(run.output.partition(" => ")[2])
+    except ValueError:
+        raise LabError(f"{module} gave no result:\n{run.output}") from None
+    return result | {"exit": run.status}
+
+
+def health(node: str, **arguments: object) -> dict[str, Any]:
+    return ad_hoc("health", node, "--become", **arguments)
+
+
+def fleet(*options: str, **variables: Any) -> tuple[Run, dict[str, Any]]:  # noqa: ANN401
+    """The run of playbooks/health.yml, and its JSON."""
+    report = PAGE.with_suffix(".json")
+    report.unlink(missing_ok=True)
+    folder = str(STATE)
+    run = attempt("playbooks/health.yml", *options, pool_health_report_folder=folder, **variables)
+    if not report.exists():
+        raise LabError(f"health.yml wrote no report:\n{run.output}")
+    return run, json.loads(report.read_text())
+
+
+def faults(result: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """A host's findings by id, without those that are only information."""
+    return {each["id"]: each for each in result["findings"][::-1] if each["severity"] != "info"}
