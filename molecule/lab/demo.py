@@ -6,7 +6,7 @@ import json
 import subprocess
 import time
 
-from . import jobs, pool
+from . import health, jobs, pool
 from .playbooks import PROJECT, environment
 from .podman import PODMAN, LabError, container, shell
 
@@ -17,7 +17,7 @@ def demo() -> None:
     started = time.monotonic()
 
     def step(number: int, text: str) -> None:
-        print(f"\n[{number}/4, {time.monotonic() - started:.0f} s] {text}", flush=True)
+        print(f"\n[{number}/5, {time.monotonic() - started:.0f} s] {text}", flush=True)
 
     step(1, "Starting a central manager, a submit node and two workers, on the stock daemon")
     pool.up()
@@ -32,15 +32,23 @@ def demo() -> None:
     step(4, f"Running {_COPIERS} jobs that each move {jobs.MEGABYTES} MB in and out")
     intact = jobs.copy_files(_COPIERS)
     all_well = _summarise(intact)
+    step(5, f"ansible-playbook -i {inventory} playbooks/health.yml")
+    all_well &= _report_health()
     print(f"""
 Explore:
   {" ".join(PODMAN)} exec -it {container("submit1")} poolnet-shared-port status
   {" ".join(PODMAN)} exec -it -u submitter {container("submit1")} condor_q
-  make lab-play PLAY=smoke      (or site, remove, flows)
+  make lab-play PLAY=smoke      (or site, health, remove, flows)
 Stop:
   make lab-down""")
     if not all_well:
         raise LabError("the demo did not go as it should; see the summary above")
+
+
+def _report_health() -> bool:
+    run, _report = health.fleet()
+    print(run.output.partition("Report on the pool]")[2].partition("\n")[2].partition("\nok: ")[0])
+    return run.status == 0
 
 
 def _summarise(intact: int) -> bool:
