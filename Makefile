@@ -14,6 +14,7 @@ export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/collections
 
 .NOTPARALLEL:
 .PHONY: help demo lab-play lab-down test lint unit test-daemon molecule molecule-all daemon bench fuzz docs
+.PHONY: test-browser
 .PHONY: venv lab-tools daemon-tools
 
 help:
@@ -28,7 +29,7 @@ lab-play: venv ## Run a playbook on that pool: PLAY=smoke, and any ARGS
 lab-down: venv ## Stop the pool in containers
 	@$(LAB) down
 
-test: lint unit test-daemon molecule ## Run everything that CI runs
+test: lint unit test-daemon test-browser molecule ## Run everything that CI runs
 
 lint: venv ## ruff, mypy and ansible-lint
 	ruff check .
@@ -45,10 +46,14 @@ unit: venv ## The tests that need neither HTCondor nor containers
 test-daemon: venv daemon-tools ## The daemon beside stock, on the oldest and the newest Python
 	pytest -q -n 2 tests/daemon
 
+test-browser: venv ## The health page in headless Chromium
+	@tools/install-packages chromium chromium-driver fonts-dejavu-core
+	pytest -q tests/browser
+
 molecule: venv lab-tools ## Molecule's default scenario
 	molecule test < /dev/null
 
-molecule-all: molecule molecule-firewall molecule-tuning ## Every scenario; molecule-NAME runs one
+molecule-all: molecule molecule-firewall molecule-tuning molecule-faults ## Every scenario; molecule-NAME runs one
 
 molecule-%: venv lab-tools
 	molecule test --scenario-name $* < /dev/null
@@ -62,6 +67,7 @@ daemon: ## Build dist/poolnet-shared-port
 bench: venv daemon-tools ## Measure the daemon beside stock
 	@tools/install-packages gcc libc6-dev
 	PYTHONPATH=collections:tests python -m benchmarks
+	PYTHONPATH=collections:tests python -m benchmarks.logs
 
 fuzz: venv ## Run atheris on each parser for a bounded time
 	pip install --quiet 'atheris~=3.0'
