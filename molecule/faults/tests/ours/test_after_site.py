@@ -9,7 +9,7 @@ from lab.podman import shell
 @pytest.fixture(scope="module", autouse=True)
 def _logs_without_the_earlier_faults():
     for node in ("cm", "submit1", "worker1", "worker2"):
-        shell(node, "truncate -s 0 /var/log/condor/*Log*")
+        shell(node, "truncate -s 0 /var/log/condor/*Log*; condor_reconfig")  # which logs afresh
 
 
 def test_a_converged_pool_is_healthy():
@@ -27,16 +27,12 @@ def test_b_ours_serves_the_clients_of_a_busy_collector(serving):
     assert health("cm", since=wait_until_quiet(5))["status"] == "healthy"
 
 
-def test_drift_a_capped_backlog_a_long_keepalive_and_no_ad_file():
-    ad_file = shell("worker1", "condor_config_val SHARED_PORT_DAEMON_AD_FILE")
-    fault = (
-        f"sysctl -w net.core.somaxconn=128; mv {ad_file} /root/ad; nft list ruleset > /root/rules;"
-        " nft flush ruleset"
-    )
-    remedy = "sysctl -w net.core.somaxconn=4096; nft -f /root/rules; condor_reconfig; sleep 2"
+def test_drift_a_capped_backlog_and_a_long_keepalive():
+    fault = "sysctl -w net.core.somaxconn=128; nft list ruleset > /root/rules; nft flush ruleset"
+    remedy = "sysctl -w net.core.somaxconn=4096; nft -f /root/rules"
     with meanwhile("worker1", fault, remedy):
         found = faults(health("worker1", nat_idle_timeout="240"))
-    assert set(found) == {"drift", "backlog_capped", "keepalive_too_long", "ad_file_wrong"}
+    assert set(found) == {"drift", "backlog_capped", "keepalive_too_long"}
     assert found["drift"]["evidence"]["differences"] == [
         "net.core.somaxconn is 128, and was deployed as 4096",
         "the nftables rules in force are not the ones deployed",

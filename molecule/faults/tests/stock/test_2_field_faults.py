@@ -6,6 +6,7 @@ from lab.faults import (
     collector_swamped,
     configured,
     dropping,
+    meanwhile,
     wait_until_quiet,
 )
 from lab.health import faults, fleet, health
@@ -92,6 +93,8 @@ def test_c_a_range_of_five_ports():
     assert "errno = 99" in evidence["sample"]
     assert "Remove LOWPORT and HIGHPORT" in found["ports_exhausted"]["fix"]
 
+    # A shadow that began under the range can stay stuck, and keep its job in the queue.
+    shell("submit1", "condor_rm -all; pkill -KILL -x condor_shadow || true")
     jobs.remove_all()
     assert jobs.copy_files(10) == 10
     # Its lines are still within `since`, but the range has gone.
@@ -117,6 +120,13 @@ def test_d_a_worker_goes_while_the_schedd_holds_its_claims_for_parallel_jobs():
     assert (peer["machine"], peer["listed_by_collector"]) == ("worker2.pool.test", True)
     assert peer["schedd_seconds"] >= 10
     assert health("submit1", since=wait_until_quiet(2))["status"] == "healthy"
+
+
+def test_the_ad_file_is_deleted():
+    remove = "rm $(condor_config_val SHARED_PORT_DAEMON_AD_FILE)"
+    with meanwhile("worker1", remove, "condor_reconfig; sleep 1"):
+        assert set(faults(health("worker1"))) == {"ad_file_wrong"}
+    assert health("worker1")["status"] == "healthy"
 
 
 def test_b_stock_drops_the_clients_of_a_busy_collector():

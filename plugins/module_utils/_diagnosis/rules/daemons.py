@@ -75,6 +75,9 @@ def daemon_stopped(evidence: Evidence) -> Iterator[Finding]:
 def daemon_silent(evidence: Evidence) -> Iterator[Finding]:
     fix = "Read the end of its log: a slow disk, slow DNS or a peer that has gone can block it."
     silent = {each.target.daemon: each for each in evidence.probes if each.outcome == SILENT}
+    stuck = {each.name for each in evidence.daemons or () if each.is_stopped}
+    if "collector" in stuck | {each.daemon for each in evidence.queues if each.is_full}:
+        silent.pop("negotiator", None)  # It only waits for the collector, which is reported.
     for name, result in silent.items():
         yield Finding(
             "daemon_silent",

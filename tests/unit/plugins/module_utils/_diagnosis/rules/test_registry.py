@@ -84,6 +84,13 @@ CASES = [
     ("daemon_stopped:critical", {"daemons": [Daemon("schedd", 6, is_stopped=True)]}),
     ("daemon_silent:critical", {"probes": [Result(Target(HERE, "schedd"), "silent", 10)]}),
     ("daemon_down:critical", {"probes": [Result(Target(HERE, "schedd"), "closed", 0)]}),
+    (
+        "endpoint_busy:critical",
+        {
+            "queues": [Queue("collector", 9, 8)],
+            "probes": [Result(Target(HERE, "negotiator"), "silent", 10)],
+        },
+    ),
     ("daemon_down:critical", {"daemons": []}),
     ("ports_exhausted:warning", {"ports": BUDGET._replace(used=23000)}),
     ("ports_exhausted:warning", {"ports": BUDGET._replace(size=101, used=0, is_condors=True)}),
