@@ -79,22 +79,29 @@ def test_e_loss_on_the_network_is_not_blamed_on_the_receiver():
     jobs.remove_all()
 
 
+def test_c_a_warning_comes_before_a_range_is_used_up():
+    with configured("submit1", "LOWPORT = 20000\nHIGHPORT = 29999"):
+        found = faults(health("submit1"))
+    assert {name: each["severity"] for name, each in found.items()} == {
+        "ports_exhausted": "warning"
+    }
+
+
 def test_c_a_range_of_five_ports():
     with configured("submit1", "LOWPORT = 9600\nHIGHPORT = 9604"):
-        early = faults(health("submit1"))
-        assert set(early) == {"ports_exhausted"}
-        assert early["ports_exhausted"]["severity"] == "warning"
         jobs.submit("executable = /bin/sleep\ntransfer_executable = false\narguments = 3600\n", 10)
         wait_for("errno 99", lambda: logged("submit1", "S*Log", "errno = 99"))
         found = faults(health("submit1"))
-    assert set(found) == {"ports_exhausted"}
+    # The schedd answers nobody while it retries for a port.
+    assert set(found) - {"daemon_silent"} == {"ports_exhausted"}
     evidence = found["ports_exhausted"]["evidence"]
     assert (evidence["range"], evidence["size"]) == ("9600-9604", 5)
     assert "errno = 99" in evidence["sample"]
     assert "Remove LOWPORT and HIGHPORT" in found["ports_exhausted"]["fix"]
 
     # A shadow that began under the range can stay stuck, and keep its job in the queue.
-    shell("submit1", "condor_rm -all; pkill -KILL -x condor_shadow || true")
+    jobs.as_user("condor_rm -all")
+    shell("submit1", "pkill -KILL -x condor_shadow || true")
     jobs.remove_all()
     assert jobs.copy_files(10) == 10
     # Its lines are still within `since`, but the range has gone.
