@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import subprocess
 import time
 
@@ -46,8 +47,11 @@ Stop:
 
 
 def _report_health() -> bool:
-    run, _report = health.fleet()
-    print(run.output.partition("Report on the pool]")[2].partition("\n")[2].partition("\nok: ")[0])
+    run, report = health.fleet()
+    summary = re.search(rf"(?ms)^{report['status'].upper()}: .*?^In full: .*?$", run.output)
+    if summary is None:
+        raise LabError(f"health.yml printed no summary:\n{run.output}")
+    print(f"\n{summary[0]}")
     return run.status == 0
 
 
