@@ -26,5 +26,5 @@ def restart_pending(evidence: Evidence) -> Iterator[Finding]:
             INFO,
             f"Some settings wait for a restart of HTCondor: {'; '.join(evidence.pending_restart)}.",
             {"pending": evidence.pending_restart},
-            "Run site.yml with shared_port_restart=true, which waits for running jobs.",
+            "Drain the node, then run site.yml with shared_port_restart=true.",
         )
