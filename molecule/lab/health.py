@@ -5,23 +5,11 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from .playbooks import Run, attempt, run_tool
+from .playbooks import Run, ad_hoc, attempt
 from .podman import LabError
-from .pool import INVENTORY, STATE
+from .pool import STATE
 
 PAGE = STATE / "pool-health.html"
-
-
-def ad_hoc(module: str, node: str, *options: str, **arguments: object) -> dict[str, Any]:
-    """A module's result, with Ansible's exit status under `exit`."""
-    command = ("ansible", "-i", str(INVENTORY), node, "--playbook-dir", "playbooks", *options)
-    given = ("-a", json.dumps(arguments)) if arguments else ()
-    run = run_tool(*command, "-m", f"poolnet.htcondor.{module}", *given)
-    try:
-        result: dict[str, Any] = json.loads(run.output.partition(" => ")[2])
-    except ValueError:
-        raise LabError(f"{module} gave no result:\n{run.output}") from None
-    return result | {"exit": run.status}
 
 
 def health(node: str, **arguments: object) -> dict[str, Any]:

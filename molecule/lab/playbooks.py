@@ -71,10 +71,17 @@ def play(playbook: str, *arguments: str, **options: Any) -> Run:  # noqa: ANN401
     return run
 
 
-def handoff(node: str, **arguments: object) -> dict[str, Any]:
-    """The result of the handoff module, run ad hoc."""
-    command = ("ansible", "-i", str(INVENTORY), node, "--playbook-dir", "playbooks")
+def ad_hoc(module: str, node: str, *options: str, **arguments: object) -> dict[str, Any]:
+    """A module's result, with Ansible's exit status under `exit`."""
+    command = ("ansible", "-i", str(INVENTORY), node, "--playbook-dir", "playbooks", *options)
     given = ("-a", json.dumps(arguments)) if arguments else ()
-    run = run_tool(*command, "-m", "poolnet.htcondor.handoff", *given)
-    result: dict[str, Any] = json.loads(run.output.rpartition(" => ")[2])
-    return result
+    run = run_tool(*command, "-m", f"poolnet.htcondor.{module}", *given)
+    try:
+        result: dict[str, Any] = json.loads(run.output.partition(" => ")[2])
+    except ValueError:
+        raise LabError(f"{module} gave no result:\n{run.output}") from None
+    return result | {"exit": run.status}
+
+
+def handoff(node: str, **arguments: object) -> dict[str, Any]:
+    return ad_hoc("handoff", node, **arguments)

@@ -20,6 +20,10 @@ class Address(NamedTuple):
     def is_ipv6(self) -> bool:
         return ":" in self.host
 
+    @property
+    def is_loopback(self) -> bool:
+        return self.host.startswith("127.") or self.host == "::1"
+
     def __str__(self) -> str:
         return f"[{self.host}]:{self.port}" if self.is_ipv6 else f"{self.host}:{self.port}"
 

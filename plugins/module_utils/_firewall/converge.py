@@ -68,10 +68,7 @@ class _Firewall:
         if rules and not self._parameters["allow_cut_off"]:
             self._guard(rules, live)
         changes.record(f"{backend.name} rules", _described(live), _described(rules))
-        if changes.check_mode:
-            self._keep(fingerprint="")
-            return result
-        if rules is None and not backend.is_usable():
+        if changes.check_mode or (rules is None and not backend.is_usable()):
             self._keep(fingerprint="")
             return result
         return {**result, "confirm": self._make_live(live)}

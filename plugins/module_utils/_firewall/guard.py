@@ -21,7 +21,7 @@ def connected_peers() -> dict[Caller, str]:
     return {
         (remote.host, local.port): f"connected to port {local.port} now"
         for local, remote in connections
-        if local.port in listening and remote.host not in own and not _is_loopback(remote.host)
+        if local.port in listening and remote.host not in own and not remote.is_loopback
     }
 
 
@@ -38,7 +38,7 @@ def advertised_peers(kinds: Collection[str], port: int, changes: Changes) -> dic
         for ad in ads
         if "CCBID" not in ad.address.parameters  # Its calls come from a NAT's address.
         for address in ad.address.addresses
-        if not _is_loopback(address.host)
+        if not address.is_loopback
     }
 
 
@@ -56,7 +56,3 @@ def require_nobody_cut_off(peers: dict[Caller, str], rules: Rules, before: Rules
             " was changed. To admit an address, add it to its host's poolnet_addresses or to"
             " poolnet_trusted_networks. To shut it out, set pool_firewall_allow_cut_off=true."
         )
-
-
-def _is_loopback(host: str) -> bool:
-    return host.startswith("127.") or host == "::1"

@@ -94,9 +94,8 @@ class Router:
         claimed = find_sinful(caller.decode("latin-1"))
         if claimed is None or claimed.endpoint != name.decode():
             return False
-        host, port = claimed.primary
-        if host.startswith("127.") or host == "::1":
-            return any(port == address.port for address in self._addresses)
+        if claimed.primary.is_loopback:
+            return any(claimed.primary.port == address.port for address in self._addresses)
         return claimed.primary in self._addresses
 
     def _log(self, line: str) -> None:

@@ -1,18 +1,8 @@
 """The smoke test, and each outcome of the handoff module."""
 
-import contextlib
-
+from lab.faults import meanwhile
 from lab.playbooks import attempt, handoff
 from lab.podman import wait_for
-
-
-@contextlib.contextmanager
-def meanwhile(host, fault, remedy):
-    host.check_output(fault)
-    try:
-        yield
-    finally:
-        host.check_output(remedy)
 
 
 def outcomes(result):
@@ -47,8 +37,8 @@ def test_handoff_tells_refused_from_closed():
     }
 
 
-def test_smoke_fails_while_a_daemon_is_stopped(nodes):
-    with meanwhile(nodes["cm"], "pkill -STOP condor_negotiat", "pkill -CONT condor_negotiat"):
+def test_smoke_fails_while_a_daemon_is_stopped():
+    with meanwhile("cm", "pkill -STOP condor_negotiat", "pkill -CONT condor_negotiat"):
         run = attempt("playbooks/smoke.yml", "--limit=cm", pool_smoke_timeout=2)
     assert run.failed == {"cm"}
     assert "negotiator at 127.0.0.1:9618: silent" in run.output
@@ -56,19 +46,19 @@ def test_smoke_fails_while_a_daemon_is_stopped(nodes):
 
 def test_smoke_fails_while_a_daemon_is_off(nodes):
     cm = nodes["cm"]
-    with meanwhile(cm, "condor_off -negotiator", "condor_on -negotiator"):
+    with meanwhile("cm", "condor_off -negotiator", "condor_on -negotiator"):
         wait_for("it to exit", lambda: cm.run("pgrep condor_negotiat").failed)
         run = attempt("playbooks/smoke.yml", "--limit=cm")
     assert run.failed == {"cm"}
     assert "negotiator at 127.0.0.1:9618: closed" in run.output
 
 
-def test_smoke_fails_while_packets_are_dropped_on_one_family(nodes):
+def test_smoke_fails_while_packets_are_dropped_on_one_family():
     drop = (
         "nft 'add table ip6 fault; add chain ip6 fault in { type filter hook input priority 0; };"
         " add rule ip6 fault in ip6 saddr fd77::11 tcp dport 9618 tcp flags syn drop'"
     )
-    with meanwhile(nodes["worker2"], drop, "nft delete table ip6 fault"):
+    with meanwhile("worker2", drop, "nft delete table ip6 fault"):
         run = attempt("playbooks/smoke.yml", pool_smoke_timeout=3)
     assert run.status
     assert "startd at [fd77::22]:9618: dropped" in run.output

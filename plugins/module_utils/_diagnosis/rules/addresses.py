@@ -50,7 +50,6 @@ def address_unusable(evidence: Evidence) -> Iterator[Finding]:
         "Set NETWORK_INTERFACE to an address that the pool can reach, or TCP_FORWARDING_HOST"
         " behind a NAT, and restart HTCondor."
     )
-    is_loopback = primary.host.startswith("127.") or primary.host == "::1"
     if not primary.port:
         summary = "This host advertises port 0, which nobody can connect to."
         fix = "Set SHARED_PORT_PORT (poolnet_port), and restart HTCondor."
@@ -58,7 +57,7 @@ def address_unusable(evidence: Evidence) -> Iterator[Finding]:
     elif addresses.foreign and not settings.forwarding_host:
         summary = f"This host advertises {addresses.foreign[0]}, which it does not have."
         yield Finding("address_unusable", CRITICAL, summary, facts, interface_fix)
-    elif is_loopback and "COLLECTOR" not in settings.daemon_list:
+    elif primary.is_loopback and "COLLECTOR" not in settings.daemon_list:
         summary = f"This host advertises {primary.host}, which no other host can reach."
         yield Finding("address_unusable", CRITICAL, summary, facts, interface_fix)
     elif addresses.master is None or not addresses.master.primary.port:
