@@ -14,7 +14,7 @@ export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/collections
 
 .NOTPARALLEL:
 .PHONY: help demo lab-play lab-down test lint unit test-daemon molecule molecule-all daemon bench fuzz docs
-.PHONY: test-browser
+.PHONY: test-browser bench-daemon bench-logs bench-scale
 .PHONY: venv lab-tools daemon-tools
 
 help:
@@ -64,10 +64,18 @@ docs: venv ## Write docs/variables.md from the argument specs
 daemon: ## Build dist/poolnet-shared-port
 	$(PYTHON) -m plugins.plugin_utils._daemon_file dist/poolnet-shared-port
 
-bench: venv daemon-tools ## Measure the daemon beside stock
+bench: bench-daemon bench-logs bench-scale ## Every benchmark; bench-daemon, -logs or -scale runs one
+
+bench-daemon: venv daemon-tools
 	@tools/install-packages gcc libc6-dev
 	PYTHONPATH=collections:tests python -m benchmarks
+
+bench-logs: venv
 	PYTHONPATH=collections:tests python -m benchmarks.logs
+
+bench-scale: venv lab-tools
+	pip install --quiet --upgrade --no-deps --no-compile --target $(POOLNET_TOOLS)/peers 'ansible~=12.0'
+	PYTHONPATH=collections:molecule:tests python -m benchmarks.scale $(ARGS)
 
 fuzz: venv ## Run atheris on each parser for a bounded time
 	pip install --quiet 'atheris~=3.0'

@@ -102,12 +102,15 @@ def chain(value: object) -> str:
     return name
 
 
+def host_count(value: object) -> str:
+    count = text(value).replace(" ", "")
+    if not re.fullmatch(r"[1-9][0-9]{0,5}|(100|[1-9][0-9]?)%", count):
+        raise ValueError(f"{value!r} must be a number of hosts or a share, such as 1 or 25%")
+    return count
+
+
 def batches(value: object) -> list[str]:
-    sizes = items(value, ",")
-    for size in sizes:
-        if not re.fullmatch(r"[1-9][0-9]{0,5}|(100|[1-9][0-9]?)%", size.replace(" ", "")):
-            raise ValueError(f"{size!r} must be a number of hosts or a share, such as 1 or 25%")
-    return [size.replace(" ", "") for size in sizes] or ["100%"]
+    return [host_count(size) for size in items(value, ",")] or ["100%"]
 
 
 def overrides(value: object) -> dict[str, str]:

@@ -42,6 +42,7 @@ READERS: dict[str, Callable[[object], Any]] = {
     "pool_firewall_worker_networks": values.hosts,
     "pool_health_fail_on": values.choice(*FAIL_ON),
     "pool_health_report_folder": values.text,
+    "pool_health_sample": values.host_count,
     "pool_health_since": values.duration,
     "pool_smoke_timeout": values.number(1, 300),
     "pool_sysctl_overrides": values.overrides,

@@ -18,6 +18,12 @@ argument_specs:
           Where on the controller health.yml writes pool-health.html and pool-health.json.
         type: str
         default: .
+      pool_health_sample:
+        description: >-
+          How many workers health.yml checks, as a number or a share, drawn afresh for each run.
+          Submit nodes and central managers are always checked. Set it for all hosts.
+        type: str
+        default: 100%
       pool_smoke_timeout:
         description: Seconds that a daemon has to answer.
         type: int
