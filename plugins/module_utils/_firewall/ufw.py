@@ -46,15 +46,6 @@ class Ufw(Iptables):
             text = _BLOCK.sub("", read_text(path))
             if rules:
                 jump = f"-I {_PARENTS[family]} -j {self.chain}"
-                block = [
-                    "",
-                    _BEGIN,
-                    "*filter",
-                    *self.lines(rules, family),
-                    jump,
-                    "COMMIT",
-                    _END,
-                    "",
-                ]
-                text += "\n".join(block)
-            changes.write(path, text, path.stat().st_mode & 0o7777)
+                table = ["*filter", *self.lines(rules, family), jump, "COMMIT"]
+                text += "\n".join(["", _BEGIN, *table, _END, ""])
+            changes.edit(path, text)

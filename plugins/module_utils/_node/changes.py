@@ -5,7 +5,10 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import os
+import stat
 from pathlib import Path
+
+from .labels import is_mislabelled, label_for, label_of, set_label
 
 HEADER = "# Managed by the Ansible collection poolnet.htcondor. Its next run undoes any edit.\n"
 RUN_FOLDER = Path("/run/poolnet")
@@ -33,13 +36,23 @@ def store(path: Path, content: str | bytes | None, mode: int = 0o644) -> None:
         return
     for folder in reversed(path.parents):
         if not folder.exists():
+            label = label_for(folder, stat.S_IFDIR)
             folder.mkdir()
             folder.chmod(0o755)
+            set_label(folder, label)
+    _replace(path, content, mode, label_for(path))
+
+
+def _replace(
+    path: Path, content: str | bytes, mode: int, label: str, owner: tuple[int, int] = (-1, -1)
+) -> None:
     # The leading dot keeps HTCondor and sysctl from reading it half written.
     temporary = path.with_name(f".{path.name}.poolnet")
     try:
         with temporary.open("wb") as file:
+            os.fchown(file.fileno(), *owner)
             os.fchmod(file.fileno(), mode)
+            set_label(file.fileno(), label)  # A rename would keep the one that it was born with.
             file.write(_as_bytes(content))
             file.flush()
             os.fsync(file.fileno())
@@ -65,8 +78,13 @@ class Changes:
         if before != after:
             self.record(str(path), _shown(before), _shown(after))
             return True
-        if before is not None and (old_mode := path.stat().st_mode & 0o7777) != mode:
+        if before is None:
+            return False
+        if (old_mode := stat.S_IMODE(path.stat().st_mode)) != mode:
             self.record(str(path), f"mode {old_mode:o}\n", f"mode {mode:o}\n")
+            return True
+        if is_mislabelled(path):
+            self.record(str(path), f"label {label_of(path)}\n", f"label {label_for(path)}\n")
             return True
         return False
 
@@ -75,6 +93,17 @@ class Changes:
         if differs and not self.check_mode:
             store(path, content, mode)
         return differs
+
+    def edit(self, path: Path, text: str) -> None:
+        """Change the text of a file that is the site's, and keep all else about it."""
+        before = read_text(path)
+        if before == text:
+            return
+        self.record(str(path), _shown(_as_bytes(before)), _shown(_as_bytes(text)))
+        if not self.check_mode:
+            old = path.stat()
+            owner = (old.st_uid, old.st_gid)
+            _replace(path.resolve(), text, stat.S_IMODE(old.st_mode), label_of(path), owner)
 
 
 def _as_bytes(content: str | bytes) -> bytes:
