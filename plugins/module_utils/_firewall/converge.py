@@ -60,7 +60,7 @@ class _Firewall:
             self._keep(fingerprint="")
             return result
         if rules:
-            require_no_obstacle(rules, backend.own_tables)
+            require_no_obstacle(rules, backend.own_tables, changes)
         live = self._kept if self._is_kept_live() else None
         if rules and rules == live:
             self._keep(self._state["fingerprint"])

@@ -7,7 +7,8 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import Any
 
-from .._node.commands import attempt
+from .._node.changes import Changes
+from .._node.commands import is_installed, run
 from .._node.errors import NodeError
 from .._ports import Ports
 from .rules import Rules
@@ -17,11 +18,16 @@ _HARMLESS = {"counter", "log"}
 _VERDICTS = {"accept", "drop", "reject", "return", "jump", "goto"}
 
 
-def require_no_obstacle(rules: Rules, own_tables: Collection[str]) -> None:
-    listing = attempt("nft", "--json", "--terse", "list", "ruleset")
-    if listing.returncode:
-        return  # Without nft there are no such tables to speak of.
-    ruleset = Ruleset(json.loads(listing.stdout)["nftables"])
+def require_no_obstacle(rules: Rules, own_tables: Collection[str], changes: Changes) -> None:
+    if not is_installed("nft"):
+        return  # Then there are no such tables to speak of.
+    try:
+        ruleset = Ruleset(
+            json.loads(run("nft", "--json", "--terse", "list", "ruleset"))["nftables"]
+        )
+    except (NodeError, ValueError) as error:
+        changes.notes.append(f"Other tables were not checked for rules that drop the pool: {error}")
+        return
     if rules.chain and rules.chain not in ruleset.chains:
         raise NodeError(
             f"pool_firewall_chain is '{rules.chain}', but there is no such chain."
@@ -32,7 +38,8 @@ def require_no_obstacle(rules: Rules, own_tables: Collection[str]) -> None:
             raise NodeError(
                 f"The nftables chain '{chain}' would drop the pool's traffic, whatever we admit."
                 f" Set pool_firewall_chain: '{chain}' with the nftables back end to have the pool"
-                " admitted there too, or open the pool's ports there yourself."
+                " admitted there too, or open the pool's ports there yourself. If the chain is"
+                " iptables' own, set pool_firewall_backend: iptables instead."
             )
 
 
@@ -45,7 +52,7 @@ class Ruleset:
                 self.chains[f"{chain['family']} {chain['table']} {chain['name']}"] = chain
             elif (rule := item.get("rule")) and rule.get("comment") != "poolnet":
                 name = f"{rule['family']} {rule['table']} {rule['chain']}"
-                self._rules[name].append(rule["expr"])
+                self._rules[name].append([_native(each) for each in rule["expr"]])
         self.inputs = [
             name
             for name, chain in self.chains.items()
@@ -87,6 +94,12 @@ class Ruleset:
             if (result := self._verdict(target, ours, protocol, ports)) or kind == "goto":
                 return result
         return None
+
+
+def _native(expression: Json) -> Json:
+    """Enterprise Linux ends its iptables rules with a REJECT, which nft shows as an extension."""
+    is_reject = expression.get("xt") == {"type": "target", "name": "REJECT"}
+    return {"reject": None} if is_reject else expression
 
 
 def _field(match: Json) -> str:
