@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import abc
+import hashlib
 
 from .._node.changes import Changes
 from .rules import Rules
@@ -32,6 +33,9 @@ class Backend(abc.ABC):
     @abc.abstractmethod
     def observe(self, rules: Rules) -> str:
         """A text that stays the same for as long as `rules` stay live."""
+
+    def fingerprint(self, rules: Rules) -> str:
+        return hashlib.sha256(self.observe(rules).encode()).hexdigest()
 
     @abc.abstractmethod
     def persist(self, rules: Rules | None, changes: Changes) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from typing import Any
 
 from .._condor.layout import DEFAULT_PORT, configured_port, master_config, port_in_use
@@ -75,8 +74,9 @@ class _Firewall:
 
     def confirm(self, name: str) -> dict[str, Any]:
         if not is_armed(name):
+            self._require_old_rules("No new connection got through the new rules in time.")
             return {"rolled_back": True}
-        self._keep(self._fingerprint(self._rules) if self._rules else "")
+        self._keep(self._backend.fingerprint(self._rules) if self._rules else "")
         disarm(name)
         return {"backend": self._backend.name}
 
@@ -85,11 +85,18 @@ class _Firewall:
             return False
         return (
             self._backend.is_usable()
-            and self._fingerprint(self._kept) == self._state["fingerprint"]
+            and self._backend.fingerprint(self._kept) == self._state["fingerprint"]
         )
 
-    def _fingerprint(self, rules: Rules) -> str:
-        return hashlib.sha256(self._backend.observe(rules).encode()).hexdigest()
+    def _require_old_rules(self, cause: str) -> None:
+        """After a rollback, which goes on through errors and has nobody to tell of them."""
+        were_live = self._state.get("fingerprint") and self._kept_by == self._backend.name
+        if were_live and not self._is_kept_live():
+            raise NodeError(
+                f"{cause} The rules in force after the rollback are not the ones last kept, so"
+                " the pool's port may be open or closed to all. Run again with the last"
+                " settings that worked."
+            )
 
     def _guard(self, rules: Rules, live: Rules | None) -> None:
         peers = {}
@@ -105,6 +112,7 @@ class _Firewall:
             run("sh", "-e", stdin=forward)
         except NodeError as error:
             roll_back_now(name)
+            self._require_old_rules(f"The rules did not load: {error}.")
             raise NodeError(f"The rules did not load, and the old ones are back: {error}") from None
         return name
 
