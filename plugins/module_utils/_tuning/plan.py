@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import NamedTuple
+import contextlib
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple, TypeVar
 
 from .._condor.config import Config
 from .._condor.dropin import DropIn
@@ -29,6 +30,7 @@ CONDOR_DEFAULTS = {
     "CCB_HEARTBEAT_INTERVAL": 300,
 }
 _OVERRIDDEN = "set in pool_sysctl_overrides"
+_Parsed = TypeVar("_Parsed")
 
 
 class Value(NamedTuple):
@@ -79,7 +81,7 @@ def plan_kernel(
         best = (min if need.is_timer else max)([need.value, *present])
         plan[key] = Value(str(best), need.reason)
     ports, reason = port_range(workload, reserved)
-    ranges = [ports, *map(parse_range, _present(kernel, PORT_RANGE))]
+    ranges = [ports, *_readable(parse_range, _present(kernel, PORT_RANGE))]
     widest = f"{min(each.low for each in ranges)} {max(each.high for each in ranges)}"
     plan[PORT_RANGE] = Value(widest, reason)
     plan[RESERVED_PORTS] = Value(
@@ -90,7 +92,17 @@ def plan_kernel(
 
 def reserved_by_others(kernel: Kernel, ours_before: set[int]) -> set[int]:
     live = expand(kernel.read(RESERVED_PORTS) or "") - ours_before
-    return live.union(*(expand(each.value) for each in kernel.assignments(RESERVED_PORTS)))
+    at_boot = (each.value for each in kernel.assignments(RESERVED_PORTS))
+    return live.union(*_readable(expand, at_boot))
+
+
+def _readable(parse: Callable[[str], _Parsed], values: Iterable[str]) -> list[_Parsed]:
+    """A site's file may hold a value, such as a quoted one, that the kernel refuses too."""
+    parsed = []
+    for value in values:
+        with contextlib.suppress(ValueError):
+            parsed.append(parse(value))
+    return parsed
 
 
 def _present(kernel: Kernel, key: str) -> list[str]:

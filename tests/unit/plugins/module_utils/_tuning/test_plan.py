@@ -71,6 +71,14 @@ def test_nothing_is_lowered_whether_it_is_live_or_set_at_boot(tmp_path):
     assert planned["fs.file-max"] == "9000000"
 
 
+def test_a_value_that_the_kernel_would_refuse_at_boot_is_passed_over(tmp_path):
+    text = f'{model.PORT_RANGE} = "1024 65535"\n{model.RESERVED_PORTS} = "80,443"\n'
+    files = {"etc/sysctl.conf": text, "etc/sysctl.d/a.conf": f"{model.RESERVED_PORTS} = 8080"}
+    kernel = kernel_with(tmp_path, files)
+    assert plan.reserved_by_others(kernel, set()) == {8080}
+    assert plan.plan_kernel(SUBMIT, kernel, set(), {}, 0)[model.PORT_RANGE].value == "32768 60999"
+
+
 @pytest.mark.parametrize(("enabled", "last"), [("yes", "sysctl.conf"), ("no", "foo.conf")])
 def test_later_files_include_ufws_while_it_is_on(tmp_path, enabled, last):
     names = ("etc/sysctl.d/50-a.conf", "run/sysctl.d/foo.conf", "etc/ufw/sysctl.conf")
