@@ -19,12 +19,20 @@ from .capacity import Resources, job_limit, require_fit
 from .kernel import Kernel
 from .model import CONNTRACK_MAX, PORT_RANGE, RESERVED_PORTS, WIDEST_RANGE, Workload
 from .plan import CONDOR_DEFAULTS, Value, parse_range, plan_condor, plan_kernel, reserved_by_others
-from .script import PACKAGED_SCRIPT, SCRIPT, SCRIPT_REASON, SCRIPT_SETTING, render_script
+from .script import (
+    ENABLE_SETTING,
+    PACKAGED_SCRIPT,
+    SCRIPT,
+    SCRIPT_REASON,
+    SCRIPT_SETTING,
+    render_script,
+    runs_a_script,
+)
 
 _STATE = STATE_FOLDER / "sysctl.json"
 _MODULES = Path("/etc/modules-load.d/poolnet.conf")
 _SETTINGS = (
-    *("MAX_JOBS_RUNNING", "NUM_CPUS", "ENABLE_KERNEL_TUNING", SCRIPT_SETTING),
+    *("MAX_JOBS_RUNNING", "NUM_CPUS", ENABLE_SETTING, SCRIPT_SETTING),
     *RANGE_SETTINGS,
     *CONDOR_DEFAULTS,
 )
@@ -144,7 +152,7 @@ class _Tuning:
             return None
         if parse_range(keys[PORT_RANGE].value) == WIDEST_RANGE:
             return None  # just what HTCondor's script sets
-        if config and not config.boolean("ENABLE_KERNEL_TUNING", default=True):
+        if config and not runs_a_script(config):
             return None
         if config and config.text(SCRIPT_SETTING) != str(SCRIPT):
             self._state["script"] = config.text(SCRIPT_SETTING)

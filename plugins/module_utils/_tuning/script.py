@@ -9,12 +9,19 @@ from __future__ import annotations
 import shlex
 from pathlib import Path
 
+from .._condor.config import Config
 from .._node.changes import HEADER
 
+ENABLE_SETTING = "ENABLE_KERNEL_TUNING"
 SCRIPT_SETTING = "LINUX_KERNEL_TUNING_SCRIPT"
 SCRIPT = Path("/usr/local/sbin/poolnet-kernel-tuning")
 PACKAGED_SCRIPT = "/usr/libexec/condor/linux_kernel_tuning"
 SCRIPT_REASON = "runs HTCondor's own script, then restores the port range that it overwrites"
+
+
+def runs_a_script(config: Config) -> bool:
+    """A site can turn HTCondor's script off with either setting."""
+    return config.boolean(ENABLE_SETTING, default=True) and bool(config.text(SCRIPT_SETTING))
 
 
 def render_script(original: str, port_range: str) -> str:
