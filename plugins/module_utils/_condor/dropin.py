@@ -27,8 +27,10 @@ class DropIn:
         folders = config.words("LOCAL_CONFIG_DIR") if config else [_PACKAGED_FOLDER]
         if not folders:
             raise NodeError("HTCondor reads no configuration folder here: set LOCAL_CONFIG_DIR.")
-        self.path = Path(folders[-1], f"90-poolnet-{name}.config")
-        self._folders = set(map(Path, folders))
+        places = [Path(folder, f"90-poolnet-{name}.config") for folder in folders]
+        # The site may have added a folder since we wrote it, and removal must still find it.
+        self.path = next(filter(Path.exists, reversed(places)), places[-1])
+        self._folders = {place.parent for place in places[: places.index(self.path) + 1]}
         self._installed = config is not None
 
     def owns(self, source: str) -> bool:
@@ -41,7 +43,7 @@ class DropIn:
         now = Config(settings, subsystem)
         listed = attempt(find_tool("condor_config_val") or "", "-config").stdout.splitlines()
         files = [Path(line.strip()) for line in listed if line.startswith("\t")]
-        # The main file comes first, then the folders with ours last, then LOCAL_CONFIG_FILE.
+        # The main file comes first, then the folders up to ours, then all that is read later.
         later = [
             file
             for file in files[1:]
