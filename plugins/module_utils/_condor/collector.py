@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from .._cedar.sinful import Sinful, find_sinful
 from .._node.commands import run
-from .config import find_tool
 
 _TIMEOUT = 30
 
@@ -18,7 +17,6 @@ class Advertised(NamedTuple):
 
 def query(kind: str, constraint: str = "true") -> list[Advertised]:
     """Ask for one kind of ad, such as `master` or `any`. Raises NodeError."""
-    tool = find_tool("condor_status") or "condor_status"
     arguments = (f"-{kind}", "-constraint", constraint, "-af", "Machine", "MyAddress")
-    rows = dict.fromkeys(run(tool, *arguments, timeout=_TIMEOUT).splitlines())
+    rows = dict.fromkeys(run("condor_status", *arguments, timeout=_TIMEOUT).splitlines())
     return [Advertised(row.split()[0], found) for row in rows if (found := find_sinful(row))]

@@ -8,7 +8,7 @@ from pathlib import Path
 from .._node.changes import HEADER, read_bytes, store
 from .._node.commands import attempt
 from .._node.errors import NodeError
-from .config import Config, ConfigError, find_tool
+from .config import Config, ConfigError
 from .master import RECONFIGURE_DUE
 
 _PACKAGED_FOLDER = "/etc/condor/config.d"
@@ -41,7 +41,7 @@ class DropIn:
         if not self._installed or not settings:
             return
         now = Config(settings, subsystem)
-        listed = attempt(find_tool("condor_config_val") or "", "-config").stdout.splitlines()
+        listed = attempt("condor_config_val", "-config").stdout.splitlines()
         files = [Path(line.strip()) for line in listed if line.startswith("\t")]
         # The main file comes first, then the folders up to ours, then all that is read later.
         later = [

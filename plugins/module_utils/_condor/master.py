@@ -13,7 +13,7 @@ from .._node.commands import attempt
 from .._node.processes import Process, all_processes, wait_until
 from .._probe.local import local_targets
 from .._probe.prober import ANSWERED, probe
-from .config import Config, find_tool
+from .config import Config
 from .layout import advertised_address, master_address, master_config
 
 # There from before a setting is written until the master has read it, so that a run that is
@@ -66,9 +66,7 @@ def find_shared_port(master: Process) -> Process | None:
 
 def daemon_states() -> dict[str, str]:
     """What the master says of each daemon, such as Alive or Hold. Empty if it cannot be asked."""
-    answer = attempt(
-        find_tool("condor_who") or "condor_who", "-quick", timeout=_TOOL_TIMEOUT
-    ).stdout
+    answer = attempt("condor_who", "-quick", timeout=_TOOL_TIMEOUT).stdout
     names = re.findall(r"^(\w+)_PID = ", answer, re.MULTILINE)
     values = dict(re.findall(r'^(\w+) = "(.*)"$', answer, re.MULTILINE))
     return {name: values[name] for name in names if name in values}
@@ -84,7 +82,7 @@ def refresh_master_address(config: Config) -> bool:
     if shared is None or own is None:
         return False
     address = str(shared.with_parameters(sock=own.endpoint))
-    attempt(find_tool("condor_on") or "condor_on", "-addr", address, timeout=_TOOL_TIMEOUT)
+    attempt("condor_on", "-addr", address, timeout=_TOOL_TIMEOUT)
     return wait_until(lambda: "addrs" in (master_address(config) or own).parameters, 5)
 
 

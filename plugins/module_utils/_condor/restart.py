@@ -10,7 +10,7 @@ from .._node.processes import Process, all_processes, wait_until
 from .._node.sockets import abstract_backlogs
 from .._probe.local import probe_locally
 from .._probe.prober import ANSWERED
-from .config import Config, ConfigError, find_tool
+from .config import Config, ConfigError
 from .layout import configured_port, daemon_endpoints, daemon_of, master_config, port_in_use
 from .master import (
     STOCK_PROCESS_NAME,
@@ -70,7 +70,7 @@ def restart_condor() -> None:
     """Call this only on a node without jobs: even a peaceful restart ends a schedd's local ones."""
     before = _master_instance()
     # Peaceful, for a job that starts at this very moment.
-    run(find_tool("condor_restart") or "condor_restart", "-peaceful", "-master", timeout=60)
+    run("condor_restart", "-peaceful", "-master", timeout=60)
     if not wait_until(lambda: _master_instance() not in {before, ""}, _RESTART_TIMEOUT):
         raise NodeError(
             f"HTCondor was asked to restart and is not back after {_RESTART_TIMEOUT} s. If a job"
