@@ -11,7 +11,7 @@ from .._condor.dropin import DropIn, render
 from .._condor.layout import advertised_address, master_config
 from .._condor.master import OUR_PROGRAM_NAME, find_master, reconfigure_if_due
 from .._condor.restart import has_jobs, pending_restart, restart_condor
-from .._node.changes import Changes, read_text, store
+from .._node.changes import Changes, read_text
 from .._node.errors import NodeError
 from .._shared_port.status import status_path
 from .choice import reason_for_stock, require_collector_at
@@ -156,8 +156,7 @@ class _Deployment:
 
     def _clear_files(self) -> None:
         self._changes.write(PROGRAM, None)
-        if self._config:
+        if self._config and not self._changes.check_mode:
             ad_file = self._config.text("SHARED_PORT_DAEMON_AD_FILE")
             for path in filter(None, (status_path(ad_file), self._config.text(_METRICS))):
-                if not self._changes.check_mode:
-                    store(Path(path), None)
+                Path(path).unlink(missing_ok=True)  # The folders are not ours.
