@@ -10,6 +10,8 @@ _LISTED = re.compile(r"(?:\[([0-9A-Fa-f-]+)\]|([0-9.]+))-([0-9]{1,5})")
 _NEEDS_ESCAPE = re.compile(r"[^A-Za-z0-9._:#\[\]+-]")
 _ESCAPED = re.compile(r"(?:%[0-9A-Fa-f]{2})+")
 MAX_PORT = 65535
+ANY_IPV4, ANY_IPV6 = "0.0.0.0", "::"  # noqa: S104
+_LOOPBACK = {ANY_IPV4: "127.0.0.1", ANY_IPV6: "::1"}
 
 
 class Address(NamedTuple):
@@ -24,6 +26,14 @@ class Address(NamedTuple):
     def is_loopback(self) -> bool:
         return self.host.startswith("127.") or self.host == "::1"
 
+    @property
+    def is_wildcard(self) -> bool:
+        return self.host in _LOOPBACK
+
+    def from_this_host(self) -> Address:
+        """Where a local process connects to reach a listener that is bound to this address."""
+        return Address(_LOOPBACK.get(self.host, self.host), self.port)
+
     def __str__(self) -> str:
         return f"[{self.host}]:{self.port}" if self.is_ipv6 else f"{self.host}:{self.port}"
 
@@ -35,6 +45,15 @@ class Sinful(NamedTuple):
     @property
     def endpoint(self) -> str:
         return self.parameters.get("sock", "")
+
+    @property
+    def is_behind_ccb(self) -> bool:
+        return "CCBID" in self.parameters
+
+    @property
+    def private_addresses(self) -> list[Address]:
+        private = find_sinful(self.parameters.get("PrivAddr", ""))
+        return private.addresses if private else []
 
     @property
     def addresses(self) -> list[Address]:

@@ -12,6 +12,7 @@ from .host.tcp import Connection
 from .host.watch import Stall
 from .logs.tally import Sighting
 
+SHARED_PORT = "shared_port"  # the daemon's name, whether stock's or ours
 # A daemon in trouble logs again within this many seconds.
 _QUIET = 20
 

@@ -23,13 +23,13 @@ from .._condor.restart import pending_restart
 from .._node.errors import NodeError
 from .._node.processes import Process
 from .._node.sockets import unix_listeners
-from .._probe.local import local_targets
+from .._probe.local import CORE_DAEMONS, local_targets
 from .._probe.prober import probe
 from .._shared_port.status import Status, StatusError, read_status
 from .._tuning.kernel import Kernel
 from .._tuning.model import CONNTRACK_MAX
-from .evidence import Addresses, Evidence, Gauge, Queue, Settings
-from .host.census import NEEDS_ROOT, SHARED_PORT, Census
+from .evidence import SHARED_PORT, Addresses, Evidence, Gauge, Queue, Settings
+from .host.census import NEEDS_ROOT, Census
 from .host.drift import firewall_drift, kernel_drift, settings_drift
 from .host.ports import BUDGET_SETTINGS, port_budget
 from .host.tcp import connections
@@ -39,9 +39,9 @@ from .logs.stamps import Clock
 from .rules.peers import unanswering_peers
 
 _PROBE_TIMEOUT = 10
-_LOGGING_DAEMONS = ("MASTER", "COLLECTOR", "NEGOTIATOR", "SCHEDD", "STARTD")
+_LOGGING_DAEMONS = (*CORE_DAEMONS, "SHARED_PORT")
 _SETTINGS = (
-    *("LOG", "DEBUG_TIME_FORMAT", "LOG_TO_SYSLOG", "SHADOW_LOG", "SHARED_PORT_LOG"),
+    *("LOG", "DEBUG_TIME_FORMAT", "LOG_TO_SYSLOG", "SHADOW_LOG"),
     *(f"{name}_LOG" for name in _LOGGING_DAEMONS),
     *("SOCKET_LISTEN_BACKLOG", "TCP_KEEPALIVE_INTERVAL", "TCP_FORWARDING_HOST"),
     *("CCB_ADDRESS", "CCB_HEARTBEAT_INTERVAL", *BUDGET_SETTINGS),
@@ -128,9 +128,8 @@ class Host:
             for name, each in census.endpoints(listeners)
         ]
         evidence.stalls, evidence.new_drops = watch(evidence.connections)
-        limits = {each.name: each.descriptor_limit for each in evidence.daemons or ()}
         evidence.ports = port_budget(
-            self._config, evidence.connections, census.running, limits.get("schedd", 0)
+            self._config, evidence.connections, census.running, census.descriptor_limit("schedd")
         )
 
     def _read_logs(self, config: Config, cutoff: float | None) -> None:
@@ -139,7 +138,7 @@ class Host:
             evidence.unchecked.append("Logs: they go to syslog. Export them, and give log_dir.")
             return
         running = {each.name.upper() for each in evidence.daemons or ()}
-        names = running & {*_LOGGING_DAEMONS, "SHARED_PORT"}
+        names = running.intersection(_LOGGING_DAEMONS)
         if Path(config.text("SHADOW_LOG", "/")).is_file():
             names.add("SHADOW")
         logs = [Path(path) for name in names if (path := config.text(f"{name}_LOG"))]

@@ -7,9 +7,9 @@ from typing import Any
 from .._condor.layout import master_config
 from .._condor.master import find_master
 from .._node.sockets import unix_listeners
-from .evidence import Owner
+from .evidence import SHARED_PORT, Owner
 from .findings import counted
-from .host.census import NEEDS_ROOT, SHARED_PORT, Census
+from .host.census import NEEDS_ROOT, Census
 from .host.ports import BUDGET_SETTINGS, port_budget
 from .host.tcp import Connection, connections
 
@@ -31,9 +31,8 @@ def describe_ports() -> dict[str, Any]:
     if master is None:
         state = "not running" if config else "not installed"
         unchecked.insert(0, f"HTCondor's sockets: it is {state} here.")
-    limits = {each.name: each.descriptor_limit for each in census.daemons()}
-    budget = port_budget(config, sockets, census.running, limits.get("schedd", 0))
-    daemons = sockets_by_daemon(sockets, census.owners)
+    budget = port_budget(config, sockets, census.running, census.descriptor_limit("schedd"))
+    daemons = _sockets_by_daemon(sockets, census.owners)
     for name, row in daemons.items():
         row["processes"] = census.running[name]
     shadows = daemons.get("shadow", {}).get("outbound", 0)
@@ -51,7 +50,7 @@ def describe_ports() -> dict[str, Any]:
     return {"msg": _message(result), **result}
 
 
-def sockets_by_daemon(
+def _sockets_by_daemon(
     sockets: list[Connection], owners: dict[int, Owner]
 ) -> dict[str, dict[str, Any]]:
     listening = {each.local.port for each in sockets if each.is_listening}

@@ -16,26 +16,25 @@ from .._condor.layout import (
 from .._node.sockets import LISTENING, tcp_sockets
 from .prober import Result, Target, probe
 
-_LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # noqa: S104
-_CORE_DAEMONS = ("MASTER", "COLLECTOR", "NEGOTIATOR", "SCHEDD", "STARTD")
+CORE_DAEMONS = ("MASTER", "COLLECTOR", "NEGOTIATOR", "SCHEDD", "STARTD")
 
 
 def local_targets(config: Config) -> list[Target]:
     advertised = advertised_address(config)
     port = port_in_use(config) or configured_port(config)
-    hosts = [each.local.host for each in tcp_sockets(LISTENING) if each.local.port == port]
+    bound = [each.local for each in tcp_sockets(LISTENING) if each.local.port == port]
     endpoints = list(daemon_endpoints(config))
     # A daemon that should run and has no endpoint is asked for by name, and so fails its probe.
     running = {daemon_of(endpoint).lower() for endpoint in endpoints}
     missing = [name for name in _expected_daemons(config) if name not in running]
     return [
         Target(
-            Address(_LOOPBACK.get(host, host), port),
+            address.from_this_host(),
             endpoint,
             advertised.with_parameters(sock=endpoint) if advertised else None,
         )
         for endpoint in (*endpoints, *missing)
-        for host in hosts or ["127.0.0.1"]
+        for address in bound or [Address("127.0.0.1", port)]
     ]
 
 
@@ -49,4 +48,4 @@ def _expected_daemons(config: Config) -> list[str]:
         listed.discard("NEGOTIATOR")  # It runs on only one of the central managers.
     if not fronts_collector(config):
         listed.discard("COLLECTOR")
-    return [name.lower() for name in _CORE_DAEMONS if name in listed]
+    return [name.lower() for name in CORE_DAEMONS if name in listed]

@@ -53,9 +53,8 @@ class PeerTargets:
     def _add_advertised(self, sinful: Sinful) -> None:
         addresses = [each for each in sinful.addresses if each.is_ipv6 in self._families]
         if self._private_network and sinful.parameters.get("PrivNet") == self._private_network:
-            private = find_sinful(sinful.parameters.get("PrivAddr", ""))
-            addresses = private.addresses if private else addresses
-        elif "CCBID" in sinful.parameters:
+            addresses = sinful.private_addresses or addresses
+        elif sinful.is_behind_ccb:
             self.unchecked.append(
                 f"{sinful.primary} is behind CCB, and takes no direct connection."
             )

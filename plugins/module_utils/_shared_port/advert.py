@@ -25,7 +25,6 @@ ADDRESS_SETTINGS = (
     "PRIVATE_NETWORK_NAME",
     "TCP_FORWARDING_HOST",
 )
-WILDCARDS = {False: "0.0.0.0", True: "::"}  # noqa: S104 - keyed by "is IPv6"
 
 
 class Network(NamedTuple):
@@ -83,7 +82,7 @@ def build_advert(network: Network, bound: list[Address]) -> Advert:
 
 
 def _concrete(network: Network, bound: Address) -> Address:
-    if bound.host not in WILDCARDS.values():
+    if not bound.is_wildcard:
         return bound
     host = network.ipv6 if bound.is_ipv6 else network.ipv4
     if not host:

@@ -7,9 +7,9 @@ import os
 import socket
 from collections.abc import Sequence
 
-from .._cedar.sinful import MAX_PORT, Address
+from .._cedar.sinful import ANY_IPV4, ANY_IPV6, MAX_PORT, Address
 from .._condor.config import Config, ConfigError
-from .advert import WILDCARDS, Network
+from .advert import Network
 
 _KERNEL_PICKS = 10  # its choice for IPv4 may be taken in IPv6
 _PROBES = 5
@@ -40,9 +40,12 @@ def open_listeners(network: Network, ports: Sequence[int]) -> list[socket.socket
 def _listen(network: Network, port: int) -> list[socket.socket]:
     listeners = []
     with contextlib.ExitStack() as on_failure:
-        for family, host in ((socket.AF_INET, network.ipv4), (socket.AF_INET6, network.ipv6)):
+        for family, host, wildcard in (
+            (socket.AF_INET, network.ipv4, ANY_IPV4),
+            (socket.AF_INET6, network.ipv6, ANY_IPV6),
+        ):
             if host:
-                address = (WILDCARDS[":" in host] if network.bind_all else host, port)
+                address = (wildcard if network.bind_all else host, port)
                 listener = on_failure.enter_context(socket.create_server(address, family=family))
                 listeners.append(listener)
                 port = listener.getsockname()[1]
@@ -74,11 +77,3 @@ def configure(listener: socket.socket, backlog: int, keepalive: int) -> None:
 
 def bound_address(listener: socket.socket) -> Address:
     return Address(*listener.getsockname()[:2])
-
-
-def local_address(listener: socket.socket) -> Address:
-    """Where a process on this host connects to reach the listener."""
-    address = bound_address(listener)
-    if address.host in WILDCARDS.values():
-        return Address("::1" if address.is_ipv6 else "127.0.0.1", address.port)
-    return address

@@ -105,9 +105,10 @@ class Log:
             os.close(descriptor)
 
     def _rotate_if_due(self) -> None:
-        path, max_bytes, period, rotations = self.settings[:4]
+        settings = self.settings
+        path, period, rotations = settings.path, settings.max_seconds, settings.rotations
         status = os.stat(path)
-        too_big = 0 < max_bytes <= status.st_size
+        too_big = 0 < settings.max_bytes <= status.st_size
         too_old = period and status.st_size and status.st_mtime // period < time.time() // period
         if not (too_big or too_old):
             return

@@ -11,14 +11,13 @@ from collections import deque
 from typing import NoReturn
 
 from .._cedar.frames import INSTANCE_ID_SIZE
-from .._cedar.sinful import find_sinful
 from .._condor.config import ConfigError
 from .advert import Advert, build_advert
 from .alive import AliveReporter
 from .channel import Channel, Message
 from .errands import audit, pass_as_root
 from .inherit import Master, parse_session
-from .listeners import bound_address, configure, local_address
+from .listeners import bound_address, configure
 from .log import Log
 from .privileges import as_root
 from .program import CONTROL_SIGNALS, Program, become
@@ -64,7 +63,8 @@ class Supervisor:
         session = parse_session(os.environ.get("CONDOR_PRIVATE_INHERIT", ""))
         self._alive = None
         if master and session:
-            self._alive = AliveReporter(master, session, local_address(listeners[0]), log)
+            own = bound_address(listeners[0]).from_this_host()
+            self._alive = AliveReporter(master, session, own, log)
 
     def adopt(self, succession: Succession) -> None:
         """Take over from the program that was upgraded to this one."""
@@ -140,8 +140,7 @@ class Supervisor:
         return build_advert(settings.network, [bound_address(each) for each in self._listeners])
 
     def _identity(self, advert: Advert) -> Identity:
-        private = find_sinful(advert.address.parameters.get("PrivAddr", ""))
-        addresses = {*advert.address.addresses, *(private.addresses if private else ())}
+        addresses = {*advert.address.addresses, *advert.address.private_addresses}
         cookie = os.environb.get(b"CONDOR_PRIVATE_SHARED_PORT_COOKIE", b"")
         return Identity(cookie, self._instance.encode(), frozenset(addresses))
 

@@ -11,6 +11,7 @@ from .advert import build_advert
 from .alive import alive_message
 from .channel import receive_with_descriptor
 from .children import spawn
+from .courier import PASS_SOCK
 from .inherit import Session
 from .privileges import act_as_condor, as_root
 from .router import Identity
@@ -70,7 +71,7 @@ def _first_bytes(endpoint: socket.socket) -> bytes:
     """Receive a passed socket as a daemon does, and read from it."""
     with endpoint.accept()[0] as link:
         link.settimeout(_TIMEOUT)
-        link.recv(13)
+        link.recv(len(PASS_SOCK))
         descriptor = receive_with_descriptor(link, 1)[1]
     if descriptor is None:
         return b""

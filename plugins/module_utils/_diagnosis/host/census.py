@@ -10,11 +10,10 @@ from ..._condor.layout import daemon_of
 from ..._condor.master import STOCK_PROCESS_NAME
 from ..._node.processes import Process, all_processes
 from ..._node.sockets import UnixListener
-from ..evidence import Daemon, Owner
+from ..evidence import SHARED_PORT, Daemon, Owner
 from ..logs.tally import printable
 from .tcp import Connection
 
-SHARED_PORT = "shared_port"
 NEEDS_ROOT = "Which process holds each socket, and descriptor use: that needs root (-b)."
 _OUR_PROCESS_PREFIX = "poolnet-"
 _CUT_SHORT = {
@@ -54,6 +53,10 @@ class Census:
             if owner.is_daemon
             and (master_pid in {process.pid, process.parent} or owner.name == SHARED_PORT)
         ]
+
+    def descriptor_limit(self, name: str) -> int:
+        """That of a daemon, or 0 if it does not run."""
+        return next((each.descriptor_limit for each in self.daemons() if each.name == name), 0)
 
     def endpoints(self, listeners: list[UnixListener]) -> list[tuple[str, UnixListener]]:
         """The daemon behind each endpoint. A socket's own name holds the cookie."""

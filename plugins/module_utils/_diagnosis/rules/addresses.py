@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..evidence import Evidence
+from ..evidence import SHARED_PORT, Evidence
 from ..findings import CRITICAL, WARNING, Finding, counted
 from ..logs.tally import describe
 
@@ -24,7 +24,7 @@ def ad_file_wrong(evidence: Evidence) -> Iterator[Finding]:
     listening = {
         each.local.port
         for each in evidence.connections
-        if each.is_listening and evidence.daemon_with(each) == "shared_port"
+        if each.is_listening and evidence.daemon_with(each) == SHARED_PORT
     }
     port = addresses.shared.primary.port if addresses and addresses.shared else 0
     facts = {"ad_file": path, **describe(lines)}
@@ -82,7 +82,7 @@ def ccb_unregistered(evidence: Evidence) -> Iterator[Finding]:
     )
     # A broker does not register with itself.
     is_client = settings and settings.ccb_address and "COLLECTOR" not in settings.daemon_list
-    if settings and is_client and shared and "CCBID" not in shared.parameters:
+    if settings and is_client and shared and not shared.is_behind_ccb:
         summary = f"CCB_ADDRESS is {settings.ccb_address}, but this host is not registered there."
         yield Finding(
             "ccb_unregistered", CRITICAL, summary, {"advertised": str(shared), **facts}, fix

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ..._condor.layout import daemon_of
 from ..._probe.prober import ANSWERED, CLOSED, SILENT
-from ..evidence import Evidence, Queue
+from ..evidence import SHARED_PORT, Evidence, Queue
 from ..findings import CRITICAL, INFO, WARNING, Finding, counted
 from ..logs.tally import Sighting, describe, when
 
@@ -44,8 +44,7 @@ def _busy(name: str, queue: Queue | None, lines: list[Sighting], *, is_crowded: 
     facts = {"daemon": name, "clients_lost": lost, **describe(lines)}
     summary = f"The {name} {'is' if is_crowded else 'was'} too slow to take its connections"
     if lines:
-        summary += f", and {counted(lost, 'client')} got no service"
-        summary += f" {when(facts)}"
+        summary += f", and {counted(lost, 'client')} got no service {when(facts)}"
     summary += "."
     if queue:
         facts |= {"queue_depth": queue.depth, "backlog": queue.backlog, "clients_held": queue.held}
@@ -102,7 +101,7 @@ def daemon_down(evidence: Evidence) -> Iterator[Finding]:
             "Start it with `systemctl start condor`. MasterLog says why it ended.",
         )
     failed = {
-        each.target.daemon if each.outcome == CLOSED else "shared_port": each
+        each.target.daemon if each.outcome == CLOSED else SHARED_PORT: each
         for each in evidence.probes
         if each.outcome not in {ANSWERED, SILENT}
     }

@@ -21,7 +21,7 @@ def test_an_address_in_stocks_form():
     sinful = find_sinful(f"STARTD {FROM_STOCK} on behalf of somebody")
     assert sinful.endpoint == "startd_1"
     assert sinful.addresses == [("10.77.0.100", 9618), ("fd77::12", 9618)]
-    assert sinful.parameters["PrivAddr"] == "<10.77.0.12:9618>"
+    assert sinful.private_addresses == [("10.77.0.12", 9618)]
     assert str(sinful) == FROM_STOCK
 
 
