@@ -24,7 +24,7 @@ from .._node.errors import NodeError
 from .._node.processes import Process
 from .._node.sockets import unix_listeners
 from .._probe.local import CORE_DAEMONS, local_targets
-from .._probe.prober import probe
+from .._probe.prober import UNCHECKED, probe
 from .._shared_port.status import Status, StatusError, read_status
 from .._tuning.kernel import Kernel
 from .._tuning.model import CONNTRACK_MAX
@@ -162,7 +162,10 @@ class Host:
         if SHARED_PORT in spared:
             raise NodeError("the shared port daemon is stopped")
         targets = [each for each in local_targets(config) if each.daemon not in spared]
-        evidence.probes = probe(targets, _PROBE_TIMEOUT)
+        results = probe(targets, _PROBE_TIMEOUT)
+        evidence.probes = [each for each in results if each.outcome != UNCHECKED]
+        if unsent := [each for each in results if each.outcome == UNCHECKED]:
+            raise NodeError(unsent[0].meaning)
 
 
 def _settings(config: Config) -> Settings:

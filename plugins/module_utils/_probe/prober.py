@@ -1,4 +1,4 @@
-"""Asks daemons behind a shared port for their instance id, all at once.
+"""Asks daemons behind a shared port for their instance id, many at once.
 
 Every daemon answers that question without credentials, and without a line in its log.
 """
@@ -11,15 +11,16 @@ import resource
 import selectors
 import socket
 import time
+from collections import OrderedDict, deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from .._cedar.frames import HEADER, INSTANCE_ID_SIZE, QUERY_INSTANCE, connect_request
 from .._cedar.sinful import Address, Sinful
 from .._condor.layout import daemon_of
-from .._node.errors import NodeError
 
 ANSWERED, REFUSED, DROPPED, CLOSED, SILENT = "answered", "refused", "dropped", "closed", "silent"
+UNCHECKED = "unchecked"  # says nothing of the daemon
 _MEANINGS = {
     ANSWERED: "The connection reached the {daemon}, and it replied.",
     REFUSED: "Nothing listens on the port, or a firewall rejects this host.",
@@ -28,10 +29,15 @@ _MEANINGS = {
     " or its queue is full.",
     SILENT: "The port is open, but the {daemon} did not reply in time: it, or the shared port"
     " daemon, is stopped or very busy.",
+    UNCHECKED: "This host could not probe the {daemon}.",
 }
+_NO_TURN = "too many others were waiting for a reply"
+_OUR_SHORTAGES = {errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM, errno.EADDRNOTAVAIL}
 _REPLY_HEADER = HEADER.pack(1, INSTANCE_ID_SIZE)
 _REPLY_SIZE = HEADER.size + INSTANCE_ID_SIZE
-_SPARE_DESCRIPTORS = 64
+_SPARE_DESCRIPTORS = 32
+_MAX_AT_ONCE = 4096  # each takes a local port, and a submit node's shadows need those
+_FIRST_TRIES_SHARE = 0.75  # of the time that is left; the rest is for probes that gave way
 
 
 class Target(NamedTuple):
@@ -61,9 +67,11 @@ class Result(NamedTuple):
 
 
 class _Probe:
-    def __init__(self, target: Target, selector: selectors.BaseSelector, timeout: float) -> None:
+    def __init__(
+        self, index: int, target: Target, selector: selectors.BaseSelector, timeout: float
+    ) -> None:
         self._target, self._selector, self._timeout = target, selector, timeout
-        self._started = time.monotonic()
+        self.index, self.started = index, time.monotonic()
         self._connected = False
         self._reply = b""
         self._link: socket.socket | None = None
@@ -91,8 +99,8 @@ class _Probe:
         except OSError as error:
             self._fail(error)
 
-    def finish(self) -> Result:
-        return self.result or self._end(SILENT if self._connected else DROPPED)
+    def give_up(self) -> None:
+        self._end(SILENT if self._connected else DROPPED)
 
     def _ask(self, link: socket.socket) -> None:
         if error := link.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR):
@@ -118,38 +126,90 @@ class _Probe:
         elif error.errno == errno.ECONNREFUSED:
             self._end(REFUSED)
         else:
-            self._end(DROPPED, error=error.strerror or "")
+            outcome = UNCHECKED if error.errno in _OUR_SHORTAGES else DROPPED
+            self._end(outcome, error=error.strerror or "")
 
-    def _end(self, outcome: str, instance: str = "", error: str = "") -> Result:
+    def _end(self, outcome: str, instance: str = "", error: str = "") -> None:
         if self._link:
             self._selector.unregister(self._link)
             self._link.close()
-        seconds = time.monotonic() - self._started
+        seconds = time.monotonic() - self.started
         self.result = Result(self._target, outcome, seconds, instance, error)
-        return self.result
+
+
+class _Round:
+    """Probes in turn, as many at once as there are descriptors for.
+
+    Only a probe that had the whole timeout may find a peer dropped or silent. Lest dead peers hold
+    every descriptor, a slow probe gives way to an untried one, and goes to the back of the queue.
+    """
+
+    def __init__(
+        self, targets: Sequence[Target], selector: selectors.BaseSelector, timeout: float
+    ) -> None:
+        self._targets, self._selector, self._timeout = targets, selector, timeout
+        self._width = _make_room(min(len(targets), _MAX_AT_ONCE))
+        self._queue, self._untried = deque(range(len(targets))), len(targets)
+        self._running: OrderedDict[int, _Probe] = OrderedDict()  # oldest first
+        self._results = [Result(each, UNCHECKED, 0, error=_NO_TURN) for each in targets]
+
+    def run(self) -> list[Result]:
+        last_start = time.monotonic() + self._timeout
+        while self._queue and len(self._running) < self._width:
+            self._start_next()
+        while self._running or self._queue:
+            left = last_start - time.monotonic()
+            if left <= 0:
+                self._queue.clear()
+            if self._queue and len(self._running) < self._width:
+                self._start_next()
+            elif self._queue and self._untried:
+                turns = 1 + self._untried / self._width
+                self._wait_for_oldest(_FIRST_TRIES_SHARE * left / turns)
+            elif self._running:
+                self._wait_for_oldest(self._timeout)
+        return self._results
+
+    def _start_next(self) -> None:
+        index = self._queue.popleft()
+        self._untried = max(0, self._untried - 1)
+        self._running[index] = _Probe(index, self._targets[index], self._selector, self._timeout)
+        self._collect(self._running[index])
+        self._advance(0)  # so that starting the others does not count as this one's latency
+
+    def _wait_for_oldest(self, patience: float) -> None:
+        oldest = next(iter(self._running.values()))
+        waited = time.monotonic() - oldest.started
+        self._advance(patience - waited)
+        if oldest.result or waited < patience:
+            return
+        oldest.give_up()
+        if waited >= self._timeout:
+            self._collect(oldest)
+        else:
+            del self._running[oldest.index]
+            self._queue.append(oldest.index)
+
+    def _advance(self, seconds: float) -> None:
+        for key, _events in self._selector.select(seconds):
+            key.data.advance()
+            self._collect(key.data)
+
+    def _collect(self, each: _Probe) -> None:
+        if each.result:
+            self._results[each.index] = each.result
+            del self._running[each.index]
 
 
 def probe(targets: Sequence[Target], timeout: float) -> list[Result]:
-    _make_room(len(targets))
+    """A result for each target, in order. Probes start for `timeout`, and each has that long."""
     with selectors.DefaultSelector() as selector:
-
-        def advance(seconds: float) -> None:
-            for key, _events in selector.select(seconds):
-                key.data.advance()
-
-        probes = []
-        for target in targets:
-            probes.append(_Probe(target, selector, timeout))
-            advance(0)  # so that starting the others does not count as this one's latency
-        deadline = time.monotonic() + timeout
-        while selector.get_map() and (left := deadline - time.monotonic()) > 0:
-            advance(left)
-        return [each.finish() for each in probes]
+        return _Round(targets, selector, timeout).run()
 
 
-def _make_room(count: int) -> None:
+def _make_room(count: int) -> int:
+    """Raise the descriptor limit for `count` probes, and return how many of them fit."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    needed = count + _SPARE_DESCRIPTORS
-    if needed > hard:
-        raise NodeError(f"{count} probes need more than the limit of {hard} descriptors.")
-    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, needed), hard))
+    limit = min(max(soft, count + _SPARE_DESCRIPTORS), hard)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (limit, hard))
+    return max(1, min(count, limit - _SPARE_DESCRIPTORS))

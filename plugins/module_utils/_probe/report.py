@@ -9,7 +9,7 @@ from .._condor.layout import advertised_address, master_config
 from .._node.errors import NodeError
 from .local import local_targets
 from .peers import PeerTargets
-from .prober import ANSWERED, Result, Target, probe
+from .prober import ANSWERED, UNCHECKED, Result, Target, probe
 
 MAX_PEERS = 10000
 MAX_TIMEOUT = 300
@@ -20,33 +20,58 @@ def check_handoffs(peers: list[str], endpoints: list[str], timeout: float) -> di
     endpoints = [name.strip() for name in endpoints if name.strip()]
     _validate(peers, endpoints, timeout)
     config = master_config("PRIVATE_NETWORK_NAME")
-    problems, unchecked = [], []
     if peers:
         found = PeerTargets(config, endpoints)
-        for peer in filter(str.strip, peers):
-            found.add(peer)
-        targets, unchecked = (
-            list({each[:2]: each for each in found.targets}.values()),
-            found.unchecked,
-        )
-    elif config is None:
+        groups = found.find(list(filter(str.strip, peers)), timeout)
+        return _report(groups, timeout, found.unresolved, found.unchecked)
+    if config is None:
         raise NodeError("HTCondor is not installed here, so nothing was checked.")
-    else:
-        targets = _only(local_targets(config), endpoints)
-        if advertised_address(config) is None:
-            problems.append(
-                f"There is no ad file, {config.text('SHARED_PORT_DAEMON_AD_FILE')}: the shared port"
-                " daemon is not running, or the file was deleted."
-            )
-    results = probe(targets, timeout)
+    result = _report([[each] for each in _only(local_targets(config), endpoints)], timeout, [], [])
+    if advertised_address(config) is None:
+        result["failed"] = True
+        result["msg"] += (
+            f" There is no ad file, {config.text('SHARED_PORT_DAEMON_AD_FILE')}: the shared port"
+            " daemon is not running, or the file was deleted."
+        )
+    return result
+
+
+def _report(
+    peers: list[list[Target]], timeout: float, unresolved: list[str], out_of_reach: list[str]
+) -> dict[str, Any]:
+    results, unfinished = _probe_peers(peers, timeout)
+    missed = [*unresolved, *map(str, unfinished)]
     failures = [str(result) for result in results if result.outcome != ANSWERED]
-    message = f"{len(results) - len(failures)} of {len(results)} handoffs answered."
+    message = [
+        f"{len(results) - len(failures)} of {len(results)} handoffs answered.",
+        *failures[:_FAILURES_IN_MESSAGE],
+        *([f"{len(missed)} could not be checked: {missed[0]}"] if missed else []),
+        *out_of_reach[:1],
+    ]
     return {
-        "failed": bool(failures or problems),
-        "msg": " ".join([message, *problems, *failures[:_FAILURES_IN_MESSAGE], *unchecked[:1]]),
+        "failed": bool(failures or missed or not results),
+        "msg": " ".join(message),
         "probes": [_describe(result) for result in results],
-        "unchecked": unchecked,
+        "unchecked": [*missed, *out_of_reach],
     }
+
+
+def _probe_peers(peers: list[list[Target]], timeout: float) -> tuple[list[Result], list[Result]]:
+    """The probes to report, and those that did not finish.
+
+    A peer with one of those has its answers left out, or it would look sound.
+    """
+    targets = {each[:2]: each for peer in peers for each in peer}
+    results = dict(zip(targets, probe(list(targets.values()), timeout)))
+    unfinished = {key: each for key, each in results.items() if each.outcome == UNCHECKED}
+    doubtful = [peer for peer in peers if any(each[:2] in unfinished for each in peer)]
+    hidden = {each[:2] for peer in doubtful for each in peer}
+    reported = [
+        each
+        for key, each in results.items()
+        if key not in hidden or each.outcome not in {ANSWERED, UNCHECKED}
+    ]
+    return reported, list(unfinished.values())
 
 
 def _validate(peers: list[str], endpoints: list[str], timeout: float) -> None:
