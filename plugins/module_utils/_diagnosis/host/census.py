@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
+from collections.abc import Callable
 
 from ..._condor.layout import daemon_of
 from ..._condor.master import STOCK_PROCESS_NAME
@@ -29,6 +30,8 @@ class Census:
         self._master = master
         self._processes = {process.pid: process for process in all_processes()}
         self._descriptors: dict[int, int] = {}
+        self._in_jobs = self._below(lambda each: each.name == "condor_starter")
+        self._under_master = self._below(lambda each: each == master)
         self._everyone = [self._identify(process) for process in self._processes.values()]
         self.owners: dict[int, Owner] = {}
         self.running = Counter(each.name for each in self._everyone if each.is_daemon)
@@ -75,19 +78,27 @@ class Census:
         ports: dict[str, set[int]] = {}
         for each in connections:
             owner = self.owners.get(each.inode)
-            is_public = each.is_listening and each.local.host not in {"127.0.0.1", "::1"}
+            is_public = each.is_listening and not each.local.is_loopback
             if is_public and owner and owner.is_daemon and owner.name not in sharing:
                 ports.setdefault(owner.name, set()).add(each.local.port)
         return {name: sorted(found) for name, found in sorted(ports.items())}
 
+    def _below(self, is_root: Callable[[Process], bool]) -> set[int]:
+        """The pids of the descendants. Each is visited once, however deep a job forks."""
+        children: dict[int, list[int]] = {}
+        for each in self._processes.values():
+            children.setdefault(each.parent, []).append(each.pid)
+        found: set[int] = set()
+        pending = [each.pid for each in self._processes.values() if is_root(each)]
+        while pending:
+            pids = children.pop(pending.pop(), [])
+            found.update(pids)
+            pending += pids
+        return found
+
     def _identify(self, process: Process) -> Owner:
-        ancestors: list[Process] = []
-        parent = self._processes.get(process.parent)
-        while parent and parent not in ancestors:
-            ancestors.append(parent)
-            parent = self._processes.get(parent.parent)
-        is_job = any(each.name == "condor_starter" for each in ancestors)
-        if self._master in (process, *ancestors) and not is_job:
+        is_job = process.pid in self._in_jobs
+        if (process == self._master or process.pid in self._under_master) and not is_job:
             if process.name.startswith(_OUR_PROCESS_PREFIX):
                 return Owner(process.pid, SHARED_PORT, is_daemon=True)
             if process.name.startswith("condor_"):
