@@ -36,6 +36,7 @@ _CONNECT = b"attempt to connect to "
 _ANY_CONNECT = re.compile(_CONNECT + rb".{1,1400}")
 _PEER = rb"(?:\S{1,255} |)<([\w.-]{1,255}|\[[0-9A-Fa-f:.]{2,45}\]):[^>\n]{1,600}> failed: "
 _ENDPOINT = b"SharedPortServer: endpoint "
+_LOSSES = rb".{0,80}, (\d{1,9}) expired, (\d{1,9}) left, (\d{1,9}) refused"
 _CCB = b"CCBListener: "
 
 SIGNATURES = (
@@ -46,12 +47,9 @@ SIGNATURES = (
         b"server was busy, failed to connect ",
         rb"(?:to |)([\w./<>-]{1,300})[ :].{0,900}\((?:11|err=11)\)",
     ),
-    _signature("held", _ENDPOINT, rb"([\w.-]{1,200}) (?:is|has been) busy"),
-    _signature(
-        "released",
-        _ENDPOINT,
-        rb"([\w.-]{1,200}) is free.{0,80}, (\d{1,9}) expired, (\d{1,9}) left, (\d{1,9}) refused",
-    ),
+    _signature("held", _ENDPOINT, rb"([\w.-]{1,200}) is busy"),
+    _signature("still_held", _ENDPOINT, rb"([\w.-]{1,200}) has been busy" + _LOSSES),
+    _signature("released", _ENDPOINT, rb"([\w.-]{1,200}) is free" + _LOSSES),
     _signature("query_dropped", b"QueryWorker: dropping ", rb"()"),
     _signature(
         "range_full",

@@ -33,6 +33,7 @@ class Sighting:
     first: float | None = None
     last: float | None = None
     sample: str = ""
+    peak: int = 0  # the largest amount in one line
 
 
 def printable(text: str) -> str:
@@ -65,10 +66,10 @@ def has_signature(block: bytes) -> bool:
 class _Run:
     """The lines about one subject in one file. They are decoded only when the file ends."""
 
-    __slots__ = ("amount", "count", "first_line", "last_line")
+    __slots__ = ("amount", "count", "first_line", "last_line", "peak")
 
     def __init__(self) -> None:
-        self.count = self.amount = 0
+        self.count = self.amount = self.peak = 0
         self.first_line = self.last_line = b""
 
 
@@ -93,8 +94,10 @@ class _Counter:
             subject = named if named in self._known else _OTHERS
             run = self.runs.get(subject) or self.runs.setdefault(subject, _Run())
             run.count += count
-            for amount in amounts:
-                run.amount += count * int(amount)
+            if amounts:
+                amount = sum(map(int, amounts))
+                run.amount += count * amount
+                run.peak = max(run.peak, amount)
             subjects.add(subject)
         if gone := self._in_block - subjects:
             for subject, position in self._positions(gone)[::-1]:
@@ -151,6 +154,7 @@ class Tally:
         sighting = self._sightings.setdefault(key, Sighting(*key))
         sighting.count += run.count
         sighting.amount += run.amount
+        sighting.peak = max(sighting.peak, run.peak)
         first, last = self._clock.read(run.first_line), self._clock.read(run.last_line)
         if (last or 0) >= (sighting.last or 0):
             sighting.sample = printable(run.last_line.decode("utf-8-sig", "replace"))

@@ -26,7 +26,7 @@ _BURSTS = (
 
 def endpoint_busy(evidence: Evidence) -> Iterator[Finding]:
     logged: dict[str, list[Sighting]] = {}
-    for each in evidence.seen("dropped", "held", "released", "query_dropped"):
+    for each in evidence.seen("dropped", "held", "still_held", "released", "query_dropped"):
         name = daemon_of(each.subject.rpartition("/")[2]) or "collector"
         logged.setdefault(name, []).append(each)
     queues = {each.daemon: each for each in sorted(evidence.queues, key=lambda each: each.depth)}
@@ -37,14 +37,14 @@ def endpoint_busy(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _busy(name: str, queue: Queue | None, lines: list[Sighting], *, is_crowded: bool) -> Finding:
-    lost = sum(
-        each.count if each.signature in {"dropped", "query_dropped"} else each.amount
-        for each in lines
-    )
+    lost = _clients_lost(lines)
+    last_word = max(lines, key=lambda s: (s.last or 0, s.signature == "released"), default=None)
+    news = last_word.signature if last_word else ""
     facts = {"daemon": name, "clients_lost": lost, **describe(lines)}
     summary = f"The {name} {'is' if is_crowded else 'was'} too slow to take its connections"
     if lines:
-        summary += f", and {counted(lost, 'client')} got no service {when(facts)}"
+        at_least = "at least " if lost and news in {"held", "still_held"} else ""
+        summary += f", and {at_least}{counted(lost, 'client')} got no service {when(facts)}"
     summary += "."
     if queue:
         facts |= {"queue_depth": queue.depth, "backlog": queue.backlog, "clients_held": queue.held}
@@ -54,9 +54,16 @@ def _busy(name: str, queue: Queue | None, lines: list[Sighting], *, is_crowded: 
     remedy = _REMEDIES.get(name, "Find in its log what keeps that daemon busy.")
     severity = CRITICAL if is_full else WARNING if lost or is_crowded else INFO
     # Our daemon held the clients, and has said that they were all served.
-    last_word = max(lines, key=lambda s: (s.last or 0, s.signature == "released"), default=None)
-    passed = severity == INFO and last_word is not None and last_word.signature == "released"
+    passed = severity == INFO and news == "released"
     return Finding("endpoint_busy", severity, summary, facts, remedy + _BURSTS, passed)
+
+
+def _clients_lost(lines: list[Sighting]) -> int:
+    dropped = sum(each.count for each in lines if each.signature in {"dropped", "query_dropped"})
+    at_ends = sum(each.amount for each in lines if each.signature == "released")
+    # While a stall lasts, our daemon logs running totals, which the line at its end repeats.
+    so_far = sum(each.peak for each in lines if each.signature == "still_held")
+    return dropped + max(at_ends, so_far)
 
 
 def daemon_stopped(evidence: Evidence) -> Iterator[Finding]:

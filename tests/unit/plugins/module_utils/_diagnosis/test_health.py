@@ -14,6 +14,7 @@ FULL = "Resource temporarily unavailable"
 ALT = "; alt (/var/lock/condor/daemon_sock/collector): No such file or directory (2)"
 CONNECT = "attempt to connect to <198.51.100.30:9618> failed: "
 FREE = "SharedPortServer: endpoint schedd_7_1aef is free again after 9.0s: 0 waiting, 8 passed, "
+HELD = "SharedPortServer: endpoint schedd_7_1aef has been busy for 60s: 90 waiting, 8 passed, "
 LINES = {
     f"{BUSY}{FULL} (err=11)": "endpoint_busy",
     f"{BUSY}primary (<cookie>/collector): {FULL} (11){ALT}": "endpoint_busy",
@@ -23,6 +24,8 @@ LINES = {
     f"{BUSY}Connection refused (err=11": None,
     f"{FREE}2 expired, 0 left, 1 refused, 0 absent; longest wait 8.0s": "endpoint_busy",
     f"{FREE}0 expired, 0 left, 0 refused, 0 absent; longest wait 8.0s": None,
+    f"{HELD}0 expired, 0 left, 700 refused, 0 absent; longest wait 8.0s": "endpoint_busy",
+    f"{HELD}0 expired, 0 left, 0 refused, 0 absent; longest wait 8.0s": None,
     "QueryWorker: dropping low priority query request due to max pending workers": "endpoint_busy",
     "Sock::bindWithin - failed to bind any port within (9600 ~ 9700)": "ports_exhausted",
     "Sock::bind failed: errno = 98 Address already in use": "ports_exhausted",
@@ -53,6 +56,14 @@ def test_each_line(tmp_path, line, expected):
     assert [each["id"] for each in found] == ([expected] if expected else [])
     assert all(each["evidence"]["sample"].endswith(line) for each in found)
     assert result["status"] != "healthy"  # Logs alone never prove that.
+
+
+def test_losses_in_a_stall_that_has_not_ended_are_counted_once(tmp_path):
+    summaries = [f"{HELD}{n} expired, 0 left, 1 refused, 0 absent" for n in (20, 30)]
+    [finding] = diagnose(tmp_path, *summaries)["findings"]
+    assert "at least 31 clients got no service" in finding["summary"]
+    [finding] = diagnose(tmp_path, *summaries, f"{FREE}40 expired, 0 left, 1 refused")["findings"]
+    assert finding["evidence"]["clients_lost"] == 41
 
 
 def test_the_time_that_peers_cost_the_schedd(tmp_path):
