@@ -1,6 +1,9 @@
 ---
+- name: Check the inventory
+  ansible.builtin.import_playbook: _preflight.yml
+
 - name: Export the pool's flows for the network team
-  hosts: all
+  hosts: "{{ lookup('poolnet.htcondor._rollout', 'hosts') }}"
   gather_facts: false
   run_once: true # noqa: run-once[play]
   tasks:

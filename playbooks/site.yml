@@ -2,21 +2,37 @@
 - name: Check the inventory
   ansible.builtin.import_playbook: _preflight.yml
   vars:
-    __poolnet_needs_addresses: true
+    __poolnet_purpose: site
 
+# The preflight has checked more than a role's argument spec can, and without a task for each host.
 - name: Take over the pool's networking
-  hosts: "{{ groups | select('match', '_poolnet_turn_') | sort | default('_poolnet', true) }}"
-  serial: >-
-    {{ (groups | select('match', '_poolnet_turn_') | map('extract', groups, 0) | list)[:1]
-       | map('extract', hostvars, ['__poolnet_preflight', 'batches']) | first | default('100%') }}
+  hosts: "{{ lookup('poolnet.htcondor._rollout', 'hosts') }}"
+  serial: "{{ query('poolnet.htcondor._rollout', 'batches') }}"
   max_fail_percentage: 0
   gather_facts: false
-  roles:
-    - role: poolnet.htcondor.pool_sysctl
+  vars:
+    __poolnet_memo: playbook
+  tasks:
+    - name: Tune
+      ansible.builtin.import_role:
+        name: poolnet.htcondor.pool_sysctl
+        rolespec_validate: false
       tags: sysctl
-    - role: poolnet.htcondor.shared_port
+
+    - name: Bring the daemon in
+      ansible.builtin.import_role:
+        name: poolnet.htcondor.shared_port
+        rolespec_validate: false
       tags: shared_port
-    - role: poolnet.htcondor.pool_firewall
+
+    - name: Guard the pool's ports
+      ansible.builtin.import_role:
+        name: poolnet.htcondor.pool_firewall
+        rolespec_validate: false
       tags: firewall
-    - role: poolnet.htcondor.pool_smoke
+
+    - name: Test handoffs
+      ansible.builtin.import_role:
+        name: poolnet.htcondor.pool_smoke
+        rolespec_validate: false
       tags: smoke

@@ -3,8 +3,13 @@
   ansible.builtin.import_playbook: _preflight.yml
 
 - name: Prove handoffs along the paths that the pool needs
-  hosts: "{{ groups | select('match', '_poolnet_turn_') | sort | default('_poolnet', true) }}"
+  hosts: "{{ lookup('poolnet.htcondor._rollout', 'hosts') }}"
   gather_facts: false
-  roles:
-    - role: poolnet.htcondor.pool_smoke
+  vars:
+    __poolnet_memo: playbook
+  tasks:
+    - name: Test handoffs
+      ansible.builtin.import_role:
+        name: poolnet.htcondor.pool_smoke
+        rolespec_validate: false
       tags: smoke

@@ -7,8 +7,8 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._diagnosis.eviden
 from ansible_collections.poolnet.htcondor.plugins.module_utils._diagnosis.rules.registry import (
     diagnose,
 )
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.paths import needed_paths
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import build_report
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._paths import needed_paths
 
 DROPPED = {"outcome": "dropped", "address": "192.0.2.7:9618", "meaning": "The port never replied."}
 ROOM = {"running_jobs": 300, "more_jobs": 900, "limited_by": "ports", "max_jobs_running": 10000}

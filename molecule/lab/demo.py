@@ -25,9 +25,9 @@ def demo() -> None:
     step(2, f"Starting {_SLEEPERS} long jobs, which must not notice what follows")
     jobs.start_sleepers(_SLEEPERS)
     inventory = pool.INVENTORY.relative_to(PROJECT)
-    step(3, f"ansible-playbook -i {inventory} site.yml (showing only changes)")
+    step(3, f"ansible-playbook -i {inventory} site.yml")
     command = ["ansible-playbook", "-i", str(inventory), "site.yml"]
-    quiet = environment() | {"ANSIBLE_DISPLAY_OK_HOSTS": "0", "PYTHONWARNINGS": "ignore"}
+    quiet = environment() | {"PYTHONWARNINGS": "ignore"}
     if subprocess.call(command, cwd=PROJECT, env=quiet, stdin=subprocess.DEVNULL):
         raise LabError("site.yml failed; its output is above")
     step(4, f"Running {_COPIERS} jobs that each move {jobs.MEGABYTES} MB in and out")

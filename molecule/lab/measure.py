@@ -1,9 +1,12 @@
-"""What running jobs cost a submit node, beside what the tuning model plans for them."""
+"""What running jobs cost a submit node, and what a run of Ansible costs a host."""
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from typing import NamedTuple
 
+from .playbooks import Run
 from .podman import shell
 
 _MEASURE = """
@@ -29,3 +32,8 @@ def usage() -> Usage:
 
 def for_each_job(idle: Usage, busy: Usage, jobs: int) -> Usage:
     return Usage(*((after - before) / jobs for before, after in zip(idle, busy)))
+
+
+def ssh_commands(run: Run) -> Counter[str]:
+    """How often a run with -vvv started ssh, sftp or scp, for each address."""
+    return Counter(re.findall(r"(?m)^<(\S+)> SSH: EXEC ", run.output))

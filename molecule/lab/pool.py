@@ -6,6 +6,7 @@ import resource
 import secrets
 import shutil
 import subprocess
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -71,8 +72,10 @@ RUNBENCHMARKS = False
 """
 
 
-def up() -> None:
+def up(size: int = len(POOL)) -> None:
     """Start a fresh pool on the stock daemon, and write its inventory."""
+    more = range(3, 3 + size - len(POOL))
+    pool = (*POOL, *(Node(f"worker{each}", 20 + each, "worker", "execute") for each in more))
     image.build()
     down()
     STATE.mkdir()
@@ -80,14 +83,14 @@ def up() -> None:
     subprocess.run(keygen, check=True)
     subnets = ("--subnet", "10.77.0.0/24", "--subnet", "fd77::/64")
     podman("network", "create", "--internal", "--disable-dns", "--ipv6", *subnets, PREFIX)
-    for node in NODES.values():
-        _start(node)
+    for node in (*pool, GATE):
+        start(node, (*pool, GATE))
     password = secrets.token_hex(32)
     with ThreadPoolExecutor() as threads:
-        _join(POOL[0], password)
-        list(threads.map(lambda node: _join(node, password), POOL[1:]))
-    INVENTORY.write_text(_inventory())
-    wait_until_formed()
+        join(pool[0], password)
+        list(threads.map(lambda node: join(node, password), pool[1:]))
+    INVENTORY.write_text(inventory_of(pool))
+    wait_until_formed(pool)
 
 
 def down() -> None:
@@ -109,20 +112,20 @@ def can_connect(source: str, address: str, port: int = 9618) -> bool:
     return shell(source, f"nc -z -w 1 {address} {port} && echo open", check=False) == "open"
 
 
-def wait_until_formed() -> None:
+def wait_until_formed(pool: Sequence[Node] = POOL) -> None:
     def formed() -> bool:
         query = "condor_status -af Machine; condor_status -schedd -af Machine"
         listed = set(shell("cm", query, check=False).split())
-        return listed == {node.hostname for node in POOL[1:]}
+        return listed == {node.hostname for node in pool[1:]}
 
     wait_for("the pool to form", formed)
 
 
-def _start(node: Node) -> None:
+def start(node: Node, peers: Sequence[Node], source: str = image.IMAGE, boot: str = _BOOT) -> None:
     descriptors = min(resource.getrlimit(resource.RLIMIT_NOFILE)[1], 524288)
     hosts = [
         f"--add-host={peer.hostname}:{address}"
-        for peer in NODES.values()
+        for peer in peers
         for address in (peer.ipv4, peer.ipv6)
     ]
     podman(
@@ -131,7 +134,7 @@ def _start(node: Node) -> None:
         f"--network={PREFIX}:ip={node.ipv4},ip={node.ipv6},mac=02:77:00:00:00:{node.number}",
         *(f"--ulimit=nofile={descriptors}:{descriptors}", "--ulimit=nproc=4096:4096"),
         *("--systemd=always", "--cap-add=NET_ADMIN,NET_RAW,SYS_ADMIN,SYS_PTRACE,AUDIT_WRITE"),
-        *(image.IMAGE, "sh", "-c", _BOOT),
+        *(source, "sh", "-c", boot),
     )
 
 
@@ -142,9 +145,9 @@ def _wait_for_boot(name: str) -> None:
     wait_for(f"{name} to boot", booted)
 
 
-def _join(node: Node, password: str) -> None:
+def join(node: Node, password: str) -> None:
     _wait_for_boot(node.name)
-    write(node.name, "/home/operator1/.ssh/authorized_keys", (STATE / "key.pub").read_text())
+    admit_operator(node)
     settings = _CONDOR_CONFIG.format(role=node.condor_role, slots=SLOTS_PER_WORKER)
     write(node.name, "/etc/condor/config.d/10-lab.config", settings)
     write(node.name, "/etc/condor/passwords.d/POOL", password, "600")
@@ -153,13 +156,17 @@ def _join(node: Node, password: str) -> None:
     shell(node.name, "systemctl enable --now condor")
 
 
-def _inventory() -> str:
+def admit_operator(node: Node) -> None:
+    write(node.name, "/home/operator1/.ssh/authorized_keys", (STATE / "key.pub").read_text())
+
+
+def inventory_of(pool: Sequence[Node]) -> str:
     lines = []
-    for group in dict.fromkeys(node.group for node in POOL):
+    for group in dict.fromkeys(node.group for node in pool):
         lines.append(f"[{group}]")
         lines += [
             f"{node.name} ansible_host={node.ipv4} poolnet_addresses={node.ipv4},{node.ipv6}"
-            for node in POOL
+            for node in pool
             if node.group == group
         ]
     proxy = f"{' '.join(PODMAN)} exec -i {container(GATE.name)} nc %h %p"
@@ -167,7 +174,6 @@ def _inventory() -> str:
     lines += [
         "[all:vars]",
         "ansible_user=operator1",
-        "ansible_pipelining=true",
         "ansible_python_interpreter=/usr/bin/python3",
         f"ansible_ssh_private_key_file={STATE / 'key'}",
         f"ansible_control_path_dir={_SSH_SOCKETS}",

@@ -7,13 +7,14 @@ import time
 
 from ansible.errors import AnsibleConnectionFailure
 
-from ..plugin_utils._action import PoolAction, Result
+from ..plugin_utils._action import Result
 from ..plugin_utils._flows import admission
+from ..plugin_utils._node_action import NodeAction
 
 _PATIENCE = 45  # seconds to keep trying after the node should have rolled back
 
 
-class ActionModule(PoolAction):
+class ActionModule(NodeAction):
     def act(self) -> Result:
         seconds = self.variables["pool_firewall_rollback_seconds"]
         arguments: Result = {"state": self.state, "rollback_seconds": seconds}
@@ -38,7 +39,7 @@ class ActionModule(PoolAction):
 
     def _rules(self) -> Result:
         self.own_kinds()
-        kinds, flows, sets = admission(self.variables, self.members, self.addresses())
+        kinds, flows, sets = admission(self.variables, self.pool)
         return {
             "kinds": kinds,
             "flows": [flow._asdict() for flow in flows],

@@ -7,16 +7,11 @@ from pathlib import Path
 from ..plugin_utils._action import PoolAction, Result
 from ..plugin_utils._flow_table import as_csv, as_markdown, flow_rows
 from ..plugin_utils._pool import all_hosts
-from ..plugin_utils._variables import Variables
 
 
 class ActionModule(PoolAction):
-    _requires_connection = False
-
     def act(self) -> Result:
-        hostvars = self.task_vars["hostvars"]
-        hosts = (Variables(host, hostvars[host]) for host in all_hosts(self.members))
-        rows = flow_rows(hosts, self.members, self.addresses())
+        rows = flow_rows(map(self.variables_of, all_hosts(self.pool.members)), self.pool)
         folder = Path(self.variables["pool_firewall_export_folder"]).expanduser().resolve()
         texts = {"pool-flows.md": as_markdown(rows), "pool-flows.csv": as_csv(rows)}
         return {"files": {str(folder / name): text for name, text in texts.items()}}

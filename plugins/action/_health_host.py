@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
-from ..plugin_utils._action import OldPythonError, PoolAction, Result
+from ..plugin_utils._action import Result
+from ..plugin_utils._node_action import NodeAction, OldPythonError
 
 
-class ActionModule(PoolAction):
+class ActionModule(NodeAction):
     def act(self) -> Result:
         arguments = {
             "since": self.variables["pool_health_since"],

@@ -2,33 +2,22 @@
 
 from __future__ import annotations
 
-from ..plugin_utils._action import PoolAction, Result
-from ..plugin_utils._fleet.paths import HOST_RESULT, Callee, needed_paths, outcomes
-from ..plugin_utils._variables import InputError
+from ..plugin_utils._action import Result
+from ..plugin_utils._fleet.report import HOST_RESULT
+from ..plugin_utils._paths import Callee, PathAction, needed_paths
 
 
-class ActionModule(PoolAction):
+class ActionModule(PathAction):
     def act(self) -> Result:
-        callees, unchecked = [], []
-        in_play = set(self.task_vars["ansible_play_hosts_all"])
-        for host, daemon in needed_paths(self.variables.host, self.members):
-            if daemon == "startd" and host not in in_play:
-                continue
-            known = self.task_vars["hostvars"][host].get(HOST_RESULT, {}).get("daemons", {})
-            if address := known.get(daemon) or known.get("master"):
-                callees.append(Callee(host, address))
-            elif daemon != "startd":  # A worker with no address has a finding of its own.
-                try:
-                    callees.append(Callee(host, self.addresses()[host][0].partition("/")[0]))
-                except InputError:
-                    unchecked.append(f"The path to {host}: set poolnet_addresses on every host.")
-        if not callees:
-            return {"paths": {}, "unchecked": unchecked}
-        result = self.on_node(
-            "handoff",
-            peers=[each.address for each in callees],
-            timeout=self.variables["pool_smoke_timeout"],
+        if "findings" not in self.task_vars[HOST_RESULT]:
+            return {"msg": "The host could not be diagnosed."}
+        needed = needed_paths(self.variables.host, self.pool.members)
+        if self.own_kinds() != ["worker"]:
+            in_play = set(self.task_vars["ansible_play_hosts_all"])
+            needed = [each for each in needed if each[1] != "startd" or each[0] in in_play]
+        return self.probe(
+            [
+                Callee(host, daemon, self.results_of(host, HOST_RESULT)[0].get("daemons", {}))
+                for host, daemon in needed
+            ]
         )
-        if "probes" not in result:
-            return {"paths": {}, "unchecked": [f"Paths to other hosts: {result.get('msg')}"]}
-        return {"paths": outcomes(callees, result["probes"]), "unchecked": unchecked}

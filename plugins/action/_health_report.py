@@ -12,23 +12,20 @@ from ..module_utils._diagnosis.findings import fails
 from ..module_utils._node.changes import store
 from ..plugin_utils._action import PoolAction, Result
 from ..plugin_utils._fleet.page import render_page
-from ..plugin_utils._fleet.paths import HOST_RESULT, PATHS_RESULT
-from ..plugin_utils._fleet.report import build_report
+from ..plugin_utils._fleet.report import HOST_RESULT, PATHS_RESULT, build_report
 from ..plugin_utils._fleet.summary import render_summary, verdict
 from ..plugin_utils._pool import all_hosts
 from ..plugin_utils._variables import InputError
 
 
 class ActionModule(PoolAction):
-    _requires_connection = False
-
     def act(self) -> Result:
         in_play = set(self.task_vars["ansible_play_hosts_all"])
         results = {}
-        for host in filter(in_play.__contains__, all_hosts(self.members)):
-            known = self.task_vars["hostvars"][host]
-            results[host] = known.get(HOST_RESULT, {}), known.get(PATHS_RESULT, {})
-        report = build_report(self.members, results, time.time())
+        for host in filter(in_play.__contains__, all_hosts(self.pool.members)):
+            own, probed = self.results_of(host, HOST_RESULT, PATHS_RESULT)
+            results[host] = own, probed
+        report = build_report(self.pool.members, results, time.time())
         Display().display(f"\n{render_summary(report)}")
         folder = Path(self.variables["pool_health_report_folder"]).expanduser().resolve()
         if not self._task.check_mode:

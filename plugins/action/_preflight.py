@@ -1,21 +1,24 @@
-"""Checks a host's variables and the pool's addresses, before any node is touched."""
+"""Checks the inventory, and leaves the order of the hosts for the _rollout lookup."""
 
 from __future__ import annotations
 
+from ansible.utils.display import Display
+
 from ..plugin_utils._action import PoolAction, Result
-from ..plugin_utils._flows import admission
-from ..plugin_utils._pool import KINDS, kinds_of
+from ..plugin_utils._preflight import Preflight
 
 
 class ActionModule(PoolAction):
-    _requires_connection = False
-
     def act(self) -> Result:
-        kinds = kinds_of(self.variables.host, self.members)
-        if not kinds:
-            return {"skipped": True, "msg": "not in the pool"}
-        self.variables.check_all()
-        if self._task.args.get("addresses"):
-            admission(self.variables, self.members, self.addresses())
-        # A host of several kinds takes its turn with the last of them.
-        return {"turn": KINDS.index(kinds[-1]), "batches": self.variables["poolnet_batches"]}
+        self.memo.clear()
+        preflight = Preflight(self.task_vars["groups"], self.variables_of, self.memo)
+        purpose = self._task.args["purpose"]
+        preflight.check(self.task_vars["ansible_play_hosts_all"], addresses=purpose == "site")
+        for doubt in preflight.doubts.values():
+            Display().warning(doubt)
+        hosts = preflight.hosts()
+        first = self.variables_of(hosts[0]) if hosts else self.variables
+        if purpose == "health":
+            hosts = preflight.hosts(first["pool_health_sample"])
+        self.memo.once("rollout", lambda: {"hosts": hosts, "batches": first["poolnet_batches"]})
+        return {}

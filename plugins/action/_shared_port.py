@@ -5,20 +5,20 @@ from __future__ import annotations
 import base64
 import zlib
 
-from ..plugin_utils._action import OldPythonError, PoolAction, Result
+from ..plugin_utils._action import Result
 from ..plugin_utils._daemon_file import build_daemon_file
+from ..plugin_utils._node_action import NodeAction, OldPythonError
 
 
-class ActionModule(PoolAction):
+class ActionModule(NodeAction):
     def act(self) -> Result:
-        daemon = build_daemon_file()
+        daemon = self.memo.once("daemon", _packed_daemon)
         implementation = self.variables["shared_port_implementation"]
         try:
             return self.on_node(
                 "_shared_port",
                 state=self.state,
-                program=base64.b64encode(zlib.compress(daemon.content)).decode(),
-                version=daemon.version,
+                **daemon,
                 implementation=implementation,
                 port=self.variables["poolnet_port"],
                 max_waiting=self.variables["shared_port_max_waiting"],
@@ -34,3 +34,8 @@ class ActionModule(PoolAction):
                 "staged": False,
                 "pending_restart": [],
             }
+
+
+def _packed_daemon() -> dict[str, str]:
+    content, version = build_daemon_file()
+    return {"program": base64.b64encode(zlib.compress(content)).decode(), "version": version}

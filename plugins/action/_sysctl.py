@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ..plugin_utils._action import PoolAction, Result
-from ..plugin_utils._pool import all_hosts
+from ..plugin_utils._action import Result
+from ..plugin_utils._node_action import NodeAction
 
 
-class ActionModule(PoolAction):
+class ActionModule(NodeAction):
     def act(self) -> Result:
         return self.on_node(
             "_sysctl",
@@ -14,7 +14,7 @@ class ActionModule(PoolAction):
             kinds=self.own_kinds(),
             port=self.variables["poolnet_port"],
             running_jobs=self.variables["poolnet_running_jobs"],
-            pool_size=self.variables["poolnet_pool_size"] or len(all_hosts(self.members)),
+            pool_size=self.variables["poolnet_pool_size"] or self.pool.size,
             nat_idle_timeout=self.variables["poolnet_nat_idle_timeout"] or 0,
             reserved_ports=self.variables["pool_sysctl_reserved_ports"],
             overrides=self.variables["pool_sysctl_overrides"],

@@ -1,35 +1,27 @@
-"""The frame that the private actions share."""
+"""The frame that the private actions share: variables, the pool, and errors."""
 
 from __future__ import annotations
 
 import abc
-import fcntl
-import hashlib
-import json
-import re
-import shlex
-from pathlib import Path
+import functools
 from typing import Any
 
-from ansible import constants
 from ansible.plugins.action import ActionBase
 
-from ._pool import Addresses, Members, kinds_of, read_addresses, read_members
+from ._memo import Memo
+from ._pool import Pool
 from ._variables import InputError, Variables
 
 Result = dict[str, Any]
-_OLDEST_PYTHON = (3, 9)
-
-
-class OldPythonError(Exception):
-    """The node's Python cannot run our modules."""
 
 
 class PoolAction(ActionBase):
+    """One that works on the controller alone."""
+
+    _requires_connection = False
     _supports_check_mode = True
     task_vars: dict[str, Any]
     variables: Variables
-    members: Members
 
     @abc.abstractmethod
     def act(self) -> Result: ...
@@ -40,63 +32,42 @@ class PoolAction(ActionBase):
         host = str(self.task_vars["inventory_hostname"])
         self.variables = Variables(host, self.task_vars, self._templar.template)
         try:
-            self.members = read_members(self.variables, self.task_vars["groups"])
             return self.act()
         except InputError as error:
             return {"failed": True, "msg": str(error)}
-        except OldPythonError as error:
-            return {"failed": True, "msg": f"{host}: {error}"}
-        finally:
-            self._remove_tmp_path(self._connection._shell.tmpdir)  # type: ignore[no-untyped-call]  # noqa: SLF001
 
-    @property
-    def state(self) -> str:
-        return str(self._task.args.get("state", "present"))
+    @functools.cached_property
+    def memo(self) -> Memo:
+        # In a user's playbook, the inventory may change from one play to the next.
+        return Memo(self.task_vars.get("__poolnet_memo") or self._task.get_play()._uuid)  # noqa: SLF001
+
+    @functools.cached_property
+    def pool(self) -> Pool:
+        return Pool(self.variables, self.task_vars["groups"], self.variables_of, self.memo)
 
     def own_kinds(self) -> list[str]:
-        if kinds := kinds_of(self.variables.host, self.members):
+        if kinds := self.pool.kinds_of(self.variables):
             return kinds
         raise InputError(
             f"{self.variables.host} is in none of the pool's groups. Add it to one, or see"
             " poolnet_worker_group and its like."
         )
 
-    def addresses(self) -> Addresses:
-        """Worked out once for a play, in the run's temporary folder: each task is a new process."""
-        key = json.dumps([str(self.task_vars.get("ansible_play_name")), self.members])
-        folder = constants.DEFAULT_LOCAL_TMP  # type: ignore[attr-defined]
-        cache = Path(folder, f"poolnet-{hashlib.sha256(key.encode()).hexdigest()[:16]}.json")
-        with cache.open("a+", encoding="utf-8") as file:
-            fcntl.flock(file, fcntl.LOCK_EX)
-            file.seek(0)
-            if not (text := file.read()):
-                text = json.dumps(read_addresses(self.members, self.task_vars["hostvars"]))
-                file.write(text)
-        addresses: Addresses = json.loads(text)
-        return addresses
+    def variables_of(self, host: str) -> Variables:
+        """Another host's, as a task of this play would see them there."""
+        source = self.task_vars["hostvars"].raw_get(host) | self._play_variables
 
-    def on_node(self, module: str, **arguments: object) -> Result:
-        result: Result = self._execute_module(
-            f"poolnet.htcondor.{module}", arguments, task_vars=self.task_vars
-        )
-        result.pop("invocation", None)
-        if result.get("failed") and "notes" not in result:  # It never reached our own code.
-            self._require_recent_python()
-        elif result.get("failed"):
-            result["msg"] = f"{self.variables.host}: {result['msg']}"
-        return result
+        def template(value: object) -> object:
+            return self._templar.copy_with_new_env(available_variables=source).template(value)
 
-    def _require_recent_python(self) -> None:
-        python = (
-            self.task_vars.get("ansible_facts", {}).get("discovered_interpreter_python")
-            or self.variables.read("ansible_python_interpreter", str)
-            or "python3"
-        )
-        command = shlex.join([*shlex.split(python), "-V"])
-        answer = self._low_level_execute_command(command)  # type: ignore[no-untyped-call]
-        found = re.search(r"Python (\d+)\.(\d+)", answer["stdout"] + answer["stderr"])
-        if found and (int(found[1]), int(found[2])) < _OLDEST_PYTHON:
-            raise OldPythonError(
-                f"{python} is {found[0]}, and this collection needs 3.9 or later."
-                " Nothing was changed. Install one, and name it in ansible_python_interpreter."
-            )
+        return Variables(host, source, template)
+
+    def results_of(self, host: str, *names: str) -> list[Result]:
+        """What another host has registered under each name."""
+        known = self.task_vars["hostvars"].raw_get(host)
+        return [known.get(name, {}) for name in names]
+
+    @functools.cached_property
+    def _play_variables(self) -> dict[str, object]:
+        names = (*self._task.get_play().get_vars(), *self._task.get_vars(), "hostvars")
+        return {name: self.task_vars[name] for name in names}

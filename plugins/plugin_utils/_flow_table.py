@@ -9,26 +9,25 @@ from collections.abc import Iterable
 from ..module_utils._condor.layout import DEFAULT_PORT
 from ..module_utils._firewall.rules import POOL_PORT, without_overlap
 from ._flows import admission
-from ._pool import Addresses, Members
+from ._pool import Pool
 from ._variables import Variables
 
 _COLUMNS = ("Purpose", "Protocol", "Ports", "From", "To", "From addresses", "To addresses")
 Row = tuple[str, ...]
 
 
-def flow_rows(hosts: Iterable[Variables], members: Members, addresses: Addresses) -> list[Row]:
+def flow_rows(hosts: Iterable[Variables], pool: Pool) -> list[Row]:
     """One row for each flow, kind of caller and kind of host. It holds no text of the user's."""
     destinations: dict[tuple[Row, Row], list[str]] = {}
     for variables in hosts:
-        kinds, flows, sets = admission(variables, members, addresses)
+        kinds, flows, sets = admission(variables, pool)
+        own = pool.addresses(kinds[0])[variables.host]
         port = str(variables["poolnet_port"] or DEFAULT_PORT)
         for flow in flows:
             for caller, networks in sets[flow.peers].items():
                 ports = port if flow.ports == POOL_PORT else flow.ports
                 row = (flow.purpose, flow.protocol, ports, caller, " and ".join(kinds))
-                destinations.setdefault((row, tuple(networks)), []).extend(
-                    addresses[variables.host]
-                )
+                destinations.setdefault((row, tuple(networks)), []).extend(own)
     return sorted(
         (*row, " ".join(without_overlap(sources)), " ".join(without_overlap(targets)))
         for (row, sources), targets in destinations.items()

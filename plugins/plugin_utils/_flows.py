@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ..module_utils._firewall.rules import POOL_PORT
-from ._pool import Addresses, Members, kinds_of, networks_in
+from ._pool import Pool
 from ._variables import Variables
 
 # Workers do not call one another, so a worker's rules do not grow with the pool.
@@ -33,8 +33,8 @@ class Admission(NamedTuple):
     sets: dict[str, dict[str, list[str]]]  # for each set, the networks of each kind of caller
 
 
-def admission(variables: Variables, members: Members, addresses: Addresses) -> Admission:
-    kinds = kinds_of(variables.host, members)
+def admission(variables: Variables, pool: Pool) -> Admission:
+    kinds = pool.kinds_of(variables)
     flows = [Flow("HTCondor's shared port", "tcp", POOL_PORT, "pool")]
 
     def add(purpose: str, variable: str, peers: str) -> None:
@@ -55,9 +55,9 @@ def admission(variables: Variables, members: Members, addresses: Addresses) -> A
 
     def networks(caller: str) -> list[str]:
         if caller == _TRUSTED:
-            return networks_in(variables, "poolnet_trusted_networks")
-        outside = networks_in(variables, _OUTSIDE[caller]) if caller in _OUTSIDE else []
-        return [network for host in members[caller] for network in addresses[host]] + outside
+            return pool.networks_in(variables, "poolnet_trusted_networks")
+        outside = pool.networks_in(variables, _OUTSIDE[caller]) if caller in _OUTSIDE else []
+        return pool.networks(caller) + outside if outside else pool.networks(caller)
 
     used = dict.fromkeys(flow.peers for flow in flows)
     sets = {name: {caller: networks(caller) for caller in callers[name]} for name in used}

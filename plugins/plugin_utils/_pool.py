@@ -1,108 +1,112 @@
 """The pool as the inventory describes it.
 
 Only the inventory counts, never a gathered fact, so that neither --limit nor an unreachable host
-can shorten a list of peers.
+can shorten a list of peers. What takes a pass over the pool is done once, and only if it is needed:
+a worker's run reads no other worker.
 """
 
 from __future__ import annotations
 
 import difflib
-import ipaddress
-import socket
-from collections.abc import Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from collections.abc import Callable, Mapping
 
-from ._values import hosts
+from ._addresses import Addresses, is_name, read_addresses, resolve
+from ._memo import Memo
 from ._variables import InputError, Variables
 
 KINDS = ("worker", "submit", "central_manager")  # in the order of a rollout
-_NAMED_AT_MOST = 10
 Members = dict[str, list[str]]  # the hosts of each kind
-Addresses = dict[str, list[str]]  # the networks of each host
+Groups = Mapping[str, list[str]]
 
 
-def read_members(variables: Variables, groups: Mapping[str, list[str]]) -> Members:
-    members = {}
-    names = {kind: variables[f"poolnet_{kind}_group"] for kind in KINDS}
-    others = [group for group in groups if group not in names.values()]
-    for kind, name in names.items():
-        # Ansible may have turned the hyphens of a group's name into underscores.
-        found = next((each for each in (name, name.replace("-", "_")) if each in groups), None)
-        near = difflib.get_close_matches(name, others, 1, 0.8)
-        if found is None and (near or name != kind):
-            hint = f" Did you mean {near[0]}?" if near else ""
-            raise InputError(
-                f"{variables.host}: poolnet_{kind}_group: the inventory has no group {name}.{hint}"
-                f" Set that variable, or add an empty group {name}."
-            )
-        members[kind] = [str(host) for host in groups[found]] if found else []
-    if not any(members.values()):
-        raise InputError(f"The inventory has no host in the groups {', '.join(names.values())}.")
-    return members
+class Pool:
+    def __init__(
+        self,
+        variables: Variables,
+        groups: Groups,
+        variables_of: Callable[[str], Variables],
+        memo: Memo,
+    ) -> None:
+        self._variables_of, self._memo = variables_of, memo
+        self.group_names = group_names(variables, groups)
+        self.members: Members = {
+            kind: groups.get(name, []) for kind, name in self.group_names.items()
+        }
+        self._key = " ".join(self.group_names.values())
+        self._networks: dict[str, list[str]] = {}
+        self.size = memo.once(f"size {self._key}", lambda: self._count(variables.host, groups))
+
+    def kinds_of(self, variables: Variables) -> list[str]:
+        return kinds_of(variables, self.group_names)
+
+    def addresses(self, kind: str) -> Addresses:
+        members = map(self._variables_of, self.members[kind])
+        return self._memo.once(
+            f"addresses {kind} {self._key}",
+            lambda: read_addresses(members, has_peers=self.size > 1),
+        )
+
+    def networks(self, kind: str) -> list[str]:
+        if kind not in self._networks:
+            self._networks[kind] = [
+                network for networks in self.addresses(kind).values() for network in networks
+            ]
+        return self._networks[kind]
+
+    def networks_in(self, variables: Variables, name: str) -> list[str]:
+        """A variable's networks. Every host gets the same answer for a name."""
+        entries: list[str] = variables[name]
+        if not any(map(is_name, entries)):
+            return entries
+        resolved = self._memo.once(f"resolve {entries}", lambda: resolve(entries))
+        for entry, networks in resolved.items():
+            if not networks:
+                raise InputError(
+                    f"{variables.host}: {name}: {entry} does not resolve on the controller."
+                    " Correct it, or give its address."
+                )
+        return [network for networks in resolved.values() for network in networks]
+
+    def _count(self, host: str, groups: Groups) -> int:
+        others = {
+            group.lower(): group for group in groups if group not in self.group_names.values()
+        }
+        for kind, name in self.group_names.items():
+            if name in groups:
+                continue
+            near = difflib.get_close_matches(name.lower(), others, 1, 0.8)
+            if near or name != kind:
+                hint = f" Did you mean {others[near[0]]}?" if near else ""
+                raise InputError(
+                    f"{host}: poolnet_{kind}_group: the inventory has no group {name}.{hint}"
+                    f" Set that variable, or add an empty group {name}."
+                )
+        if size := len(all_hosts(self.members)):
+            return size
+        raise InputError(
+            f"The inventory has no host in the groups {', '.join(self.group_names.values())}."
+        )
+
+
+def group_names(variables: Variables, groups: Groups) -> dict[str, str]:
+    """The group of each kind. Ansible may or may not have turned its hyphens into underscores."""
+    names = {}
+    for kind in KINDS:
+        name = variables[f"poolnet_{kind}_group"]
+        spellings = (name, name.replace("-", "_"), name.replace("_", "-"))
+        names[kind] = next((each for each in spellings if each in groups), name)
+    return names
+
+
+def kinds_of(variables: Variables, names: Mapping[str, str]) -> list[str]:
+    return [kind for kind in KINDS if variables.is_in(names[kind])]
 
 
 def all_hosts(members: Members) -> list[str]:
-    return list(dict.fromkeys(host for kind in KINDS for host in members[kind]))
+    """In the order of a rollout. A host of several kinds takes its turn with the last of them."""
+    turns = {host: turn for turn, kind in enumerate(KINDS) for host in members[kind]}
+    return sorted(turns, key=turns.__getitem__)
 
 
-def kinds_of(host: str, members: Members) -> list[str]:
-    return [kind for kind in KINDS if host in members[kind]]
-
-
-def read_addresses(members: Members, hostvars: Mapping[str, Mapping[str, Any]]) -> Addresses:
-    written = {host: _written_addresses(host, hostvars[host]) for host in all_hosts(members)}
-    resolved = resolve(entry for _source, entries in written.values() for entry in entries)
-    addresses, problems = {}, []
-    for host, (source, entries) in written.items():
-        addresses[host] = [network for entry in entries for network in resolved[entry]]
-        problems += [
-            f"{host}: {source}: {entry} does not resolve on the controller."
-            for entry in entries
-            if not resolved[entry]
-        ]
-        if len(written) > 1 and addresses[host] and all(map(_is_loopback, addresses[host])):
-            problems.append(f"{host}: {source}: {entries[0]} is loopback, which no peer would see.")
-    if problems:
-        more = f" ({len(problems)} in all)" if problems[_NAMED_AT_MOST:] else ""
-        fix = "Set poolnet_addresses to the addresses that the host has in the pool."
-        raise InputError(f"{' '.join(problems[:_NAMED_AT_MOST])}{more} {fix}")
-    return addresses
-
-
-def networks_in(variables: Variables, name: str) -> list[str]:
-    resolved = resolve(variables[name])
-    for entry, networks in resolved.items():
-        if not networks:
-            raise InputError(
-                f"{variables.host}: {name}: {entry} does not resolve on the controller."
-                " Correct it, or give its address."
-            )
-    return [network for networks in resolved.values() for network in networks]
-
-
-def resolve(entries: Iterable[str]) -> dict[str, list[str]]:
-    resolved = {entry: [entry] for entry in entries}
-    if names := [entry for entry in resolved if "/" not in entry]:
-        with ThreadPoolExecutor(32) as threads:
-            resolved.update(zip(names, threads.map(_look_up, names)))
-    return resolved
-
-
-def _written_addresses(host: str, source: Mapping[str, Any]) -> tuple[str, list[str]]:
-    variables = Variables(host, source)
-    for name in ("poolnet_addresses", "ansible_host"):
-        if entries := variables.read(name, hosts):
-            return name, entries
-    return "its name", Variables(host, {"its name": host}).read("its name", hosts)
-
-
-def _look_up(name: str) -> list[str]:
-    try:
-        return hosts(sorted({str(info[4][0]) for info in socket.getaddrinfo(name, None)}))
-    except (OSError, UnicodeError):
-        return []
-
-
-def _is_loopback(network: str) -> bool:
-    return ipaddress.ip_network(network).is_loopback
+def servers_of(members: Members) -> list[str]:
+    return list(dict.fromkeys([*members["central_manager"], *members["submit"]]))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import ipaddress
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -68,6 +69,7 @@ def hosts(value: object) -> list[str]:
     return list(dict.fromkeys(map(_host, items(value))))
 
 
+@functools.cache  # A group's list is read again for each of its hosts.
 def _host(entry: str) -> str:
     address, slash, prefix = entry.partition("/")
     try:

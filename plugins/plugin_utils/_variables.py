@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import difflib
-import functools
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +13,6 @@ from ..module_utils._diagnosis.findings import FAIL_ON
 from . import _values as values
 
 _ROLES = Path(__file__).resolve().parents[2] / "roles"
-_PREFIX = re.compile("poolnet_|shared_port_|pool_[a-z]+_")
 READERS: dict[str, Callable[[object], Any]] = {
     "poolnet_addresses": values.hosts,
     "poolnet_batches": values.batches,
@@ -58,8 +54,7 @@ class InputError(Exception):
     """Something that the user wrote cannot be used. The message says where, and the fix."""
 
 
-@functools.cache
-def _defaults() -> dict[str, object]:
+def _read_defaults() -> dict[str, object]:
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     defaults = {}
     for file in _ROLES.glob("*/meta/argument_specs.yml"):
@@ -67,6 +62,9 @@ def _defaults() -> dict[str, object]:
         for name, option in specs["main"]["options"].items():
             defaults[name] = option.get("default")
     return defaults
+
+
+_DEFAULTS = _read_defaults()  # on import, which comes before Ansible forks for each host
 
 
 class Variables:
@@ -81,27 +79,22 @@ class Variables:
 
     def read(self, name: str, reader: Callable[[object], Any]) -> Any:  # noqa: ANN401
         try:
-            value = self._template(self._source[name]) if name in self._source else None
+            value = self._source.get(name)
+            value = value if _is_plain(value) else self._template(value)
             if value is None or (isinstance(value, str) and not value.strip()):
-                value = _defaults().get(name)
+                value = _DEFAULTS.get(name)
             return None if value is None else reader(value)
         except (ValueError, AnsibleError) as error:
             raise InputError(f"{self.host}: {name}: {error}") from None
 
-    def check_all(self) -> None:
-        for name, reader in READERS.items():
-            self.read(name, reader)
-        for name in self._source:
-            if meant := _probably_meant(name):
-                raise InputError(f"{self.host}: {name}: no such variable. Did you mean {meant}?")
+    @property
+    def names(self) -> Iterable[str]:
+        return self._source.keys()
+
+    def is_in(self, group: str) -> bool:
+        return group == "all" or group in self._source["group_names"]
 
 
-def _probably_meant(name: str) -> str | None:
-    """The variable of ours that this name misspells. Users may have their own with our prefixes."""
-    found = _PREFIX.match(name.lower())
-    if found is None or name in READERS:
-        return None
-    prefix = found[0]
-    known = [each.removeprefix(prefix) for each in READERS if each.startswith(prefix)]
-    near = difflib.get_close_matches(name.lower().removeprefix(prefix), known, 1, 0.8)
-    return prefix + near[0] if near else None
+def _is_plain(value: object) -> bool:
+    """Most values are, and templating each of them for 5,000 hosts takes seconds."""
+    return value is None or isinstance(value, int) or (isinstance(value, str) and "{" not in value)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ...module_utils._diagnosis.findings import RANK, counted
 from ...module_utils._probe.prober import ANSWERED
-from .paths import BEHIND_CCB
+from .._paths import BEHIND_CCB
 from .report import Report
 
 UNTESTED = "untested"

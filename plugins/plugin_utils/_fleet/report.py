@@ -19,12 +19,13 @@ from ...module_utils._diagnosis.findings import (
 )
 from ...module_utils._diagnosis.logs.tally import printable
 from ...module_utils._probe.prober import ANSWERED, CLOSED, DROPPED, REFUSED, SILENT
-from .._pool import KINDS, Members, all_hosts
-from .paths import BEHIND_CCB, Path, servers_of
+from .._paths import BEHIND_CCB, Path
+from .._pool import KINDS, Members, all_hosts, servers_of
 
 Report = dict[str, Any]
 Results = tuple[Mapping[str, Any], Mapping[str, Any]]  # of a host's diagnosis, and of its probes
 FORMAT = 1
+HOST_RESULT, PATHS_RESULT = "__pool_health_host", "__pool_health_paths"
 _PATH_FIXES = {
     DROPPED: "If the called host is up, a firewall drops the caller. Check that poolnet_addresses"
     " has every address of both, and run site.yml; flows.yml lists the flows for other firewalls.",

@@ -7,8 +7,8 @@ from collections import Counter
 
 from ...module_utils._diagnosis.findings import counted
 from ...module_utils._probe.prober import ANSWERED
+from .._paths import BEHIND_CCB
 from .groups import finding_groups, headrooms, unchecked_groups
-from .paths import BEHIND_CCB
 from .report import Report
 
 _WIDTH = 100
@@ -31,7 +31,9 @@ def totals(report: Report) -> str:
     if behind_ccb:
         text += f" Not probed: {counted(behind_ccb, 'path')} through CCB."
     if report["left_out"]:
-        text += f" Not checked: {counted(report['left_out'], 'host')} outside --limit."
+        text += (
+            f" Not checked: {counted(report['left_out'], 'host')} outside --limit or the sample."
+        )
     return text
 
 

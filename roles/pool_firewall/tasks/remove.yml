@@ -5,7 +5,7 @@
   become: true
   register: __pool_firewall_result
 
-- name: Say what needs attention
-  ansible.builtin.debug:
-    msg: "{{ __pool_firewall_result.notes }}"
-  when: __pool_firewall_result.notes | length > 0
+- name: Sum up
+  poolnet.htcondor._story:
+    of: __pool_firewall_result
+  run_once: true # noqa: run-once[task]

@@ -11,7 +11,6 @@
   become: true
   ignore_unreachable: true
   register: __pool_health_paths
-  when: __pool_health_host.findings is defined
 
 - name: Report on the pool
   poolnet.htcondor._health_report:

@@ -1,19 +1,26 @@
 ---
-- name: Test handoffs
-  when: not ansible_check_mode
-  block:
-    - name: List the submit nodes and central managers
-      poolnet.htcondor._paths:
-      run_once: true # noqa: run-once[task]
-      register: __pool_smoke_paths
+- name: Probe the node's own daemons
+  poolnet.htcondor._smoke:
+    step: own
+  become: true
+  register: __pool_smoke_own
 
-    # The shared_port role has said of a staged node that it was not tested.
-    - name: Probe the node's own daemons
-      poolnet.htcondor.handoff:
-        timeout: "{{ __pool_smoke_paths.timeout }}"
-      become: true
-      register: __pool_smoke_local
-      when: not __shared_port_result.staged | default(false)
+- name: Probe the workers from each submit node and central manager
+  poolnet.htcondor._smoke:
+    step: from_server
+  become: true
+  delegate_to: "{{ item }}"
+  loop: "{{ __pool_smoke_own.servers }}"
+  run_once: true # noqa: run-once[task]
+  register: __pool_smoke_from_servers
 
-    - name: Probe between hosts
-      ansible.builtin.import_tasks: between_hosts.yml
+- name: Probe each collector and schedd, and judge the node's paths
+  poolnet.htcondor._smoke:
+    step: paths
+  become: true
+  register: __pool_smoke_result
+
+- name: Sum up
+  poolnet.htcondor._story:
+    of: __pool_smoke_result
+  run_once: true # noqa: run-once[task]

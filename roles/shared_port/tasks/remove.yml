@@ -5,7 +5,7 @@
   become: true
   register: __shared_port_result
 
-- name: Say what needs attention
-  ansible.builtin.debug:
-    msg: "{{ __shared_port_result.notes }}"
-  when: __shared_port_result.notes | length > 0
+- name: Sum up
+  poolnet.htcondor._story:
+    of: __shared_port_result
+  run_once: true # noqa: run-once[task]

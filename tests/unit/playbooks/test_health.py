@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from lab.playbooks import run_tool
 
 # One host's SSH command fails at once, and the other's Python is missing. Nothing is sent.
@@ -14,8 +15,8 @@ w1 ansible_host=127.0.0.1 ansible_ssh_common_args='-o ProxyCommand=false'
 """
 
 
-def run(folder, **variables):
-    (folder / "hosts").write_text(INVENTORY)
+def run(folder, inventory=INVENTORY, **variables):
+    (folder / "hosts").write_text(inventory)
     variables = json.dumps({"pool_health_report_folder": str(folder / "new folder")} | variables)
     return run_tool(
         "ansible-playbook", "-i", str(folder / "hosts"), "playbooks/health.yml", "-e", variables
@@ -39,3 +40,12 @@ def test_a_wrong_duration_is_named(tmp_path):
     done = run(tmp_path, pool_health_since="soon")
     assert done.status
     assert "pool_health_since: 'soon' must be a duration" in done.output
+
+
+@pytest.mark.parametrize(("sample", "workers"), [(3, 3), ("1 %", 1), ("25%", 5)])
+def test_a_sample_takes_every_server_and_says_what_it_left_out(tmp_path, sample, workers):
+    done = run(tmp_path, INVENTORY.replace("w1 ", "w[1:20] "), pool_health_sample=sample)
+    report = json.loads((tmp_path / "new folder/pool-health.json").read_text())
+    assert "cm" in report["hosts"]
+    assert (len(report["hosts"]), report["left_out"]) == (workers + 1, 20 - workers)
+    assert f"Not checked: {20 - workers} hosts" in " ".join(done.output.split())

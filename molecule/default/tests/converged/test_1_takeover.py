@@ -4,6 +4,7 @@ import json
 
 import pytest
 from lab import jobs
+from lab.measure import ssh_commands
 from lab.playbooks import play
 from lab.podman import wait_for
 from lab.pool import POOL, can_connect
@@ -56,6 +57,10 @@ def test_each_kind_of_node_is_tuned(nodes):
     assert submit.sysctl("net.ipv4.tcp_max_syn_backlog") == 16384
     assert worker.sysctl("net.core.somaxconn") == 4096
     assert worker.sysctl("net.ipv4.ip_local_reserved_ports") == 9618
+
+
+def test_a_converged_run_costs_each_host_few_ssh_commands():
+    assert max(ssh_commands(play("site.yml", "-vvv")).values()) <= 12
 
 
 def test_check_mode_finds_nothing_and_says_what_is_pending_or_not_set():

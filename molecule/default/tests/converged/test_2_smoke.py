@@ -60,6 +60,5 @@ def test_smoke_fails_while_packets_are_dropped_on_one_family():
     )
     with meanwhile("worker2", drop, "nft delete table ip6 fault"):
         run = attempt("playbooks/smoke.yml", pool_smoke_timeout=3)
-    assert run.status
-    assert "startd at [fd77::22]:9618: dropped" in run.output
-    assert "3 of 4 handoffs answered" in run.output
+    assert run.failed == {"worker2"}
+    assert "submit1 cannot reach worker2 at [fd77::22]:9618: dropped" in run.output

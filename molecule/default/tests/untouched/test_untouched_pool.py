@@ -16,6 +16,7 @@ def test_check_mode_shows_every_change_and_makes_none(snapshot, serving):
         "+tcp 9618: drop all others",
         "+pool: fd77::21",
         "+net.core.somaxconn = 16384",
+        "submit1: would set net.core.somaxconn to 16384 (was 4096)",
     ):
         assert line in run.output
     assert snapshot() == before

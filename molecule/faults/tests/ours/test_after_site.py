@@ -57,7 +57,7 @@ def test_a_limit_still_probes_the_servers():
         "cm": {"outcome": "answered"},
         "submit1": {"outcome": "answered"},
     }
-    assert "Not checked: 3 hosts outside --limit." in " ".join(run.output.split())
+    assert "Not checked: 3 hosts outside --limit or the sample." in " ".join(run.output.split())
 
 
 def test_a_host_whose_master_has_ended():

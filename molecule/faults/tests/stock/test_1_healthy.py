@@ -1,7 +1,8 @@
 """A sound pool on the stock daemon, which never ran site.yml. With fault A, which is no fault."""
 
 from lab import jobs
-from lab.health import ad_hoc, fleet, health
+from lab.health import fleet, health
+from lab.playbooks import ad_hoc
 from lab.podman import shell
 
 

@@ -1,59 +1,99 @@
 import csv
 import io
+import uuid
 
 import pytest
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._addresses import read_addresses
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._flow_table import (
     as_csv,
     as_markdown,
     flow_rows,
 )
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._flows import admission
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._pool import (
-    read_addresses,
-    read_members,
-)
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._memo import Memo
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._pool import Pool
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._variables import (
     InputError,
     Variables,
 )
 
-MEMBERS = {"worker": ["w1", "w2"], "submit": ["s"], "central_manager": ["cm"]}
-ADDRESSES = {name: [f"192.0.2.{n}/32"] for n, name in enumerate(["cm", "s", "w1", "w2"], 1)}
+GROUPS = {"central_manager": ["cm"], "submit": ["s"], "worker": ["w1", "w2"]}
 
 
-def members(groups, **variables):
-    return read_members(Variables("a", variables), groups)
+class Inventory:
+    def __init__(self, groups, **shared):
+        self.groups, self.shared, self.reads, self.scope = groups, shared, [], uuid.uuid4().hex
+        self.hosts = [host for hosts in groups.values() for host in hosts]
+
+    def variables(self, host):
+        own = {
+            "group_names": [name for name, hosts in self.groups.items() if host in hosts],
+            "ansible_host": f"192.0.2.{self.hosts.index(host) + 1}",
+        }
+        return Variables(host, own | self.shared)
+
+    def pool(self):
+        """As a new task would see it."""
+
+        def variables_of(host):
+            self.reads.append(host)
+            return self.variables(host)
+
+        return Pool(self.variables(self.hosts[0]), self.groups, variables_of, Memo(self.scope))
+
+
+def addresses(**hostvars):
+    return read_addresses((Variables(*each) for each in hostvars.items()), has_peers=True)
 
 
 def test_groups_may_be_renamed_missing_or_shared():
-    found = members({"compute_nodes": ["a"], "submit": ["a"]}, poolnet_worker_group="compute-nodes")
-    assert found == {"worker": ["a"], "submit": ["a"], "central_manager": []}
+    groups = {"compute_nodes": ["a"], "central-manager": ["a"]}
+    pool = Inventory(groups, poolnet_worker_group="compute-nodes").pool()
+    assert (pool.members, pool.size) == (
+        {"worker": ["a"], "submit": [], "central_manager": ["a"]},
+        1,
+    )
 
 
 def test_a_group_that_is_nearly_ours_is_not_taken_for_an_empty_one():
     with pytest.raises(InputError, match=r"no group worker\. Did you mean workers"):
-        members({"workers": ["a"], "submit": ["b"]})
-    assert members({"workers": ["a"], "worker": [], "submit": ["b"]})["worker"] == []
+        Inventory({"workers": ["a"], "submit": ["b"]}).pool()
+    assert Inventory({"workers": ["a"], "worker": [], "submit": ["b"]}).pool().size == 1
 
 
 def test_a_pool_of_nobody_is_an_error():
     with pytest.raises(InputError, match="no host in the groups"):
-        members({"web": ["a"]})
+        Inventory({"web": ["a"]}).pool()
 
 
 def test_addresses_come_from_the_variable_then_ansible_host_then_the_name():
-    hostvars = {
-        "a": {"poolnet_addresses": "192.0.2.1, 2001:db8::1", "ansible_host": "198.51.100.1"},
-        "b": {"ansible_host": "192.0.2.2"},
-        "192.0.2.3": {},
-    }
-    assert read_addresses(
-        {**MEMBERS, "worker": list(hostvars), "submit": [], "central_manager": []}, hostvars
+    assert addresses(
+        a={"poolnet_addresses": "192.0.2.1, 2001:db8::1", "ansible_host": "198.51.100.1"},
+        b={"ansible_host": "192.0.2.2"},
+        **{"192.0.2.3": {}},
     ) == {
         "a": ["192.0.2.1/32", "2001:db8::1/128"],
         "b": ["192.0.2.2/32"],
         "192.0.2.3": ["192.0.2.3/32"],
     }
+
+
+def test_each_host_is_read_once_for_all_tasks_and_only_by_those_that_admit_it():
+    inventory = Inventory(GROUPS)
+    for host in ("w1", "w2"):
+        admission(inventory.variables(host), inventory.pool())
+    assert inventory.reads == ["cm", "s"]
+    for host in ("s", "cm"):
+        admission(inventory.variables(host), inventory.pool())
+    assert inventory.reads == ["cm", "s", "w1", "w2"]
+
+
+def test_a_mistake_is_found_once_and_told_to_every_task():
+    inventory = Inventory(GROUPS, poolnet_addresses="192.0.2")
+    for _task in range(2):
+        with pytest.raises(InputError, match=r"^cm: poolnet_addresses"):
+            admission(inventory.variables("w1"), inventory.pool())
+    assert inventory.reads == ["cm"]
 
 
 @pytest.mark.parametrize(
@@ -63,14 +103,14 @@ def test_addresses_come_from_the_variable_then_ansible_host_then_the_name():
     ids=["unresolved", "loopback"],
 )
 def test_an_address_that_no_peer_would_see_stops_the_run(address, complaint):
-    hostvars = {"a": {"ansible_host": address}, "b": {"ansible_host": "192.0.2.2"}}
     with pytest.raises(InputError, match=f"^a: ansible_host: .* {complaint}.* poolnet_addresses"):
-        read_addresses({"worker": ["a", "b"], "submit": [], "central_manager": []}, hostvars)
+        addresses(a={"ansible_host": address}, b={"ansible_host": "192.0.2.2"})
 
 
 def test_a_worker_admits_no_other_worker_except_for_mpi():
     variables = {"pool_firewall_mpi_ports": 4444, "poolnet_trusted_networks": "198.51.100.0/24"}
-    assert admission(Variables("w1", variables), MEMBERS, ADDRESSES).sets == {
+    inventory = Inventory(GROUPS, **variables)
+    assert admission(inventory.variables("w1"), inventory.pool()).sets == {
         "pool": {
             "central_manager": ["192.0.2.1/32"],
             "submit": ["192.0.2.2/32"],
@@ -81,8 +121,8 @@ def test_a_worker_admits_no_other_worker_except_for_mpi():
 
 
 def test_the_export_has_a_row_for_each_direction():
-    hosts = [Variables(name, {"pool_firewall_mpi_ports": "4444-4500"}) for name in ADDRESSES]
-    rows = flow_rows(hosts, MEMBERS, ADDRESSES)
+    inventory = Inventory(GROUPS, pool_firewall_mpi_ports="4444-4500")
+    rows = flow_rows(map(inventory.variables, inventory.hosts), inventory.pool())
     table = list(csv.DictReader(io.StringIO(as_csv(rows))))
     assert [(row["Ports"], row["From"], row["To"]) for row in table] == [
         *(("9618", "central_manager", to) for to in ("central_manager", "submit", "worker")),

@@ -1,6 +1,7 @@
 import pytest
 import yaml
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils import _variables
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._spelling import probably_meant
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._variables import (
     InputError,
     Variables,
@@ -74,10 +75,29 @@ def test_a_bad_value_names_the_host_the_variable_and_the_fix(name, value, hint):
         read(name, value)
 
 
-@pytest.mark.parametrize("name", ["poolnet_trusted_network", "POOLNET_TRUSTED_NETWORKS"])
-def test_a_misspelt_variable_is_not_silently_ignored(name):
-    with pytest.raises(InputError, match=f"node1: {name}: .* poolnet_trusted_networks"):
-        Variables("node1", {"shared_port_result": 1, "pool_name_x": 1, name: []}).check_all()
+@pytest.mark.parametrize(
+    ("name", "meant"),
+    [
+        ("poolnet_trusted_network", "poolnet_trusted_networks"),
+        ("POOLNET_TRUSTED_NETWORKS", "poolnet_trusted_networks"),
+        ("pool_firewall_trusted_networks", "poolnet_trusted_networks"),
+        ("poolnet_firewall_backend", "pool_firewall_backend"),
+        ("polnet_port", "poolnet_port"),
+        ("poolnet_prot", "poolnet_port"),
+        ("sharedport_implementation", "shared_port_implementation"),
+        ("poolnet_implementation", "shared_port_implementation"),
+    ],
+)
+def test_a_misspelt_variable_is_known_by_the_nearest_name(name, meant):
+    assert probably_meant(name) == (meant, True)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["shared_port_port", "shared_port_result", "pool_name", "pool_size", "ansible_port", "port"],
+)
+def test_a_users_own_variable_is_left_alone(name):
+    assert probably_meant(name) is None
 
 
 def test_the_specs_and_the_readers_agree():
@@ -87,4 +107,5 @@ def test_the_specs_and_the_readers_agree():
         for name, option in specs.items():
             assert options.setdefault(name, option) == option, f"{name} differs between roles"
     assert set(options) == set(_variables.READERS)
-    Variables("node1", {}).check_all()
+    for name, option in options.items():
+        assert (Variables("node1", {})[name] is None) == ("default" not in option)

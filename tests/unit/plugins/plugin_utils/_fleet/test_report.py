@@ -1,31 +1,6 @@
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.paths import (
-    Callee,
-    needed_paths,
-    outcomes,
-)
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import build_report
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.summary import render_summary
-from sample_fleet import DROPPED, sound_pool, troubled_report
-
-
-def test_paths_are_linear_in_the_workers():
-    members, results = sound_pool(100)
-    assert sum(len(needed_paths(host, members)) for host in results) == 100 * 3 * 2 + 3 * 2
-
-
-def test_a_path_is_as_bad_as_its_worst_address():
-    direct, brokered = "<192.0.2.7:9618?sock=s>", "<192.0.2.8:9618?CCBID=1&sock=s>"
-    probes = [
-        {**DROPPED, "advertised": direct},
-        {"outcome": "answered", "address": "[2001:db8::7]:9618", "advertised": direct},
-        {"outcome": "answered", "address": "192.0.2.9:9618", "advertised": ""},
-    ]
-    callees = [Callee("a", direct), Callee("b", brokered), Callee("c", "192.0.2.9")]
-    assert outcomes(callees, probes) == {
-        "a": DROPPED,
-        "b": {"outcome": "ccb"},
-        "c": {"outcome": "answered"},
-    }
+from sample_fleet import sound_pool, troubled_report
 
 
 def test_like_findings_are_grouped():

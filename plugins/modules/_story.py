@@ -1,10 +1,10 @@
-"""List the paths of the smoke test."""
+"""Say what a role did."""
 
 from __future__ import annotations
 
 DOCUMENTATION = r"""
-module: _paths
-short_description: List the paths of the smoke test
+module: _story
+short_description: Say what a role did
 description:
   - Private to this collection's roles and playbooks. It may change in any release.
 author:
