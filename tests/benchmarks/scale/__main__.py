@@ -1,0 +1,35 @@
+"""Measures how the cost of a run grows with the pool. Says for each target whether it is met."""
+
+import argparse
+
+from lab import pool
+
+from ..table import Table
+from . import on_lab, simulated
+
+PARTS = {
+    "operations": on_lab.operations,
+    "limit": on_lab.one_host_of_many,
+    "peer": on_lab.beside_ansible_posix,
+    "nodes": on_lab.more_nodes,
+    "controller": simulated.controller,
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.scale", description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    names = parser.parse_args().only
+    table = Table(["first", "second", "figure"], ["figure"])
+    try:
+        for name in names:
+            PARTS[name](table)
+    finally:
+        if set(names) != {"controller"}:
+            pool.down()
+    for label in table.missed:
+        print(f"Missed: {label}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,126 @@
+"""Our own work on the controller, for pools that do not exist.
+
+The inventory, the variables and our actions are real. Each node's answer is made up, and Ansible's
+forks and its own work between tasks are left out.
+"""
+
+import functools
+import json
+import multiprocessing
+import tempfile
+import time
+import tracemalloc
+from pathlib import Path
+from statistics import median
+
+import yaml
+from ansible.inventory.manager import InventoryManager
+from ansible.parsing.dataloader import DataLoader
+from ansible.playbook.play import Play
+from ansible.playbook.play_context import PlayContext
+from ansible.plugins.loader import action_loader, connection_loader, init_plugin_loader
+from ansible.template import Templar
+from ansible.utils.display import Display
+from ansible.vars.hostvars import HostVars
+from ansible.vars.manager import VariableManager
+from lab.playbooks import PROJECT
+
+from .on_lab import ROUNDS, UNUSED
+from .ratio import ratio_row
+
+PLAYBOOKS = {
+    "site": ("pool_sysctl", "shared_port", "pool_firewall", "pool_smoke"),
+    "health": ("pool_health",),
+}
+DAEMONS = ("master", "collector", "schedd", "startd")
+
+
+def controller(table):
+    for playbook in PLAYBOOKS:
+        rounds = [[apart(playbook, size, False) for size in (5000, 500)] for _ in range(ROUNDS)]
+        label = f"simulated {playbook}.yml, 5,000 hosts / 500"
+        ratio_row(table, f"CPU s, {label}", *map(median, zip(*rounds)), at_most=12)
+        memory = [apart(playbook, size, True) for size in (5000, 500)]
+        ratio_row(table, f"peak MiB, {label}", *memory, at_most=12)
+
+
+def apart(*arguments):
+    """In a new process, so that no run finds another's caches."""
+    with multiprocessing.get_context("spawn").Pool(1) as processes:
+        return processes.apply(measure, arguments)
+
+
+def measure(playbook, size, is_memory):
+    with tempfile.TemporaryDirectory() as folder:
+        run = Run(Path(folder), size)
+        if is_memory:
+            tracemalloc.start()
+        run.task({"poolnet.htcondor._preflight": {"purpose": playbook}, "run_once": True})
+        for role in PLAYBOOKS[playbook]:
+            for task in yaml.safe_load((PROJECT / "roles" / role / "tasks/main.yml").read_text()):
+                run.task(task)
+    return tracemalloc.get_traced_memory()[1] / 2**20 if is_memory else run.seconds
+
+
+class Run:
+    def __init__(self, folder, size):
+        init_plugin_loader([str(PROJECT / "collections")])
+        Display().display = lambda *_text, **_how: None
+        names = ["cm", "submit1", "submit2", *(f"w{number}" for number in range(size - 3))]
+        self.addresses = {name: str(UNUSED[2 * n + 1]) for n, name in enumerate(names)}
+        lines = [f"{name} ansible_host={address}" for name, address in self.addresses.items()]
+        lines = ["[central_manager]", lines[0], "[submit]", *lines[1:3], "[worker]", *lines[3:]]
+        lines += ["[all:vars]", f"pool_health_report_folder={folder}"]
+        (folder / "hosts").write_text("\n".join(lines))
+        self.loader = DataLoader()
+        inventory = InventoryManager(self.loader, [str(folder / "hosts")])
+        self.manager = VariableManager(self.loader, inventory)
+        self.hostvars = HostVars(inventory, self.manager, self.loader)
+        self.connection = connection_loader.get("local", PlayContext())
+        self.hosts, self.seconds = names, 0.0
+
+    def task(self, written):
+        action = next(key for key in written if key.startswith("poolnet."))
+        play = {"hosts": "all", "vars": {"__poolnet_memo": "playbook"}}
+        play = Play.load(play | {"tasks": [{action: written[action]}]}, self.manager, self.loader)
+        task = play.tasks[0].block[0]
+        for host in self.hosts[:1] if written.get("run_once") else self.hosts:
+            if "delegate_to" in written:
+                result = {"results": []}
+                for task.delegate_to in self.hosts[:3]:
+                    result["results"].append(self.act(task, host) | {"item": task.delegate_to})
+            else:
+                result = self.act(task, host)
+            for each in self.hosts if written.get("run_once") else [host]:
+                if "register" in written:
+                    self.manager.set_nonpersistent_facts(each, {written["register"]: result})
+
+    def act(self, task, host):
+        variables = self.hostvars.raw_get(host) | task.get_play().get_vars()
+        variables |= dict.fromkeys(("ansible_play_batch", "ansible_play_hosts_all"), self.hosts)
+        variables["hostvars"] = self.hostvars
+        templar = Templar(self.loader, variables)
+        action = action_loader.get(task.action, task, self.connection, None, self.loader, templar)
+        action._execute_module = functools.partial(self.answer, task.delegate_to or host)
+        started = time.process_time()
+        result = action.run(task_vars=variables)
+        self.seconds += time.process_time() - started
+        assert not result.get("failed"), result
+        assert "Not tested" not in str(result.get("notes"))
+        return result
+
+    def answer(self, host, module, arguments, **_options):
+        json.dumps(arguments)  # as Ansible would, to send them
+        own = {daemon: f"<{self.addresses[host]}:9618?sock={daemon}>" for daemon in DAEMONS}
+        if module.endswith("health"):
+            return {"findings": [], "unchecked": [], "daemons": own}
+        if module.endswith("handoff"):
+            probed = [("", peer) for peer in arguments.get("peers", ())] or own.items()
+            return {"probes": [answered(*each) for each in probed]}
+        change = {"before_header": "/etc/file", "before": "", "after": "text\n" * 200}
+        return {"changed": True, "diff": [change], "notes": []}
+
+
+def answered(daemon, advertised):
+    address = advertised[1:].partition("?")[0]
+    return {"daemon": daemon, "advertised": advertised, "address": address, "outcome": "answered"}
