@@ -126,7 +126,7 @@ class _Deployment:
         if self._wanted != STOCK or not self._config:
             return False
         address = advertised_address(self._config)
-        is_ccb_client = address is not None and "CCBID" in address.parameters
+        is_ccb_client = address is not None and address.is_behind_ccb
         return self._config.text("SHARED_PORT") == str(PROGRAM) and not is_ccb_client
 
     def _replace(self, node: RunningNode, serving: str, settings: dict[str, str]) -> None:

@@ -36,7 +36,7 @@ def advertised_peers(kinds: Collection[str], port: int, changes: Changes) -> dic
     return {
         (address.host, port): f"advertised by {ad.machine}"
         for ad in ads
-        if "CCBID" not in ad.address.parameters  # Its calls come from a NAT's address.
+        if not ad.address.is_behind_ccb  # Its calls come from a NAT's address.
         for address in ad.address.addresses
         if not address.is_loopback
     }

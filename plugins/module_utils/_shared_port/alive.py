@@ -43,8 +43,8 @@ def alive_message(session: Session, pid: int, timeout: int) -> bytes:
         'CryptoMethods="AES"',
     )
     hello = message(DC_AUTHENTICATE, len(attributes), *attributes, "", "")
-    # HKDF-SHA256, for a key of one block.
-    extracted = hmac.digest(b"htcondor", session.secret.encode(), "sha256")
+    # HKDF-SHA256, for a key of one block. FIPS mode may refuse a short salt; zeros change nothing.
+    extracted = hmac.digest(b"htcondor".ljust(32, b"\0"), session.secret.encode(), "sha256")
     key = hmac.digest(extracted, b"keygen\x01", "sha256")
     plain, iv = payload(pid, timeout), os.urandom(_IV_SIZE)
     header = HEADER.pack(1, _IV_SIZE + len(plain) + TAG_SIZE)

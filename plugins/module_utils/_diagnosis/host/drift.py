@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import re
 from pathlib import Path
@@ -65,8 +64,8 @@ def firewall_drift() -> list[str]:
     if not state.get("fingerprint"):  # none, or staged for the next boot
         return []
     backend = BACKENDS[state["backend"]]
-    live = backend.observe(decode_rules(state["rules"])) if backend.is_usable() else None
-    if live is not None and hashlib.sha256(live.encode()).hexdigest() == state["fingerprint"]:
+    rules = decode_rules(state["rules"])
+    if backend.is_usable() and backend.fingerprint(rules) == state["fingerprint"]:
         return []
     return [f"the {backend.name} rules in force are not the ones deployed"]
 
