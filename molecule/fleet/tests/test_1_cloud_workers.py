@@ -10,8 +10,11 @@ from lab.pool import NODES, STATE, Node, can_connect
 
 LISTED = [NODES[name] for name in ("cm", "submit1", "worker1")]
 CLOUD = "10.77.0.16/28, fd77::20/123"  # not the gate's
-BUILDER = Node("builder", 80, "worker")
-INSTANCE = Node("instance", 30, "worker", "execute")
+FIREWALLS = {
+    "nftables": "true",
+    "firewalld": "systemctl enable firewalld",
+    "ufw": "systemctl enable ufw; sed -i s/ENABLED=no/ENABLED=yes/ /etc/ufw/ufw.conf",
+}
 
 
 def inventory(name, members):
@@ -47,17 +50,27 @@ def test_a_worker_is_configured_alone_even_without_access_to_the_servers(snapsho
     assert jobs.copy_files(2, worker.hostname) == 2
 
 
-def test_an_image_built_without_systemd_boots_into_the_pool():
+@pytest.mark.parametrize("firewall", FIREWALLS)
+def test_an_image_built_without_systemd_boots_into_the_pool(firewall):
+    number = 28 + list(FIREWALLS).index(firewall)
+    instance = Node(f"instance{number}", number, "worker", "execute")
     baked = f"localhost/{PREFIX}-baked:{secrets.token_hex(4)}"
-    pool.start(BUILDER, [], boot="mkdir -p /run/sshd; exec /usr/sbin/sshd -D")
-    pool.admit_operator(BUILDER)
-    run = play("site.yml", "--limit=builder", inventory=inventory("build", [*LISTED[:2], BUILDER]))
-    assert "builder: HTCondor is not running: nothing was tested." in run.output
-    podman("commit", "--quiet", container(BUILDER.name), baked)
+    builder = Node(f"builder{number}", 50 + number, "worker")
+    pool.start(builder, [], boot="mkdir -p /run/sshd; exec /usr/sbin/sshd -D")
+    pool.admit_operator(builder)
+    shell(builder.name, FIREWALLS[firewall])
+    build = {"inventory": inventory("build", [*LISTED[:2], builder])}
+    run = play("site.yml", "--limit=worker", **build)
+    assert f"{builder.name}: HTCondor is not running: nothing was tested." in run.output
+    assert not play("site.yml", "--limit=worker", **build).changed
+    podman("commit", "--quiet", container(builder.name), baked)
     try:
-        pool.start(INSTANCE, [*LISTED, INSTANCE], baked)
-        pool.join(INSTANCE, shell("cm", "cat /etc/condor/passwords.d/POOL"))
-        assert_is_ours_and_guarded(INSTANCE)
-        assert jobs.copy_files(2, INSTANCE.hostname) == 2
+        pool.start(instance, [*LISTED, instance], baked)
+        pool.join(instance, shell("cm", "cat /etc/condor/passwords.d/POOL"))
+        assert_is_ours_and_guarded(instance)
+        assert f'"backend": "{firewall}"' in shell(
+            instance.name, "cat /var/lib/poolnet/firewall.json"
+        )
+        assert jobs.copy_files(2, instance.hostname) == 2
     finally:
         podman("rmi", "--force", baked)

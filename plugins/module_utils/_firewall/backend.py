@@ -20,6 +20,10 @@ class Backend(abc.ABC):
     def is_active(self) -> bool:
         """Whether the site filters this host's input with this firewall."""
 
+    def starts_at_boot(self) -> bool:
+        """Whether an image that is being built will run this firewall, where that can be told."""
+        return False
+
     def is_usable(self) -> bool:
         return self.is_active()
 

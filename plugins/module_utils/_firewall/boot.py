@@ -7,6 +7,7 @@ from pathlib import Path
 
 from .._node.changes import HEADER, Changes
 from .._node.commands import SYSTEM_PATH, attempt, run
+from .._node.systemd import has_systemd
 
 _SCRIPT = Path("/etc/poolnet/firewall.sh")
 _UNIT = Path("/etc/systemd/system/poolnet-firewall.service")
@@ -30,11 +31,6 @@ ExecReload=/bin/sh -e {_SCRIPT}
 [Install]
 WantedBy=multi-user.target {_FLUSHERS}
 """
-
-
-def has_systemd() -> bool:
-    """False while an image is being built."""
-    return Path("/run/systemd/system").is_dir()
 
 
 def load_at_boot(script: str | None, changes: Changes) -> None:

@@ -10,8 +10,8 @@ from .._node.changes import Changes
 from .._node.commands import run
 from .._node.errors import NodeError
 from .._node.state import STATE_FOLDER, load_state, save_state
+from .._node.systemd import has_systemd
 from .backend import Backend
-from .boot import has_systemd
 from .detect import BACKENDS, choose_backend
 from .guard import advertised_peers, connected_peers, require_nobody_cut_off
 from .obstacles import require_no_obstacle

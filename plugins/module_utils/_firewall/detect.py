@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .._node.errors import NodeError
+from .._node.systemd import has_systemd
 from .backend import Backend
 from .firewalld import Firewalld
 from .iptables import Iptables
@@ -16,6 +17,10 @@ BACKENDS: dict[str, Backend] = {
 
 
 def choose_backend(asked: str, before: str | None) -> Backend:
+    if not has_systemd():
+        for backend in BACKENDS.values():
+            if asked in {"auto", backend.name} and backend.starts_at_boot():
+                return backend
     if asked != "auto":
         if not BACKENDS[asked].is_usable():
             raise NodeError(

@@ -19,7 +19,9 @@ from .rules import FAMILIES, Rules
 _ADMIT, _DENY = 'rule priority="-9618"', 'rule priority="-9617"'
 _SET_PREFIX = "poolnet-"
 _FOREIGN_ZONES = re.compile(r"docker|libvirt.*|nm-shared")
-_RULES_PER_CALL = 200
+_OPTIONS_PER_CALL = 200
+_RUNTIME, _PERMANENT = ("firewall-cmd",), ("firewall-cmd", "--permanent")
+_OFFLINE = ("firewall-offline-cmd",)  # Once it is stopped, nothing else reaches its rules.
 
 
 class _State(NamedTuple):
@@ -30,8 +32,8 @@ class _State(NamedTuple):
 class _View:
     """The runtime or the permanent configuration."""
 
-    def __init__(self, *command: str) -> None:
-        self.command = command or ("firewall-cmd",)
+    def __init__(self, command: tuple[str, ...] = _RUNTIME) -> None:
+        self.command = command
         listed = run(*self.command, "--get-ipsets").split()
         self.sets = {name for name in listed if name.startswith(_SET_PREFIX)}
         self.zones: set[str] = set()
@@ -59,6 +61,9 @@ class Firewalld(Backend):
     def is_active(self) -> bool:
         return attempt("systemctl", "is-active", "firewalld.service").returncode == 0
 
+    def starts_at_boot(self) -> bool:
+        return attempt("systemctl", "is-enabled", "firewalld.service").returncode == 0
+
     def script(self, rules: Rules | None, leaving: Rules | None) -> str:
         view = _View()
         zones = _zones(view)
@@ -73,11 +78,10 @@ class Firewalld(Backend):
         return str(sorted(view.state.rules ^ wanted.rules | view.state.entries ^ wanted.entries))
 
     def persist(self, rules: Rules | None, changes: Changes) -> None:
-        # Once it is stopped, only the offline tool reaches its permanent rules.
-        tool = ("firewall-cmd", "--permanent") if self.is_active() else ("firewall-offline-cmd",)
-        view = _View(*tool)
+        view = _View(_PERMANENT if self.is_active() else _OFFLINE)
+        views = [_View(), view] if rules and view.command == _PERMANENT else [view]
         names = _set_names(rules)
-        wanted = _wanted(rules, _zones(_View(), view) if rules else set(), set(names))
+        wanted = _wanted(rules, _zones(*views) if rules else set(), set(names))
         command = shlex.join(view.command)
         script = "".join(
             f"{command} --new-ipset={name} --type=hash:net"
@@ -97,7 +101,8 @@ class Firewalld(Backend):
 
 def _zones(*views: _View) -> set[str]:
     """The zones that a packet can arrive in, but for those that other programs manage."""
-    zones = {run("firewall-cmd", "--get-default-zone").strip()}.union(*(v.zones for v in views))
+    default = run(*views[0].command, "--get-default-zone").strip()
+    zones = {default}.union(*(view.zones for view in views))
     return {zone for zone in zones if not _FOREIGN_ZONES.fullmatch(zone)}
 
 
@@ -154,15 +159,16 @@ def _while_in_use(entries: set[tuple[str, str]], wanted: _State) -> set[tuple[st
 
 
 def _entry_calls(view: _View, verb: str, entries: set[tuple[str, str]]) -> str:
-    return "".join(
-        with_input(
-            shlex.join(
-                [*view.command, f"--ipset={name}", f"--{verb}-entries-from-file=/dev/stdin"]
-            ),
-            sorted(member for owner, member in entries if owner == name),
-        )
-        for name in sorted({name for name, _member in entries})
-    )
+    script = ""
+    for name in sorted({name for name, _member in entries}):
+        command = [*view.command, f"--ipset={name}"]
+        members = sorted(member for owner, member in entries if owner == name)
+        if view.command == _RUNTIME:  # From a file, firewalld would empty the live set first.
+            script += _in_batches(command, [f"--{verb}-entry={member}" for member in members])
+        else:
+            from_file = f"--{verb}-entries-from-file=/dev/stdin"
+            script += with_input(shlex.join([*command, from_file]), members)
+    return script
 
 
 def _rule_calls(view: _View, verb: str, rules: set[tuple[str, str]], prefix: str) -> str:
@@ -173,10 +179,15 @@ def _rule_calls(view: _View, verb: str, rules: set[tuple[str, str]], prefix: str
             for owner, rule in rules
             if owner == zone and rule.startswith(prefix)
         )
-        for start in range(0, len(options), _RULES_PER_CALL):
-            batch = options[start : start + _RULES_PER_CALL]
-            script += shlex.join([*view.command, f"--zone={zone}", *batch]) + "\n"
+        script += _in_batches([*view.command, f"--zone={zone}"], options)
     return script
+
+
+def _in_batches(command: list[str], options: list[str]) -> str:
+    return "".join(
+        shlex.join([*command, *options[start : start + _OPTIONS_PER_CALL]]) + "\n"
+        for start in range(0, len(options), _OPTIONS_PER_CALL)
+    )
 
 
 def _shown(state: _State) -> str:

@@ -15,6 +15,7 @@ from .iptables import TOOLS, Iptables
 from .rules import Rules
 
 _FILES = {4: Path("/etc/ufw/before.rules"), 6: Path("/etc/ufw/before6.rules")}
+_SETTINGS = Path("/etc/ufw/ufw.conf")
 _PARENTS = {4: "ufw-before-input", 6: "ufw6-before-input"}
 _BEGIN, _END = "# BEGIN poolnet.htcondor: managed by Ansible", "# END poolnet.htcondor"
 _BLOCK = re.compile(rf"\n{_BEGIN}\r?\n.*?{_END}\r?\n", re.DOTALL)
@@ -35,6 +36,10 @@ class Ufw(Iptables):
 
     def is_active(self) -> bool:
         return self.is_installed() and "Status: active" in attempt("ufw", "status").stdout
+
+    def starts_at_boot(self) -> bool:
+        is_on = re.search(r"^ENABLED=yes", read_text(_SETTINGS), re.MULTILINE)
+        return bool(is_on) and attempt("systemctl", "is-enabled", "ufw.service").returncode == 0
 
     def is_usable(self) -> bool:
         return self.is_active()

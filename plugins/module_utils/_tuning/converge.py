@@ -14,6 +14,7 @@ from .._condor.restart import pending_restart
 from .._node.changes import HEADER, Changes, read_text
 from .._node.errors import NodeError
 from .._node.state import STATE_FOLDER, load_state, save_state
+from .._node.systemd import has_systemd
 from .._ports import condense, expand
 from .capacity import Resources, job_limit, require_fit
 from .kernel import Kernel
@@ -117,14 +118,21 @@ class _Tuning:
         return self._config.integer(name, default) if self._config else default
 
     def _settable(self, keys: dict[str, Value]) -> dict[str, Value]:
+        """Those that can be set now, or in an image that is being built, when it boots."""
+        settable = {}
         for key, wanted in keys.items():
             live = self._kernel.read(key)
             if live is None:
                 absent = "conntrack is not loaded" if key == CONNTRACK_MAX else "no such key here"
                 self._unset[key] = absent
-            elif live != wanted.value and not self._kernel.can_write(key):
+            elif self._kernel.can_write(key):
+                settable[key] = wanted
+            elif live != wanted.value and has_systemd():
                 self._unset[key] = f"read-only here, at {live} where {wanted.value} is needed"
-        return {key: each for key, each in keys.items() if self._kernel.can_write(key)}
+            elif live != wanted.value:
+                self._unset[key] = "read-only here, and staged for the next boot"
+                settable[key] = wanted
+        return settable
 
     def _resources(
         self, keys: dict[str, Value], settings: dict[str, Value], reserved: set[int], ceiling: int
@@ -174,7 +182,11 @@ class _Tuning:
     ) -> None:
         changes = self._changes
         live = self._released_values(keys) | _plain(keys)
-        to_write = {key: value for key, value in live.items() if self._kernel.read(key) != value}
+        to_write = {
+            key: value
+            for key, value in live.items()
+            if self._kernel.read(key) != value and self._kernel.can_write(key)
+        }
         for key in keys:
             self._state["before"].setdefault(key, self._kernel.read(key))
         if not changes.check_mode and (keys or _STATE.exists()):

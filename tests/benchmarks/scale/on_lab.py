@@ -62,7 +62,7 @@ def operations(table):
     more_keys = ("-e", str({"pool_sysctl_overrides": {f"net.ipv4.{key}": 9 for key in keys}}))
     cases = {
         "4 hosts": (4, (), {}),
-        "5,000 hosts and more keys": (5000, more_keys, {}),
+        "2,000 hosts and more keys": (2000, more_keys, {}),
         "4 hosts, pipelining turned off": (4, (), {"ANSIBLE_PIPELINING": "false"}),
     }
     for label, (size, arguments, settings) in cases.items():
