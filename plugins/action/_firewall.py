@@ -21,6 +21,10 @@ class ActionModule(NodeAction):
         if self.state == "present":
             arguments |= self._rules()
         applied = self.on_node("_firewall", **arguments)
+        if "notes" in applied and "sets" in arguments and not arguments["sets"]["pool"]:
+            applied["notes"].append(
+                "The pool port admits nobody: the inventory has no central manager or submit node."
+            )
         if "confirm" not in applied:
             return applied
         kept = self._confirm({**arguments, "confirm": applied.pop("confirm")}, seconds)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from ansible.errors import AnsibleConnectionFailure
 
 from ..module_utils._diagnosis.findings import counted
-from ..module_utils._probe.prober import ANSWERED
+from ..module_utils._probe.prober import ANSWERED, DROPPED, REFUSED
 from ..plugin_utils._action import Result
 from ..plugin_utils._node_action import OldPythonError
 from ..plugin_utils._paths import BEHIND_CCB, Callee, Path, PathAction
@@ -81,7 +81,18 @@ class ActionModule(PathAction):
                 else:
                     why = " ".join(servers[server].get("unchecked", ()))
                     notes.append(f"Not tested: the path from {server}. {why}".strip())
-        return _judged(host, paths, notes)
+        return _judged(host, paths, notes, self._advice(outward["paths"]))
+
+    def _advice(self, outward: Mapping[str, Path]) -> list[str]:
+        """A server that has not had its turn still has the rules of the last run."""
+        barred = [name for name, path in outward.items() if path["outcome"] in {DROPPED, REFUSED}]
+        if not barred or set(barred) <= set(self.task_vars["ansible_play_batch"]):
+            return []
+        servers = (self.pool.group_names[kind] for kind in ("central_manager", "submit"))
+        return [
+            f"If {self.variables.host} is new to the pool, admit it first:"
+            f" site.yml --tags firewall --limit {','.join(servers)}"
+        ]
 
     def _probe_own_daemons(self) -> Result:
         return self.on_node("handoff", timeout=self.variables["pool_smoke_timeout"])
@@ -91,14 +102,16 @@ def _advertised(result: Result) -> dict[str, str]:
     return {each["daemon"]: each["advertised"] for each in result.get("probes", ())}
 
 
-def _judged(host: str, paths: Mapping[tuple[str, str], Path], notes: list[str]) -> Result:
+def _judged(
+    host: str, paths: Mapping[tuple[str, str], Path], notes: list[str], advice: list[str]
+) -> Result:
     broken = [
         f"{caller} cannot reach {callee} at {path['address']}: {path['outcome']}. {path['meaning']}"
         for (caller, callee), path in paths.items()
         if path["outcome"] not in {ANSWERED, BEHIND_CCB}
     ]
     if broken:
-        return {"failed": True, "msg": " ".join(broken[:_FAILURES_IN_MESSAGE])}
+        return {"failed": True, "msg": " ".join(broken[:_FAILURES_IN_MESSAGE] + advice)}
     behind_ccb = (callee for (_, callee), path in paths.items() if path["outcome"] == BEHIND_CCB)
     notes += [
         f"Not tested: the path to {'it' if callee == host else callee}, which is behind CCB."

@@ -1,10 +1,11 @@
 """Workers that the pool's inventory does not list, and that are admitted by their network."""
 
+import re
 import secrets
 
 import pytest
 from lab import jobs, pool
-from lab.playbooks import play
+from lab.playbooks import attempt, play
 from lab.podman import PREFIX, container, podman, shell, wait_for
 from lab.pool import NODES, STATE, Node, can_connect
 
@@ -74,3 +75,14 @@ def test_an_image_built_without_systemd_boots_into_the_pool(firewall):
         assert jobs.copy_files(2, instance.hostname) == 2
     finally:
         podman("rmi", "--force", baked)
+
+
+def test_a_host_that_the_servers_do_not_yet_admit_is_told_how_to_join():
+    play(
+        "site.yml", "--tags=firewall", inventory=STATE / "listed", pool_firewall_allow_cut_off=True
+    )
+    run = attempt("site.yml", "--limit=worker2", pool_smoke_timeout=2)
+    assert run.failed == {"worker2"}
+    advice = re.search(r"admit it first: (site.yml [-\w ,]+)", run.output)
+    play(*advice[1].split())
+    play("site.yml", "--limit=worker2")
