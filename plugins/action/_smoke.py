@@ -88,11 +88,9 @@ class ActionModule(PathAction):
         barred = [name for name, path in outward.items() if path["outcome"] in {DROPPED, REFUSED}]
         if not barred or set(barred) <= set(self.task_vars["ansible_play_batch"]):
             return []
-        servers = (self.pool.group_names[kind] for kind in ("central_manager", "submit"))
-        return [
-            f"If {self.variables.host} is new to the pool, admit it first:"
-            f" site.yml --tags firewall --limit {','.join(servers)}"
-        ]
+        servers = ",".join(self.pool.group_names[kind] for kind in ("central_manager", "submit"))
+        command = f"site.yml --tags firewall --limit {servers}"
+        return [f"If {self.variables.host} is new to the pool, admit it first: {command}"]
 
     def _probe_own_daemons(self) -> Result:
         return self.on_node("handoff", timeout=self.variables["pool_smoke_timeout"])
