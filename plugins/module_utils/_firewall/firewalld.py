@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 import shlex
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,26 +35,34 @@ class _View:
 
     def __init__(self, command: tuple[str, ...] = _RUNTIME) -> None:
         self.command = command
-        listed = run(*self.command, "--get-ipsets").split()
-        self.sets = {name for name in listed if name.startswith(_SET_PREFIX)}
-        self.zones: set[str] = set()
+        listed, zones = self._ask([["--get-ipsets"], ["--list-all-zones"]])
+        self.sets = {name for name in listed.split() if name.startswith(_SET_PREFIX)}
+        self.zones = set(re.findall(r"^(\S+) \(default", zones, re.MULTILINE))
+        if not self.zones and command != _PERMANENT:  # Before 2.0, the list does not mark it.
+            self.zones.add(run(*command, "--get-default-zone").strip())
         self.state = _State(set(), set())
         zone = ""
-        for line in run(*self.command, "--list-all-zones").splitlines():
+        for line in zones.splitlines():
             if line[:1].strip():
                 zone = line.split()[0]
             elif re.match(r"\s+(interfaces|sources): *\S", line):
                 self.zones.add(zone)
             elif line.strip().startswith((_ADMIT, _DENY)):
                 self.state.rules.add((zone, line.strip()))
-        for name in self.sets:
-            members = run(*self.command, f"--ipset={name}", "--get-entries").split()
-            self.state.entries.update((name, member) for member in members)
+        answers = self._ask([[f"--ipset={name}", "--get-entries"] for name in self.sets])
+        for name, members in zip(self.sets, answers):
+            self.state.entries.update((name, member) for member in members.split())
+
+    def _ask(self, questions: list[list[str]]) -> list[str]:
+        """All at once: most of a call's time is the start of firewall-cmd."""
+        with ThreadPoolExecutor() as threads:
+            return list(threads.map(lambda options: run(*self.command, *options), questions))
 
 
 class Firewalld(Backend):
     name = "firewalld"
     own_tables = ("inet firewalld", "ip filter", "ip6 filter")
+    _last_seen: _View | None = None  # A run makes its scripts before it runs either.
 
     def is_installed(self) -> bool:
         return is_installed("firewall-cmd")
@@ -65,7 +74,7 @@ class Firewalld(Backend):
         return attempt("systemctl", "is-enabled", "firewalld.service").returncode == 0
 
     def script(self, rules: Rules | None, leaving: Rules | None) -> str:
-        view = _View()
+        view = self._last_seen = self._last_seen or _View()
         zones = _zones(view)
         wanted, other = (_wanted(each, zones, view.sets) for each in (rules, leaving))
         certain = _State(view.state.rules & other.rules, view.state.entries & other.entries)
@@ -73,13 +82,15 @@ class Firewalld(Backend):
         return _transition(view, certain, possible, wanted)
 
     def observe(self, rules: Rules) -> str:
-        view = _View()
+        view = self._last_seen = _View()
         wanted = _wanted(rules, _zones(view), view.sets)
         return str(sorted(view.state.rules ^ wanted.rules | view.state.entries ^ wanted.entries))
 
     def persist(self, rules: Rules | None, changes: Changes) -> None:
         view = _View(_PERMANENT if self.is_active() else _OFFLINE)
-        views = [_View(), view] if rules and view.command == _PERMANENT else [view]
+        views = (
+            [self._last_seen or _View(), view] if rules and view.command == _PERMANENT else [view]
+        )
         names = _set_names(rules)
         wanted = _wanted(rules, _zones(*views) if rules else set(), set(names))
         command = shlex.join(view.command)
@@ -101,9 +112,7 @@ class Firewalld(Backend):
 
 def _zones(*views: _View) -> set[str]:
     """The zones that a packet can arrive in, but for those that other programs manage."""
-    default = run(*views[0].command, "--get-default-zone").strip()
-    zones = {default}.union(*(view.zones for view in views))
-    return {zone for zone in zones if not _FOREIGN_ZONES.fullmatch(zone)}
+    return {zone for view in views for zone in view.zones if not _FOREIGN_ZONES.fullmatch(zone)}
 
 
 def _set_names(rules: Rules | None) -> dict[str, tuple[str, int]]:
@@ -141,14 +150,14 @@ def _wanted(rules: Rules | None, zones: set[str], live_sets: set[str]) -> _State
 def _transition(view: _View, certain: _State, possible: _State, wanted: _State) -> str:
     """Accepts go in first and come out last, so that no peer is shut out on the way."""
     add, remove = wanted.rules - certain.rules, possible.rules - wanted.rules
+    # Permanent rules admit nobody until a reload, so they need no order.
+    turns = [_ADMIT, _DENY] if view.command == _RUNTIME else ["rule"]
     return (
         # Out first, since a set takes no entry that overlaps another.
         _entry_calls(view, "remove", _while_in_use(possible.entries - wanted.entries, wanted))
         + _entry_calls(view, "add", wanted.entries - certain.entries)
-        + _rule_calls(view, "add", add, _ADMIT)
-        + _rule_calls(view, "add", add, _DENY)
-        + _rule_calls(view, "remove", remove, _DENY)
-        + _rule_calls(view, "remove", remove, _ADMIT)
+        + "".join(_rule_calls(view, "add", add, prefix) for prefix in turns)
+        + "".join(_rule_calls(view, "remove", remove, prefix) for prefix in reversed(turns))
         + _entry_calls(view, "remove", possible.entries - _while_in_use(possible.entries, wanted))
     )
 
