@@ -16,6 +16,10 @@ PROJECT = STATE.parent
 _RECAP = re.compile(
     r"^(\S+) +: ok=\d+ +changed=(\d+) +unreachable=(\d+) +failed=(\d+)", re.MULTILINE
 )
+# Ansible's warnings, and Python's where they point into the collection.
+_DEPRECATION = re.compile(
+    r"\[DEPRECATION WARNING\]: .{,200}|/plugins/\S+\.py:\d+: \w*DeprecationWarning: .{,200}"
+)
 
 
 class Run(NamedTuple):
@@ -30,14 +34,26 @@ class Run(NamedTuple):
     def failed(self) -> set[str]:
         return {row[0] for row in _RECAP.findall(self.output) if row[2:] != ("0", "0")}
 
+    @property
+    def result(self) -> dict[str, Any]:
+        """What an ad hoc command printed for its one host."""
+        return dict(json.JSONDecoder().raw_decode(self.output.partition(" => ")[2])[0])
+
 
 def environment() -> dict[str, str]:
     """Without Molecule's or make's settings: a user's clone has neither."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith("ANSIBLE_")}
-    return {**kept, "ANSIBLE_NOCOLOR": "1", "ANSIBLE_DISPLAY_SKIPPED_HOSTS": "0"}
+    return kept | {
+        "ANSIBLE_NOCOLOR": "1",
+        "ANSIBLE_DISPLAY_SKIPPED_HOSTS": "0",
+        "ANSIBLE_DEPRECATION_WARNINGS": "1",
+        # All but the one that Python prints each time that Ansible forks.
+        "PYTHONWARNINGS": "default::DeprecationWarning,ignore:This process",
+    }
 
 
 def run_tool(*command: str, folder: Path = PROJECT, **variables: str) -> Run:
+    """Raises LabError on a deprecation warning, so that every test looks for one."""
     done = subprocess.run(
         command,
         cwd=folder,
@@ -48,6 +64,8 @@ def run_tool(*command: str, folder: Path = PROJECT, **variables: str) -> Run:
         text=True,
         check=False,
     )
+    if found := _DEPRECATION.findall(" ".join(done.stdout.split())):
+        raise LabError(f"{command[0]} warned of a deprecation: {found[0]}\n{done.stdout}")
     return Run(done.returncode, done.stdout)
 
 
@@ -77,10 +95,9 @@ def ad_hoc(module: str, node: str, *options: str, **arguments: object) -> dict[s
     given = ("-a", json.dumps(arguments)) if arguments else ()
     run = run_tool(*command, "-m", f"poolnet.htcondor.{module}", *given)
     try:
-        result: dict[str, Any] = json.loads(run.output.partition(" => ")[2])
+        return run.result | {"exit": run.status}
     except ValueError:
         raise LabError(f"{module} gave no result:\n{run.output}") from None
-    return result | {"exit": run.status}
 
 
 def handoff(node: str, **arguments: object) -> dict[str, Any]:
