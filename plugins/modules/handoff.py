@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see COPYING)
 """Prove that connections reach the daemons behind a shared port."""
 
 from __future__ import annotations
@@ -9,7 +10,8 @@ version_added: 0.1.0
 description:
   - Connects to the shared port, asks for a daemon, and waits for that daemon's own reply.
   - Works with the stock shared port daemon too. It changes nothing and needs no credentials.
-  - Fails unless every probe is answered.
+  - Fails unless every probe is answered. It also fails if a name does not resolve, if a probe
+    could not be finished, or if there was nothing to probe.
 options:
   peers:
     description:
@@ -28,31 +30,43 @@ options:
     elements: str
     default: []
   timeout:
-    description: Seconds to wait for the probes, which all run at once. At most 300.
+    description: Seconds to wait for the probes, and again for name lookups. At most 300.
     type: float
     default: 10
 attributes:
   check_mode:
     description: Probes in check mode too, since it changes nothing.
     support: full
+  diff_mode:
+    description: There is never a change to show.
+    support: none
 author:
-  - The poolnet.htcondor maintainers
+  - The poolnet.htcondor maintainers (!UNKNOWN)
 """
 
 EXAMPLES = r"""
 - name: Probe this host's daemons
   poolnet.htcondor.handoff:
 
-- name: Probe the central manager from this host
+- name: Probe only this host's master
   poolnet.htcondor.handoff:
-    peers: cm.example.org
+    endpoints: master
+
+- name: Probe each central manager from this host
+  poolnet.htcondor.handoff:
+    peers: "{{ hostvars[item].ansible_host | default(item) }}"
     timeout: 5
+  loop: "{{ groups['central_manager'] }}"
 """
 
 RETURN = r"""
+msg:
+  description: The result in a few sentences.
+  returned: always
+  type: str
 probes:
   description: One entry for each endpoint and address.
-  returned: when probes were sent
+  returned: unless an option is wrong, or this host is probed and has no HTCondor
   type: list
   elements: dict
   contains:
@@ -81,8 +95,8 @@ probes:
       description: What the outcome means, in a sentence.
       type: str
 unchecked:
-  description: What could not be probed, such as a peer behind CCB, and why.
-  returned: when probes were sent
+  description: What could not be probed and why, such as a peer behind CCB or an unknown name.
+  returned: unless an option is wrong, or this host is probed and has no HTCondor
   type: list
   elements: str
 """

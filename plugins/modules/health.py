@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see COPYING)
 """Diagnose a host's HTCondor networking."""
 
 from __future__ import annotations
@@ -36,8 +37,11 @@ attributes:
   check_mode:
     description: Does the same in check mode, since it changes nothing.
     support: full
+  diff_mode:
+    description: There is never a change to show.
+    support: none
 author:
-  - The poolnet.htcondor maintainers
+  - The poolnet.htcondor maintainers (!UNKNOWN)
 """
 
 EXAMPLES = r"""
@@ -45,14 +49,25 @@ EXAMPLES = r"""
   poolnet.htcondor.health:
   become: true
 
+- name: Look back a day, and fail on nothing
+  poolnet.htcondor.health:
+    since: 1d
+    fail_on: never
+  become: true
+
 - name: Diagnose logs that somebody sent
   poolnet.htcondor.health:
-    log_dir: /home/me/ticket/logs
+    log_dir: "{{ playbook_dir }}/ticket/logs"
     fail_on: never
   delegate_to: localhost
+  run_once: true
 """
 
 RETURN = r"""
+msg:
+  description: The result in a few sentences.
+  returned: always
+  type: str
 status:
   description:
     - V(critical) or V(warning), as the worst finding is. Otherwise V(unknown) if anything could not

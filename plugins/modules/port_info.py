@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see COPYING)
 """Count HTCondor's sockets and ports."""
 
 from __future__ import annotations
@@ -15,17 +16,30 @@ attributes:
   check_mode:
     description: Does the same in check mode, since it changes nothing.
     support: full
+  diff_mode:
+    description: There is never a change to show.
+    support: none
 author:
-  - The poolnet.htcondor maintainers
+  - The poolnet.htcondor maintainers (!UNKNOWN)
 """
 
 EXAMPLES = r"""
 - name: Count this host's sockets
   poolnet.htcondor.port_info:
   become: true
+  register: sockets
+
+- name: Say how many more jobs a submit node has room for
+  ansible.builtin.debug:
+    var: sockets.headroom.more_jobs
+  when: sockets.headroom is not none
 """
 
 RETURN = r"""
+msg:
+  description: The result in a few sentences.
+  returned: always
+  type: str
 daemons:
   description:
     - For each kind of daemon that has a TCP socket, its C(processes), its C(listening) ports (20 at

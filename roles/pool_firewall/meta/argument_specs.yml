@@ -2,6 +2,21 @@
 argument_specs:
   main:
     short_description: Admit the pool to its ports, and nobody else
+    version_added: 0.1.0
+    description:
+      - >-
+        Admits the inventory's hosts to the pool's ports, through the firewall that the node already
+        uses. Other ports and the host's policy are left alone.
+      - The node undoes a change by itself unless the controller can connect again.
+    author: The poolnet.htcondor maintainers
+    examples: |
+      - name: Admit the pool and a network of cloud workers
+        hosts: central_manager:submit:worker
+        gather_facts: false
+        vars:
+          pool_firewall_worker_networks: [198.51.100.0/24]
+        roles:
+          - poolnet.htcondor.pool_firewall
     options:
       pool_firewall_backend:
         description: auto, firewalld, ufw, nftables or iptables.
@@ -54,7 +69,7 @@ argument_specs:
           Apply rules even though they shut out a connected peer or an advertised address.
         type: bool
         default: false
-      pool_firewall_rollback_seconds:
+      pool_firewall_rollback_seconds: &rollback_seconds
         description: >-
           How long a node waits for the controller's new connection before it undoes a change of
           rules.
@@ -78,15 +93,35 @@ argument_specs:
         type: list
         elements: str
         default: []
-      poolnet_central_manager_group:
+      poolnet_central_manager_group: &central_manager_group
         description: The inventory group of the central managers.
         type: str
         default: central_manager
-      poolnet_submit_group:
+      poolnet_submit_group: &submit_group
         description: The inventory group of the submit nodes.
         type: str
         default: submit
-      poolnet_worker_group:
+      poolnet_worker_group: &worker_group
         description: The inventory group of the workers.
         type: str
         default: worker
+  remove:
+    short_description: Take our firewall rules out
+    version_added: 0.1.0
+    description:
+      - Deletes the rules that the role added, and no others.
+    author: The poolnet.htcondor maintainers
+    examples: |
+      - name: Give the firewall back
+        hosts: central_manager:submit:worker
+        gather_facts: false
+        tasks:
+          - name: Remove our rules
+            ansible.builtin.import_role:
+              name: poolnet.htcondor.pool_firewall
+              tasks_from: remove
+    options:
+      pool_firewall_rollback_seconds: *rollback_seconds
+      poolnet_central_manager_group: *central_manager_group
+      poolnet_submit_group: *submit_group
+      poolnet_worker_group: *worker_group

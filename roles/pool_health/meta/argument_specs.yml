@@ -2,6 +2,24 @@
 argument_specs:
   main:
     short_description: Diagnose every host and the paths between them, and write one report
+    version_added: 0.1.0
+    description:
+      - >-
+        Runs M(poolnet.htcondor.health) on each host, probes the paths between hosts, and writes
+        C(pool-health.html) and C(pool-health.json) on the controller.
+      - >-
+        It changes nothing on a node, and works with the stock daemon too. A host that cannot be
+        reached is a finding.
+    author: The poolnet.htcondor maintainers
+    examples: |
+      - name: Report on the last two hours, and fail on nothing
+        hosts: central_manager:submit:worker
+        gather_facts: false
+        vars:
+          pool_health_since: 2h
+          pool_health_fail_on: never
+        roles:
+          - poolnet.htcondor.pool_health
     options:
       pool_health_since:
         description: How far back to read the logs, such as 90s, 2h or 7d, or all.

@@ -2,6 +2,21 @@
 argument_specs:
   main:
     short_description: Prove handoffs along the paths that a pool needs
+    version_added: 0.1.0
+    description:
+      - >-
+        Probes each node's own daemons, each collector and schedd from each node, and each startd
+        from each submit node and central manager.
+      - It changes nothing, and works with the stock daemon too.
+    author: The poolnet.htcondor maintainers
+    examples: |
+      - name: Prove that the pool's daemons reach one another
+        hosts: central_manager:submit:worker
+        gather_facts: false
+        vars:
+          pool_smoke_timeout: 5
+        roles:
+          - poolnet.htcondor.pool_smoke
     options:
       pool_smoke_timeout:
         description: Seconds that a daemon has to answer.

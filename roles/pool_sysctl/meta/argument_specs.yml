@@ -2,6 +2,22 @@
 argument_specs:
   main:
     short_description: Size ports, backlogs and descriptors for the workload
+    version_added: 0.1.0
+    description:
+      - >-
+        Derives the port range, backlogs and descriptor limits from the workload, and reserves the
+        pool's ports. It writes kernel keys and HTCondor settings, and reports a restart that is
+        pending.
+    author: The poolnet.htcondor maintainers
+    examples: |
+      - name: Tune for a pool that will grow
+        hosts: central_manager:submit:worker
+        gather_facts: false
+        vars:
+          poolnet_pool_size: 500
+          poolnet_running_jobs: 5000
+        roles:
+          - poolnet.htcondor.pool_sysctl
     options:
       pool_sysctl_reserved_ports:
         description: More ports and ranges that no outbound connection may take.
@@ -28,15 +44,36 @@ argument_specs:
         description: >-
           Seconds after which a NAT or a firewall between nodes forgets an idle connection.
         type: int
-      poolnet_central_manager_group:
+      poolnet_central_manager_group: &central_manager_group
         description: The inventory group of the central managers.
         type: str
         default: central_manager
-      poolnet_submit_group:
+      poolnet_submit_group: &submit_group
         description: The inventory group of the submit nodes.
         type: str
         default: submit
-      poolnet_worker_group:
+      poolnet_worker_group: &worker_group
         description: The inventory group of the workers.
         type: str
         default: worker
+  remove:
+    short_description: Put the earlier tuning back
+    version_added: 0.1.0
+    description:
+      - >-
+        Restores each kernel key to the value that it had when the role first changed it, and
+        deletes the role's files.
+    author: The poolnet.htcondor maintainers
+    examples: |
+      - name: Undo the tuning
+        hosts: central_manager:submit:worker
+        gather_facts: false
+        tasks:
+          - name: Remove our tuning
+            ansible.builtin.import_role:
+              name: poolnet.htcondor.pool_sysctl
+              tasks_from: remove
+    options:
+      poolnet_central_manager_group: *central_manager_group
+      poolnet_submit_group: *submit_group
+      poolnet_worker_group: *worker_group

@@ -2,6 +2,25 @@
 argument_specs:
   main:
     short_description: Install the shared port daemon and swap it in
+    version_added: 0.1.0
+    description:
+      - >-
+        Installs the daemon, has the master start it in place of the stock one, and checks that
+        every daemon still answers. If one does not, stock is swapped back in and the host fails.
+      - >-
+        The first swap closes the port for a moment. Running jobs do not notice, and later upgrades
+        close nothing.
+    author: The poolnet.htcondor maintainers
+    examples: |
+      - name: Swap the daemon in, on one host first
+        hosts: central_manager:submit:worker
+        gather_facts: false
+        serial: [1, 100%]
+        max_fail_percentage: 0
+        vars:
+          shared_port_max_waiting: 20000
+        roles:
+          - poolnet.htcondor.shared_port
     options:
       shared_port_implementation:
         description: >-
@@ -33,15 +52,34 @@ argument_specs:
         type: list
         elements: str
         default: [1, 100%]
-      poolnet_central_manager_group:
+      poolnet_central_manager_group: &central_manager_group
         description: The inventory group of the central managers.
         type: str
         default: central_manager
-      poolnet_submit_group:
+      poolnet_submit_group: &submit_group
         description: The inventory group of the submit nodes.
         type: str
         default: submit
-      poolnet_worker_group:
+      poolnet_worker_group: &worker_group
         description: The inventory group of the workers.
         type: str
         default: worker
+  remove:
+    short_description: Go back to the stock daemon
+    version_added: 0.1.0
+    description:
+      - Swaps the stock daemon back in, and deletes our daemon and its settings.
+    author: The poolnet.htcondor maintainers
+    examples: |
+      - name: Go back to the stock daemon
+        hosts: central_manager:submit:worker
+        gather_facts: false
+        tasks:
+          - name: Remove our daemon
+            ansible.builtin.import_role:
+              name: poolnet.htcondor.shared_port
+              tasks_from: remove
+    options:
+      poolnet_central_manager_group: *central_manager_group
+      poolnet_submit_group: *submit_group
+      poolnet_worker_group: *worker_group
