@@ -14,15 +14,29 @@ tags:
   - networking
   - firewall
 repository: https://example.org/poolnet/htcondor
+# A clone may hold a user's inventory and reports under any name. `manifest` could list what to
+# keep, but then installing from git would need distlib. So these patterns drop each name that does
+# not begin as CHANGELOG.md, COPYING, README.md, docs, meta, playbooks, plugins or roles does.
 build_ignore:
-  - .*
-  - Makefile
-  - collections
-  - dist
-  - molecule
+  - "[!CRdmpr]*"
+  - C[!HO]*
+  - R[!E]*
+  - RE[!A]*
+  - d[!o]*
+  - doc[!s]*
+  - m[!e]*
+  - met[!a]*
+  - meta[!/]*
+  - p[!l]*
+  - play[!b]*
+  - playbook[!s]*
+  - r[!o]*
+  - ro[!l]*
+  # Inside what is kept.
+  - "*/.*"
+  - "*~"
+  - "*/pool-flows.*"
+  - "*/pool-health.*"
+  - playbooks/*_vars
   - playbooks/collections
-  - pyproject.toml
-  - requirements-dev.txt
-  - site.yml
-  - tests
-  - tools
+  - playbooks/hosts*
