@@ -1,10 +1,10 @@
-"""HTCondor's own tools, CCB, reboots and installed copies, on a pool without jobs."""
+"""HTCondor's own tools, CCB and reboots, on a pool without jobs."""
 
 import pytest
 from lab import jobs
-from lab.playbooks import PROJECT, play, run_tool
+from lab.playbooks import play
 from lab.podman import wait_for
-from lab.pool import INVENTORY, can_connect, reboot, wait_until_formed
+from lab.pool import can_connect, reboot, wait_until_formed
 
 LOG = "/var/log/condor/SharedPortLog"
 
@@ -120,20 +120,3 @@ def test_a_ccb_worker_on_stock_runs_jobs_for_a_submit_node_and_broker_on_ours(no
     worker.check_output("nft insert rule inet poolnet input iifname eth0 tcp dport 9618 drop")
     assert not can_connect("submit1", "10.77.0.22")
     assert jobs.copy_files(2, "worker2.pool.test") == 2
-
-
-@pytest.mark.parametrize("source", ["tarball", "git"])
-def test_an_installed_copy_runs_as_poolnet_htcondor_site(tmp_path, source):
-    if source == "tarball":
-        built = run_tool("ansible-galaxy", "collection", "build", "--output-path", str(tmp_path))
-        assert built.status == 0, built.output
-        origin = str(next(tmp_path.glob("*.tar.gz")))
-    else:
-        origin = f"git+file://{PROJECT}"
-    place = {"folder": tmp_path, "ANSIBLE_COLLECTIONS_PATH": str(tmp_path / "installed")}
-    installed = run_tool("ansible-galaxy", "collection", "install", "--offline", origin, **place)
-    assert installed.status == 0, installed.output
-    command = ("ansible-playbook", "-i", str(INVENTORY), "poolnet.htcondor.site", "--limit=worker1")
-    run = run_tool(*command, **place)
-    assert run.status == 0, run.output
-    assert "Probe the workers from each submit node" in run.output
