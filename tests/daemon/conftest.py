@@ -1,7 +1,7 @@
 import pytest
 from daemon.rig.node import Node
 from daemon.rig.sandbox import enter_sandbox
-from daemon.rig.tools import PYTHONS, require_tools
+from daemon.rig.tools import ANY_PYTHON, PYTHONS, require_tools
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -29,6 +29,6 @@ def node(python):
 @pytest.fixture
 def plain_node():
     """The same on one Python, for what does not depend on the interpreter."""
-    with Node(PYTHONS["oldest"]) as node:
+    with Node(ANY_PYTHON) as node:
         yield node
         print(node.log)

@@ -8,7 +8,7 @@ import socket
 import pytest
 from daemon.rig.node import Node
 from daemon.rig.sandbox import PRIVATE_IPV4, PUBLIC_IPV4, PUBLIC_IPV6
-from daemon.rig.tools import PYTHONS
+from daemon.rig.tools import ANY_PYTHON, HTCONDOR_SERIES
 from daemon.rig.wire import AUTHENTICATE, TIMEOUT, body, frame, read_to_end
 
 SEED, REQUESTS = 9618, 1500
@@ -45,6 +45,10 @@ ADDRESS_SETTINGS = {
 }
 ABSTRACT = ("collector", "web", "schedd_1_ab.c-d", "n" * 41)
 ON_DISK = ("tool_1",)
+# Stock 23 closes on an integer that needs more than 32 bits. Later ones keep its low half.
+WIDE_DEADLINES = (2**31, -(2**31) - 1) if HTCONDOR_SERIES >= 24 else ()
+# Stock forwards HTTP and TLS since 25.7. Older ones ignore the setting.
+WEB_ENDPOINTS = ("web", "") if HTCONDOR_SERIES >= 25 else ("",)
 
 
 @pytest.mark.parametrize("case", ADDRESS_SETTINGS)
@@ -80,7 +84,7 @@ def generated_opening(chance, port):
     payload = body(
         name,
         caller=chance.choice(("TOOL", f"SCHEDD {sinful}", usually("", "c" * 1023, "c" * 1024))),
-        deadline=usually(20, -1, -5, 2**31 - 1, 2**31, -(2**31) - 1),
+        deadline=usually(20, -1, -5, 2**31 - 1, *WIDE_DEADLINES),
         extras=extras,
         count=usually(len(extras), -1, len(extras) + 1),
     )
@@ -110,10 +114,10 @@ def outcomes(node):
                 yield opening[:120], names[ready], endpoints[names[ready]].read()
 
 
-@pytest.mark.parametrize("web", ["web", ""], ids=["with a web endpoint", "without"])
+@pytest.mark.parametrize("web", WEB_ENDPOINTS, ids="web endpoint {!r}".format)
 def test_generated_requests_end_up_in_the_same_place(node, web):
     settings = {"NETWORK_INTERFACE": "public", "SHARED_PORT_HTTP_FORWARDING_ID": web}
-    with Node(PYTHONS["oldest"]) as stock:
+    with Node(ANY_PYTHON) as stock:
         stock.port = node.port
         expected = list(outcomes(stock.start(stock=True, **settings)))
     assert {place for _, place, _ in expected} == {"closed", *ABSTRACT, *ON_DISK}

@@ -1,14 +1,19 @@
-"""The programs that `make daemon-tools` installs."""
+"""The programs that `make daemon-tools` installs. `make test-matrix` chooses other versions."""
 
 import os
 from pathlib import Path
 
 TOOLS = Path(os.environ.get("POOLNET_TOOLS", "/var/cache/poolnet-dev"))
-HTCONDOR = TOOLS / "htcondor-25"
+HTCONDOR_SERIES = int(os.environ.get("POOLNET_HTCONDOR", "25"))
+HTCONDOR = TOOLS / f"htcondor-{HTCONDOR_SERIES}"
 LIBEXEC = HTCONDOR / "libexec/condor"
 STOCK = LIBEXEC / "condor_shared_port"
 PROMTOOL = TOOLS / "promtool/usr/bin/promtool"
-PYTHONS = {age: TOOLS / f"python-{age}" for age in ("oldest", "newest")}
+PYTHONS = {
+    name: TOOLS / f"python-{name}"
+    for name in os.environ.get("POOLNET_PYTHONS", "oldest newest").split()
+}
+ANY_PYTHON = next(iter(PYTHONS.values()))
 REPOSITORY = Path(__file__).resolve().parents[3]
 
 
