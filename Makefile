@@ -6,7 +6,23 @@ POOLNET_TOOLS ?= $(HOME)/.cache/poolnet-dev
 endif
 PYTHON ?= python3
 VENV := $(POOLNET_TOOLS)/venv-$(firstword $(shell cksum requirements-dev.txt))
+TEST_TOOLS := $$(grep -E '^(cryptography|hypothesis|molecule|pytest)' requirements-dev.txt)
 LAB := PYTHONPATH=molecule python -m lab
+
+# The matrix. Each ansible-core has a Python for the controller, and each node's Python an HTCondor.
+CORES := 2.16 2.19 newest
+CORE_PYTHON_2.16 := 3.11
+CORE_PYTHON_2.19 := 3.12
+CORE_PYTHON_newest := 3.13
+NODE_PYTHONS := 3.9 3.10 3.11 3.12 3.13
+NODE_HTCONDOR_3.9 := 23
+NODE_HTCONDOR_3.10 := 24
+NODE_HTCONDOR_3.11 := 25
+NODE_HTCONDOR_3.12 := 24
+NODE_HTCONDOR_3.13 := 23
+HTCONDOR_23 := 23.0.3
+HTCONDOR_24 := 24.12.4
+HTCONDOR_25 := 25.7.2
 
 export POOLNET_TOOLS
 export PATH := $(VENV)/bin:$(PATH)
@@ -15,10 +31,11 @@ export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/collections
 .NOTPARALLEL:
 .PHONY: help demo lab-play lab-down test lint unit test-daemon molecule molecule-all daemon bench fuzz docs
 .PHONY: test-browser bench-daemon bench-logs bench-scale
-.PHONY: venv lab-tools daemon-tools
+.PHONY: test-package sanity test-matrix
+.PHONY: venv lab-tools daemon-tools package-tools
 
 help:
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 15
+	@sed -n 's/^\([a-z%-]*\):.*## /\1\t/p' Makefile | expand -t 15
 
 demo: venv lab-tools ## Start a pool in containers, run site.yml on it, and run jobs
 	@$(LAB) demo
@@ -29,7 +46,7 @@ lab-play: venv ## Run a playbook on that pool: PLAY=smoke, and any ARGS
 lab-down: venv ## Stop the pool in containers
 	@$(LAB) down
 
-test: lint unit test-daemon test-browser molecule ## Run everything that CI runs
+test: lint unit test-package test-daemon test-browser molecule ## Run everything that CI runs
 
 lint: venv ## ruff, mypy and ansible-lint
 	ruff check .
@@ -43,6 +60,13 @@ unit: venv ## The tests that need neither HTCondor nor containers
 	@tools/install-packages nftables
 	pytest -q tests/unit
 
+test-package: venv package-tools ## The tarball, the sanity tests that run offline, and ansible-doc
+	pytest -q -n 2 tests/package
+
+sanity: venv ## Every test of ansible-test sanity; it downloads its tools
+	@tools/install-packages shellcheck
+	tools/sanity $(ARGS) < /dev/null
+
 test-daemon: venv daemon-tools ## The daemon beside stock, on the oldest and the newest Python
 	pytest -q -n 2 tests/daemon
 
@@ -53,10 +77,36 @@ test-browser: venv ## The health page in headless Chromium
 molecule: venv lab-tools ## Molecule's default scenario
 	molecule test < /dev/null
 
-molecule-all: molecule molecule-firewall molecule-tuning molecule-faults ## Every scenario; molecule-NAME runs one
+molecule-all: molecule molecule-firewall molecule-tuning molecule-faults molecule-fleet ## Every scenario; molecule-NAME runs one
 
 molecule-%: venv lab-tools
 	molecule test --scenario-name $* < /dev/null
+
+test-matrix: $(NODE_PYTHONS:%=test-node-%) $(CORES:%=test-core-%) ## Every supported version
+
+test-node-%: venv daemon-tools ## Node code on one Python, 3.9 to 3.13, beside one HTCondor
+	@$(if $(NODE_HTCONDOR_$*),,$(error Choose a Python from $(NODE_PYTHONS)))
+	@tools/install-packages nftables
+	@tools/install-conda $(POOLNET_TOOLS)/htcondor-$(NODE_HTCONDOR_$*) \
+		htcondor-utils=$(HTCONDOR_$(NODE_HTCONDOR_$*))
+	@tools/install-conda $(POOLNET_TOOLS)/python-$* python=$*
+	@tools/install-venv $(POOLNET_TOOLS)/node-$* $(POOLNET_TOOLS)/python-$*/bin/python \
+		hypothesis pytest pytest-timeout
+	$(POOLNET_TOOLS)/node-$*/bin/pytest -q tests/unit/plugins/module_utils
+	POOLNET_PYTHONS=$* POOLNET_HTCONDOR=$(NODE_HTCONDOR_$*) pytest -q -n 2 tests/daemon
+
+test-core-%: unit-core-% lab-tools ## unit-core-% and the default scenario on that ansible-core
+	PATH="$(POOLNET_TOOLS)/core-$*/bin:$$PATH" molecule test < /dev/null
+
+unit-core-%: package-tools ## The unit and package tests on ansible-core 2.16, 2.19 or newest
+	@$(if $(CORE_PYTHON_$*),,$(error Choose an ansible-core from $(CORES)))
+	@tools/install-packages nftables
+	@tools/install-conda $(POOLNET_TOOLS)/python-$(CORE_PYTHON_$*) python=$(CORE_PYTHON_$*)
+	@tools/install-venv $(POOLNET_TOOLS)/core-$* $(POOLNET_TOOLS)/python-$(CORE_PYTHON_$*)/bin/python \
+		$(if $(filter newest,$*),ansible-core,ansible-core~=$*.0) $(TEST_TOOLS)
+	@$(if $(filter newest,$*),$(POOLNET_TOOLS)/core-$*/bin/pip install --quiet --upgrade ansible-core)
+	@$(POOLNET_TOOLS)/core-$*/bin/pip freeze | grep ansible-core
+	PATH="$(POOLNET_TOOLS)/core-$*/bin:$$PATH" pytest -q -n 2 tests/unit tests/package
 
 docs: venv ## Write docs/variables.md from the argument specs
 	python tools/variables_page.py > docs/variables.md
@@ -94,8 +144,12 @@ lab-tools:
 	@tools/install-packages podman runc netavark iptables mmdebstrap debian-archive-keyring \
 		openssh-client git
 
+package-tools: venv
+	@tools/install-packages git
+	@tools/install-venv $(POOLNET_TOOLS)/antsibull $(VENV)/bin/python 'antsibull-docs~=2.28'
+
 daemon-tools:
-	@tools/install-conda $(POOLNET_TOOLS)/htcondor-25 htcondor-utils=25.7.2
+	@tools/install-conda $(POOLNET_TOOLS)/htcondor-25 htcondor-utils=$(HTCONDOR_25)
 	@tools/install-conda $(POOLNET_TOOLS)/python-oldest python=3.9
 	@tools/install-conda $(POOLNET_TOOLS)/python-newest python=3.14
 	@tools/install-packages iproute2 mount util-linux

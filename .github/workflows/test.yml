@@ -1,0 +1,52 @@
+---
+name: Test
+
+"on":
+  push:
+    branches: [main]
+  pull_request:
+  schedule:
+    - cron: 17 4 * * 1 # The newest ansible-core changes without us.
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  make:
+    name: ${{ matrix.target }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        target:
+          - test
+          - sanity
+          - molecule-firewall
+          - molecule-tuning
+          - molecule-faults
+          - molecule-fleet
+          # The cells of test-matrix.
+          - test-core-2.16
+          - test-core-2.19
+          - test-core-newest
+          - test-node-3.9
+          - test-node-3.10
+          - test-node-3.11
+          - test-node-3.12
+          - test-node-3.13
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      # The lab and the daemon's namespaces need root. The runner has conda in $CONDA.
+      - name: Run make
+        env:
+          TARGET: ${{ matrix.target }}
+        run: |
+          sudo git config --global --add safe.directory "$PWD"
+          sudo env "PATH=$PATH:$CONDA/bin" make "$TARGET"
