@@ -30,7 +30,9 @@ options:
     elements: str
     default: []
   timeout:
-    description: Seconds to wait for the probes, and again for name lookups. At most 300.
+    description:
+      - Seconds that each probe has, at most 300. A name lookup or a probe that cannot start in
+        that time is listed in RV(unchecked).
     type: float
     default: 10
 attributes:
