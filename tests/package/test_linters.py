@@ -16,7 +16,7 @@ def test_the_sanity_tests_that_run_offline():
     # Not every ansible-core has them all.
     known = succeed("tools/sanity", "--list-tests").output.split()
     wanted = set(OFFLINE.split()).intersection(known)
-    assert {"action-plugin-docs", "compile", "ignores"} <= wanted
+    assert {"action-plugin-docs", "compile", "shebang"} <= wanted
     python = f"--python={sysconfig.get_python_version()}"
     run = succeed("tools/sanity", "--color=no", python, *(f"--test={name}" for name in wanted))
     assert set(re.findall(r'Running sanity test "(\S+)"', run.output)) == wanted
