@@ -110,7 +110,7 @@ def _judged(
     ]
     if broken:
         return {"failed": True, "msg": " ".join(broken[:_FAILURES_IN_MESSAGE] + advice)}
-    behind_ccb = (callee for (_, callee), path in paths.items() if path["outcome"] == BEHIND_CCB)
+    behind_ccb = (ends[1] for ends, path in paths.items() if path["outcome"] == BEHIND_CCB)
     notes += [
         f"Not tested: the path to {'it' if callee == host else callee}, which is behind CCB."
         for callee in behind_ccb

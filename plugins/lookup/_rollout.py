@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see COPYING)
 """Gives a play its hosts and its batches, which cannot come from inventory variables."""
 
 # ruff: noqa: E402 - Ansible wants a plugin's documentation above its imports
@@ -5,7 +6,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 name: _rollout
-short_description: Give a play the hosts or the batches that the preflight chose
+short_description: Private. Give a play the hosts or the batches that the preflight chose
 description:
   - Private to this collection's roles and playbooks. It may change in any release.
 options:
@@ -15,7 +16,11 @@ options:
     elements: str
     required: true
 author:
-  - The poolnet.htcondor maintainers
+  - The poolnet.htcondor maintainers (!UNKNOWN)
+"""
+
+EXAMPLES = r"""
+# Use the roles and playbooks.
 """
 
 from typing import Any

@@ -1,14 +1,32 @@
+# GNU General Public License v3.0+ (see COPYING)
 """Install or remove the shared port daemon."""
 
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: _shared_port
-short_description: Install or remove the shared port daemon
+short_description: Private. Install or remove the shared port daemon
 description:
   - Private to this collection's roles and playbooks. It may change in any release.
+options:
+  state:
+    description: Whether to apply or to remove.
+    type: str
+    choices: [present, absent]
+    required: true
+  program: {description: "The daemon's file, packed.", type: str}
+  version: {description: That file's version., type: str}
+  implementation: {description: From C(shared_port_implementation)., type: str}
+  port: {description: From C(poolnet_port)., type: int}
+  max_waiting: {description: From C(shared_port_max_waiting)., type: int}
+  metrics_file: {description: From C(shared_port_metrics_file)., type: str}
+  restart: {description: From C(shared_port_restart)., type: bool}
 author:
-  - The poolnet.htcondor maintainers
+  - The poolnet.htcondor maintainers (!UNKNOWN)
+"""
+
+EXAMPLES = r"""
+# Use the roles and playbooks.
 """
 
 from ansible.module_utils.basic import AnsibleModule

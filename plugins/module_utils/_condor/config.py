@@ -27,7 +27,10 @@ class Setting(NamedTuple):
 def find_tool(name: str) -> str | None:
     """Find one of HTCondor's programs: on PATH, or in the installation of a master above us."""
     folders = [os.environ.get("PATH", ""), "/usr/bin", "/usr/sbin", "/usr/local/bin"]
-    parent = os.path.realpath(f"/proc/{os.getppid()}/exe") if os.geteuid() == 0 else ""
+    try:
+        parent = os.readlink(f"/proc/{os.getppid()}/exe") if os.geteuid() == 0 else ""
+    except OSError:  # Even root may not look without CAP_SYS_PTRACE, as in most containers.
+        parent = ""
     if os.path.basename(parent) == "condor_master":
         folders.insert(0, os.path.join(os.path.dirname(os.path.dirname(parent)), "bin"))
     return shutil.which(name, path=os.pathsep.join(filter(None, folders)))

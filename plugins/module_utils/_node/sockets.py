@@ -39,7 +39,7 @@ def tcp_sockets(state: int) -> Iterator[TcpSocket]:
         if not table.exists():
             continue
         with table.open(encoding="ascii") as rows:
-            next(rows)
+            next(rows, None)
             for row in rows:
                 _slot, local, remote, found, _rest = row.split(None, 4)
                 if int(found, 16) == state:

@@ -1,5 +1,6 @@
 """The command line of poolnet-shared-port."""
 
+# No module runs this file, so it may print. pylint: disable=ansible-bad-function
 from __future__ import annotations
 
 import argparse

@@ -50,7 +50,7 @@ class Daemon:
         except Exception as error:  # noqa: BLE001 - even our own fault must not strand the node
             self._tell(*describe_exception(error))
             reason = f"{type(error).__name__}: {error}"
-        return self._fall_back(reason)
+        return self._fall_back(reason)  # pylint: disable=used-before-assignment
 
     def _serve(self) -> None:
         succession = take_succession()

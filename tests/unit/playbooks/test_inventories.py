@@ -72,9 +72,9 @@ all:
       hosts: {m1: {net: 198.51.100.0/24}, m2: {net: "2001:db8:1::/48"}}
 """
 LISTED = {
-    "central_manager": ["cm1", "cm2"],
-    "submit": ["s"],
-    "worker": ["192.0.2.11", "192.0.2.12", "2001:db8::13"],
+    "central_manager": {"hosts": ["cm1", "cm2"]},
+    "submit": {"hosts": ["s"]},
+    "worker": {"hosts": ["192.0.2.11", "192.0.2.12", "2001:db8::13"]},
     "all": {
         "vars": {
             "poolnet_port": 9700.0,
