@@ -57,7 +57,7 @@ lint: venv ## ruff, mypy and ansible-lint
 	ansible-lint --offline --profile production < /dev/null
 
 unit: venv ## The tests that need neither HTCondor nor containers
-	@tools/install-packages nftables
+	@tools/install-packages nftables iptables
 	pytest -q tests/unit
 
 test-package: venv package-tools ## The tarball, the sanity tests that run offline, and ansible-doc
@@ -71,7 +71,8 @@ test-daemon: venv daemon-tools ## The daemon beside stock, on the oldest and the
 	pytest -q -n 2 tests/daemon
 
 test-browser: venv ## The health page in headless Chromium
-	@tools/install-packages chromium chromium-driver fonts-dejavu-core
+	@command -v chromium > /dev/null && command -v chromedriver > /dev/null || \
+		tools/install-packages chromium chromium-driver fonts-dejavu-core
 	pytest -q tests/browser
 
 molecule: venv lab-tools ## Molecule's default scenario
@@ -86,7 +87,7 @@ test-matrix: $(NODE_PYTHONS:%=test-node-%) $(CORES:%=test-core-%) ## Every suppo
 
 test-node-%: venv daemon-tools ## Node code on one Python, 3.9 to 3.13, beside one HTCondor
 	@$(if $(NODE_HTCONDOR_$*),,$(error Choose a Python from $(NODE_PYTHONS)))
-	@tools/install-packages nftables
+	@tools/install-packages nftables iptables
 	@tools/install-conda $(POOLNET_TOOLS)/htcondor-$(NODE_HTCONDOR_$*) \
 		htcondor-utils=$(HTCONDOR_$(NODE_HTCONDOR_$*))
 	@tools/install-conda $(POOLNET_TOOLS)/python-$* python=$*
@@ -100,7 +101,7 @@ test-core-%: unit-core-% lab-tools ## unit-core-% and the default scenario on th
 
 unit-core-%: package-tools ## The unit and package tests on ansible-core 2.16, 2.19 or newest
 	@$(if $(CORE_PYTHON_$*),,$(error Choose an ansible-core from $(CORES)))
-	@tools/install-packages nftables
+	@tools/install-packages nftables iptables
 	@tools/install-conda $(POOLNET_TOOLS)/python-$(CORE_PYTHON_$*) python=$(CORE_PYTHON_$*)
 	@tools/install-venv $(POOLNET_TOOLS)/core-$* $(POOLNET_TOOLS)/python-$(CORE_PYTHON_$*)/bin/python \
 		$(if $(filter newest,$*),ansible-core,ansible-core~=$*.0) $(TEST_TOOLS)

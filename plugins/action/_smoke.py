@@ -10,7 +10,7 @@ from ..module_utils._diagnosis.findings import counted
 from ..module_utils._probe.prober import ANSWERED, DROPPED, REFUSED
 from ..plugin_utils._action import Result
 from ..plugin_utils._node_action import OldPythonError
-from ..plugin_utils._paths import BEHIND_CCB, Callee, Path, PathAction
+from ..plugin_utils._paths import BEHIND_CCB, Callee, Path, PathAction, server_daemons
 from ..plugin_utils._pool import servers_of
 
 _OWN = "__pool_smoke_own"
@@ -58,8 +58,7 @@ class ActionModule(PathAction):
         if "untested" in own:
             return {"notes": [own["untested"]]}
         servers = {each["item"]: each for each in self.task_vars[_FROM_SERVERS].get("results", ())}
-        daemons = dict.fromkeys(self.pool.members["submit"], "schedd")
-        daemons |= dict.fromkeys(self.pool.members["central_manager"], "collector")
+        daemons = server_daemons(self.pool.members)
         outward = self.probe(
             [
                 Callee(server, daemon, servers[server]["advertised"])

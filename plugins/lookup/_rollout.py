@@ -25,6 +25,7 @@ EXAMPLES = r"""
 
 from typing import Any
 
+from ansible import context
 from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
@@ -44,7 +45,9 @@ class LookupModule(LookupBase):
 
 def _for_listing(variables: Any) -> dict[str, list[str]]:  # noqa: ANN401
     """--list-hosts and its like run no play, and see no inventory variable."""
-    if "hostvars" in variables and variables["ansible_play_hosts_all"]:
+    if not any(map(context.CLIARGS.get, ("listhosts", "listtasks", "listtags", "syntax"))):
+        if not variables["groups"]["all"]:  # Ansible only warns, and cron would take it for health.
+            raise AnsibleLookupError("The inventory has no hosts, or was not read. Check -i.")
         raise AnsibleLookupError(
             "The check of the inventory was skipped. Use --tags, not --start-at-task, and do not"
             " skip the tag always."

@@ -15,7 +15,7 @@ from ._variables import InputError
 
 BEHIND_CCB = "ccb"
 Path = dict[str, str]
-_KINDS = {"collector": "central_manager", "schedd": "submit"}
+_KINDS = {"schedd": "submit", "collector": "central_manager"}
 
 
 class Callee(NamedTuple):
@@ -24,11 +24,15 @@ class Callee(NamedTuple):
     advertised: Mapping[str, str]  # the address of each of its daemons, if it could be asked
 
 
+def server_daemons(members: Members) -> dict[str, str]:
+    """The daemon that every host calls on each submit node and central manager."""
+    return {host: daemon for daemon, kind in _KINDS.items() for host in members[kind]}
+
+
 def needed_paths(caller: str, members: Members) -> list[tuple[str, str]]:
     """Each host that `caller` must reach, and the daemon to ask for there."""
     daemons = dict.fromkeys(members["worker"], "startd") if caller in servers_of(members) else {}
-    daemons |= dict.fromkeys(members["submit"], "schedd")
-    daemons |= dict.fromkeys(members["central_manager"], "collector")
+    daemons |= server_daemons(members)
     return [(host, daemon) for host, daemon in daemons.items() if host != caller]
 
 

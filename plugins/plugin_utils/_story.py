@@ -27,7 +27,7 @@ def tell(results: Mapping[str, Mapping[str, Any]]) -> list[str]:
         lines += told[:_MAX_LINES]
         if told[_MAX_LINES:]:
             lines.append(f"And {len(told) - _MAX_LINES:,} more {key}. -v shows each host's own.")
-    return lines
+    return lines or [f"{_named(list(results))}: nothing to change"]
 
 
 def _describe(subject: str, before: str, after: str) -> tuple[str, str]:

@@ -6,6 +6,6 @@
   register: __pool_firewall_result
 
 - name: Sum up
-  poolnet.htcondor._story:
-    of: __pool_firewall_result
+  ansible.builtin.debug:
+    msg: "{{ query('poolnet.htcondor._story', '__pool_firewall_result') }}"
   run_once: true # noqa: run-once[task]

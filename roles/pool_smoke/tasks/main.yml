@@ -21,6 +21,6 @@
   register: __pool_smoke_result
 
 - name: Sum up
-  poolnet.htcondor._story:
-    of: __pool_smoke_result
+  ansible.builtin.debug:
+    msg: "{{ query('poolnet.htcondor._story', '__pool_smoke_result') }}"
   run_once: true # noqa: run-once[task]

@@ -6,6 +6,6 @@
   register: __pool_sysctl_result
 
 - name: Sum up
-  poolnet.htcondor._story:
-    of: __pool_sysctl_result
+  ansible.builtin.debug:
+    msg: "{{ query('poolnet.htcondor._story', '__pool_sysctl_result') }}"
   run_once: true # noqa: run-once[task]

@@ -6,6 +6,6 @@
   register: __shared_port_result
 
 - name: Sum up
-  poolnet.htcondor._story:
-    of: __shared_port_result
+  ansible.builtin.debug:
+    msg: "{{ query('poolnet.htcondor._story', '__shared_port_result') }}"
   run_once: true # noqa: run-once[task]

@@ -18,7 +18,12 @@ from ansible.inventory.manager import InventoryManager
 from ansible.parsing.dataloader import DataLoader
 from ansible.playbook.play import Play
 from ansible.playbook.play_context import PlayContext
-from ansible.plugins.loader import action_loader, connection_loader, init_plugin_loader
+from ansible.plugins.loader import (
+    action_loader,
+    connection_loader,
+    init_plugin_loader,
+    lookup_loader,
+)
 from ansible.template import Templar
 from ansible.utils.display import Display
 from ansible.vars.hostvars import HostVars
@@ -80,6 +85,9 @@ class Run:
         self.hosts, self.seconds = names, 0.0
 
     def task(self, written):
+        if "ansible.builtin.debug" in written:
+            self.sum_up(written["ansible.builtin.debug"]["msg"].split("'")[3])
+            return
         action = next(key for key in written if key.startswith("poolnet."))
         play = {"hosts": "all", "vars": {"__poolnet_memo": "playbook"}}
         play = Play.load(play | {"tasks": [{action: written[action]}]}, self.manager, self.loader)
@@ -94,6 +102,13 @@ class Run:
             for each in self.hosts if written.get("run_once") else [host]:
                 if "register" in written:
                     self.manager.set_nonpersistent_facts(each, {written["register"]: result})
+
+    def sum_up(self, name):
+        variables = {"hostvars": self.hostvars, "ansible_play_batch": self.hosts}
+        started = time.process_time()
+        lines = lookup_loader.get("poolnet.htcondor._story").run([name], variables)
+        self.seconds += time.process_time() - started
+        assert "nothing" not in lines[0]
 
     def act(self, task, host):
         variables = self.hostvars.raw_get(host) | task.get_play().get_vars()

@@ -218,3 +218,7 @@ def test_a_variable_that_may_be_the_users_own_is_only_a_warning(tmp_path):
 
 def test_the_check_cannot_be_skipped(tmp_path):
     assert "check of the inventory was skipped" in refusal(tmp_path, CLEAN, "--skip-tags=always")
+
+
+def test_an_inventory_that_cannot_be_read_is_no_success(tmp_path):
+    assert "has no hosts, or was not read" in refusal(tmp_path, "[worker\nw1\n")
