@@ -13,7 +13,8 @@ INTRODUCTION = """\
 
 None is required. Numbers may be strings, words may be in any case, and a list may be one string
 with commas, of 20,000 entries at most. A bad value or a misspelt name stops the run before any
-node is contacted.
+node is contacted. Any other unknown name with one of our prefixes, except `shared_port_`, gets a
+warning.
 
 `make docs` writes this page from the roles' `meta/argument_specs.yml`."""
 
