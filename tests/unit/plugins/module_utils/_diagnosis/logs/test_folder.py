@@ -94,6 +94,8 @@ def test_no_secret_and_no_control_character_reaches_a_sample(tmp_path):
         ("SchedLog.gz", gzip.compress(line(1).encode())[:-12], "SchedLog.gz: damaged"),
         ("logs.tar.gz", b"", "unpack it"),
     ],
+    # gzip stamps the time into its bytes, and parallel workers must agree on the ids.
+    ids=["no log", "no times", "damaged", "archive"],
 )
 def test_what_could_not_be_read_is_named(tmp_path, name, content, complaint):
     (tmp_path / name).write_bytes(content)
