@@ -6,8 +6,8 @@ import os
 from pathlib import Path
 
 from .._node.changes import HEADER, Changes
-from .._node.commands import SYSTEM_PATH, attempt, run
-from .._node.systemd import has_systemd
+from .._node.commands import SYSTEM_PATH, run
+from .._node.systemd import has_systemd, is_enabled, is_running
 
 _SCRIPT = Path("/etc/poolnet/firewall.sh")
 _UNIT = Path("/etc/systemd/system/poolnet-firewall.service")
@@ -45,8 +45,7 @@ def load_at_boot(script: str | None, changes: Changes) -> None:
     changes.write(_SCRIPT, f"{HEADER}PATH={SYSTEM_PATH}\n{script}")
     if changes.write(_UNIT, _UNIT_TEXT):
         _reload_units(changes)
-    checks = ("is-enabled", "is-active") if has_systemd() else ("is-enabled",)
-    if any(attempt("systemctl", check, _UNIT.name).returncode for check in checks):
+    if not is_enabled(_UNIT.name) or (has_systemd() and not is_running(_UNIT.name)):
         changes.record(_UNIT.name, "off\n", "enabled\n")
         if not changes.check_mode:
             run("systemctl", "enable", *_now(), _UNIT.name)

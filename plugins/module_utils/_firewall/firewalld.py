@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .._node.changes import Changes
-from .._node.commands import attempt, is_installed, run
+from .._node.commands import is_installed, run
+from .._node.systemd import is_enabled, is_running
 from .backend import Backend, with_input
 from .rules import FAMILIES, Rules
 
@@ -68,10 +69,10 @@ class Firewalld(Backend):
         return is_installed("firewall-cmd")
 
     def is_active(self) -> bool:
-        return attempt("systemctl", "is-active", "firewalld.service").returncode == 0
+        return is_running("firewalld.service")
 
     def starts_at_boot(self) -> bool:
-        return attempt("systemctl", "is-enabled", "firewalld.service").returncode == 0
+        return is_enabled("firewalld.service")
 
     def script(self, rules: Rules | None, leaving: Rules | None) -> str:
         view = self._last_seen = self._last_seen or _View()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from .._node.changes import Changes
 from .._node.commands import attempt, is_installed
+from .._node.systemd import is_running
 from .backend import Backend, with_input
 from .boot import load_at_boot
 from .rules import FAMILIES, Rules
@@ -22,7 +23,7 @@ class Nftables(Backend):
         return is_installed("nft")
 
     def is_active(self) -> bool:
-        return attempt("systemctl", "is-active", "nftables.service").returncode == 0
+        return is_running("nftables.service")
 
     def is_usable(self) -> bool:
         return self.is_installed()

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from .._node.changes import Changes, read_text
 from .._node.commands import attempt, is_installed
+from .._node.systemd import is_enabled
 from .iptables import TOOLS, Iptables
 from .rules import Rules
 
@@ -39,7 +40,7 @@ class Ufw(Iptables):
 
     def starts_at_boot(self) -> bool:
         is_on = re.search(r"^ENABLED=yes", read_text(_SETTINGS), re.MULTILINE)
-        return bool(is_on) and attempt("systemctl", "is-enabled", "ufw.service").returncode == 0
+        return bool(is_on) and is_enabled("ufw.service")
 
     def is_usable(self) -> bool:
         return self.is_active()
