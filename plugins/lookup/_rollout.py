@@ -30,7 +30,7 @@ from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
 from ..plugin_utils._memo import PLAYBOOK, Memo
-from ..plugin_utils._pool import all_hosts, group_names
+from ..plugin_utils._pool import all_hosts, group_names, members_of
 from ..plugin_utils._variables import Variables
 
 
@@ -53,5 +53,5 @@ def _for_listing(variables: Any) -> dict[str, list[str]]:  # noqa: ANN401
             " skip the tag always."
         )
     known, groups = Variables("all", variables), variables["groups"]
-    members = {kind: groups.get(name, []) for kind, name in group_names(known, groups).items()}
+    members = members_of(group_names(known, groups), groups)
     return {"hosts": all_hosts(members), "batches": known["poolnet_batches"]}

@@ -29,9 +29,7 @@ class Pool:
     ) -> None:
         self._variables_of, self._memo = variables_of, memo
         self.group_names = group_names(variables, groups)
-        self.members: Members = {
-            kind: groups.get(name, []) for kind, name in self.group_names.items()
-        }
+        self.members = members_of(self.group_names, groups)
         self._key = " ".join(self.group_names.values())
         self._networks: dict[str, list[str]] = {}
         self.size = memo.once(f"size {self._key}", lambda: self._count(variables.host, groups))
@@ -96,6 +94,10 @@ def group_names(variables: Variables, groups: Groups) -> dict[str, str]:
         spellings = (name, name.replace("-", "_"), name.replace("_", "-"))
         names[kind] = next((each for each in spellings if each in groups), name)
     return names
+
+
+def members_of(names: Mapping[str, str], groups: Groups) -> Members:
+    return {kind: groups.get(name, []) for kind, name in names.items()}
 
 
 def kinds_of(variables: Variables, names: Mapping[str, str]) -> list[str]:

@@ -30,8 +30,9 @@ class Preflight:
         outsider = None
         for variables in map(self._variables_of, hosts):
             try:
-                if kinds_of(variables, group_names(variables, self._groups)):
-                    self._check_member(variables, addresses=addresses)
+                names = group_names(variables, self._groups)
+                if kinds_of(variables, names):
+                    self._check_member(variables, names, addresses=addresses)
                 else:
                     outsider = outsider or variables
                     self._check_outsider(variables)
@@ -50,12 +51,14 @@ class Preflight:
             return []
         return _sampled(self.pool.members, self._passed, sample)
 
-    def _check_member(self, variables: Variables, *, addresses: bool) -> None:
+    def _check_member(
+        self, variables: Variables, names: Mapping[str, str], *, addresses: bool
+    ) -> None:
         self._check_spelling(variables)
         for name, reader in READERS.items():
             variables.read(name, reader)
         self.pool = self.pool or Pool(variables, self._groups, self._variables_of, self._memo)
-        for kind, name in group_names(variables, self._groups).items():
+        for kind, name in names.items():
             if name != self.pool.group_names[kind]:
                 raise InputError(
                     f"{variables.host}: poolnet_{kind}_group: it is {name} here and"
