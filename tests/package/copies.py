@@ -3,11 +3,9 @@
 import json
 import os
 import shutil
-from pathlib import Path
 
 from lab.playbooks import PROJECT, run_tool
 
-TOOLS = Path(os.environ.get("POOLNET_TOOLS", "/var/cache/poolnet-dev"))
 COLLECTION = "poolnet.htcondor"
 
 

@@ -3,7 +3,8 @@
 import re
 import sysconfig
 
-from package.copies import TOOLS, succeed
+from daemon.rig.tools import TOOLS
+from package.copies import succeed
 
 OFFLINE = """
 action-plugin-docs compile empty-init ignores line-endings no-assert no-get-exception

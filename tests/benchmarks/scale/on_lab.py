@@ -3,16 +3,15 @@
 import functools
 import ipaddress
 import json
-import os
 import re
 import time
-from pathlib import Path
 from statistics import median
 
+from daemon.rig.tools import TOOLS
 from lab import pool
 from lab.measure import ssh_commands
-from lab.playbooks import run_tool
 from lab.podman import shell
+from package.copies import succeed
 
 from .ratio import ratio_row
 
@@ -22,9 +21,7 @@ UNUSED = ipaddress.ip_network("198.18.0.0/15")
 
 
 def run(playbook, *arguments, inventory=pool.INVENTORY, **settings):
-    done = run_tool("ansible-playbook", "-i", str(inventory), playbook, *arguments, **settings)
-    assert done.status == 0, done.output
-    return done
+    return succeed("ansible-playbook", "-i", inventory, playbook, *arguments, **settings)
 
 
 def seconds(playbook, *arguments, changes=False, **options):
@@ -102,7 +99,7 @@ def beside_ansible_posix(table):
     run("playbooks/remove.yml", *tags)
     theirs = [posix_playbook(dict(re.findall(r"(?m)^([\w.]+) = (.*)", written)), peers + trusted)]
     settings = {
-        "ANSIBLE_COLLECTIONS_PATH": str(Path(os.environ["POOLNET_TOOLS"], "peers")),
+        "ANSIBLE_COLLECTIONS_PATH": str(TOOLS / "peers"),
         "ANSIBLE_PIPELINING": "true",  # as ours has
     }
     their_times = [seconds(*theirs, changes=True, **settings), seconds(*theirs, **settings)]

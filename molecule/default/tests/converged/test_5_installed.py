@@ -6,8 +6,9 @@ from importlib.metadata import version
 
 import pytest
 import yaml
+from daemon.rig.tools import TOOLS
 from lab.pool import INVENTORY, POOL, can_connect
-from package.copies import TOOLS, Installed, build_tarball, make_clone, succeed
+from package.copies import Installed, build_tarball, make_clone, succeed
 from package.public import MODULES, ROLES, entry_points
 
 CORE = version("ansible-core")
