@@ -56,7 +56,7 @@ def edited_clone(tmp_path):
     def edit(file, code):
         clone = tmp_path / "clone"
         shutil.copytree(PROJECT, clone, symlinks=True, ignore=shutil.ignore_patterns(".*"))
-        with (clone / "plugins/module_utils/_shared_port" / file).open("a") as source:
+        with (clone / "plugins/module_utils/_daemon" / file).open("a") as source:
             source.write(code)
         return clone
 

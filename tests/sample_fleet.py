@@ -1,10 +1,10 @@
 """Made-up results of a pool of any size, for the tests of the report."""
 
-from ansible_collections.poolnet.htcondor.plugins.module_utils._diagnosis.evidence import (
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.evidence import (
     Evidence,
     Gauge,
 )
-from ansible_collections.poolnet.htcondor.plugins.module_utils._diagnosis.rules.registry import (
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.rules.registry import (
     diagnose,
 )
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import build_report

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ansible.utils.display import Display
 
-from ..module_utils._diagnosis.findings import fails
 from ..module_utils._node.changes import store
+from ..module_utils._pool_health.findings import fails
 from ..plugin_utils._action import PoolAction, Result
 from ..plugin_utils._fleet.page import render_page
 from ..plugin_utils._fleet.report import HOST_RESULT, PATHS_RESULT, build_report

@@ -21,6 +21,9 @@ options:
   max_waiting: {description: From C(shared_port_max_waiting)., type: int}
   metrics_file: {description: From C(shared_port_metrics_file)., type: str}
   restart: {description: From C(shared_port_restart)., type: bool}
+  timeout: {description: From C(shared_port_timeout)., type: int, default: 300}
+  allow_unguarded_swap: {description: From C(shared_port_allow_unguarded_swap)., type: bool}
+  condor_config: {description: From C(poolnet_condor_config)., type: str}
 author:
   - The poolnet.htcondor maintainers (!UNKNOWN)
 """
@@ -31,8 +34,8 @@ EXAMPLES = r"""
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._deploy.converge import converge
-from ..module_utils._node.module import run_as_root
+from ..module_utils._module import run_as_root
+from ..module_utils._shared_port.converge import converge
 
 # The action plugin of the same name has checked the values.
 _ARGUMENTS = {
@@ -44,6 +47,9 @@ _ARGUMENTS = {
     "max_waiting": {"type": "int"},
     "metrics_file": {"type": "str"},
     "restart": {"type": "bool"},
+    "timeout": {"type": "int", "default": 300},
+    "allow_unguarded_swap": {"type": "bool"},
+    "condor_config": {"type": "str"},
 }
 
 

@@ -113,8 +113,8 @@ headroom:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._diagnosis.health import check_health
 from ..module_utils._node.errors import NodeError
+from ..module_utils._pool_health.health import check_health
 
 
 def main() -> None:

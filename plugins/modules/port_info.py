@@ -85,7 +85,7 @@ unchecked:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._condor.config import ConfigError
-from ..module_utils._diagnosis.port_info import describe_ports
+from ..module_utils._pool_health.port_info import describe_ports
 
 
 def main() -> None:

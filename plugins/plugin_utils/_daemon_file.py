@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 _COLLECTION = Path(__file__).resolve().parents[2]
-_SOURCES = ("_cedar/*.py", "_condor/config.py", "_shared_port/*.py")
+_SOURCES = ("_cedar/*.py", "_condor/config.py", "_daemon/*.py")
 _MAIN = """\
 import sys
 
@@ -23,7 +23,7 @@ if sys.version_info < (3, 9):
     sys.stderr.write("Python %d.%d is older than 3.9\\n" % sys.version_info[:2])
     sys.exit(3)
 
-from poolnet._shared_port.cli import main
+from poolnet._daemon.cli import main
 
 sys.exit(main({version!r}))
 """

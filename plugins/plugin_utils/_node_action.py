@@ -10,7 +10,7 @@ from ansible import constants
 from ansible.errors import AnsibleError
 
 from ._action import PoolAction, Result
-from ._story import describe_changes
+from ._story import as_diff, describe
 from ._values import switch
 
 _OLDEST_PYTHON = (3, 9)
@@ -35,10 +35,11 @@ class NodeAction(PoolAction):
             result = {"failed": True, "msg": f"{self.variables.host}: {error}"}
         finally:
             self._remove_tmp_path(self._connection._shell.tmpdir)  # type: ignore[no-untyped-call]  # noqa: SLF001
-        if "diff" in result:
-            result["changes"] = describe_changes(result["diff"], is_done=not self._task.check_mode)
-            if not self._task.diff:
-                del result["diff"]  # The controller would hold every host's files to the end.
+        if "changes" in result:
+            if self._task.diff:  # Else the controller would hold every host's files to the end.
+                result["diff"] = list(map(as_diff, result["changes"]))
+            is_done = not self._task.check_mode
+            result["changes"] = [describe(each, is_done=is_done) for each in result["changes"]]
         return self._for_ansible | result
 
     @property

@@ -6,7 +6,7 @@ import math
 import random
 from collections.abc import Callable, Collection, Iterable, Mapping
 
-from ..module_utils._diagnosis.findings import counted
+from ..module_utils._text import counted
 from ._flows import admission
 from ._memo import Memo
 from ._pool import Groups, Members, Pool, all_hosts, group_names, kinds_of, servers_of

@@ -2,17 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
+
+from ..module_utils._node.changes import Change
+from ..module_utils._text import name_a_few
 
 _MAX_LINES = 40
 _MAX_NAMED = 3
-_PAST = {"create": "created", "remove": "removed", "set": "set", "update": "updated"}
+_PAST = {
+    "create": "created",
+    "update": "updated",
+    "remove": "removed",
+    "set": "set",
+    "enable": "enabled",
+    "restart": "restarted",
+}
 
 
-def describe_changes(diffs: Iterable[Mapping[str, str]], *, is_done: bool) -> list[str]:
-    described = (_describe(each["before_header"], each["before"], each["after"]) for each in diffs)
-    return [f"{_PAST[verb] if is_done else f'would {verb}'} {what}" for verb, what in described]
+def describe(change: Change, *, is_done: bool) -> str:
+    verb, what, before, after = change["verb"], change["subject"], change["before"], change["after"]
+    if verb == "set":
+        what += f" to {after or 'empty'} (was {before or 'empty'})"
+    elif verb == "update":
+        old, new = set(before.splitlines()), set(after.splitlines())
+        what += f" (lines: {len(new - old):,} in, {len(old - new):,} out)"
+    return f"{_PAST[verb] if is_done else f'would {verb}'} {what}"
+
+
+def as_diff(change: Change) -> dict[str, str]:
+    subject = change["subject"]
+    before, after = change["before"], change["after"]
+    if change["verb"] == "set":
+        before, after = f"{before}\n", f"{after}\n"
+    return {"before_header": subject, "before": before, "after_header": subject, "after": after}
 
 
 def tell(results: Mapping[str, Mapping[str, Any]]) -> list[str]:
@@ -30,23 +53,5 @@ def tell(results: Mapping[str, Mapping[str, Any]]) -> list[str]:
     return lines or [f"{_named(list(results))}: nothing to change"]
 
 
-def _describe(subject: str, before: str, after: str) -> tuple[str, str]:
-    if subject.startswith("/"):
-        return ("update" if before and after else "create" if after else "remove"), subject
-    if before.count("\n") == after.count("\n") == 1:
-        return "set", f"{subject} to {_value(after)} (was {_value(before)})"
-    if not after:
-        return "remove", subject
-    old, new = set(before.splitlines()), set(after.splitlines())
-    counts = f"{len(new - old):,} in, {len(old - new):,} out" if before else f"{len(new):,}"
-    return "update" if before else "create", f"{subject} (lines: {counts})"
-
-
-def _value(text: str) -> str:
-    return " ".join(text.split()) or "empty"
-
-
 def _named(hosts: Sequence[str]) -> str:
-    if len(hosts) <= _MAX_NAMED + 1:
-        return ", ".join(hosts)
-    return f"{', '.join(hosts[:_MAX_NAMED])} and {len(hosts) - _MAX_NAMED:,} more"
+    return name_a_few(hosts, _MAX_NAMED)

@@ -9,10 +9,10 @@ from collections.abc import Callable, Mapping, Sequence
 
 from ansible.module_utils.parsing.convert_bool import boolean
 
-from ..module_utils._diagnosis.logs.stamps import parse_duration
+from ..module_utils._pool_health.logs.stamps import parse_duration
+from ..module_utils._pool_sysctl.model import PORT_RANGE, RESERVED_PORTS
+from ..module_utils._pool_sysctl.plan import CONDOR_DEFAULTS
 from ..module_utils._ports import Ports, condense, expand, split_host_port
-from ..module_utils._tuning.model import PORT_RANGE, RESERVED_PORTS
-from ..module_utils._tuning.plan import CONDOR_DEFAULTS
 
 MAX_ITEMS = 20000
 _HOST_NAME = re.compile(r"(?![0-9.]*$)\w[\w-]{0,62}(\.\w[\w-]{0,62})*\.?", re.ASCII)

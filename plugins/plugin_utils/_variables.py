@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 from ansible.errors import AnsibleError
 
-from ..module_utils._diagnosis.findings import FAIL_ON
+from ..module_utils._pool_health.findings import FAIL_ON
 from . import _values as values
 
 _ROLES = Path(__file__).resolve().parents[2] / "roles"

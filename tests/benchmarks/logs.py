@@ -8,7 +8,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from ansible_collections.poolnet.htcondor.plugins.module_utils._diagnosis.health import check_health
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.health import (
+    check_health,
+)
 
 SIZE = 10**9
 MIN_MB_PER_SECOND, MAX_RESIDENT_MB = 100, 50

@@ -1,5 +1,7 @@
 import pytest
-from ansible_collections.poolnet.htcondor.plugins.module_utils._diagnosis.health import check_health
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.health import (
+    check_health,
+)
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.page import render_page
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import build_report
 from sample_fleet import sound_pool, troubled_report

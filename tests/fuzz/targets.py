@@ -4,7 +4,7 @@ import contextlib
 
 from ansible_collections.poolnet.htcondor.plugins.module_utils._cedar import frames, request, sinful
 from ansible_collections.poolnet.htcondor.plugins.module_utils._condor import config
-from ansible_collections.poolnet.htcondor.plugins.module_utils._shared_port import inherit
+from ansible_collections.poolnet.htcondor.plugins.module_utils._daemon import inherit
 
 ADDRESS = b"<192.0.2.1:9618?PrivAddr=%3c10.0.0.1:1%3e&addrs=192.0.2.1-9618+[fd77--1]-9618&sock=a>"
 REQUEST = frames.connect_request("schedd_1", "TOOL", 20)

@@ -6,7 +6,7 @@ import subprocess
 import time
 
 import pytest
-from ansible_collections.poolnet.htcondor.plugins.module_utils._tuning import model
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_sysctl import model
 from lab import jobs, measure
 from lab.playbooks import PROJECT, attempt, environment, play
 from lab.pool import INVENTORY, POOL, can_connect, wait_until_formed
@@ -49,9 +49,9 @@ def test_a_canary_that_fails_the_smoke_test_stops_the_rollout(nodes, start, snap
 @pytest.mark.parametrize(
     ("sign", "module"),
     [
-        ("test -e /var/lib/poolnet/sysctl.json", "_sysctl"),
+        ("test -e /var/lib/poolnet/sysctl.json", "_pool_sysctl"),
         ("grep -qs NEW_BINARY_DELAY /etc/condor/config.d/*", "_shared_port"),
-        ("ls /run/poolnet/poolnet-rollback-*", "_firewall"),
+        ("ls /run/poolnet/poolnet-rollback-*", "_pool_firewall"),
     ],
 )
 def test_a_run_that_is_killed_half_way_is_finished_by_the_next(nodes, serving, sign, module):

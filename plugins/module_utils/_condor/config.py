@@ -24,6 +24,15 @@ class Setting(NamedTuple):
     source: str  # such as "/etc/condor/config.d/50-site, line 3"
 
 
+def use_config_file(path: str | None) -> None:
+    """Have this process, and each of HTCondor's tools that it runs, read another main file."""
+    if not path:
+        return
+    if not os.path.isfile(path):
+        raise ConfigError(f"poolnet_condor_config: there is no file {path} here. Correct it.")
+    os.environ["CONDOR_CONFIG"] = path
+
+
 def find_tool(name: str) -> str | None:
     """Find one of HTCondor's programs: on PATH, or in the installation of a master above us."""
     folders = [os.environ.get("PATH", ""), "/usr/bin", "/usr/sbin", "/usr/local/bin"]

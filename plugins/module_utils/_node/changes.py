@@ -7,12 +7,25 @@ import hashlib
 import os
 import stat
 from pathlib import Path
+from typing import Literal, TypedDict
 
 from .labels import is_mislabelled, label_for, label_of, set_label
 
 HEADER = "# Managed by the Ansible collection poolnet.htcondor. Its next run undoes any edit.\n"
 RUN_FOLDER = Path("/run/poolnet")
 _MAX_DIFF = 100_000
+
+# The first three take texts of any length, "set" two short values, and the others may take none.
+Verb = Literal["create", "update", "remove", "set", "enable", "restart"]
+
+
+class Change(TypedDict):
+    """Both the diff and the summary come from this."""
+
+    verb: Verb
+    subject: str
+    before: str
+    after: str
 
 
 def read_bytes(path: Path) -> bytes | None:
@@ -64,27 +77,30 @@ def _replace(
 class Changes:
     def __init__(self, *, check_mode: bool) -> None:
         self.check_mode = check_mode
-        self.diffs: list[dict[str, str]] = []
+        self.made: list[Change] = []
         self.notes: list[str] = []  # what the administrator should read
 
-    def record(self, subject: str, before: str, after: str) -> None:
-        self.diffs.append(
-            {"before_header": subject, "before": before, "after_header": subject, "after": after}
-        )
+    def record(self, verb: Verb, subject: str, before: str = "", after: str = "") -> None:
+        self.made.append(Change(verb=verb, subject=subject, before=before, after=after))
+
+    def record_text(self, subject: str, before: str | None, after: str | None) -> None:
+        """Record a change to a text, such as a file or a list of rules. None is its absence."""
+        verb: Verb = "remove" if after is None else "create" if before is None else "update"
+        self.record(verb, subject, before or "", after or "")
 
     def plan_file(self, path: Path, content: str | bytes | None, mode: int = 0o644) -> bool:
         """Record what storing this would change, and return whether that is anything."""
         before, after = read_bytes(path), None if content is None else _as_bytes(content)
         if before != after:
-            self.record(str(path), _shown(before), _shown(after))
+            self.record_text(str(path), _shown(before), _shown(after))
             return True
         if before is None:
             return False
         if (old_mode := stat.S_IMODE(path.stat().st_mode)) != mode:
-            self.record(str(path), f"mode {old_mode:o}\n", f"mode {mode:o}\n")
+            self.record("set", f"the mode of {path}", f"{old_mode:o}", f"{mode:o}")
             return True
         if is_mislabelled(path):
-            self.record(str(path), f"label {label_of(path)}\n", f"label {label_for(path)}\n")
+            self.record("set", f"the label of {path}", label_of(path), label_for(path))
             return True
         return False
 
@@ -99,7 +115,7 @@ class Changes:
         before = read_text(path)
         if before == text:
             return
-        self.record(str(path), _shown(_as_bytes(before)), _shown(_as_bytes(text)))
+        self.record_text(str(path), _shown(_as_bytes(before)), _shown(_as_bytes(text)))
         if not self.check_mode:
             old = path.stat()
             owner = (old.st_uid, old.st_gid)
@@ -110,7 +126,9 @@ def _as_bytes(content: str | bytes) -> bytes:
     return content.encode(errors="surrogateescape") if isinstance(content, str) else content
 
 
-def _shown(content: bytes | None) -> str:
-    if content and (b"\0" in content or len(content) > _MAX_DIFF):
+def _shown(content: bytes | None) -> str | None:
+    if content is None:
+        return None
+    if b"\0" in content or len(content) > _MAX_DIFF:
         return f"{len(content)} bytes, SHA-256 {hashlib.sha256(content).hexdigest()}\n"
-    return (content or b"").decode(errors="replace")
+    return content.decode(errors="replace")

@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from ...module_utils._diagnosis.findings import RANK, counted
+from ...module_utils._pool_health.findings import RANK
 from ...module_utils._probe.prober import ANSWERED
+from ...module_utils._text import counted
 from .._paths import BEHIND_CCB
 from .report import Report
 

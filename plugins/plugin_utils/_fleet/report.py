@@ -7,18 +7,18 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from ...module_utils._diagnosis.findings import (
+from ...module_utils._pool_health.findings import (
     CRITICAL,
     HEALTHY,
     RANK,
     UNKNOWN,
     WARNING,
     Finding,
-    counted,
     status_of,
 )
-from ...module_utils._diagnosis.logs.tally import printable
+from ...module_utils._pool_health.logs.tally import printable
 from ...module_utils._probe.prober import ANSWERED, CLOSED, DROPPED, REFUSED, SILENT
+from ...module_utils._text import counted
 from .._paths import BEHIND_CCB, Path
 from .._pool import KINDS, Members, all_hosts, servers_of
 

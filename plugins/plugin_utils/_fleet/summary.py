@@ -5,8 +5,8 @@ from __future__ import annotations
 import textwrap
 from collections import Counter
 
-from ...module_utils._diagnosis.findings import counted
 from ...module_utils._probe.prober import ANSWERED
+from ...module_utils._text import counted
 from .._paths import BEHIND_CCB
 from .groups import finding_groups, headrooms, unchecked_groups
 from .report import Report

@@ -1,6 +1,6 @@
 ---
 - name: Admit the pool, and nobody else
-  poolnet.htcondor._firewall:
+  poolnet.htcondor._pool_firewall:
     state: present
   become: true
   register: __pool_firewall_result

@@ -1,6 +1,6 @@
 ---
 - name: Take our firewall rules out
-  poolnet.htcondor._firewall:
+  poolnet.htcondor._pool_firewall:
     state: absent
   become: true
   register: __pool_firewall_result

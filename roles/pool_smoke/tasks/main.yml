@@ -1,12 +1,12 @@
 ---
 - name: Probe the node's own daemons
-  poolnet.htcondor._smoke:
+  poolnet.htcondor._pool_smoke:
     step: own
   become: true
   register: __pool_smoke_own
 
 - name: Probe the workers from each submit node and central manager
-  poolnet.htcondor._smoke:
+  poolnet.htcondor._pool_smoke:
     step: from_server
   become: true
   delegate_to: "{{ item }}"
@@ -15,7 +15,7 @@
   register: __pool_smoke_from_servers
 
 - name: Probe each collector and schedd, and judge the node's paths
-  poolnet.htcondor._smoke:
+  poolnet.htcondor._pool_smoke:
     step: paths
   become: true
   register: __pool_smoke_result

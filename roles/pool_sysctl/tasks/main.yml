@@ -1,6 +1,6 @@
 ---
 - name: Tune for the workload
-  poolnet.htcondor._sysctl:
+  poolnet.htcondor._pool_sysctl:
     state: present
   become: true
   register: __pool_sysctl_result

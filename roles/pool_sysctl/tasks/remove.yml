@@ -1,6 +1,6 @@
 ---
 - name: Put the earlier tuning back
-  poolnet.htcondor._sysctl:
+  poolnet.htcondor._pool_sysctl:
     state: absent
   become: true
   register: __pool_sysctl_result

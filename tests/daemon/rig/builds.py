@@ -27,4 +27,4 @@ def release(version):
 
 def with_fault(module, code):
     """The file, with `code` added to the end of one of the daemon's modules."""
-    return edited(f"poolnet/_shared_port/{module}.py", lambda text: f"{text}\n{code}\n")
+    return edited(f"poolnet/_daemon/{module}.py", lambda text: f"{text}\n{code}\n")

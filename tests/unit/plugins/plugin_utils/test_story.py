@@ -1,22 +1,20 @@
 import pytest
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._story import describe_changes, tell
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._story import describe, tell
 
 
 @pytest.mark.parametrize(
-    ("subject", "before", "after", "done", "planned"),
+    ("verb", "before", "after", "done", "planned"),
     [
-        ("/etc/a", "", "x\n", "created /etc/a", "would create /etc/a"),
-        ("/etc/a", "x\n", "y\n", "updated /etc/a", "would update /etc/a"),
-        ("/etc/a", "x\n", "", "removed /etc/a", "would remove /etc/a"),
-        ("key", "\n", "1\t2\n", "set key to 1 2 (was empty)", "would set key to 1 2 (was empty)"),
-        ("rules", "a\nb\n", "a\nc\nd\n", "updated rules (lines: 2 in, 1 out)", "would update"),
-        ("rules", "a\nb\n", "", "removed rules", "would remove rules"),
+        ("create", "", "x\n", "created it", "would create it"),
+        ("remove", "x\n", "", "removed it", "would remove it"),
+        ("set", "", "1 2", "set it to 1 2 (was empty)", "would set it to 1 2 (was empty)"),
+        ("update", "a\nb\n", "a\nc\nd\n", "updated it (lines: 2 in, 1 out)", "would update"),
     ],
 )
-def test_a_diff_becomes_a_sentence(subject, before, after, done, planned):
-    diffs = [{"before_header": subject, "before": before, "after": after}]
-    assert describe_changes(diffs, is_done=True) == [done]
-    assert describe_changes(diffs, is_done=False)[0].startswith(planned)
+def test_a_change_becomes_a_sentence(verb, before, after, done, planned):
+    change = {"verb": verb, "subject": "it", "before": before, "after": after}
+    assert describe(change, is_done=True) == done
+    assert describe(change, is_done=False).startswith(planned)
 
 
 def test_like_hosts_share_a_line_and_many_changes_crowd_out_no_note():

@@ -2,7 +2,9 @@
 
 from ansible_collections.poolnet.htcondor.plugins.module_utils._condor.config import Config, Setting
 from ansible_collections.poolnet.htcondor.plugins.module_utils._condor.dropin import DropIn
-from ansible_collections.poolnet.htcondor.plugins.module_utils._tuning.script import runs_a_script
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_sysctl.script import (
+    runs_a_script,
+)
 
 
 class Given(Config):

@@ -5,10 +5,13 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from ansible_collections.poolnet.htcondor.plugins.module_utils._firewall.rules import Rule, Rules
-from ansible_collections.poolnet.htcondor.plugins.module_utils._firewall.ufw import Ufw
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.changes import Changes
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.errors import NodeError
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_firewall.rules import (
+    Rule,
+    Rules,
+)
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_firewall.ufw import Ufw
 from ansible_collections.poolnet.htcondor.plugins.module_utils._ports import Ports
 
 pytestmark = pytest.mark.scratch_node
@@ -44,7 +47,7 @@ def relabel(path, label):
 def write(path=FILE, content="text", *, check_mode=False):
     changes = Changes(check_mode=check_mode)
     changes.write(path, content)
-    return [(diff["before"], diff["after"]) for diff in changes.diffs]
+    return [(diff["before"], diff["after"]) for diff in changes.made]
 
 
 def test_a_file_and_its_new_folder_get_the_label_of_their_final_name_and_removal_leaves_none():
@@ -71,7 +74,7 @@ def test_a_wrong_type_is_shown_in_check_mode_and_then_mended():
     relabel(FILE, "unconfined_u:object_r:script_t:s0")
     assert not write()
     relabel(FILE, "system_u:object_r:tmp_t:s0")
-    diff = [("label system_u:object_r:tmp_t:s0\n", "label system_u:object_r:script_t:s0\n")]
+    diff = [("system_u:object_r:tmp_t:s0", "system_u:object_r:script_t:s0")]
     before = FILE.stat().st_ctime_ns
     assert write(check_mode=True) == diff
     assert (type_of(FILE), FILE.stat().st_ctime_ns) == ("tmp_t", before)
@@ -116,7 +119,7 @@ def test_ufws_file_keeps_its_label_mode_and_link():
     for wanted, changed in ((rules, True), (rules, False), (None, True)):
         changes = Changes(check_mode=False)
         Ufw().persist(wanted, changes)
-        assert (bool(changes.diffs), "9618" in real.read_text()) == (changed, bool(wanted))
+        assert (bool(changes.made), "9618" in real.read_text()) == (changed, bool(wanted))
         assert (link.is_symlink(), type_of(real)) == (True, "site_t")
         assert real.stat().st_mode & 0o777 == 0o640
     assert real.read_text() == "*filter\nCOMMIT\n"

@@ -3,9 +3,11 @@
 from pathlib import Path
 
 import pytest
-from ansible_collections.poolnet.htcondor.plugins.module_utils._firewall.rules import decode_rules
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.errors import NodeError
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.state import load_state
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_firewall.rules import (
+    decode_rules,
+)
 
 STORED = Path(__file__).parents[3] / "stored"
 

@@ -1,0 +1,74 @@
+"""Where a node differs from what site.yml left on it."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+
+from ..._condor.config import Config
+from ..._condor.master import OUR_PROGRAM_NAME, STOCK_PROCESS_NAME, find_shared_port
+from ..._daemon.status import Status
+from ..._node.changes import read_text
+from ..._node.processes import Process
+from ..._node.state import STATE_FOLDER, load_state
+from ..._pool_firewall.detect import BACKENDS
+from ..._pool_firewall.rules import decode_rules
+from ..._pool_sysctl.kernel import Kernel
+from ..._pool_sysctl.model import RESERVED_PORTS
+from ..._ports import expand
+
+
+def settings_drift(config: Config, master: Process | None, status: Status) -> list[str]:
+    written = {
+        name: value
+        for folder in config.words("LOCAL_CONFIG_DIR")
+        for path in sorted(Path(folder).glob("90-poolnet-*.config"))
+        for name, value in _assignments(path).items()
+        if "." not in name
+    }
+    if not written:
+        return []
+    now = Config(written, "MASTER")
+    drift = [
+        f"{name} is {now.text(name) or 'unset'} ({now.source(name)}), and was deployed as {value}"
+        for name, value in written.items()
+        if now.text(name).lower() != value.lower()
+    ]
+    program = written.get("SHARED_PORT", "")
+    if program.endswith(OUR_PROGRAM_NAME):
+        if not os.access(program, os.X_OK):
+            drift.append(f"{program} is missing or cannot be run")
+        serving = find_shared_port(master) if master else None
+        if serving and serving.name == STOCK_PROCESS_NAME:
+            reason = status.get("reason", "SharedPortLog says why")
+            drift.append(f"the stock daemon serves in place of ours: {reason}")
+    return drift
+
+
+def kernel_drift(kernel: Kernel) -> list[str]:
+    def holds(key: str, value: str) -> bool:
+        if key == RESERVED_PORTS:  # Others may reserve more.
+            return expand(value) <= expand(kernel.read(key) or "")
+        return kernel.read(key) == value
+
+    return [
+        f"{key} is {kernel.read(key) or 'unset'}, and was deployed as {value}"
+        for key, value in _assignments(kernel.file).items()
+        if not holds(key, value)
+    ]
+
+
+def firewall_drift() -> list[str]:
+    state = load_state(STATE_FOLDER / "firewall.json")
+    if not state.get("fingerprint"):  # none, or staged for the next boot
+        return []
+    backend = BACKENDS[state["backend"]]
+    rules = decode_rules(state["rules"])
+    if backend.is_usable() and backend.fingerprint(rules) == state["fingerprint"]:
+        return []
+    return [f"the {backend.name} rules in force are not the ones deployed"]
+
+
+def _assignments(path: Path) -> dict[str, str]:
+    return dict(re.findall(r"^([\w.-]+) = (.*)$", read_text(path), re.MULTILINE))

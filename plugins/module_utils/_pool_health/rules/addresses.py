@@ -1,0 +1,135 @@
+"""How others find this host and stay connected to it: its address, CCB, keepalive and DNS."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..._text import counted
+from ..evidence import SHARED_PORT, Evidence
+from ..findings import CRITICAL, WARNING, Finding
+from ..logs.tally import describe
+
+_AD_FILE_FIX = (
+    "Run condor_reconfig, which has the shared port daemon write it again. Keep cleaners and"
+    " other instances away from SHARED_PORT_DAEMON_AD_FILE."
+)
+_KEEPALIVE_FIX = (
+    "Set poolnet_nat_idle_timeout and run site.yml, which lowers TCP_KEEPALIVE_INTERVAL and"
+    " CCB_HEARTBEAT_INTERVAL to half of it."
+)
+
+
+def ad_file_wrong(evidence: Evidence) -> Iterator[Finding]:
+    addresses, lines = evidence.addresses, evidence.seen("no_ad_file")
+    path = evidence.settings.ad_file if evidence.settings else ""
+    listening = {
+        each.local.port
+        for each in evidence.connections
+        if each.is_listening and evidence.daemon_with(each) == SHARED_PORT
+    }
+    port = addresses.shared.primary.port if addresses and addresses.shared else 0
+    facts = {"ad_file": path, **describe(lines)}
+    if addresses and addresses.shared is None:
+        summary = f"{path} is missing or has no address, so no new daemon or job can start."
+        yield Finding("ad_file_wrong", CRITICAL, summary, facts, _AD_FILE_FIX)
+    elif port and listening and port not in listening:
+        summary = f"{path} gives port {port}, but the shared port is {min(listening)}."
+        yield Finding("ad_file_wrong", CRITICAL, summary, facts, _AD_FILE_FIX)
+    elif lines:
+        summary = f"A daemon could not read the shared port's address, last at {facts['last']}."
+        passed = addresses is not None
+        yield Finding("ad_file_wrong", WARNING, summary, facts, _AD_FILE_FIX, passed)
+
+
+def address_unusable(evidence: Evidence) -> Iterator[Finding]:
+    addresses, settings = evidence.addresses, evidence.settings
+    if addresses is None or addresses.shared is None or settings is None:
+        return
+    primary = addresses.shared.primary
+    facts = {"advertised": str(addresses.shared)}
+    interface_fix = (
+        "Set NETWORK_INTERFACE to an address that the pool can reach, or TCP_FORWARDING_HOST"
+        " behind a NAT, and restart HTCondor."
+    )
+    if not primary.port:
+        summary = "This host advertises port 0, which nobody can connect to."
+        fix = "Set SHARED_PORT_PORT (poolnet_port), and restart HTCondor."
+        yield Finding("address_unusable", CRITICAL, summary, facts, fix)
+    elif addresses.foreign and not settings.forwarding_host:
+        summary = f"This host advertises {addresses.foreign[0]}, which it does not have."
+        yield Finding("address_unusable", CRITICAL, summary, facts, interface_fix)
+    elif primary.is_loopback and "COLLECTOR" not in settings.daemon_list:
+        summary = f"This host advertises {primary.host}, which no other host can reach."
+        yield Finding("address_unusable", CRITICAL, summary, facts, interface_fix)
+    elif addresses.master is None or not addresses.master.primary.port:
+        yield Finding(
+            "address_unusable",
+            WARNING,
+            "The master advertises port 0 or no address, so tools such as condor_reconfig cannot"
+            " reach it. That lasts up to six minutes after it restarts the shared port daemon.",
+            {"advertised": str(addresses.master or "")},
+            "Wait, or run `condor_on -addr` with the master's full address. That also starts any"
+            " daemon that you turned off.",
+        )
+
+
+def ccb_unregistered(evidence: Evidence) -> Iterator[Finding]:
+    settings, lines = evidence.settings, evidence.seen("ccb_failed")
+    shared = evidence.addresses.shared if evidence.addresses else None
+    facts = describe(lines)
+    fix = (
+        "Check that this host reaches CCB_ADDRESS and may register there. Only the stock daemon"
+        " registers: leave shared_port_implementation at auto, and run site.yml."
+    )
+    # A broker does not register with itself.
+    is_client = settings and settings.ccb_address and "COLLECTOR" not in settings.daemon_list
+    if settings and is_client and shared and not shared.is_behind_ccb:
+        summary = f"CCB_ADDRESS is {settings.ccb_address}, but this host is not registered there."
+        yield Finding(
+            "ccb_unregistered", CRITICAL, summary, {"advertised": str(shared), **facts}, fix
+        )
+    elif lines:
+        summary = f"The connection to the CCB broker failed, last at {facts['last']}."
+        yield Finding("ccb_unregistered", WARNING, summary, facts, fix)
+
+
+def keepalive_too_long(evidence: Evidence) -> Iterator[Finding]:
+    settings, timeout = evidence.settings, evidence.nat_idle_timeout
+    if settings and timeout:
+        # 0 leaves keepalive to the kernel, and less turns it off.
+        keepalive = settings.keepalive or evidence.kernel.get("net.ipv4.tcp_keepalive_time", 0)
+        timers = {"TCP_KEEPALIVE_INTERVAL": keepalive}
+        if settings.ccb_address:
+            timers["CCB_HEARTBEAT_INTERVAL"] = settings.ccb_heartbeat
+        if late := {name: value for name, value in timers.items() if not 0 < value < timeout}:
+            said = (f"{name} is {f'{s} s' if s > 0 else 'off'}" for name, s in late.items())
+            yield Finding(
+                "keepalive_too_long",
+                WARNING,
+                f"The NAT forgets an idle connection after {timeout} s, and {' and '.join(said)}.",
+                {"nat_idle_timeout": timeout, **late},
+                _KEEPALIVE_FIX,
+            )
+    if lines := evidence.seen("ccb_silent"):
+        facts = describe(lines)
+        summary = (
+            f"The connection to the CCB broker died silently, last at {facts['last']}. A NAT or a"
+            " firewall that forgets idle connections does that."
+        )
+        yield Finding("keepalive_too_long", WARNING, summary, facts, _KEEPALIVE_FIX)
+
+
+def dns_slow(evidence: Evidence) -> Iterator[Finding]:
+    if lines := evidence.seen("slow_dns"):
+        facts, seconds = describe(lines), sum(each.amount for each in lines)
+        slowest = sorted(lines, key=lambda each: -each.amount)
+        names = list(dict.fromkeys(each.subject for each in slowest))[:10]
+        yield Finding(
+            "dns_slow",
+            WARNING,
+            f"{counted(facts['lines'], 'slow DNS lookup')} blocked daemons for at least"
+            f" {seconds:,} s, last at {facts['last']}.",
+            {"names": names, "seconds": seconds, **facts},
+            "Mend the resolvers in /etc/resolv.conf, run a caching one on the host, or put the"
+            " pool's names in /etc/hosts.",
+        )

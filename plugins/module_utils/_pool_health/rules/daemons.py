@@ -1,0 +1,124 @@
+"""Daemons that are busy, stopped, silent or gone."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..._condor.layout import daemon_of
+from ..._probe.prober import ANSWERED, CLOSED, SILENT
+from ..._text import counted
+from ..evidence import SHARED_PORT, Evidence, Queue
+from ..findings import CRITICAL, INFO, WARNING, Finding
+from ..logs.tally import Sighting, describe, when
+
+_NEARLY_FULL = 0.8
+_MAX_DAEMONS = 10
+_REMEDIES = {
+    "collector": "Raise COLLECTOR_QUERY_WORKERS, spread the updates over more collectors, and move"
+    " CCB to a collector of its own (CCB_ADDRESS).",
+    "schedd": "Find what blocks the schedd (SchedLog, its disk, heavy condor_q use), raise"
+    " MAX_ACCEPTS_PER_CYCLE, or add a submit node.",
+}
+_BURSTS = (
+    " For short bursts, raise SOCKET_LISTEN_BACKLOG in pool_sysctl_overrides; with"
+    " shared_port_implementation: auto, clients wait and are not dropped."
+)
+
+
+def endpoint_busy(evidence: Evidence) -> Iterator[Finding]:
+    logged: dict[str, list[Sighting]] = {}
+    for each in evidence.seen("dropped", "held", "still_held", "released", "query_dropped"):
+        name = daemon_of(each.subject.rpartition("/")[2]) or "collector"
+        logged.setdefault(name, []).append(each)
+    queues = {each.daemon: each for each in sorted(evidence.queues, key=lambda each: each.depth)}
+    crowded = [name for name, each in queues.items() if each.depth > _NEARLY_FULL * each.backlog]
+    by_lines = sorted(logged, key=lambda name: -sum(each.count for each in logged[name]))
+    for name in list(dict.fromkeys(crowded + by_lines))[:_MAX_DAEMONS]:
+        yield _busy(name, queues.get(name), logged.get(name, []), is_crowded=name in crowded)
+
+
+def _busy(name: str, queue: Queue | None, lines: list[Sighting], *, is_crowded: bool) -> Finding:
+    lost = _clients_lost(lines)
+    last_word = max(lines, key=lambda s: (s.last or 0, s.signature == "released"), default=None)
+    news = last_word.signature if last_word else ""
+    facts = {"daemon": name, "clients_lost": lost, **describe(lines)}
+    summary = f"The {name} {'is' if is_crowded else 'was'} too slow to take its connections"
+    if lines:
+        at_least = "at least " if lost and news in {"held", "still_held"} else ""
+        summary += f", and {at_least}{counted(lost, 'client')} got no service {when(facts)}"
+    summary += "."
+    if queue:
+        facts |= {"queue_depth": queue.depth, "backlog": queue.backlog, "clients_held": queue.held}
+        summary += f" Its queue now holds {queue.depth:,}, against a backlog of {queue.backlog:,}."
+    summary += f" It is the {name} that is slow, not the shared port daemon."
+    is_full = queue is not None and queue.is_full
+    remedy = _REMEDIES.get(name, "Find in its log what keeps that daemon busy.")
+    severity = CRITICAL if is_full else WARNING if lost or is_crowded else INFO
+    # Our daemon held the clients, and has said that they were all served.
+    passed = severity == INFO and news == "released"
+    return Finding("endpoint_busy", severity, summary, facts, remedy + _BURSTS, passed)
+
+
+def _clients_lost(lines: list[Sighting]) -> int:
+    dropped = sum(each.count for each in lines if each.signature in {"dropped", "query_dropped"})
+    at_ends = sum(each.amount for each in lines if each.signature == "released")
+    # While a stall lasts, our daemon logs running totals, which the line at its end repeats.
+    so_far = sum(each.peak for each in lines if each.signature == "still_held")
+    return dropped + max(at_ends, so_far)
+
+
+def daemon_stopped(evidence: Evidence) -> Iterator[Finding]:
+    stopped = {each.name: each.pid for each in evidence.daemons or () if each.is_stopped}
+    for name, pid in stopped.items():
+        yield Finding(
+            "daemon_stopped",
+            CRITICAL,
+            f"The {name} (pid {pid}) was stopped by a signal, and answers nobody.",
+            {"daemon": name, "pid": pid},
+            f"Resume the {name} with `kill -CONT`, and find out what stopped it.",
+        )
+
+
+def daemon_silent(evidence: Evidence) -> Iterator[Finding]:
+    fix = "Read the end of its log: a slow disk, slow DNS or a peer that has gone can block it."
+    silent = {each.target.daemon: each for each in evidence.probes if each.outcome == SILENT}
+    stuck = {each.name for each in evidence.daemons or () if each.is_stopped}
+    if "collector" in stuck | {each.daemon for each in evidence.queues if each.is_full}:
+        silent.pop("negotiator", None)  # It only waits for the collector, which is reported.
+    for name, result in silent.items():
+        yield Finding(
+            "daemon_silent",
+            CRITICAL,
+            f"The {name} runs, but did not answer within {result.seconds:.0f} s.",
+            {"daemon": name, "probe": str(result)},
+            fix,
+        )
+    if lines := evidence.seen("hung"):
+        facts = describe(lines)
+        summary = f"A daemon was killed for not answering, last at {facts['last']}."
+        yield Finding("daemon_silent", WARNING, summary, facts, fix)
+
+
+def daemon_down(evidence: Evidence) -> Iterator[Finding]:
+    if evidence.daemons == []:
+        yield Finding(
+            "daemon_down",
+            CRITICAL,
+            "HTCondor is installed, and no condor_master of root's or condor's runs.",
+            {"daemon": "master"},
+            "Start it with `systemctl start condor`. MasterLog says why it ended.",
+        )
+    failed = {
+        each.target.daemon if each.outcome == CLOSED else SHARED_PORT: each
+        for each in evidence.probes
+        if each.outcome not in {ANSWERED, SILENT}
+    }
+    for name, result in failed.items():
+        yield Finding(
+            "daemon_down",
+            CRITICAL,
+            f"The {name} cannot be reached at {result.target.address}. {result.meaning}",
+            {"daemon": name, "probe": str(result)},
+            f"MasterLog says why the {name} ended. If it was turned off, `condor_on` starts it;"
+            " if it is not wanted, take it out of DAEMON_LIST.",
+        )

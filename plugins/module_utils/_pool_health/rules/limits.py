@@ -1,0 +1,98 @@
+"""Backlogs, descriptors and the connection tracking table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..._pool_sysctl.model import SAFETY_LEVEL
+from ..evidence import Evidence, Gauge
+from ..findings import CRITICAL, WARNING, Finding
+from ..logs.tally import describe
+
+_NEAR, _AT = 0.8, 0.95
+
+
+def listen_overflow(evidence: Evidence) -> Iterator[Finding]:
+    for each in evidence.connections:
+        daemon = evidence.daemon_with(each) if each.is_listening else ""
+        dropped = evidence.new_drops.get(each.inode, 0)
+        is_overflowing = dropped > 0 or each.unread > each.unsent
+        if daemon and (is_overflowing or each.drops):
+            yield Finding(
+                "listen_overflow",
+                CRITICAL,
+                f"The kernel has dropped {each.drops + dropped:,} packets for the {daemon} at"
+                f" {each.local}, where {each.unread:,} connections wait against a backlog of"
+                f" {each.unsent:,}.",
+                {
+                    "daemon": daemon,
+                    "queue_depth": each.unread,
+                    "backlog": each.unsent,
+                    "dropped_while_watched": dropped,
+                    "dropped_since_start": each.drops + dropped,
+                },
+                "If the daemon is not stopped, raise SOCKET_LISTEN_BACKLOG in"
+                " pool_sysctl_overrides, and run site.yml with shared_port_restart=true.",
+                passed=not is_overflowing,
+            )
+
+
+def backlog_capped(evidence: Evidence) -> Iterator[Finding]:
+    ceiling = evidence.kernel.get("net.core.somaxconn")
+    if evidence.settings and ceiling and ceiling < evidence.settings.backlog:
+        wanted = evidence.settings.backlog
+        yield Finding(
+            "backlog_capped",
+            WARNING,
+            f"SOCKET_LISTEN_BACKLOG is {wanted:,}, but net.core.somaxconn caps it at {ceiling:,}.",
+            {"backlog": wanted, "somaxconn": ceiling},
+            "Run site.yml with shared_port_restart=true: it raises net.core.somaxconn to match.",
+        )
+
+
+def descriptors_low(evidence: Evidence) -> Iterator[Finding]:
+    fix = (
+        "Set poolnet_running_jobs and poolnet_pool_size, or the daemon's *_MAX_FILE_DESCRIPTORS in"
+        " pool_sysctl_overrides, and run site.yml with shared_port_restart=true."
+    )
+    for each in evidence.daemons or ():
+        if severity := _pressure(
+            Gauge(each.descriptors, int(SAFETY_LEVEL * each.descriptor_limit))
+        ):
+            yield Finding(
+                "descriptors_low",
+                severity,
+                f"The {each.name} has {each.descriptors:,} of its {each.descriptor_limit:,}"
+                " descriptors open. HTCondor turns connections away at 80%.",
+                {"daemon": each.name, "used": each.descriptors, "limit": each.descriptor_limit},
+                fix,
+            )
+    if lines := evidence.seen("descriptors"):
+        facts = describe(lines)
+        summary = f"{', '.join(facts['logs'])}: descriptors ran out, last at {facts['last']}."
+        yield Finding("descriptors_low", WARNING, summary, facts, fix)
+    if (files := evidence.open_files) and (severity := _pressure(files)):
+        yield Finding(
+            "descriptors_low",
+            severity,
+            f"The host has {files.used:,} files open, of the {files.limit:,} in fs.file-max.",
+            files._asdict(),
+            "Raise fs.file-max in pool_sysctl_overrides, and run site.yml.",
+        )
+
+
+def conntrack_full(evidence: Evidence) -> Iterator[Finding]:
+    if (table := evidence.conntrack) and (severity := _pressure(table)):
+        yield Finding(
+            "conntrack_full",
+            severity,
+            f"The connection tracking table holds {table.used:,} of {table.limit:,} entries. When"
+            " it is full, the kernel drops new connections.",
+            table._asdict(),
+            "Raise net.netfilter.nf_conntrack_max in pool_sysctl_overrides, and run site.yml.",
+        )
+
+
+def _pressure(gauge: Gauge) -> str:
+    share = gauge.used / gauge.limit if gauge.limit else 0
+    return CRITICAL if share >= _AT else WARNING if share >= _NEAR else ""

@@ -1,0 +1,239 @@
+"""Tunes a node, or puts back what it had."""
+
+from __future__ import annotations
+
+import resource
+from pathlib import Path
+from typing import Any
+
+from .._condor.dropin import DropIn, render
+from .._condor.layout import DEFAULT_PORT, configured_port, master_config
+from .._condor.master import find_master, reconfigure_if_due
+from .._condor.port_range import RANGE_SETTINGS, outbound_range
+from .._condor.restart import pending_restart
+from .._node.changes import HEADER, Changes, read_text
+from .._node.errors import NodeError
+from .._node.state import STATE_FOLDER, load_state, save_state
+from .._node.systemd import has_systemd
+from .._ports import condense, expand
+from .capacity import Resources, job_limit, require_fit
+from .kernel import Kernel
+from .model import CONNTRACK_MAX, PORT_RANGE, RESERVED_PORTS, WIDEST_RANGE, Workload
+from .plan import CONDOR_DEFAULTS, Value, parse_range, plan_condor, plan_kernel, reserved_by_others
+from .script import (
+    ENABLE_SETTING,
+    PACKAGED_SCRIPT,
+    SCRIPT,
+    SCRIPT_REASON,
+    SCRIPT_SETTING,
+    render_script,
+    runs_a_script,
+)
+
+_STATE = STATE_FOLDER / "sysctl.json"
+_MODULES = Path("/etc/modules-load.d/poolnet.conf")
+_SETTINGS = (
+    *("MAX_JOBS_RUNNING", "NUM_CPUS", ENABLE_SETTING, SCRIPT_SETTING),
+    *RANGE_SETTINGS,
+    *CONDOR_DEFAULTS,
+)
+_DEFAULT_JOBS = 10000
+_CAP_SYS_RESOURCE = 24
+
+
+def converge(parameters: dict[str, Any], changes: Changes) -> dict[str, Any]:
+    tuning = _Tuning(changes)
+    return tuning.remove() if parameters["state"] == "absent" else tuning.tune(parameters)
+
+
+class _Tuning:
+    def __init__(self, changes: Changes) -> None:
+        self._changes, self._kernel = changes, Kernel()
+        self._config = master_config(*_SETTINGS)
+        self._dropin = DropIn("tuning", self._config)
+        # "before": each key's value when we first changed it. "reserved": the ports that we added.
+        self._state: dict[str, Any] = {"before": {}, "reserved": "", "script": ""}
+        self._state |= load_state(_STATE)
+        self._unset: dict[str, str] = {}
+
+    def tune(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        workload, overrides = self._workload(parameters), parameters["overrides"]
+        ceiling = self._descriptor_ceiling()
+        for_condor = {name: value for name, value in overrides.items() if "." not in name}
+        for_kernel = {name: value for name, value in overrides.items() if "." in name}
+        settings = plan_condor(workload, self._config, self._dropin, for_condor, ceiling)
+        port = parameters["port"] or (
+            configured_port(self._config) if self._config else DEFAULT_PORT
+        )
+        others = reserved_by_others(self._kernel, expand(self._state["reserved"]))
+        reserved = others | expand(",".join(parameters["reserved_ports"])) | ({port} - {0})
+        backlog = self._resulting("SOCKET_LISTEN_BACKLOG", settings)
+        keys = plan_kernel(workload, self._kernel, reserved, for_kernel, backlog)
+        keys = self._settable(keys)
+        resources = self._resources(keys, settings, reserved, ceiling)
+        require_fit(workload, resources)
+        tuning_script = self._plan_script(workload, keys, settings)
+        self._dropin.require_not_overridden(_plain(settings), "MASTER")
+        self._note_later_files(keys)
+        self._state["reserved"] = condense(reserved - others)
+        self._apply(keys, settings, tuning_script)
+        return {
+            "settings": {name: each._asdict() for name, each in (keys | settings).items()},
+            "not_set": self._unset,
+            "max_jobs": job_limit(workload, resources).jobs if workload.running_jobs else None,
+            "pending_restart": pending_restart(master) if (master := find_master()) else [],
+        }
+
+    def remove(self) -> dict[str, Any]:
+        self._apply({}, {}, None)
+        return {"not_set": self._unset}
+
+    def _workload(self, parameters: dict[str, Any]) -> Workload:
+        kinds, config = frozenset(parameters["kinds"]), self._config
+        jobs = slots = 0
+        if "submit" in kinds:
+            jobs = parameters["running_jobs"] or (
+                config.integer("MAX_JOBS_RUNNING", _DEFAULT_JOBS) if config else _DEFAULT_JOBS
+            )
+        if "worker" in kinds and config:
+            slots = config.integer("NUM_CPUS", 1)
+        return Workload(kinds, jobs, parameters["pool_size"], slots, parameters["nat_idle_timeout"])
+
+    def _descriptor_ceiling(self) -> int:
+        """The highest descriptor limit that a daemon started as root can give itself here."""
+        capabilities = read_text(Path("/proc/self/status")).partition("CapEff:")[2].split()[0]
+        in_first_user_namespace = "4294967295" in read_text(Path("/proc/self/uid_map"))
+        if int(capabilities, 16) >> _CAP_SYS_RESOURCE & 1 and in_first_user_namespace:
+            return int(self._kernel.read("fs.nr_open") or 2**20)
+        if master := find_master():
+            limit = master.number_after("limits", r"Max open files\s+[0-9]+")
+            if limit:
+                return limit
+        return resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+
+    def _resulting(self, name: str, settings: dict[str, Value]) -> int:
+        if name in settings:
+            return int(settings[name].value)
+        default = CONDOR_DEFAULTS[name]
+        return self._config.integer(name, default) if self._config else default
+
+    def _settable(self, keys: dict[str, Value]) -> dict[str, Value]:
+        """Those that can be set now, or in an image that is being built, when it boots."""
+        settable = {}
+        for key, wanted in keys.items():
+            live = self._kernel.read(key)
+            if live is None:
+                absent = "conntrack is not loaded" if key == CONNTRACK_MAX else "no such key here"
+                self._unset[key] = absent
+            elif self._kernel.can_write(key):
+                settable[key] = wanted
+            elif live != wanted.value and has_systemd():
+                self._unset[key] = f"read-only here, at {live} where {wanted.value} is needed"
+            elif live != wanted.value:
+                self._unset[key] = "read-only here, and staged for the next boot"
+                settable[key] = wanted
+        return settable
+
+    def _resources(
+        self, keys: dict[str, Value], settings: dict[str, Value], reserved: set[int], ceiling: int
+    ) -> Resources:
+        for name, each in settings.items():
+            if name.endswith("_DESCRIPTORS") and int(each.value) > ceiling:
+                raise NodeError(
+                    f"pool_sysctl_overrides sets {name} to {each.value}, but no process here may"
+                    f" have more than {ceiling}, and the daemon would not start. Lower it."
+                )
+        ports = keys[PORT_RANGE].value if PORT_RANGE in keys else self._kernel.read(PORT_RANGE)
+        return Resources(
+            parse_range(ports) if ports else WIDEST_RANGE,
+            reserved,
+            outbound_range(self._config) if self._config else None,
+            min(ceiling, self._resulting("SCHEDD_MAX_FILE_DESCRIPTORS", settings)),
+            min(ceiling, self._resulting("COLLECTOR_MAX_FILE_DESCRIPTORS", settings)),
+        )
+
+    def _plan_script(
+        self, workload: Workload, keys: dict[str, Value], settings: dict[str, Value]
+    ) -> str | None:
+        config = self._config
+        if "submit" not in workload.kinds or PORT_RANGE not in keys:
+            return None
+        if parse_range(keys[PORT_RANGE].value) == WIDEST_RANGE:
+            return None  # just what HTCondor's script sets
+        if config and not runs_a_script(config):
+            return None
+        if config and config.text(SCRIPT_SETTING) != str(SCRIPT):
+            self._state["script"] = config.text(SCRIPT_SETTING)
+        settings[SCRIPT_SETTING] = Value(str(SCRIPT), SCRIPT_REASON)
+        original = self._state["script"] or PACKAGED_SCRIPT
+        return render_script(original, keys[PORT_RANGE].value)
+
+    def _note_later_files(self, keys: dict[str, Value]) -> None:
+        for key, wanted in keys.items():
+            for last in self._kernel.assignments(key)[-1:]:
+                if last.after_ours and last.value != wanted.value:
+                    self._unset[key] = (
+                        f"{last.file} overrides ours at the next boot, with {last.value} where"
+                        f" {wanted.value} is needed; remove it there"
+                    )
+
+    def _apply(
+        self, keys: dict[str, Value], settings: dict[str, Value], tuning_script: str | None
+    ) -> None:
+        changes = self._changes
+        live = self._released_values(keys) | _plain(keys)
+        to_write = {
+            key: value
+            for key, value in live.items()
+            if self._kernel.read(key) != value and self._kernel.can_write(key)
+        }
+        for key in keys:
+            self._state["before"].setdefault(key, self._kernel.read(key))
+        if not changes.check_mode and (keys or _STATE.exists()):
+            save_state(_STATE, self._state)  # first, so that an interrupted run can be undone
+        if tuning_script:
+            changes.write(SCRIPT, tuning_script, 0o755)
+        text = render(_plain(settings), {name: each.reason for name, each in settings.items()})
+        if changes.plan_file(self._dropin.path, text) and not changes.check_mode:
+            self._dropin.write(text, _plain(settings), "MASTER")
+        if not tuning_script:
+            changes.write(SCRIPT, None)
+        lines = "".join(f"# {each.reason}\n{key} = {each.value}\n" for key, each in keys.items())
+        changes.write(self._kernel.file, HEADER + lines if keys else None)
+        # Without the module, its keys are not there when sysctl runs at boot.
+        changes.write(_MODULES, HEADER + "nf_conntrack\n" if CONNTRACK_MAX in keys else None)
+        self._write_keys(to_write)
+        if not changes.check_mode:
+            self._state["before"] = {key: self._state["before"][key] for key in keys}
+            save_state(_STATE, self._state if keys else None)
+            reconfigure_if_due()
+        self._note_unset()
+
+    def _released_values(self, keys: dict[str, Value]) -> dict[str, str]:
+        """The earlier values of the keys that we no longer manage."""
+        values = {
+            key: before
+            for key, before in self._state["before"].items()
+            if key not in keys and self._kernel.can_write(key)
+        }
+        if RESERVED_PORTS in values:  # Others may have reserved ports since.
+            live = expand(self._kernel.read(RESERVED_PORTS) or "")
+            values[RESERVED_PORTS] = condense(live - expand(self._state["reserved"]))
+        return values
+
+    def _write_keys(self, values: dict[str, str]) -> None:
+        for key, value in values.items():
+            self._changes.record("set", key, self._kernel.read(key) or "", value)
+            if not self._changes.check_mode and (complaint := self._kernel.write(key, value)):
+                raise NodeError(f"Cannot set {key}: {complaint}. See pool_sysctl_overrides.")
+
+    def _note_unset(self) -> None:
+        by_reason: dict[str, list[str]] = {}
+        for key, reason in self._unset.items():
+            by_reason.setdefault(reason, []).append(key)
+        for reason, keys in by_reason.items():
+            self._changes.notes.append(f"Not set ({reason}): {', '.join(keys)}.")
+
+
+def _plain(values: dict[str, Value]) -> dict[str, str]:
+    return {name: each.value for name, each in values.items()}

@@ -1,0 +1,25 @@
+"""What the _shared_port module is asked, and what it answers."""
+
+from __future__ import annotations
+
+from typing import Literal, TypedDict
+
+
+class Request(TypedDict):
+    state: Literal["present", "absent"]
+    condor_config: str | None
+    program: str  # the daemon's file, compressed and in base 64
+    version: str
+    implementation: Literal["auto", "python", "stock"]
+    port: int | None
+    max_waiting: int
+    metrics_file: str | None
+    restart: bool
+    timeout: int
+    allow_unguarded_swap: bool
+
+
+class Result(TypedDict):
+    implementation: Literal["python", "stock"]
+    staged: bool
+    pending_restart: list[str]

@@ -1,0 +1,49 @@
+import ipaddress
+import itertools
+
+import pytest
+from ansible_collections.poolnet.htcondor.plugins.module_utils._node.errors import NodeError
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_firewall.guard import (
+    require_nobody_cut_off,
+)
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_firewall.rules import (
+    build_rules,
+    without_overlap,
+)
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+networks = st.builds(
+    lambda host, prefix: str(ipaddress.ip_network(f"192.0.2.{host}/{prefix}", strict=False)),
+    st.integers(0, 255),
+    st.integers(24, 32),
+)
+
+
+def rules_for(*members):
+    flows = [{"protocol": "tcp", "ports": "pool", "peers": "pool"}]
+    parameters = {"flows": flows, "sets": {"pool": members}, "action": "drop", "chain": ""}
+    return build_rules(parameters, [9618])
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.lists(networks, max_size=12))
+def test_a_set_admits_just_what_was_listed_and_never_overlaps(members):
+    kept = [ipaddress.ip_network(each) for each in without_overlap(members)]
+    assert not any(a.overlaps(b) for a, b in itertools.combinations(kept, 2))
+    admits = rules_for(*members).gate()
+    listed = {str(address) for each in members for address in ipaddress.ip_network(each)}
+    assert {f"192.0.2.{n}" for n in range(256) if admits(f"192.0.2.{n}", 9618)} == listed
+
+
+def test_everyone_becomes_two_halves_since_an_ipset_takes_no_zero_prefix():
+    assert without_overlap(["::/0", "192.0.2.1", "0.0.0.0/0"]) == [
+        *("0.0.0.0/1", "128.0.0.0/1", "::/1", "8000::/1")
+    ]
+
+
+def test_the_guard_names_only_those_who_would_newly_be_shut_out():
+    peers = {("192.0.2.1", 9618): "a", ("192.0.2.2", 9618): "b", ("192.0.2.3", 22): "c"}
+    with pytest.raises(NodeError, match=r"shut out 192\.0\.2\.2 \(b\), so none"):
+        require_nobody_cut_off(peers, rules_for("192.0.2.1"), None)
+    require_nobody_cut_off(peers, rules_for("192.0.2.1", "192.0.2.9"), rules_for("192.0.2.1"))
