@@ -17,7 +17,12 @@ _PATIENCE = 45  # seconds to keep trying after the node should have rolled back
 class ActionModule(NodeAction):
     def act(self) -> Result:
         seconds = self.variables["pool_firewall_rollback_seconds"]
-        arguments: Result = {"state": self.state, "rollback_seconds": seconds}
+        arguments: Result = {
+            "state": self.state,
+            "step": "apply",
+            "rollback_seconds": seconds,
+            "allow_cut_off": self.variables["pool_firewall_allow_cut_off"],
+        }
         if self.state == "present":
             arguments |= self._rules()
         applied = self.on_node("_pool_firewall", **arguments)
@@ -25,10 +30,14 @@ class ActionModule(NodeAction):
             applied["notes"].append(
                 "The pool port admits nobody: the inventory has no central manager or submit node."
             )
-        if "confirm" not in applied:
+        if applied.get("failed") or applied["outcome"] == "done":
             return applied
-        kept = self._confirm({**arguments, "confirm": applied.pop("confirm")}, seconds)
-        if kept is None or kept.get("rolled_back"):
+        kept = self._confirm(
+            {**arguments, "step": "confirm", "rollback": applied["rollback"]}, seconds
+        )
+        if kept and kept.get("failed"):
+            return kept
+        if kept is None or kept["outcome"] == "rolled_back":
             outcome = "The old rules are back" if kept else "It should have put the old rules back"
             return {
                 "failed": True,
@@ -37,9 +46,7 @@ class ActionModule(NodeAction):
                 " pool_firewall_*_ports range holds the SSH port, or on a slow link raise"
                 " pool_firewall_rollback_seconds.",
             }
-        if kept.get("failed"):
-            return kept
-        return applied | {key: applied[key] + kept[key] for key in ("changes", "notes")}
+        return applied | kept | {key: applied[key] + kept[key] for key in ("changes", "notes")}
 
     def _rules(self) -> Result:
         self.own_kinds()
@@ -55,7 +62,6 @@ class ActionModule(NodeAction):
             "backend": self.variables["pool_firewall_backend"],
             "action": self.variables["pool_firewall_action"],
             "chain": self.variables["pool_firewall_chain"] or "",
-            "allow_cut_off": self.variables["pool_firewall_allow_cut_off"],
         }
 
     def _confirm(self, arguments: Result, seconds: int) -> Result | None:

@@ -14,6 +14,7 @@ options:
     type: str
     choices: [present, absent]
     required: true
+  condor_config: {description: HTCondor's configuration file., type: str}
   kinds: {description: The host's parts in the pool., type: list, elements: str}
   flows: {description: What to admit., type: list, elements: dict}
   sets: {description: The networks of each kind of caller., type: dict}
@@ -23,7 +24,12 @@ options:
   chain: {description: From C(pool_firewall_chain)., type: str}
   allow_cut_off: {description: From C(pool_firewall_allow_cut_off)., type: bool}
   rollback_seconds: {description: From C(pool_firewall_rollback_seconds)., type: int}
-  confirm: {description: The rollback to call off., type: str}
+  step:
+    description: Whether to make the rules live or to keep them.
+    type: str
+    choices: [apply, confirm]
+    required: true
+  rollback: {description: The rollback to call off., type: str}
 author:
   - The poolnet.htcondor maintainers (!UNKNOWN)
 """
@@ -40,6 +46,7 @@ from ..module_utils._pool_firewall.converge import converge
 # The action plugin of the same name has checked the values.
 _ARGUMENTS = {
     "state": {"type": "str", "choices": ["present", "absent"], "required": True},
+    "condor_config": {"type": "str"},
     "kinds": {"type": "list", "elements": "str"},
     "flows": {"type": "list", "elements": "dict"},
     "sets": {"type": "dict"},
@@ -49,7 +56,8 @@ _ARGUMENTS = {
     "chain": {"type": "str"},
     "allow_cut_off": {"type": "bool"},
     "rollback_seconds": {"type": "int"},
-    "confirm": {"type": "str"},
+    "step": {"type": "str", "choices": ["apply", "confirm"], "required": True},
+    "rollback": {"type": "str"},
 }
 
 

@@ -14,6 +14,7 @@ options:
     type: str
     choices: [present, absent]
     required: true
+  condor_config: {description: HTCondor's configuration file., type: str}
   kinds: {description: The host's parts in the pool., type: list, elements: str}
   port: {description: From C(poolnet_port)., type: int}
   running_jobs: {description: From C(poolnet_running_jobs)., type: int}
@@ -37,6 +38,7 @@ from ..module_utils._pool_sysctl.converge import converge
 # The action plugin of the same name has checked the values.
 _ARGUMENTS = {
     "state": {"type": "str", "choices": ["present", "absent"], "required": True},
+    "condor_config": {"type": "str"},
     "kinds": {"type": "list", "elements": "str"},
     "port": {"type": "int"},
     "running_jobs": {"type": "int"},

@@ -7,7 +7,8 @@ import io
 from collections.abc import Iterable
 
 from ..module_utils._condor.layout import DEFAULT_PORT
-from ..module_utils._pool_firewall.rules import POOL_PORT, without_overlap
+from ..module_utils._pool_firewall.interface import POOL_PORT
+from ..module_utils._pool_firewall.rules import without_overlap
 from ._flows import admission
 from ._pool import Pool
 from ._variables import Variables

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..module_utils._pool_firewall.rules import POOL_PORT
+from ..module_utils._pool_firewall.interface import POOL_PORT
 from ._pool import Pool
 from ._variables import Variables
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from .._condor.layout import DEFAULT_PORT, configured_port, master_config, port_in_use
 from .._condor.master import find_master, find_shared_port
 from .._node.changes import Changes
@@ -14,6 +12,7 @@ from .._node.systemd import has_systemd
 from .backend import Backend
 from .detect import BACKENDS, choose_backend
 from .guard import advertised_peers, connected_peers, require_nobody_cut_off
+from .interface import Request, Result
 from .obstacles import require_no_obstacle
 from .rollback import arm, armed, disarm, is_armed, roll_back_now
 from .rules import Rules, build_rules, decode_rules
@@ -21,33 +20,33 @@ from .rules import Rules, build_rules, decode_rules
 _STATE = STATE_FOLDER / "firewall.json"
 
 
-def converge(parameters: dict[str, Any], changes: Changes) -> dict[str, Any]:
-    if parameters["confirm"]:
-        return _Firewall(parameters, changes).confirm(parameters["confirm"])
+def converge(request: Request, changes: Changes) -> Result:
+    if request["step"] == "confirm":
+        return _Firewall(request, changes).confirm(request["rollback"])
     if not changes.check_mode:
         for name in armed():  # by a run that was interrupted
             roll_back_now(name)
-    return _Firewall(parameters, changes).apply()
+    return _Firewall(request, changes).apply()
 
 
 class _Firewall:
-    def __init__(self, parameters: dict[str, Any], changes: Changes) -> None:
-        self._parameters, self._changes = parameters, changes
+    def __init__(self, request: Request, changes: Changes) -> None:
+        self._request, self._changes = request, changes
         self._state = load_state(_STATE)
         self._kept = decode_rules(self._state["rules"]) if self._state else None
         self._kept_by: str | None = self._state.get("backend")
         self._ports: list[int] = []
         self._rules: Rules | None = None
-        if parameters["state"] == "present":
-            self._ports = _pool_ports(parameters["port"])
-            self._rules = build_rules(parameters, self._ports)
-            self._backend = choose_backend(parameters["backend"], self._kept_by)
+        if request["state"] == "present":
+            self._ports = _pool_ports(request["port"])
+            self._rules = build_rules(request, self._ports)
+            self._backend = choose_backend(request["backend"], self._kept_by)
         else:
             self._backend = BACKENDS[self._kept_by or "nftables"]
 
-    def apply(self) -> dict[str, Any]:
+    def apply(self) -> Result:
         rules, backend, changes = self._rules, self._backend, self._changes
-        result = {"backend": backend.name}
+        result = Result(backend=backend.name, outcome="done", rollback="")
         if rules is None and self._kept is None:
             return result
         if rules and rules.chain and backend.name != "nftables":
@@ -64,21 +63,21 @@ class _Firewall:
         if rules and rules == live:
             self._keep(self._state["fingerprint"])
             return result
-        if rules and not self._parameters["allow_cut_off"]:
+        if rules and not self._request["allow_cut_off"]:
             self._guard(rules, live)
         changes.record_text(f"{backend.name} rules", _described(live), _described(rules))
         if changes.check_mode or (rules is None and not backend.is_usable()):
             self._keep(fingerprint="")
             return result
-        return {**result, "confirm": self._make_live(live)}
+        return Result(backend=backend.name, outcome="unconfirmed", rollback=self._make_live(live))
 
-    def confirm(self, name: str) -> dict[str, Any]:
+    def confirm(self, name: str) -> Result:
         if not is_armed(name):
             self._require_old_rules("No new connection got through the new rules in time.")
-            return {"rolled_back": True}
+            return Result(backend=self._backend.name, outcome="rolled_back", rollback="")
         self._keep(self._backend.fingerprint(self._rules) if self._rules else "")
         disarm(name)
-        return {"backend": self._backend.name}
+        return Result(backend=self._backend.name, outcome="done", rollback="")
 
     def _is_kept_live(self) -> bool:
         if self._kept is None or self._kept_by != self._backend.name:
@@ -101,13 +100,13 @@ class _Firewall:
     def _guard(self, rules: Rules, live: Rules | None) -> None:
         peers = {}
         if find_master():
-            peers = advertised_peers(self._parameters["kinds"], self._ports[0], self._changes)
+            peers = advertised_peers(self._request["kinds"], self._ports[0], self._changes)
         require_nobody_cut_off(peers | connected_peers(), rules, live)
 
     def _make_live(self, live: Rules | None) -> str:
         leaving = self._kept if self._kept_by == self._backend.name else None
         forward = self._backend.script(self._rules, leaving)
-        name = arm(self._backend.script(live, self._rules), self._parameters["rollback_seconds"])
+        name = arm(self._backend.script(live, self._rules), self._request["rollback_seconds"])
         try:
             run("sh", "-e", stdin=forward)
         except NodeError as error:

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, Union
 
 from .._ports import Ports
+from .interface import POOL_PORT, Request
 
 Network = Union[ipaddress.IPv4Network, ipaddress.IPv6Network]
 FAMILIES = (4, 6)
-POOL_PORT = "pool"  # in a flow: whichever port HTCondor uses on the node
 
 
 class Rule(NamedTuple):
@@ -79,15 +79,15 @@ def decode_rules(stored: Mapping[str, Any]) -> Rules:
     return Rules(tuple(rules), stored["sets"], stored["action"], stored["chain"])
 
 
-def build_rules(parameters: Mapping[str, Any], pool_ports: Iterable[int]) -> Rules:
+def build_rules(request: Request, pool_ports: Iterable[int]) -> Rules:
     pool = [Ports(port, port) for port in sorted(pool_ports)]
     rules = (
         Rule(flow["protocol"], ports, flow["peers"])
-        for flow in parameters["flows"]
+        for flow in request["flows"]
         for ports in (pool if flow["ports"] == POOL_PORT else [Ports.parse(flow["ports"])])
     )
-    sets = {name: without_overlap(members) for name, members in parameters["sets"].items()}
-    return Rules(tuple(dict.fromkeys(rules)), sets, parameters["action"], parameters["chain"])
+    sets = {name: without_overlap(members) for name, members in request["sets"].items()}
+    return Rules(tuple(dict.fromkeys(rules)), sets, request["action"], request["chain"])
 
 
 def without_overlap(members: Iterable[str]) -> list[str]:

@@ -17,6 +17,7 @@ from .._node.state import STATE_FOLDER, load_state, save_state
 from .._node.systemd import has_systemd
 from .._ports import condense, expand
 from .capacity import Resources, job_limit, require_fit
+from .interface import Request, Result, Setting
 from .kernel import Kernel
 from .model import CONNTRACK_MAX, PORT_RANGE, RESERVED_PORTS, WIDEST_RANGE, Workload
 from .plan import CONDOR_DEFAULTS, Value, parse_range, plan_condor, plan_kernel, reserved_by_others
@@ -41,9 +42,9 @@ _DEFAULT_JOBS = 10000
 _CAP_SYS_RESOURCE = 24
 
 
-def converge(parameters: dict[str, Any], changes: Changes) -> dict[str, Any]:
+def converge(request: Request, changes: Changes) -> Result:
     tuning = _Tuning(changes)
-    return tuning.remove() if parameters["state"] == "absent" else tuning.tune(parameters)
+    return tuning.remove() if request["state"] == "absent" else tuning.tune(request)
 
 
 class _Tuning:
@@ -56,17 +57,15 @@ class _Tuning:
         self._state |= load_state(_STATE)
         self._unset: dict[str, str] = {}
 
-    def tune(self, parameters: dict[str, Any]) -> dict[str, Any]:
-        workload, overrides = self._workload(parameters), parameters["overrides"]
+    def tune(self, request: Request) -> Result:
+        workload, overrides = self._workload(request), request["overrides"]
         ceiling = self._descriptor_ceiling()
         for_condor = {name: value for name, value in overrides.items() if "." not in name}
         for_kernel = {name: value for name, value in overrides.items() if "." in name}
         settings = plan_condor(workload, self._config, self._dropin, for_condor, ceiling)
-        port = parameters["port"] or (
-            configured_port(self._config) if self._config else DEFAULT_PORT
-        )
+        port = request["port"] or (configured_port(self._config) if self._config else DEFAULT_PORT)
         others = reserved_by_others(self._kernel, expand(self._state["reserved"]))
-        reserved = others | expand(",".join(parameters["reserved_ports"])) | ({port} - {0})
+        reserved = others | expand(",".join(request["reserved_ports"])) | ({port} - {0})
         backlog = self._resulting("SOCKET_LISTEN_BACKLOG", settings)
         keys = plan_kernel(workload, self._kernel, reserved, for_kernel, backlog)
         keys = self._settable(keys)
@@ -78,26 +77,29 @@ class _Tuning:
         self._state["reserved"] = condense(reserved - others)
         self._apply(keys, settings, tuning_script)
         return {
-            "settings": {name: each._asdict() for name, each in (keys | settings).items()},
+            "settings": {
+                name: Setting(value=each.value, reason=each.reason)
+                for name, each in (keys | settings).items()
+            },
             "not_set": self._unset,
             "max_jobs": job_limit(workload, resources).jobs if workload.running_jobs else None,
             "pending_restart": pending_restart(master) if (master := find_master()) else [],
         }
 
-    def remove(self) -> dict[str, Any]:
+    def remove(self) -> Result:
         self._apply({}, {}, None)
-        return {"not_set": self._unset}
+        return Result(settings={}, not_set=self._unset, max_jobs=None, pending_restart=[])
 
-    def _workload(self, parameters: dict[str, Any]) -> Workload:
-        kinds, config = frozenset(parameters["kinds"]), self._config
+    def _workload(self, request: Request) -> Workload:
+        kinds, config = frozenset(request["kinds"]), self._config
         jobs = slots = 0
         if "submit" in kinds:
-            jobs = parameters["running_jobs"] or (
+            jobs = request["running_jobs"] or (
                 config.integer("MAX_JOBS_RUNNING", _DEFAULT_JOBS) if config else _DEFAULT_JOBS
             )
         if "worker" in kinds and config:
             slots = config.integer("NUM_CPUS", 1)
-        return Workload(kinds, jobs, parameters["pool_size"], slots, parameters["nat_idle_timeout"])
+        return Workload(kinds, jobs, request["pool_size"], slots, request["nat_idle_timeout"])
 
     def _descriptor_ceiling(self) -> int:
         """The highest descriptor limit that a daemon started as root can give itself here."""

@@ -50,8 +50,8 @@ def test_the_old_rules_are_said_to_be_back_only_if_they_are():
     load(backend.script(old, None))
     state = {"backend": "nftables", "rules": old.encode(), "fingerprint": backend.fingerprint(old)}
     save_state(STATE_FOLDER / "firewall.json", state)
-    too_late = {"state": "absent", "confirm": "poolnet-rollback-0"}
-    assert converge(too_late, Changes(check_mode=False)) == {"rolled_back": True}
+    too_late = {"state": "absent", "step": "confirm", "rollback": "poolnet-rollback-0"}
+    assert converge(too_late, Changes(check_mode=False))["outcome"] == "rolled_back"
     load(backend.script(None, old))
     with pytest.raises(NodeError, match="not the ones last kept"):
         converge(too_late, Changes(check_mode=False))
