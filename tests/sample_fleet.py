@@ -14,6 +14,12 @@ DROPPED = {"outcome": "dropped", "address": "192.0.2.7:9618", "meaning": "The po
 ROOM = {"running_jobs": 300, "more_jobs": 900, "limited_by": "ports", "max_jobs_running": 10000}
 
 
+def logs_request(folder, since=None):
+    """What the health module is asked, to judge a folder of logs."""
+    unset = dict.fromkeys(("condor_config", "nat_idle_timeout"))
+    return unset | {"log_dir": str(folder), "since": since, "fail_on": "never"}
+
+
 def sound_pool(workers):
     members = {
         "worker": [f"w{number:04}.example.org" for number in range(workers)],

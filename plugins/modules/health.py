@@ -12,6 +12,11 @@ description:
   - Works with the stock shared port daemon too. It changes nothing and needs nothing installed.
   - Without root it checks what it can, and lists the rest in RV(unchecked).
 options:
+  condor_config:
+    description:
+      - The main configuration file of the HTCondor to look at, on a host that has several.
+      - Without it, the file that HTCondor's tools find by themselves.
+    type: path
   log_dir:
     description:
       - A folder of logs, or one log, on the host. Without it, HTCondor's own.
@@ -111,15 +116,20 @@ headroom:
   type: dict
 """
 
+from typing import cast
+
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._node.errors import NodeError
+from ..module_utils._pool_health.findings import fails
 from ..module_utils._pool_health.health import check_health
+from ..module_utils._pool_health.interface import HealthRequest
 
 
 def main() -> None:
     module = AnsibleModule(
         {
+            "condor_config": {"type": "path"},
             "log_dir": {"type": "path"},
             "since": {"type": "str"},
             "fail_on": {"type": "str", "default": "warning"},
@@ -127,11 +137,12 @@ def main() -> None:
         },
         supports_check_mode=True,
     )
+    request = cast("HealthRequest", module.params)
     try:
-        result = check_health(**module.params)
+        result = check_health(request)
     except NodeError as error:
         module.fail_json(msg=str(error))
-    if result.pop("failed"):
+    if fails(result["status"], request["fail_on"]):
         module.fail_json(**result)
     module.exit_json(**result)
 

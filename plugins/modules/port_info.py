@@ -12,6 +12,12 @@ description:
     each running job.
   - Works with the stock shared port daemon too. It changes nothing. It needs root to see which
     daemon holds a socket.
+options:
+  condor_config:
+    description:
+      - The main configuration file of the HTCondor to look at, on a host that has several.
+      - Without it, the file that HTCondor's tools find by themselves.
+    type: path
 attributes:
   check_mode:
     description: Does the same in check mode, since it changes nothing.
@@ -82,17 +88,21 @@ unchecked:
   elements: str
 """
 
+from typing import cast
+
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._condor.config import ConfigError
+from ..module_utils._node.errors import NodeError
+from ..module_utils._pool_health.interface import PortInfoRequest
 from ..module_utils._pool_health.port_info import describe_ports
 
 
 def main() -> None:
-    module = AnsibleModule({}, supports_check_mode=True)
+    module = AnsibleModule({"condor_config": {"type": "path"}}, supports_check_mode=True)
     try:
-        result = describe_ports()
-    except (ConfigError, OSError) as error:
+        result = describe_ports(cast("PortInfoRequest", module.params))
+    except (NodeError, ConfigError, OSError) as error:
         module.fail_json(msg=str(error))
     module.exit_json(**result)
 

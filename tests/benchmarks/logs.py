@@ -11,6 +11,7 @@ from pathlib import Path
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.health import (
     check_health,
 )
+from sample_fleet import logs_request
 
 SIZE = 10**9
 MIN_MB_PER_SECOND, MAX_RESIDENT_MB = 100, 50
@@ -58,7 +59,7 @@ def write_log(path, trouble, every):
 def measure(folder, since):
     """Runs in a process of its own, so that the peak memory is the reading's."""
     started = time.perf_counter()
-    result = check_health(folder, since, "never", None)
+    result = check_health(logs_request(folder, since))
     return {
         "seconds": time.perf_counter() - started,
         "resident_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6,

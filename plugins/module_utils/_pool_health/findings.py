@@ -2,30 +2,47 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Final, NamedTuple
 
-INFO, WARNING, CRITICAL = "info", "warning", "critical"
-HEALTHY, UNKNOWN = "healthy", "unknown"
+from .interface import FindingResult, Severity, Status
+
+INFO: Final = "info"
+WARNING: Final = "warning"
+CRITICAL: Final = "critical"
+HEALTHY: Final = "healthy"
+UNKNOWN: Final = "unknown"
 RANK = {HEALTHY: 0, INFO: 0, UNKNOWN: 1, WARNING: 2, CRITICAL: 3}
 FAIL_ON = (UNKNOWN, WARNING, CRITICAL, "never")
 
 
 class Finding(NamedTuple):
     id: str
-    severity: str
+    severity: Severity
     summary: str
-    evidence: dict[str, Any]
+    evidence: Mapping[str, object]
     fix: str  # the same on every host with the same cause, so that the fleet's report groups them
     passed: bool = False  # it left traces, and the host shows that it is over
 
-    def as_result(self) -> dict[str, Any]:
-        return {name: value for name, value in self._asdict().items() if name != "passed"}
+    def as_result(self) -> FindingResult:
+        return {
+            "id": self.id,
+            "severity": self.severity,
+            "summary": self.summary,
+            "evidence": dict(self.evidence),
+            "fix": self.fix,
+        }
 
 
-def status_of(severities: Iterable[str], *, complete: bool) -> str:
-    return max([HEALTHY if complete else UNKNOWN, *severities], key=RANK.__getitem__)
+def status_of(severities: Iterable[str], *, complete: bool) -> Status:
+    found = set(severities)
+    if CRITICAL in found:
+        return CRITICAL
+    if WARNING in found:
+        return WARNING
+    return HEALTHY if complete and UNKNOWN not in found else UNKNOWN
 
 
 def fails(status: str, fail_on: str) -> bool:
-    return fail_on in RANK and RANK[status] >= RANK[fail_on]
+    threshold = RANK.get(fail_on.strip().lower())
+    return threshold is not None and RANK[status] >= threshold

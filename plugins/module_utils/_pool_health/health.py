@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import time
 from pathlib import Path
-from typing import Any
 
 from .._node.errors import NodeError
 from .._text import counted
 from .evidence import Evidence
-from .findings import FAIL_ON, INFO, Finding, fails, status_of
+from .findings import FAIL_ON, INFO, Finding, status_of
 from .gather import Host
+from .instance import choose_instance
+from .interface import HealthRequest, HealthResult
 from .logs.folder import read_copied_logs
 from .logs.stamps import parse_duration
 from .rules.registry import diagnose
@@ -19,15 +20,11 @@ from .rules.registry import diagnose
 _RECENT = 600  # long enough to span bursts that come every few minutes
 
 
-def check_health(
-    log_dir: str | None, since: str | None, fail_on: str, nat_idle_timeout: int | None
-) -> dict[str, Any]:
-    fail_on, since, log_dir = (
-        fail_on.strip().lower(),
-        (since or "").strip(),
-        (log_dir or "").strip(),
-    )
-    _validate(log_dir, fail_on, nat_idle_timeout)
+def check_health(request: HealthRequest) -> HealthResult:
+    since, log_dir = (request["since"] or "").strip(), (request["log_dir"] or "").strip()
+    nat_idle_timeout = request["nat_idle_timeout"]
+    _validate(log_dir, request["fail_on"].strip().lower(), nat_idle_timeout)
+    choose_instance(request["condor_config"])
     evidence = Evidence(time.time(), nat_idle_timeout=nat_idle_timeout or 0)
     host = Host(evidence)
     is_copy = bool(log_dir) and not host.keeps_logs_in(Path(log_dir))
@@ -49,7 +46,6 @@ def check_health(
     findings = [_dated(each) for each in diagnose(evidence) if wants_history or not each.passed]
     status = status_of((each.severity for each in findings), complete=not evidence.unchecked)
     return {
-        "failed": fails(status, fail_on),
         "msg": _message(status, findings, evidence),
         "status": status,
         "findings": [each.as_result() for each in findings],

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections import Counter
 
 from .._condor.layout import master_config
 from .._condor.master import find_master
@@ -12,6 +12,8 @@ from .evidence import SHARED_PORT, Owner
 from .host.census import NEEDS_ROOT, Census
 from .host.ports import BUDGET_SETTINGS, port_budget
 from .host.tcp import Connection, connections
+from .instance import choose_instance
+from .interface import DaemonSockets, PortInfoRequest, PortInfoResult
 
 _MAX_PORTS = 20
 _EXPLANATION = (
@@ -23,7 +25,8 @@ _EXPLANATION = (
 )
 
 
-def describe_ports() -> dict[str, Any]:
+def describe_ports(request: PortInfoRequest) -> PortInfoResult:
+    choose_instance(request["condor_config"])
     config, master = master_config(*BUDGET_SETTINGS), find_master()
     sockets, listeners = list(connections()), list(unix_listeners())
     census = Census(master)
@@ -32,12 +35,11 @@ def describe_ports() -> dict[str, Any]:
         state = "not running" if config else "not installed"
         unchecked.insert(0, f"HTCondor's sockets: it is {state} here.")
     budget = port_budget(config, sockets, census.running, census.descriptor_limit("schedd"))
-    daemons = _sockets_by_daemon(sockets, census.owners)
-    for name, row in daemons.items():
-        row["processes"] = census.running[name]
-    shadows = daemons.get("shadow", {}).get("outbound", 0)
+    daemons = _sockets_by_daemon(sockets, census.owners, census.running)
+    shadows = daemons["shadow"]["outbound"] if "shadow" in daemons else 0
     is_measured = budget.running_jobs > 0 and census.is_complete
-    result = {
+    result: PortInfoResult = {
+        "msg": "",
         "daemons": daemons,
         "running_jobs": budget.running_jobs,
         "ports_per_job": round(shadows / budget.running_jobs, 2) if is_measured else None,
@@ -47,19 +49,23 @@ def describe_ports() -> dict[str, Any]:
         "explanation": _EXPLANATION,
         "unchecked": unchecked,
     }
-    return {"msg": _message(result), **result}
+    result["msg"] = _message(result)
+    return result
 
 
 def _sockets_by_daemon(
-    sockets: list[Connection], owners: dict[int, Owner]
-) -> dict[str, dict[str, Any]]:
+    sockets: list[Connection], owners: dict[int, Owner], running: Counter[str]
+) -> dict[str, DaemonSockets]:
     listening = {each.local.port for each in sockets if each.is_listening}
-    daemons: dict[str, dict[str, Any]] = {}
+    daemons: dict[str, DaemonSockets] = {}
     for each in sockets:
         owner = owners.get(each.inode)
         if owner is None or not owner.is_daemon:
             continue
-        row = daemons.setdefault(owner.name, {"listening": [], "inbound": 0, "outbound": 0})
+        row = daemons.setdefault(
+            owner.name,
+            DaemonSockets(processes=running[owner.name], listening=[], inbound=0, outbound=0),
+        )
         if each.is_listening:
             row["listening"] = sorted({*row["listening"], each.local.port})[:_MAX_PORTS]
         elif each.remote.port:
@@ -67,14 +73,13 @@ def _sockets_by_daemon(
     return dict(sorted(daemons.items()))
 
 
-def _message(result: dict[str, Any]) -> str:
+def _message(result: PortInfoResult) -> str:
     if result["unchecked"]:
         return f"Not checked: {result['unchecked'][0]}"
     daemons = result["daemons"]
-    shared = daemons.get(SHARED_PORT, {}).get("listening")
-    inbound, outbound = (
-        sum(row[way] for row in daemons.values()) for way in ("inbound", "outbound")
-    )
+    shared = daemons[SHARED_PORT]["listening"] if SHARED_PORT in daemons else []
+    inbound = sum(row["inbound"] for row in daemons.values())
+    outbound = sum(row["outbound"] for row in daemons.values())
     parts = [
         f"The shared port is {shared[0]}." if shared else "No shared port daemon listens here.",
         f"HTCondor has {inbound:,} inbound and {outbound:,} outbound connections.",

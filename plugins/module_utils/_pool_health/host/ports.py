@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..._condor.config import Config
 from ..._condor.layout import daemon_list
@@ -21,6 +21,7 @@ from ..._pool_sysctl.model import (
 )
 from ..._pool_sysctl.plan import CONDOR_DEFAULTS, parse_range
 from ..._ports import Ports, expand
+from ..interface import Headroom, PortUse
 from .tcp import TIME_WAIT, Connection
 
 BUDGET_SETTINGS = ("MAX_JOBS_RUNNING", "NUM_CPUS")
@@ -39,7 +40,7 @@ class PortBudget(NamedTuple):
     need_at_most: int = 0
     job_limit: Limit | None = None  # on a submit node
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> PortUse:
         return {
             "range": str(self.ports),
             "set_by": self.setting,
@@ -50,7 +51,7 @@ class PortBudget(NamedTuple):
             "need_at_full_load": self.need_at_most,
         }
 
-    def headroom(self) -> dict[str, Any] | None:
+    def headroom(self) -> Headroom | None:
         if self.job_limit is None:
             return None
         more, limit = self.job_limit.jobs - self.running_jobs, self.job_limit.what

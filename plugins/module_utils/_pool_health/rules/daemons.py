@@ -9,6 +9,7 @@ from ..._probe.prober import ANSWERED, CLOSED, SILENT
 from ..._text import counted
 from ..evidence import SHARED_PORT, Evidence, Queue
 from ..findings import CRITICAL, INFO, WARNING, Finding
+from ..interface import Severity
 from ..logs.tally import Sighting, describe, when
 
 _NEARLY_FULL = 0.8
@@ -53,7 +54,7 @@ def _busy(name: str, queue: Queue | None, lines: list[Sighting], *, is_crowded: 
     summary += f" It is the {name} that is slow, not the shared port daemon."
     is_full = queue is not None and queue.is_full
     remedy = _REMEDIES.get(name, "Find in its log what keeps that daemon busy.")
-    severity = CRITICAL if is_full else WARNING if lost or is_crowded else INFO
+    severity: Severity = CRITICAL if is_full else WARNING if lost or is_crowded else INFO
     # Our daemon held the clients, and has said that they were all served.
     passed = severity == INFO and news == "released"
     return Finding("endpoint_busy", severity, summary, facts, remedy + _BURSTS, passed)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from ..._pool_sysctl.model import SAFETY_LEVEL
 from ..evidence import Evidence, Gauge
 from ..findings import CRITICAL, WARNING, Finding
+from ..interface import Severity
 from ..logs.tally import describe
 
 _NEAR, _AT = 0.8, 0.95
@@ -93,6 +94,6 @@ def conntrack_full(evidence: Evidence) -> Iterator[Finding]:
         )
 
 
-def _pressure(gauge: Gauge) -> str:
+def _pressure(gauge: Gauge) -> Severity | None:
     share = gauge.used / gauge.limit if gauge.limit else 0
-    return CRITICAL if share >= _AT else WARNING if share >= _NEAR else ""
+    return CRITICAL if share >= _AT else WARNING if share >= _NEAR else None

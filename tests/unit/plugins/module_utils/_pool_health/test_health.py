@@ -4,6 +4,7 @@ import json
 
 import pytest
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.errors import NodeError
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.findings import fails
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.health import (
     check_health,
 )
@@ -45,10 +46,12 @@ LINES = {
     "SharedPortEndpoint: did not successfully find SharedPortServer address.": "ad_file_wrong",
 }  # fmt: skip
 
+OPTIONS = dict.fromkeys(("condor_config", "log_dir", "since", "nat_idle_timeout"))
+
 
 def diagnose(folder, *lines, since=None, fail_on="warning"):
     (folder / "SchedLog").write_text("".join(f"07/15/20 10:10:04 {line}\n" for line in lines))
-    return check_health(str(folder), since, fail_on, None)
+    return check_health(OPTIONS | {"log_dir": str(folder), "since": since, "fail_on": fail_on})
 
 
 @pytest.mark.parametrize(("line", "expected"), LINES.items())
@@ -101,14 +104,20 @@ def test_old_logs_are_outside_a_short_since_and_that_is_said(tmp_path):
 )
 def test_fail_on(tmp_path, fail_on, failed):
     result = diagnose(tmp_path, f"{BUSY}{FULL} (err=11)", fail_on=fail_on)
-    assert (result["failed"], result["status"], len(result["findings"])) == (failed, "warning", 1)
+    assert (result["status"], len(result["findings"])) == ("warning", 1)
+    assert fails(result["status"], fail_on) == failed
 
 
 @pytest.mark.parametrize(
     "wrong",
-    [{"since": "soon"}, {"fail_on": "red"}, {"log_dir": "/no/such"}, {"nat_idle_timeout": -1}],
+    [
+        {"since": "soon"},
+        {"fail_on": "red"},
+        {"log_dir": "/no/such"},
+        {"nat_idle_timeout": -1},
+        {"condor_config": "/no/such"},
+    ],
 )
 def test_a_wrong_option_is_named(wrong):
-    options = {"log_dir": None, "since": None, "fail_on": "never", "nat_idle_timeout": None}
     with pytest.raises(NodeError, match=f"^{next(iter(wrong))}"):
-        check_health(**options | wrong)
+        check_health(OPTIONS | {"fail_on": "never"} | wrong)
