@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 _COLLECTION = Path(__file__).resolve().parents[2]
-_SOURCES = ("_cedar/*.py", "_condor/config.py", "_daemon/*.py")
+_SOURCES = ("_cedar/*.py", "_condor/config.py", "_daemon/**/*.py")
 _MAIN = """\
 import sys
 
@@ -48,7 +48,7 @@ def build_daemon_file(collection: Path = _COLLECTION) -> DaemonFile:
     version = f"{_collection_version(collection)}+{digest[:12]}"
     files["__main__.py"] = _MAIN.format(version=version)
     buffer = io.BytesIO()
-    buffer.write(launcher.encode())
+    buffer.write(launcher.replace("@VERSION@", version).encode())
     with zipfile.ZipFile(buffer, "a") as archive:
         for name, text in sorted(files.items()):
             archive.writestr(zipfile.ZipInfo(name), text)

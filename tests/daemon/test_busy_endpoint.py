@@ -35,7 +35,7 @@ def test_clients_wait_in_order_and_the_log_tells_of_one_episode(node):
 
 
 def test_a_long_episode_is_summarised(plain_node):
-    plain_node.install(builds.with_fault("journal", "SUMMARY_INTERVAL = 2"))
+    plain_node.install(builds.with_fault("worker/log_limiter", "SUMMARY_INTERVAL = 2"))
     stalled(plain_node.start())
     plain_node.line_up("schedd", range(7))
     eventually(lambda: re.search(r"schedd has been busy for \d+s: 7 waiting", plain_node.log))

@@ -75,9 +75,9 @@ def test_ccb_arriving_without_a_master(plain_node):
 @pytest.mark.parametrize(
     ("module", "fault", "reason"),
     [
-        ("daemon", "def read_config(): raise KeyError('early')", "KeyError: 'early'"),
-        ("server", "Server.run = None", "did not start"),
-        ("gcm", "_LIBRARIES = ()", "libcrypto"),
+        ("supervisor/startup", "def read_config(): raise KeyError('early')", "KeyError: 'early'"),
+        ("worker/event_loop", "Server.run = None", "did not start"),
+        ("supervisor/aes_gcm", "_LIBRARIES = ()", "libcrypto"),
     ],
 )
 def test_a_failed_start(node, module, fault, reason):

@@ -137,7 +137,7 @@ def test_killing_the_worker_refuses_nobody(node):
 
 def test_a_hung_worker_is_replaced(plain_node):
     node = plain_node
-    node.install(builds.with_fault("workers", "_SILENT_TICKS = 3"))
+    node.install(builds.with_fault("supervisor/workers", "_SILENT_TICKS = 3"))
     (worker,) = node.start().workers
     os.kill(worker, signal.SIGSTOP)
     eventually(lambda: field(worker, "State").startswith("T"))

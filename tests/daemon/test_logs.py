@@ -35,7 +35,7 @@ def test_handoffs_are_not_logged_and_troubles_are_summarised(node):
 
 
 def test_a_traceback_reaches_the_log_without_the_cookie(node):
-    node.install(builds.with_fault("counters", CRASH_ON_BOOM))
+    node.install(builds.with_fault("shared/counters", CRASH_ON_BOOM))
     assert is_closed(node.start().connect(request("boom")))
     eventually(lambda: "died with status 1" in node.log)
     assert re.search(r'Traceback.*counters.py", line \d+, in kind_of', node.log, re.DOTALL)

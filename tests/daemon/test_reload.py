@@ -11,10 +11,11 @@ from daemon.rig.wire import AUTHENTICATE, QUERY_INSTANCE, read_to_end, request
 BAD_CODE = {
     "empty": lambda: b"#!/bin/sh\n",
     "cut short": lambda: builds.shipped().content[:-2000],
-    "syntax error": lambda: builds.with_fault("server", "def ("),
-    "worker dies": lambda: builds.with_fault("server", "Server.run = None"),
+    "syntax error": lambda: builds.with_fault("worker/event_loop", "def ("),
+    "worker dies": lambda: builds.with_fault("worker/event_loop", "Server.run = None"),
     "hands nothing off": lambda: builds.with_fault(
-        "trial", "_TIMEOUT = 1\nfrom . import courier\ncourier.PASS_SOCK = b''"
+        "supervisor/check_config",
+        "_TIMEOUT = 1\nfrom ..worker import handoff\nhandoff.PASS_SOCK = b''",
     ),
 }
 BAD_SETTINGS = {
@@ -95,7 +96,7 @@ def test_new_code_that_passes_its_trial_and_then_fails_leaves_the_port_to_stock(
     schedd = node.endpoint("schedd", 0)
     node.line_up("schedd", range(10))
     node.wait_for_counts("schedd", waiting=9)
-    node.install(builds.with_fault("daemon", "read_config = None"))
+    node.install(builds.with_fault("supervisor/startup", "read_config = None"))
     node.reload("main_init() called")
     assert schedd.numbers(10) == list(range(10))
     eventually(lambda: not node.workers)
@@ -108,6 +109,6 @@ def test_a_signal_during_start_up_is_not_lost(plain_node, number):
     fault = (
         "_read = read_config\ndef read_config():\n    os.kill(os.getpid(), {})\n    return _read()"
     )
-    node.install(builds.with_fault("daemon", fault.format(int(number))))
+    node.install(builds.with_fault("supervisor/startup", fault.format(int(number))))
     node.spawn([node.program, "-f", "-p", str(node.port)])
     eventually(lambda: ("Reread" if number == signal.SIGHUP else "EXITING") in node.log)

@@ -4,7 +4,9 @@ import contextlib
 
 from ansible_collections.poolnet.htcondor.plugins.module_utils._cedar import frames, request, sinful
 from ansible_collections.poolnet.htcondor.plugins.module_utils._condor import config
-from ansible_collections.poolnet.htcondor.plugins.module_utils._daemon import inherit
+from ansible_collections.poolnet.htcondor.plugins.module_utils._daemon.supervisor import (
+    master_environment,
+)
 
 ADDRESS = b"<192.0.2.1:9618?PrivAddr=%3c10.0.0.1:1%3e&addrs=192.0.2.1-9618+[fd77--1]-9618&sock=a>"
 REQUEST = frames.connect_request("schedd_1", "TOOL", 20)
@@ -53,8 +55,8 @@ def address(data):
 def inheritance(data):
     text = data.decode("latin-1")
     with contextlib.suppress(ValueError):
-        assert len(inherit.parse_inherit(text).listeners) <= text.count("1")
-    if session := inherit.parse_session(text):
+        assert len(master_environment.parse_inherit(text).listeners) <= text.count("1")
+    if session := master_environment.parse_session(text):
         assert text.count(session.secret)
         assert repr(session) == "Session(<hidden>)"
 

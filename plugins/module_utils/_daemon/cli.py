@@ -10,13 +10,13 @@ import sys
 
 from .._cedar.sinful import MAX_PORT
 from .._condor.config import Config, ConfigError
-from .daemon import Daemon, Options
-from .program import Program
 from .prometheus import render_prometheus
-from .settings import UnsupportedError
 from .status import StatusError, read_status, render_text
-from .trial import check_config
-from .workers import WorkerError
+from .supervisor.check_config import check_config
+from .supervisor.program_file import Program
+from .supervisor.settings import UnsupportedError
+from .supervisor.startup import Daemon, Options
+from .supervisor.workers import WorkerError
 
 NAME = "poolnet-shared-port"
 EXIT_UNSUPPORTED = 3

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .counters import CURRENT, KIND_COUNTERS, PEAKS, PORT_COUNTERS
+from .shared.counters import CURRENT, KIND_COUNTERS, PEAKS, PORT_COUNTERS
 from .status import Status
 
 

@@ -1,4 +1,4 @@
-"""The status file beside the ad file: the daemon writes it; `status` and the modules read it."""
+"""What `status` and the modules can learn of a running daemon, from its status file or /proc."""
 
 from __future__ import annotations
 
@@ -7,11 +7,13 @@ import os
 import time
 from typing import Any
 
-from .counters import KIND_COUNTERS, PORT, Snapshot
+from .shared.counters import KIND_COUNTERS, PORT, Snapshot
 
 Status = dict[str, Any]
 FORMAT = 1
 REFRESH_INTERVAL = 10
+WORKER_NAME = "poolnet-handoff"
+_VERSION_OPTION = "poolnet_version="  # the launcher gives it to Python with -X
 _STALE_AFTER = 6 * REFRESH_INTERVAL
 
 
@@ -60,6 +62,36 @@ def read_status(ad_file: str) -> Status:
     if ours and age > _STALE_AFTER:
         raise StatusError(f"process {pid} last wrote {path} {age:.0f} s ago; is the disk full?")
     return status
+
+
+def running_version(pid: int) -> str | None:
+    """The version that serves under supervisor `pid`. This needs no file and no privilege.
+
+    None for stock, for a daemon that has no worker of its own version (yet), and for the first
+    release, which tells its version only in the status file.
+    """
+    version = _version_on_command_line(pid)
+    # A worker keeps the command line that the supervisor had when it forked.
+    serves = any(
+        _read_proc(child, "comm").strip() == WORKER_NAME
+        and _version_on_command_line(child) == version
+        for child in map(int, _read_proc(pid, f"task/{pid}/children").split())
+    )
+    return version if serves else None
+
+
+def _version_on_command_line(pid: int) -> str | None:
+    words = _read_proc(pid, "cmdline").split("\0")
+    options = (word for word in words if word.startswith(_VERSION_OPTION))
+    return next((option.removeprefix(_VERSION_OPTION) for option in options), None)
+
+
+def _read_proc(pid: int, name: str) -> str:
+    try:
+        with open(f"/proc/{pid}/{name}", encoding="utf-8", errors="replace") as file:
+            return file.read()
+    except OSError:
+        return ""
 
 
 def process_exists(pid: int) -> bool:

@@ -7,7 +7,8 @@ why="Python 3.9 or later is not installed"
 status=3
 for python in python3 python3.14 python3.13 python3.12 python3.11 python3.10 python3.9; do
     command -v "$python" > /dev/null || continue
-    why=$("$python" -I -S "$0" --version 2>&1) && exec "$python" -I -S "$0" "$@"
+    why=$("$python" -I -S "$0" --version 2>&1) &&
+        exec "$python" -I -S -X poolnet_version=@VERSION@ "$0" "$@"
     status=$?
 done
 printf '%s\n' "$why" >&2

@@ -6,11 +6,10 @@ import time
 from pathlib import Path
 
 import pytest
-from ansible_collections.poolnet.htcondor.plugins.module_utils._daemon import (
-    counters,
-    prometheus,
-    status,
-    succession,
+from ansible_collections.poolnet.htcondor.plugins.module_utils._daemon import prometheus, status
+from ansible_collections.poolnet.htcondor.plugins.module_utils._daemon.shared import counters
+from ansible_collections.poolnet.htcondor.plugins.module_utils._daemon.supervisor import (
+    upgrade_state,
 )
 
 SAMPLES = Path(__file__).with_name("samples")
@@ -56,11 +55,11 @@ def test_a_damaged_status_is_an_error(tmp_path, text):
         status.read_status(str(tmp_path / "ad"))
 
 
-def test_succession_format_1():
-    record = succession.decode_succession((SAMPLES / "succession-1.json").read_text())
+def test_upgrade_state_format_1():
+    record = upgrade_state.decode_upgrade_state((SAMPLES / "succession-1.json").read_text())
     assert record.descriptors == [12, 13, 5, 6]
     assert [(each.pid, each.current) for each in record.workers] == [(4243, False), (4250, True)]
     assert (record.started, record.instance) == (1798181000.25, "9a7ed2685e8d4c64")
     total = counters.combine([record.past, *(worker.snapshot for worker in record.workers)])
     assert (total["schedd"]["handed_off"], total["schedd"]["waiting"]) == (1200, 3)
-    assert succession.decode_succession(record.encode()) == record
+    assert upgrade_state.decode_upgrade_state(record.encode()) == record

@@ -8,8 +8,8 @@ from __future__ import annotations
 import socket
 from typing import NamedTuple
 
-from .._cedar.sinful import Address, Sinful, list_addresses
-from .._condor.config import Config, ConfigError
+from ..._cedar.sinful import Address, Sinful, list_addresses
+from ..._condor.config import Config, ConfigError
 
 ADDRESS_SETTINGS = (
     "ADVERTISE_IPV4_FIRST",

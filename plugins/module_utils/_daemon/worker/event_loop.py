@@ -11,13 +11,14 @@ from _socket import IPPROTO_TCP, MSG_DONTWAIT, MSG_PEEK, TCP_INFO, socket
 from collections import OrderedDict
 from collections.abc import Sequence
 
-from .._cedar.frames import NO_DEADLINE, QUERY_INSTANCE, frame
-from .._cedar.request import Decoder, MalformedError, Opening, classify, match_usual, opens_session
-from .channel import CLOSED, Channel
-from .clients import Client, Clients
-from .courier import OUT_OF_DESCRIPTORS, peer_of
-from .router import Identity, Router
-from .settings import Routing
+from ..._cedar.frames import NO_DEADLINE, QUERY_INSTANCE, frame
+from ..._cedar.request import Decoder, MalformedError, Opening, classify, match_usual, opens_session
+from ..shared.channel import CLOSED, Channel
+from ..shared.passed_socket import peer_of
+from ..shared.worker_settings import Identity, Routing
+from .client_sockets import Client, Clients
+from .handoff import OUT_OF_DESCRIPTORS
+from .router import Router
 
 _TICK = 1.0
 _ACCEPTS_PER_TURN = 32
@@ -61,7 +62,7 @@ class Server:
             self._epoll.register(descriptor, select.EPOLLIN)
 
     def run(self) -> None:
-        """Serve until told to drain, and then until every client in hand is dealt with."""
+        """Serve until told to stop accepting, and then until no client is left."""
         poll, listeners, readers, room = (
             self._epoll.poll,
             self._listeners,
@@ -80,8 +81,8 @@ class Server:
                 elif descriptor in room.waiters:
                     room.on_hang_up(descriptor, events, self._routing.request_timeout)
                 elif descriptor == self._channel.fileno():
-                    self._obey()
-            # Last, so that no event above is taken for that of a new client with the same number.
+                    self._read_channel()
+            # Accept last: a new client could reuse a descriptor that still has an event above.
             for descriptor in ready:
                 if descriptor in listeners:
                     self._accept(listeners[descriptor])
@@ -91,7 +92,7 @@ class Server:
                 self._tick(now)
             wake_at = min(tick_at, room.retry(now)) if room.queued else tick_at
             wake_at = min(wake_at, self._resume_accepting(now)) if self._resume_at else wake_at
-        self._router.journal.summarise(float("inf"))
+        self._router.troubles.summarise(float("inf"))
         self._report()
 
     def _accept(self, listener: socket) -> None:
@@ -216,7 +217,7 @@ class Server:
             self._epoll.modify(descriptor, 0)
 
     def _note_shortage(self) -> None:
-        self._router.journal.note(
+        self._router.troubles.note(
             "descriptors",
             f"overloaded: out of descriptors at a limit of {self._limit}, shedding clients"
             " (SHARED_PORT_MAX_FILE_DESCRIPTORS)",
@@ -230,7 +231,7 @@ class Server:
             self._epoll.modify(descriptor, select.EPOLLIN)
         return float("inf")
 
-    def _obey(self) -> None:
+    def _read_channel(self) -> None:
         order = self._channel.receive()
         if not order or order["type"] not in {"drain", CLOSED}:
             return
@@ -246,7 +247,7 @@ class Server:
         self._limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
         while self._readers and (oldest := next(iter(self._readers.values()))).deadline <= now:
             self._router.port_counts["timed_out"] += 1
-            self._router.journal.note(
+            self._router.troubles.note(
                 "timed_out",
                 f"closed {peer_of(oldest.client)}: no whole request within"
                 f" {self._routing.request_timeout}s (SEC_TCP_SESSION_DEADLINE)",
@@ -254,7 +255,7 @@ class Server:
             self._unwatch(oldest).close()
         self._room.sweep(now)
         self._router.in_flight.release_all()
-        self._router.journal.summarise(now)
+        self._router.troubles.summarise(now)
         self._report()
 
     def _report(self) -> None:
@@ -263,11 +264,11 @@ class Server:
 
 
 def _accepts_due(listener: socket) -> int:
-    """Asking costs less than the accept() that fails at the end of the queue."""
+    """How many clients to accept. Asking costs less than an accept() that finds none."""
     try:
         info = listener.getsockopt(IPPROTO_TCP, TCP_INFO, _QUEUE_LENGTH.size)
     except OSError:
-        return 1  # The trial's listener is not TCP.
+        return 1  # --check-config listens on a unix socket.
     return min(_QUEUE_LENGTH.unpack(info)[0], _ACCEPTS_PER_TURN) or 1
 
 

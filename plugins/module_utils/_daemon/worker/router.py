@@ -1,32 +1,21 @@
-"""Sends a client whose destination is known on its way: to a daemon, or to the waiting room."""
+"""Hands off a client whose endpoint is known, or puts it in the waiting room, or closes it."""
 
 from __future__ import annotations
 
 import errno
 import os
 import select
-from typing import NamedTuple
 
-from .._cedar.sinful import Address, find_sinful
-from .channel import Channel
-from .clients import Client
-from .counters import PORT, Snapshot, counts_for
-from .courier import WORTH_RETRYING, Courier, Endpoint, Endpoints, peer_of
-from .in_flight import InFlight
-from .journal import Journal
-from .settings import Routing
-from .waiting import WaitingRoom
-
-
-class Identity(NamedTuple):
-    """Who this daemon is to the processes around it."""
-
-    cookie: bytes
-    instance: bytes
-    addresses: frozenset[Address]
-
-    def __repr__(self) -> str:
-        return f"Identity(<hidden>, {self.instance!r}, {self.addresses!r})"
+from ..._cedar.sinful import find_sinful
+from ..shared.channel import Channel
+from ..shared.counters import PORT, Snapshot, counts_for
+from ..shared.passed_socket import peer_of
+from ..shared.worker_settings import Identity, Routing
+from .client_sockets import Client
+from .descriptors_in_flight import InFlight
+from .handoff import WORTH_RETRYING, Endpoint, Endpoints, Handoff
+from .log_limiter import LogLimiter
+from .waiting_room import WaitingRoom
 
 
 class Router:
@@ -42,11 +31,11 @@ class Router:
         self._channel = channel
         self.snapshot: Snapshot = {}
         self.port_counts = counts_for(self.snapshot, PORT)
-        self.journal = Journal(self._log)
+        self.troubles = LogLimiter(self._log)
         self.in_flight = InFlight(descriptor_limit)
         self._endpoints = Endpoints(identity.cookie, self.snapshot)
         audit = (lambda record: channel.send("audit", **record)) if routing.audited else None
-        self._deliver = Courier(routing.socket_folder, self.in_flight, audit).deliver
+        self._deliver = Handoff(routing.socket_folder, self.in_flight, audit).deliver
         self.room = WaitingRoom(epoll, self._deliver, self._log, self.port_counts)
 
     def route(self, client: Client, name: bytes, caller: bytes, deadline: int) -> None:
@@ -65,14 +54,14 @@ class Router:
 
     def reject(self, client: Client, reason: str) -> None:
         self.port_counts["malformed"] += 1
-        self.journal.note("malformed", f"rejected request from {peer_of(client)}: {reason}")
+        self.troubles.note("malformed", f"rejected request from {peer_of(client)}: {reason}")
         client.close()
 
     def _hold(self, endpoint: Endpoint, client: Client, deadline: int, error: int) -> None:
         self.room.hold(endpoint, client, deadline, error)
         if len(self.room.waiters) > self._max_waiting:
             self.room.refuse_one()
-            self.journal.note(
+            self.troubles.note(
                 "full",
                 f"overloaded: {self._max_waiting} clients are waiting, refusing the latest of the"
                 " longest line (POOLNET_SHARED_PORT_MAX_WAITING)",
@@ -83,7 +72,7 @@ class Router:
         # Another user's socket on disk may be closed to us; the supervisor can try it as root.
         if error != errno.EACCES or not self._channel.send("pass", client.fileno(), endpoint=name):
             endpoint.counts["absent"] += 1
-            self.journal.note(
+            self.troubles.note(
                 "absent",
                 f"failed to connect to {name} as requested by {peer_of(client)}:"
                 f" no such endpoint: {os.strerror(error)} (err={error})",

@@ -63,8 +63,8 @@ def combine(snapshots: Iterable[Snapshot]) -> Snapshot:
     return combined
 
 
-def settled(snapshot: Snapshot) -> Snapshot:
-    """What remains of a worker's counts once it has gone, and its clients with it."""
+def without_gauges(snapshot: Snapshot) -> Snapshot:
+    """The counts of a worker that has exited, and so has no clients now."""
     return {
         kind: {name: value for name, value in counts.items() if name not in CURRENT}
         for kind, counts in snapshot.items()

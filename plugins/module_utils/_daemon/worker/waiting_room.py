@@ -11,16 +11,16 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable
 
-from .clients import Client
-from .counters import Counts
-from .courier import WORTH_RETRYING, Endpoint
-from .journal import SUMMARY_INTERVAL
+from ..shared.counters import Counts
+from .client_sockets import Client
+from .handoff import WORTH_RETRYING, Endpoint
+from .log_limiter import SUMMARY_INTERVAL
 
 # The kernel has no event for "a unix listen queue has room", so we poll.
 _FIRST_RETRY = 0.001
 _SLOWEST_RETRY = 0.05
 _TURN = 32  # clients of one endpoint to pass before the others get a turn
-_CALM = 5  # seconds without a waiting client that end an episode
+_EPISODE_GAP = 5  # seconds without a waiting client that end an episode
 _MAX_LOGGED_EPISODES = 20
 _OUTCOMES = ("passed", "expired", "left", "refused", "absent")
 
@@ -102,12 +102,12 @@ class WaitingRoom:
         for waiter in [waiter for waiter in self.waiters.values() if waiter.deadline <= now]:
             self._release(waiter, "expired", now)
         for name, line in list(self._episodes.items()):
-            if not line.waiters and now - line.last_busy >= _CALM:
+            if not line.waiters and now - line.last_busy >= _EPISODE_GAP:
                 del self._episodes[name]
-                self._tell(line, f"is free again after {line.last_busy - line.started:.1f}s")
+                self._log_episode(line, f"is free again after {line.last_busy - line.started:.1f}s")
             elif now - line.summarised >= SUMMARY_INTERVAL:
                 line.summarised = now
-                self._tell(line, f"has been busy for {now - line.started:.0f}s")
+                self._log_episode(line, f"has been busy for {now - line.started:.0f}s")
 
     def _serve(self, line: _Line, now: float) -> None:
         delay = min(line.retry_delay * 2, _SLOWEST_RETRY)
@@ -151,7 +151,7 @@ class WaitingRoom:
             )
         return line
 
-    def _tell(self, line: _Line, news: str) -> None:
+    def _log_episode(self, line: _Line, news: str) -> None:
         if line.logged:
             name = line.endpoint.name.decode()
             self._log(f"SharedPortServer: endpoint {name} {news}: {line.summary()}")

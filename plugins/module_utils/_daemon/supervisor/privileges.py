@@ -12,7 +12,7 @@ import pwd
 import resource
 from collections.abc import Iterator
 
-from .._condor.config import Config, ConfigError
+from ..._condor.config import Config, ConfigError
 
 _FEWEST_DESCRIPTORS = 64
 

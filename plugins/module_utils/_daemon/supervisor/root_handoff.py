@@ -1,38 +1,17 @@
-"""What a worker asks the supervisor to do, because it could block or needs root."""
+"""Hands off a client for a worker that may not open the endpoint's socket on disk."""
 
 from __future__ import annotations
 
 import os
 import socket
 
-from .._cedar.request import is_endpoint_name
-from .channel import Message, rights
-from .counters import Snapshot, counts_for, kind_of
-from .courier import CARRIER, LINK_TYPE, PASS_SOCK, audit_record
+from ..._cedar.request import is_endpoint_name
+from ..shared.channel import Message, rights
+from ..shared.counters import Snapshot, counts_for, kind_of
+from ..shared.passed_socket import CARRIER, LINK_TYPE, PASS_SOCK, audit_record
+from .audit_log import audit
 from .log import Log
 from .privileges import as_root
-
-_MAX_COMMAND_LINE = 1024
-
-
-def audit(log: Log, record: Message) -> None:
-    """Log who received a connection through a socket on disk, in the stock daemon's words."""
-    process = f"/proc/{int(record['pid'])}"
-    try:
-        with as_root():
-            executable = os.readlink(f"{process}/exe")
-    except OSError:
-        executable = "(readlink failed)"
-    try:
-        with open(f"{process}/cmdline", encoding="utf-8", errors="replace") as arguments:
-            command = arguments.read(_MAX_COMMAND_LINE).replace("\0", " ").strip()
-    except OSError:
-        command = "(unable to read cmdline)"
-    log.write(
-        f"Forwarding connection to PID = {record['pid']}, UID = {record['uid']},"
-        f" GID = {record['gid']} [executable '{executable}'; command line '{command}']"
-        f" via {record['path']} from {record['peer'].strip('<>')}."
-    )
 
 
 def pass_as_root(folder: bytes, request: Message, snapshot: Snapshot, audit_log: Log) -> None:

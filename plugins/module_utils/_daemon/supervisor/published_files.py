@@ -7,12 +7,12 @@ import json
 import os
 import time
 
-from .advert import Advert
-from .counters import KIND_COUNTERS
+from ..prometheus import render_prometheus
+from ..shared.counters import KIND_COUNTERS
+from ..status import REFRESH_INTERVAL, Status, status_path
+from .advertised_address import Advert
 from .log import Log
-from .prometheus import render_prometheus
 from .settings import Settings
-from .status import REFRESH_INTERVAL, Status, status_path
 
 
 def render_ad(advert: Advert, status: Status) -> str:

@@ -11,7 +11,7 @@ import signal
 import socket
 import time
 
-from .._cedar.frames import (
+from ..._cedar.frames import (
     DC_AUTHENTICATE,
     DC_CHILDALIVE,
     HEADER,
@@ -19,11 +19,11 @@ from .._cedar.frames import (
     message,
     payload,
 )
-from .._cedar.sinful import Address
-from .children import die_with_parent, spawn
-from .gcm import TAG_SIZE, seal
-from .inherit import Master, Session
+from ..._cedar.sinful import Address
+from .aes_gcm import TAG_SIZE, seal
+from .fork import die_with_parent, spawn
 from .log import Log
+from .master_environment import Master, Session
 from .privileges import as_root, give_up_root
 
 _IV_SIZE = 16
@@ -93,7 +93,7 @@ class AliveReporter:
 
     def _send(self, pid: int, timeout: int) -> None:
         address = self._master.address
-        with as_root():  # It imports, and the condor account may be unable to read this Python.
+        with as_root():  # The condor account may be unable to read the modules that this imports.
             data = alive_message(self._session, pid, timeout)
         give_up_root()
         die_with_parent()

@@ -1,4 +1,4 @@
-"""Keeps a worker's log short: a first example of each trouble, then a count a minute."""
+"""Keeps a worker's log short: the first line of each kind of trouble, then a count a minute."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections.abc import Callable
 SUMMARY_INTERVAL = 60
 
 
-class Journal:
+class LogLimiter:
     def __init__(self, write: Callable[[str], object]) -> None:
         self._write = write
         # For each trouble: when its summary is due, how often it recurred, the latest example.

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 from typing import NamedTuple
 
-from .._cedar.request import is_endpoint_name
-from .._condor.config import Config
-from .advert import ADDRESS_SETTINGS, Network, read_network
+from ..._cedar.request import is_endpoint_name
+from ..._condor.config import Config
+from ..shared.worker_settings import Routing
+from .advertised_address import ADDRESS_SETTINGS, Network, read_network
 from .log import LogSettings, log_setting_names, read_log_settings
 
 _MAX_KEEPALIVE = 32767  # the most that TCP_KEEPIDLE takes
@@ -46,18 +47,6 @@ _NAMES = (
 
 class UnsupportedError(Exception):
     """This host needs something that only the stock daemon does."""
-
-
-class Routing(NamedTuple):
-    """All that the process doing the handoffs depends on. It is replaced when these change."""
-
-    default_endpoint: bytes
-    web_endpoint: bytes
-    socket_folder: bytes
-    audited: bool
-    request_timeout: int
-    max_waiting: int
-    max_descriptors: int
 
 
 class Settings(NamedTuple):

@@ -7,11 +7,11 @@ import os
 import socket
 from collections.abc import Sequence
 
-from .._cedar.sinful import ANY_IPV4, ANY_IPV6, MAX_PORT, Address
-from .._condor.config import Config, ConfigError
-from .advert import Network
+from ..._cedar.sinful import ANY_IPV4, ANY_IPV6, MAX_PORT, Address
+from ..._condor.config import Config, ConfigError
+from .advertised_address import Network
 
-_KERNEL_PICKS = 10  # its choice for IPv4 may be taken in IPv6
+_FREE_PORT_TRIES = 10  # the port that the kernel picks for IPv4 may be taken in IPv6
 _PROBES = 5
 _PROBE_INTERVAL = 5
 
@@ -22,7 +22,7 @@ def any_port(config: Config) -> Sequence[int]:
         low, high = (config.integer(f"{prefix}{end}PORT", 0) for end in ("LOW", "HIGH"))
         if 0 < low <= high <= MAX_PORT:
             return range(low, high + 1)
-    return [0] * _KERNEL_PICKS
+    return [0] * _FREE_PORT_TRIES
 
 
 def open_listeners(network: Network, ports: Sequence[int]) -> list[socket.socket]:

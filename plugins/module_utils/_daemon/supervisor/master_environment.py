@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from .._cedar.sinful import Sinful, find_sinful
+from ..._cedar.sinful import Sinful, find_sinful
 
 _TCP_SOCKET = "1"
 _SESSION = re.compile(r"(?:^| )SessionKey:(\S+)#\[[^\]]*\]([0-9A-Fa-f]+)")

@@ -1,4 +1,4 @@
-"""The process that the master starts. It holds the port, so that a worker's end refuses nobody."""
+"""The supervisor's loop: it keeps one worker accepting, and handles signals and upgrades."""
 
 from __future__ import annotations
 
@@ -10,22 +10,23 @@ import time
 from collections import deque
 from typing import NoReturn
 
-from .._cedar.frames import INSTANCE_ID_SIZE
-from .._condor.config import ConfigError
-from .advert import Advert, build_advert
-from .alive import AliveReporter
-from .channel import Channel, Message
-from .errands import audit, pass_as_root
-from .inherit import Master, parse_session
+from ..._cedar.frames import INSTANCE_ID_SIZE
+from ..._condor.config import ConfigError
+from ..shared.channel import Channel, Message
+from ..shared.worker_settings import Identity
+from ..status import process_exists, serving_status
+from .advertised_address import Advert, build_advert
+from .alive_report import AliveReporter
+from .audit_log import audit
 from .listeners import bound_address, configure
 from .log import Log
+from .master_environment import Master, parse_session
 from .privileges import as_root
-from .program import CONTROL_SIGNALS, Program, become
-from .publisher import Publisher
-from .router import Identity
+from .program_file import CONTROL_SIGNALS, Program, become
+from .published_files import Publisher
+from .root_handoff import pass_as_root
 from .settings import Settings, read_config, read_settings, require_supported
-from .status import process_exists, serving_status
-from .succession import VARIABLE, HandedWorker, Succession
+from .upgrade_state import VARIABLE, InheritedWorker, UpgradeState
 from .workers import Worker, WorkerError, Workers
 
 _TICK = 1.0
@@ -53,29 +54,29 @@ class Supervisor:
         self._log_follows_settings = log.settings == settings.log
         self._advert = self._build_advert(settings)
         self._publisher = Publisher(log)
-        self._workers = Workers(self._run_errand, log.write)
+        self._workers = Workers(self._handle_request, log.write)
         self._serving: object = None  # what the current worker was started with
         self._started, self._instance = time.time(), os.urandom(INSTANCE_ID_SIZE // 2).hex()
         self._deaths: deque[float] = deque(maxlen=_CRASH_LIMIT)
         self._parent = os.getppid()
         self._signals: set[int] = set()
-        self._was_called, self._recheck_at = False, 0.0
+        self._got_command, self._recheck_at = False, 0.0
         session = parse_session(os.environ.get("CONDOR_PRIVATE_INHERIT", ""))
         self._alive = None
         if master and session:
             own = bound_address(listeners[0]).from_this_host()
             self._alive = AliveReporter(master, session, own, log)
 
-    def adopt(self, succession: Succession) -> None:
+    def adopt(self, state: UpgradeState) -> None:
         """Take over from the program that was upgraded to this one."""
-        self._started, self._instance = succession.started, succession.instance
-        self._workers.past = succession.past
-        for handed in succession.workers:
-            channel = Channel(socket.socket(fileno=handed.channel))
-            worker = Worker(handed.pid, channel, accepting=handed.current)
-            worker.snapshot = handed.snapshot
+        self._started, self._instance = state.started, state.instance
+        self._workers.past = state.past
+        for inherited in state.workers:
+            channel = Channel(socket.socket(fileno=inherited.channel))
+            worker = Worker(inherited.pid, channel, accepting=inherited.current)
+            worker.snapshot = inherited.snapshot
             self._workers.all.append(worker)
-            if handed.current:
+            if inherited.current:
                 self._workers.current = worker
 
     def run(self) -> NoReturn:
@@ -87,7 +88,7 @@ class Supervisor:
             self._workers.listen(tick_at - time.monotonic(), wake_up)
             with contextlib.suppress(BlockingIOError):
                 os.read(wake_up, 4096)
-            self._obey_signals()
+            self._handle_signals()
             if self._workers.current is None:
                 self._replace_dead_worker()
             elif time.monotonic() >= tick_at:
@@ -144,7 +145,7 @@ class Supervisor:
         cookie = os.environb.get(b"CONDOR_PRIVATE_SHARED_PORT_COOKIE", b"")
         return Identity(cookie, self._instance.encode(), frozenset(addresses))
 
-    def _obey_signals(self) -> None:
+    def _handle_signals(self) -> None:
         if self._signals - {signal.SIGHUP}:
             self._shut_down("Asked to stop.", fast=signal.SIGQUIT in self._signals)
         if self._signals:
@@ -158,7 +159,7 @@ class Supervisor:
                 require_supported(config)
                 settings = read_settings(config)
             if self._program.has_changed():
-                self._build_advert(settings)  # The trial cannot tell if they suit our listeners.
+                self._build_advert(settings)  # --check-config does not see our listeners.
                 self._upgrade()
             self._apply(settings)
         except (ConfigError, WorkerError, OSError) as error:
@@ -168,27 +169,27 @@ class Supervisor:
 
     def _upgrade(self) -> None:
         """Become the new program, or return if it cannot start."""
-        complaint = self._program.trial()
+        complaint = self._program.check()
         if not complaint and not self._signals - {signal.SIGHUP}:
             if self._alive:
                 self._alive.stop()
-            succession = self._succession()
+            state = self._upgrade_state()
             command = [self._program.path, *self._program.arguments]
             try:
-                become(command, succession.descriptors, {VARIABLE: succession.encode()})
+                become(command, state.descriptors, {VARIABLE: state.encode()})
             except OSError as error:
                 complaint = str(error)
         self._log.write(f"Keeping the old code, since the new cannot start: {complaint}")
 
-    def _succession(self) -> Succession:
+    def _upgrade_state(self) -> UpgradeState:
         workers = [
-            HandedWorker(
+            InheritedWorker(
                 each.pid, each.channel.fileno(), each is self._workers.current, each.snapshot
             )
             for each in self._workers.all
         ]
         listeners = [listener.fileno() for listener in self._listeners]
-        return Succession(listeners, workers, self._workers.past, self._started, self._instance)
+        return UpgradeState(listeners, workers, self._workers.past, self._started, self._instance)
 
     def _replace_dead_worker(self) -> None:
         now = time.monotonic()
@@ -212,10 +213,10 @@ class Supervisor:
     def _recheck_support(self) -> None:
         """A master that has just read NEVER_USE_KILL_FOR_DC_SIGNALS sends a command, not SIGHUP.
 
-        We cannot read that command, and anyone may send one, so it only makes us look.
+        We cannot read that command, and anyone may send one, so we only reread that setting.
         """
-        if self._was_called and time.monotonic() >= self._recheck_at:
-            self._was_called, self._recheck_at = False, time.monotonic() + _RECHECK_INTERVAL
+        if self._got_command and time.monotonic() >= self._recheck_at:
+            self._got_command, self._recheck_at = False, time.monotonic() + _RECHECK_INTERVAL
             with contextlib.suppress(ConfigError), as_root():
                 require_supported(read_config())
 
@@ -228,12 +229,12 @@ class Supervisor:
         )
         self._publisher.publish(self._settings, self._advert, status)
 
-    def _run_errand(self, message: Message) -> None:
+    def _handle_request(self, message: Message) -> None:
         audit_log = Log(self._settings.audit_log)
         if message["type"] == "log":
             self._log.write(*message["lines"])
         elif message["type"] == "called":
-            self._was_called = True
+            self._got_command = True
         elif message["type"] == "audit":
             audit(audit_log, message)
         elif message["type"] == "pass":

@@ -1,4 +1,4 @@
-"""Start-up, and the way out: whatever keeps this daemon from serving, stock serves instead."""
+"""Starts the supervisor. If it cannot start or go on, this process becomes the stock daemon."""
 
 from __future__ import annotations
 
@@ -8,19 +8,19 @@ import signal
 import socket
 from typing import NamedTuple
 
-from .._condor.config import Config, ConfigError
-from .children import name_process
-from .inherit import parse_inherit
+from ..._condor.config import Config, ConfigError
+from ..status import stock_status
+from .check_config import require_libcrypto
+from .fork import name_process
 from .listeners import any_port, open_listeners
 from .log import TERMINAL, Log, LogSettings, describe_exception, read_log_settings
+from .main_loop import CrashLoopError, Supervisor
+from .master_environment import parse_inherit
 from .privileges import act_as, act_as_condor, as_root
-from .program import CONTROL_SIGNALS, Program, become, find_stock
-from .publisher import Publisher
+from .program_file import CONTROL_SIGNALS, Program, become, find_stock
+from .published_files import Publisher
 from .settings import UnsupportedError, read_config, read_settings, require_supported
-from .status import stock_status
-from .succession import take_succession
-from .supervisor import CrashLoopError, Supervisor
-from .trial import require_libcrypto
+from .upgrade_state import take_upgrade_state
 
 
 class Options(NamedTuple):
@@ -47,21 +47,21 @@ class Daemon:
             self._serve()
         except (UnsupportedError, ConfigError, CrashLoopError) as error:
             reason = str(error)
-        except Exception as error:  # noqa: BLE001 - even our own fault must not strand the node
-            self._tell(*describe_exception(error))
+        except Exception as error:  # noqa: BLE001 - after a bug of ours, too, stock must serve
+            self._write_log(*describe_exception(error))
             reason = f"{type(error).__name__}: {error}"
         return self._fall_back(reason)  # pylint: disable=used-before-assignment
 
     def _serve(self) -> None:
-        succession = take_succession()
+        state = take_upgrade_state()
         master = parse_inherit(self._inherited) if self._inherited else None
-        descriptors = succession.listeners if succession else master.listeners if master else []
+        descriptors = state.listeners if state else master.listeners if master else []
         self._listeners = [socket.socket(fileno=descriptor) for descriptor in descriptors]
         config = self._config = read_config()
         act_as_condor(config)
         to_terminal = self._options.log_to_terminal
         self._log.settings = TERMINAL if to_terminal else read_log_settings(config, "SHARED_PORT")
-        if not succession:
+        if not state:
             self._log.start()
         if self._options.unknown:
             raise UnsupportedError(f"only stock takes {' '.join(self._options.unknown)}")
@@ -74,8 +74,8 @@ class Daemon:
                 settings.network, [self._options.port] if self._options.port else any_port(config)
             )
         self._supervisor = Supervisor(self._program, master, self._listeners, settings, self._log)
-        if succession:
-            self._supervisor.adopt(succession)
+        if state:
+            self._supervisor.adopt(state)
         self._supervisor.run()
 
     def _fall_back(self, reason: str) -> int:
@@ -85,9 +85,9 @@ class Daemon:
         with as_root():
             stock = find_stock(self._config)
         if stock is None:
-            self._tell(f"Cannot serve, and the stock daemon is not there either: {reason}")
+            self._write_log(f"Cannot serve, and the stock daemon is not there either: {reason}")
             return 1
-        self._tell(f"The stock daemon takes over: {reason}")
+        self._write_log(f"The stock daemon takes over: {reason}")
         if self._config and (ad_file := self._config.text("SHARED_PORT_DAEMON_AD_FILE")):
             metrics_file = self._config.text("POOLNET_SHARED_PORT_METRICS_FILE")
             Publisher(self._log).write_status(ad_file, metrics_file, stock_status(reason))
@@ -98,10 +98,10 @@ class Daemon:
         try:
             become([stock, *self._program.arguments], (), {})
         except OSError as error:
-            self._tell(f"Cannot start {stock}: {error.strerror}")
+            self._write_log(f"Cannot start {stock}: {error.strerror}")
         return 1
 
-    def _tell(self, *lines: str) -> None:
+    def _write_log(self, *lines: str) -> None:
         if os.geteuid() == 0 and self._inherited:
             # Stock exits if it finds a log that belongs to root.
             with contextlib.suppress(OSError):

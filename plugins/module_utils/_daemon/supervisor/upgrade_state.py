@@ -9,22 +9,22 @@ import json
 import os
 from typing import NamedTuple
 
-from .counters import Snapshot
+from ..shared.counters import Snapshot
 
 VARIABLE = "POOLNET_SHARED_PORT_SUCCESSION"
 FORMAT = 1
 
 
-class HandedWorker(NamedTuple):
+class InheritedWorker(NamedTuple):
     pid: int
     channel: int
     current: bool
     snapshot: Snapshot
 
 
-class Succession(NamedTuple):
+class UpgradeState(NamedTuple):
     listeners: list[int]
-    workers: list[HandedWorker]
+    workers: list[InheritedWorker]
     past: Snapshot
     started: float
     instance: str
@@ -38,23 +38,23 @@ class Succession(NamedTuple):
         return json.dumps({"format": FORMAT, **self._asdict(), "workers": workers})
 
 
-def decode_succession(text: str) -> Succession:
+def decode_upgrade_state(text: str) -> UpgradeState:
     state = json.loads(text)
     workers = [
-        HandedWorker(each["pid"], each["channel"], each["current"], each["snapshot"])
+        InheritedWorker(each["pid"], each["channel"], each["current"], each["snapshot"])
         for each in state["workers"]
     ]
-    return Succession(
+    return UpgradeState(
         state["listeners"], workers, state["past"], state["started"], state["instance"]
     )
 
 
-def take_succession() -> Succession | None:
+def take_upgrade_state() -> UpgradeState | None:
     text = os.environ.pop(VARIABLE, None)
     if not text:
         return None
-    succession = decode_succession(text)
+    state = decode_upgrade_state(text)
     # Should stock have to take over, the workers learn of it when their channels close.
-    for descriptor in succession.descriptors:
+    for descriptor in state.descriptors:
         os.set_inheritable(descriptor, False)
-    return succession
+    return state

@@ -10,14 +10,14 @@ import socket
 import time
 from collections.abc import Callable, Sequence
 
-from .channel import CLOSED, Channel, Message
-from .children import die_with_parent, spawn
-from .counters import PORT, Snapshot, combine, counts_for, settled
+from ..shared.channel import CLOSED, Channel, Message
+from ..shared.counters import PORT, Snapshot, combine, counts_for, without_gauges
+from ..shared.worker_settings import Identity, Routing
+from ..status import WORKER_NAME
+from ..worker.event_loop import Server
+from .fork import die_with_parent, spawn
 from .log import describe_exception
 from .privileges import give_up_root, set_descriptor_limit
-from .router import Identity
-from .server import Server
-from .settings import Routing
 
 _START_TIMEOUT = 10
 _SILENT_TICKS = 30  # a worker reports every second
@@ -56,7 +56,7 @@ class Workers:
         near, far = Channel.pair()
         keep = [far.fileno(), *(listener.fileno() for listener in listeners)]
         try:
-            pid = spawn("poolnet-handoff", lambda: _work(listeners, routing, identity, far), keep)
+            pid = spawn(WORKER_NAME, lambda: _work(listeners, routing, identity, far), keep)
         finally:
             far.close()
         worker = Worker(pid, near, accepting=True)
@@ -86,7 +86,7 @@ class Workers:
         self.wait_until(lambda: not self.all, 1)
 
     def tick(self) -> None:
-        # Counted in ticks, not by the clock, so that a paused machine is no hung worker.
+        # Counted in ticks, not by the clock, so that pausing the machine does not look like a hang.
         for worker in self.all:
             worker.silent_ticks += 1
             if worker.silent_ticks == _SILENT_TICKS:
@@ -130,7 +130,7 @@ class Workers:
         status = os.waitstatus_to_exitcode(os.waitpid(worker.pid, 0)[1])
         worker.channel.close()
         self.all.remove(worker)
-        self.past = combine([self.past, settled(worker.snapshot)])
+        self.past = combine([self.past, without_gauges(worker.snapshot)])
         if worker is self.current:
             self.current = None
             counts_for(self.past, PORT)["crashes"] += 1

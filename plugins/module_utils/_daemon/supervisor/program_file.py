@@ -8,12 +8,12 @@ import signal
 import subprocess
 from collections.abc import Iterable, Mapping
 
-from .._condor.config import Config, ConfigError
+from ..._condor.config import Config, ConfigError
 from .privileges import as_root
 
 CONTROL_SIGNALS = (signal.SIGHUP, signal.SIGTERM, signal.SIGQUIT, signal.SIGINT)
 _STOCK_FOLDERS = ("/usr/libexec/condor", "/usr/lib/condor/libexec")
-_TRIAL_TIMEOUT = 60
+_CHECK_TIMEOUT = 60
 
 
 class Program:
@@ -24,7 +24,7 @@ class Program:
     def has_changed(self) -> bool:
         return self._read_signature() != self._signature
 
-    def trial(self) -> str:
+    def check(self) -> str:
         """Run the file on disk through its own check. Return its complaint, or nothing."""
         environment = {
             name: value
@@ -39,7 +39,7 @@ class Program:
                     capture_output=True,
                     encoding="utf-8",
                     errors="replace",
-                    timeout=_TRIAL_TIMEOUT,
+                    timeout=_CHECK_TIMEOUT,
                     check=False,
                 )
         except (OSError, subprocess.TimeoutExpired) as error:
@@ -70,7 +70,7 @@ def become(command: list[str], descriptors: Iterable[int], extra: Mapping[str, s
     """Replace this process, keeping its pid and `descriptors`. Returns only by raising OSError."""
     for descriptor in descriptors:
         os.set_inheritable(descriptor, True)
-    # As the master leaves them: a signal waits until the next program has its handlers.
+    # Blocked, as the master does it, so that a signal waits for the next program's handlers.
     before = signal.pthread_sigmask(signal.SIG_BLOCK, CONTROL_SIGNALS)
     try:
         with as_root():

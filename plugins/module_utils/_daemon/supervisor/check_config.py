@@ -5,17 +5,17 @@ from __future__ import annotations
 import os
 import socket
 
-from .._cedar.frames import connect_request
-from .._cedar.sinful import Address
-from .advert import build_advert
-from .alive import alive_message
-from .channel import receive_with_descriptor
-from .children import spawn
-from .courier import PASS_SOCK
-from .inherit import Session
+from ..._cedar.frames import connect_request
+from ..._cedar.sinful import Address
+from ..shared.channel import receive_with_descriptor
+from ..shared.passed_socket import PASS_SOCK
+from ..shared.worker_settings import Identity, Routing
+from .advertised_address import build_advert
+from .alive_report import alive_message
+from .fork import spawn
+from .master_environment import Session
 from .privileges import act_as_condor, as_root
-from .router import Identity
-from .settings import Routing, UnsupportedError, read_config, read_settings, require_supported
+from .settings import UnsupportedError, read_config, read_settings, require_supported
 from .workers import WorkerError, Workers
 
 _TIMEOUT = 10

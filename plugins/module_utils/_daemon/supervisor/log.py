@@ -11,7 +11,7 @@ import time
 import traceback
 from typing import NamedTuple
 
-from .._condor.config import Config
+from ..._condor.config import Config
 
 _SECRET = re.compile(r"[0-9a-fA-F]{64}")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")

@@ -3,47 +3,24 @@
 from __future__ import annotations
 
 import errno
-import os
-import struct
 from _socket import (
     AF_UNIX,
-    SO_PEERCRED,
-    SOCK_NONBLOCK,
-    SOCK_STREAM,
-    SOL_SOCKET,
     socket,
     socketpair,
 )
 from collections.abc import Callable
 
-from .._cedar.frames import SHARED_PORT_PASS_SOCK, message
-from .._cedar.sinful import Address
-from .channel import Message
-from .clients import Client
-from .counters import Snapshot, counts_for, kind_of
-from .in_flight import InFlight
+from ..shared.channel import Message
+from ..shared.counters import Snapshot, counts_for, kind_of
+from ..shared.passed_socket import CARRIER, LINK_TYPE, PASS_SOCK, audit_record
+from .client_sockets import Client
+from .descriptors_in_flight import InFlight
 
 OUT_OF_DESCRIPTORS = frozenset({errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM})
 WORTH_RETRYING = OUT_OF_DESCRIPTORS | {errno.EAGAIN, errno.ETOOMANYREFS}
 
-LINK_TYPE = SOCK_STREAM | SOCK_NONBLOCK
-# Two writes: the receiver loses a descriptor that comes with the header.
-PASS_SOCK, CARRIER = message(SHARED_PORT_PASS_SOCK), (b"\0",)
 _MAX_KNOWN = 2048
-_WARY_PASSES = 1000
-
-
-def peer_of(client: socket) -> str:
-    try:
-        return f"<{Address(*client.getpeername()[:2])}>"
-    except (OSError, TypeError):
-        return "<gone>"
-
-
-def audit_record(link: socket, client: socket) -> Message:
-    pid, uid, gid = struct.unpack("iII", link.getsockopt(SOL_SOCKET, SO_PEERCRED, 12))
-    path = os.fsdecode(link.getpeername())
-    return {"pid": pid, "uid": uid, "gid": gid, "path": path, "peer": peer_of(client)}
+_TESTED_PASSES = 1000
 
 
 class Endpoint:
@@ -70,13 +47,13 @@ class Endpoints(dict[bytes, Endpoint]):
         return endpoint
 
 
-class Courier:
+class Handoff:
     def __init__(
         self, folder: bytes, in_flight: InFlight, audit: Callable[[Message], object] | None
     ) -> None:
         self._folder, self._in_flight, self._audit = folder, in_flight, audit
-        self._congested = 0  # how many more passes to try on ourselves first
-        self._sounding = socketpair(AF_UNIX, LINK_TYPE)
+        self._passes_to_test = 0  # set when the kernel refuses more descriptors in flight
+        self._test_pair = socketpair(AF_UNIX, LINK_TYPE)
 
     def deliver(self, endpoint: Endpoint, client: Client) -> int:
         """Return 0 once the socket is in the daemon's queue, else the errno."""
@@ -84,7 +61,7 @@ class Courier:
         if in_flight.throttled and in_flight.must_wait(endpoint.name):
             return errno.EAGAIN
         try:
-            if self._congested and (error := self._sound(endpoint, client)):
+            if self._passes_to_test and (error := self._test_pass(endpoint, client)):
                 return error
             # After a failure, `link` closes as it goes out of scope.
             link = socket(AF_UNIX, LINK_TYPE)
@@ -95,7 +72,7 @@ class Courier:
             link.sendmsg(CARRIER, client.rights)
         except OSError as failure:
             if failure.errno == errno.ETOOMANYREFS:
-                self._congested = _WARY_PASSES
+                self._passes_to_test = _TESTED_PASSES
             return failure.errno or errno.ENAMETOOLONG
         endpoint.counts["handed_off"] += 1
         endpoint.passed += 1
@@ -103,7 +80,7 @@ class Courier:
             endpoint.passed = 0
             in_flight.mark(endpoint.name, link)
         else:
-            link.close()  # Left to the collector, it would format a ResourceWarning.
+            link.close()  # Garbage collection would spend time on a ResourceWarning.
         return 0
 
     def _try_disk(self, link: socket, endpoint: Endpoint, client: Client, error: int) -> int:
@@ -114,13 +91,13 @@ class Courier:
                 self._audit(audit_record(link, client))
         return error
 
-    def _sound(self, endpoint: Endpoint, client: Client) -> int:
-        """Try a pass to ourselves, since a failed one to a daemon takes a place in its queue."""
-        sender, receiver = self._sounding
+    def _test_pass(self, endpoint: Endpoint, client: Client) -> int:
+        """Pass to ourselves first: a failed pass to a daemon leaves a dead entry in its queue."""
+        sender, receiver = self._test_pair
         try:
             sender.sendmsg(CARRIER, client.rights)
         except OSError:
-            self._congested = _WARY_PASSES
+            self._passes_to_test = _TESTED_PASSES
             # A connected socket cannot connect again, but its error says if anybody listens.
             error = (
                 sender.connect_ex(endpoint.abstract) if endpoint.abstract else errno.ECONNREFUSED
@@ -128,5 +105,5 @@ class Courier:
             error = self._try_disk(sender, endpoint, client, error)
             return errno.ETOOMANYREFS if error == errno.EISCONN else error
         receiver.recv(1)
-        self._congested -= 1
+        self._passes_to_test -= 1
         return 0

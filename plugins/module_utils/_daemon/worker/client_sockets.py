@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 from _socket import AF_INET6, SOCK_STREAM, socket
 
-from .channel import rights
+from ..shared.channel import rights
 
 
 class Client(socket):
