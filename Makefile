@@ -149,7 +149,7 @@ package-tools: venv
 	@tools/install-packages git
 	@tools/install-venv $(POOLNET_TOOLS)/antsibull $(VENV)/bin/python 'antsibull-docs~=2.28'
 
-daemon-tools:
+daemon-tools: venv
 	@tools/install-conda $(POOLNET_TOOLS)/htcondor-25 htcondor-utils=$(HTCONDOR_25)
 	@tools/install-conda $(POOLNET_TOOLS)/python-oldest python=3.9
 	@tools/install-conda $(POOLNET_TOOLS)/python-newest python=3.14

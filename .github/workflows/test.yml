@@ -43,10 +43,10 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
-      # The lab and the daemon's namespaces need root. The runner has conda in $CONDA.
+      # The lab and the daemon's namespaces need root.
       - name: Run make
         env:
           TARGET: ${{ matrix.target }}
         run: |
           sudo git config --global --add safe.directory "$PWD"
-          sudo env "PATH=$PATH:$CONDA/bin" make "$TARGET"
+          sudo env "PATH=$PATH" make "$TARGET"
