@@ -5,6 +5,7 @@ python -m plugins.plugin_utils._daemon_file OUTPUT
 
 from __future__ import annotations
 
+import binascii
 import hashlib
 import io
 import json
@@ -16,17 +17,7 @@ from typing import NamedTuple
 
 _COLLECTION = Path(__file__).resolve().parents[2]
 _SOURCES = ("_cedar/*.py", "_condor/config.py", "_daemon/**/*.py")
-_MAIN = """\
-import sys
-
-if sys.version_info < (3, 9):
-    sys.stderr.write("Python %d.%d is older than 3.9\\n" % sys.version_info[:2])
-    sys.exit(3)
-
-from poolnet._daemon.cli import main
-
-sys.exit(main({version!r}))
-"""
+_LOADER = "poolnet/_daemon/archive_loader.py"
 
 
 class DaemonFile(NamedTuple):
@@ -35,6 +26,14 @@ class DaemonFile(NamedTuple):
 
 
 def build_daemon_file(collection: Path = _COLLECTION) -> DaemonFile:
+    launcher, files = read_sources(collection)
+    digest = hashlib.sha256(repr((launcher, sorted(files.items()))).encode()).hexdigest()
+    version = f"{_collection_version(collection)}+{digest[:12]}"
+    return DaemonFile(pack(launcher, files, version), version)
+
+
+def read_sources(collection: Path = _COLLECTION) -> tuple[str, dict[str, str]]:
+    """The launcher, and each Python file by its name in the archive."""
     sources = collection / "plugins" / "module_utils"
     files = {
         f"poolnet/{path.relative_to(sources)}": path.read_text("utf-8")
@@ -43,16 +42,22 @@ def build_daemon_file(collection: Path = _COLLECTION) -> DaemonFile:
     }
     for package in {"poolnet", *(name.rpartition("/")[0] for name in files)}:
         files[f"{package}/__init__.py"] = ""
-    launcher = (collection / "roles/shared_port/files/launcher.sh").read_text("utf-8")
-    digest = hashlib.sha256(repr((launcher, _MAIN, sorted(files.items()))).encode()).hexdigest()
-    version = f"{_collection_version(collection)}+{digest[:12]}"
-    files["__main__.py"] = _MAIN.format(version=version)
+    return (collection / "roles/shared_port/files/launcher.sh").read_text("utf-8"), files
+
+
+def pack(launcher: str, files: dict[str, str], version: str) -> bytes:
+    members = sorted(files.keys() - {_LOADER})
     buffer = io.BytesIO()
-    buffer.write(launcher.replace("@VERSION@", version).encode())
-    with zipfile.ZipFile(buffer, "a") as archive:
-        for name, text in sorted(files.items()):
-            archive.writestr(zipfile.ZipInfo(name), text)
-    return DaemonFile(buffer.getvalue(), version)
+    with zipfile.ZipFile(buffer, "w") as writer:
+        main = f"{files[_LOADER]}\n\nsys.exit(run({version!r}, {members!r}))\n"
+        writer.writestr(zipfile.ZipInfo("__main__.py"), main)
+        for name in members:
+            writer.writestr(zipfile.ZipInfo(name), files[name])
+    archive = buffer.getvalue()
+    blanks = {"@VERSION@": version, "@SIZE@": len(archive), "@CRC@": binascii.crc32(archive)}
+    for blank, value in blanks.items():
+        launcher = launcher.replace(blank, str(value))
+    return launcher.encode() + archive
 
 
 def _collection_version(collection: Path) -> str:

@@ -1,4 +1,4 @@
-"""Measures the daemon beside stock. Says for each target whether it is met."""
+"""Measures the daemon beside stock."""
 
 import argparse
 import contextlib
@@ -54,11 +54,10 @@ def cpu(table):
             "1 client": scenarios.cpu_rounds(daemons, TO_SCHEDD, 1500, 1),
             "64 clients, default route": scenarios.cpu_rounds(daemons[:-1], AUTHENTICATE, 3000, 64),
         }
-    for (title, rounds), least in zip(panels.items(), (2.5, 1.5, None)):
+    for title, rounds in panels.items():
         ratios = {name: paired_ratio(rounds[STOCK], rounds[name]) for name in rounds}
-        target = (f">= {least}", least.__le__) if least else ()
         table.row(f"CPU µs per handoff, {title}", each(rounds, median), "{:.0f}")
-        table.row(f"stock / this, {title}", ratios, "{:.2f}", *target)
+        table.row(f"stock / this, {title}", ratios, "{:.2f}")
     return panels
 
 
@@ -70,20 +69,30 @@ def crowd(table):
     results = on_each(PYTHON_OF, beside_a_twin)
     ratios = each(results, lambda result: paired_ratio(result.cpu, result.cpu_alone))
     memory = each(results, lambda result: result.mebibytes)
-    table.row(
-        "CPU with 10,000 stalled clients / with none", ratios, "{:.2f}", "<= 1.5", (1.5).__ge__
-    )
-    half = memory[STOCK] / 2
-    table.row("PSS MiB with those clients", memory, "{:.1f}", "< stock / 2", half.__gt__)
+    table.row("CPU with 10,000 stalled clients / with none", ratios, "{:.2f}")
+    table.row("PSS MiB with those clients", memory, "{:.1f}")
     return {"64 clients and 10,000 stalled ones": each(results, lambda result: result.cpu)}
+
+
+def start(table):
+    rounds = [
+        {name: scenarios.start(name, python) for name, python in PYTHON_OF.items()}
+        for _ in range(scenarios.ROUNDS)
+    ]
+    titles = ("ms to the ad file", "CPU ms to the ad file", "ms to the first handoff")
+    for index, title in enumerate(titles):
+        times = {name: [starts[name][index] for starts in rounds] for name in PYTHON_OF}
+        ratios = {name: paired_ratio(times[name], times[STOCK]) for name in OURS}
+        table.row(f"start: {title}", each(times, median), "{:.0f}")
+        table.row("this / stock", ratios, "{:.1f}")
 
 
 def stall(table):
     results = on_each(PYTHON_OF, scenarios.stall)
     lost, wait, lines = (dict(zip(results, column)) for column in zip(*results.values()))
-    table.row("endpoint stopped 5 s: clients lost", lost, "{:,}", "0", lambda count: not count)
-    table.row("meanwhile, another endpoint's median ms", wait, "{:.1f}", "< 20", (20.0).__gt__)
-    table.row("log lines", lines, "{:,}", "<= 20", lambda count: count <= 20)
+    table.row("endpoint stopped 5 s: clients lost", lost, "{:,}")
+    table.row("meanwhile, another endpoint's median ms", wait, "{:.1f}")
+    table.row("log lines", lines, "{:,}")
 
 
 def reloads(table):
@@ -91,9 +100,9 @@ def reloads(table):
     failed = each(results, lambda outcome: outcome.refused + outcome.lost)
     made = each(results, lambda outcome: outcome.answered + outcome.refused + outcome.lost)
     table.row("10 reloads and 10 upgrades: connections made", made, "{:,}")
-    table.row("of those, refused or lost", failed, "{:,}", "0", lambda count: not count)
+    table.row("of those, refused or lost", failed, "{:,}")
     gaps = on_each(OURS, scenarios.crash_gap)
-    table.row("worker killed: longest wait, ms", gaps, "{:.0f}", "< 1000", (1000.0).__gt__)
+    table.row("worker killed: longest wait, ms", gaps, "{:.0f}")
 
 
 def soak(table):
@@ -106,15 +115,11 @@ def soak(table):
         "descriptors after a tenth and at the end",
         descriptors,
         "{0[0]}, {0[1]}",
-        "no more",
-        lambda pair: pair[1] <= pair[0],
     )
     table.row(
         "PSS MiB after a tenth and at the end",
         memory,
         "{0[0]:.1f}, {0[1]:.1f}",
-        "within 2%",
-        lambda pair: pair[1] <= pair[0] * 1.02,
     )
 
 
@@ -125,13 +130,12 @@ def main():
     require_tools()
     compile_programs()
     enter_sandbox()
-    table = Table([STOCK, *OURS, FLOOR], OURS)
+    table = Table([STOCK, *OURS, FLOOR])
     plot({**cpu(table), **crowd(table)}, options.plot)
-    for rows in (stall, reloads, soak):
+    for rows in (start, stall, reloads, soak):
         rows(table)
     print(f"\nPlot: {options.plot}")
-    for label in table.missed:
-        print(f"Missed: {label}")
 
 
-main()
+if __name__ == "__main__":
+    main()

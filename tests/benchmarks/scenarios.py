@@ -6,7 +6,8 @@ import socket
 import time
 from typing import NamedTuple
 
-from daemon.rig.processes import eventually
+from daemon.rig.node import Node
+from daemon.rig.processes import cpu_seconds, eventually
 from daemon.rig.wire import AUTHENTICATE, request
 
 from .contender import STOCK, outcome_of
@@ -25,10 +26,38 @@ class Stall(NamedTuple):
     log_lines: int
 
 
+class Start(NamedTuple):
+    ad_ms: float
+    ad_cpu_ms: float
+    handoff_ms: float
+
+
 class Crowded(NamedTuple):
     cpu: list[float]
     cpu_alone: list[float]
     mebibytes: float
+
+
+def start(name, python):
+    """Time two starts under a master: one up to the ad file, one up to the first handoff."""
+    with Node(python) as node:
+        node.spawn_as_master_does(stock=name == STOCK)
+        started, forking = time.monotonic(), cpu_seconds(node.process.pid)
+        while not node.ad_file.exists():
+            assert time.monotonic() < started + 60, node.log
+            time.sleep(0.0005)
+        ad = time.monotonic() - started
+        os.killpg(node.process.pid, signal.SIGKILL)
+        usage = os.wait4(node.process.pid, 0)[2]  # includes the programs that it ran
+    with Node(python) as node:
+        schedd = node.endpoint(SCHEDD)
+        node.spawn_as_master_does(stock=name == STOCK)
+        started = time.monotonic()
+        node.connect(TO_SCHEDD)
+        schedd.receive().close()
+        handoff = time.monotonic() - started
+        assert node.is_stock == (name == STOCK)
+    return Start(ad * 1000, (usage.ru_utime + usage.ru_stime - forking) * 1000, handoff * 1000)
 
 
 def cpu_rounds(daemons, opening, count, at_once):

@@ -76,6 +76,7 @@ def test_ccb_arriving_without_a_master(plain_node):
     ("module", "fault", "reason"),
     [
         ("supervisor/startup", "def read_config(): raise KeyError('early')", "KeyError: 'early'"),
+        ("worker/event_loop", "def (", "SyntaxError"),
         ("worker/event_loop", "Server.run = None", "did not start"),
         ("supervisor/aes_gcm", "_LIBRARIES = ()", "libcrypto"),
     ],
@@ -91,7 +92,31 @@ def test_a_corrupt_archive(node, damage):
     overwritten = content.replace(b"class Server:", b"\xff" * 13)
     node.install(content[:-2000] if damage == "cut short" else overwritten)
     give_it_a_log(node)
+    assert_stock_serves(node.start_as_master_does(), "is damaged")
+
+
+def test_code_that_no_python_can_load(node):
+    node.install(builds.with_fault("cli", "import removed_from_python"))
+    assert node.command("--check-config").returncode == 1
+    give_it_a_log(node)
     assert_stock_serves(node.start_as_master_does(), "")
+    assert "No module named 'removed_from_python'" in node.log
+
+
+@pytest.mark.parametrize("fault", ["no library", "cannot load"])
+def test_when_the_first_python_fails_the_next_serves(node, python, fault):
+    first = node.folder / "first/python3"
+    first.parent.mkdir()
+    command = {
+        "no library": f'shift; PYTHONHOME=/nonexistent exec {python}/bin/python3 "$@"',
+        "cannot load": f'exec {python}/bin/python3 -X faulty "$@"',
+    }[fault]
+    first.write_text(f"#!/bin/sh\n{command}\n")
+    first.chmod(0o755)
+    node.environment["PATH"] = f"{first.parent}:{node.environment['PATH']}"
+    node.install(builds.with_fault("cli", "assert 'faulty' not in sys._xoptions"))
+    node.start_as_master_does().assert_serves()
+    assert node.status["implementation"] == "python"
 
 
 def test_no_usable_python(plain_node):
@@ -100,10 +125,7 @@ def test_no_usable_python(plain_node):
     old = node.folder / "old"
     old.mkdir()
     python = node.environment["PATH"].partition(":")[0] + "/python3"
-    code = (
-        "import runpy, sys; sys.version_info = (3, 6, 8);"
-        " runpy.run_path(sys.argv[3], run_name='__main__')"
-    )
+    code = "import sys; sys.version_info = (3, 6, 8); del sys.argv[:3]; exec(sys.argv.pop(1))"
     for suffix in ("", *(f".{minor}" for minor in range(9, 20))):
         (old / f"python3{suffix}").write_text(f'#!/bin/sh\nexec {python} -c "{code}" "$@"\n')
         (old / f"python3{suffix}").chmod(0o755)

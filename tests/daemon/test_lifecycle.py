@@ -147,6 +147,24 @@ def test_a_hung_worker_is_replaced(plain_node):
     assert node.log.count("hangs") == 1
 
 
+def test_the_address_is_written_early_and_whoever_calls_it_is_served(node):
+    pause = "os.kill(os.getpid(), signal.SIGSTOP)"
+    node.install(builds.with_fault("supervisor/main_loop", pause))
+    schedd = node.endpoint("schedd")
+    node.spawn_as_master_does()
+    eventually(lambda: field(node.process.pid, "State").startswith("T"))
+    address = node.ad["MyAddress"]
+    assert node.command("status").returncode == 1
+    node.line_up("schedd", range(5))
+    node.install(b"")  # The rest of the code must not come from whatever file is there by then.
+    node.process.send_signal(signal.SIGCONT)
+    with schedd.receive() as first:
+        assert first.getsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE)
+    assert schedd.numbers(4) == [1, 2, 3, 4]
+    assert node.wait_for_ad().ad["MyAddress"] == address
+    assert not node.is_stock
+
+
 def test_a_deleted_ad_file_comes_back(node):
     before = node.start().ad
     node.ad_file.unlink()

@@ -12,6 +12,7 @@ BAD_CODE = {
     "empty": lambda: b"#!/bin/sh\n",
     "cut short": lambda: builds.shipped().content[:-2000],
     "syntax error": lambda: builds.with_fault("worker/event_loop", "def ("),
+    "late import": lambda: builds.with_fault("supervisor/main_loop", "def ("),
     "worker dies": lambda: builds.with_fault("worker/event_loop", "Server.run = None"),
     "hands nothing off": lambda: builds.with_fault(
         "supervisor/check_config",

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 import subprocess
 from collections.abc import Iterable, Mapping
 from itertools import takewhile
@@ -42,7 +41,9 @@ def find_tool(name: str) -> str | None:
         parent = ""
     if os.path.basename(parent) == "condor_master":
         folders.insert(0, os.path.join(os.path.dirname(os.path.dirname(parent)), "bin"))
-    return shutil.which(name, path=os.pathsep.join(filter(None, folders)))
+    # Not shutil.which: importing shutil loads every compression library, and slows the daemon.
+    paths = (os.path.join(each, name) for each in ":".join(folders).split(":") if each)
+    return next((path for path in paths if os.path.isfile(path) and os.access(path, os.X_OK)), None)
 
 
 def parse_verbose(output: str) -> dict[str, Setting]:

@@ -1,9 +1,8 @@
-"""The command line of poolnet-shared-port."""
+"""The command line. What the master's own command does not need is imported late, for speed."""
 
 # No module runs this file, so it may print. pylint: disable=ansible-bad-function
 from __future__ import annotations
 
-import argparse
 import json
 import os
 import sys
@@ -12,11 +11,9 @@ from .._cedar.sinful import MAX_PORT
 from .._condor.config import Config, ConfigError
 from .prometheus import render_prometheus
 from .status import StatusError, read_status, render_text
-from .supervisor.check_config import check_config
+from .supervisor.errors import UnsupportedError, WorkerError
 from .supervisor.program_file import Program
-from .supervisor.settings import UnsupportedError
 from .supervisor.startup import Daemon, Options
-from .supervisor.workers import WorkerError
 
 NAME = "poolnet-shared-port"
 EXIT_UNSUPPORTED = 3
@@ -25,6 +22,9 @@ EXIT_UNSUPPORTED = 3
 def main(version: str) -> int:
     arguments = sys.argv[1:]
     try:
+        if arguments in ([], ["-f"]):
+            program = Program(sys.argv[0], version, arguments)
+            return Daemon(program, Options(port=0, log_to_terminal=False, unknown=[])).run()
         if arguments[:1] == ["status"]:
             return _status(arguments[1:])
         return _daemon(Program(sys.argv[0], version, arguments))
@@ -37,6 +37,10 @@ def main(version: str) -> int:
 
 
 def _daemon(program: Program) -> int:
+    import argparse  # noqa: PLC0415
+
+    from .supervisor.check_config import check_config  # noqa: PLC0415
+
     parser = argparse.ArgumentParser(
         prog=NAME,
         description="A drop-in for HTCondor's condor_shared_port. It reads HTCondor's settings.",
@@ -67,6 +71,8 @@ def _daemon(program: Program) -> int:
 
 
 def _status(arguments: list[str]) -> int:
+    import argparse  # noqa: PLC0415
+
     parser = argparse.ArgumentParser(
         prog=f"{NAME} status",
         description="Show the running daemon's counters. Exits with 0 if this daemon serves,"

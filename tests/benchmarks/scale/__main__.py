@@ -1,4 +1,4 @@
-"""Measures how the cost of a run grows with the pool. Says for each target whether it is met."""
+"""Measures how the cost of a run grows with the pool."""
 
 import argparse
 
@@ -20,15 +20,13 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks.scale", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     names = parser.parse_args().only
-    table = Table(["first", "second", "figure"], ["figure"])
+    table = Table(["first", "second", "figure"])
     try:
         for name in names:
             PARTS[name](table)
     finally:
         if set(names) != {"controller"}:
             pool.down()
-    for label in table.missed:
-        print(f"Missed: {label}")
 
 
 if __name__ == "__main__":

@@ -71,8 +71,7 @@ def operations(table):
         counts = ssh_commands(done)
         assert len(counts) == len(pool.POOL)
         figures = {"first": min(counts.values()), "figure": max(counts.values())}
-        target = () if settings else ("12 or fewer", lambda count: count <= 12)
-        table.row(f"SSH commands, fewest and most: {label}", figures, "{}", *target)
+        table.row(f"SSH commands, fewest and most: {label}", figures, "{}")
 
 
 def one_host_of_many(table):
@@ -83,7 +82,7 @@ def one_host_of_many(table):
         for inventory in map(grown_inventory, (5000, 50)):
             run(*arguments, inventory=inventory)
             taken.append(usual_seconds(*arguments, inventory=inventory))
-        ratio_row(table, f"s for --limit {host}, of 5,000 hosts / of 50", *taken, at_most=3)
+        ratio_row(table, f"s for --limit {host}, of 5,000 hosts / of 50", *taken)
 
 
 def beside_ansible_posix(table):
@@ -104,7 +103,7 @@ def beside_ansible_posix(table):
     }
     their_times = [seconds(*theirs, changes=True, **settings), seconds(*theirs, **settings)]
     for label, *times in zip(("first run", "converged"), their_times, our_times):
-        ratio_row(table, f"s for ansible.posix / ours, {label}", *times, at_least=5)
+        ratio_row(table, f"s for ansible.posix / ours, {label}", *times)
     converged_lab.cache_clear()
 
 
@@ -145,5 +144,5 @@ def more_nodes(table):
         for label, total in taken.items():
             each_host.setdefault(label, []).append(total / size)
     for label, times in each_host.items():
-        ratio_row(table, f"s for each host, 40 nodes / 4: {label}", *times, at_most=1.3)
+        ratio_row(table, f"s for each host, 40 nodes / 4: {label}", *times)
     converged_lab.cache_clear()

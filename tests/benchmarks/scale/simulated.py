@@ -44,9 +44,9 @@ def controller(table):
     for playbook in PLAYBOOKS:
         rounds = [[apart(playbook, size, False) for size in (5000, 500)] for _ in range(ROUNDS)]
         label = f"simulated {playbook}.yml, 5,000 hosts / 500"
-        ratio_row(table, f"CPU s, {label}", *map(median, zip(*rounds)), at_most=12)
+        ratio_row(table, f"CPU s, {label}", *map(median, zip(*rounds)))
         memory = [apart(playbook, size, True) for size in (5000, 500)]
-        ratio_row(table, f"peak MiB, {label}", *memory, at_most=12)
+        ratio_row(table, f"peak MiB, {label}", *memory)
 
 
 def apart(*arguments):

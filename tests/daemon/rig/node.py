@@ -72,7 +72,11 @@ class Node:
         self.spawn([STOCK if stock else self.program, *arguments], user=user, group=user)
         return self.wait_for_ad()
 
-    def start_as_master_does(self, *arguments, wrapper=(), master=None, **settings):
+    def start_as_master_does(self, *arguments, **options):
+        self.spawn_as_master_does(*arguments, **options)
+        return self.wait_for_ad()
+
+    def spawn_as_master_does(self, *arguments, wrapper=(), master=None, stock=False, **settings):
         """Start it with the port already bound, a security session, and signals blocked."""
         # Our stand-in master never answers, so stock must not wait for it to.
         self.configure(SEC_ENABLE_RESUME_SERVER_RESPONSE=False, **settings)
@@ -84,7 +88,7 @@ class Node:
             address = f"<127.0.0.1:0?sock={MASTER_ENDPOINT}>"
             policy = '[Encryption="YES";Integrity="YES";CryptoMethods="AES";]'
             self.spawn(
-                [*wrapper, self.program, "-f", *arguments],
+                [*wrapper, STOCK if stock else self.program, "-f", *arguments],
                 extra={
                     "CONDOR_INHERIT": f"{master or os.getpid()} {address} 0 {sockets} 0",
                     "CONDOR_PRIVATE_INHERIT": f"SessionKey:host:1:2#{policy}{self.key}",
@@ -92,7 +96,6 @@ class Node:
                 pass_fds=descriptors,
                 preexec_fn=lambda: signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals()),
             )
-        return self.wait_for_ad()
 
     def spawn(self, command, extra=(), **options):
         self.process = subprocess.Popen(
@@ -105,7 +108,12 @@ class Node:
         )
 
     def wait_for_ad(self):
-        eventually(lambda: self.ad_file.exists() or self.process.poll() is not None)
+        """Wait for the whole ad. Ours first writes the address alone, before it serves."""
+
+        def is_whole():
+            return self.ad_file.exists() and "RequestsSucceeded" in self.ad_file.read_text()
+
+        eventually(lambda: is_whole() or self.process.poll() is not None)
         assert self.process.poll() is None, self.log
         return self
 

@@ -21,6 +21,7 @@ from ..._cedar.frames import (
 )
 from ..._cedar.sinful import Address
 from .aes_gcm import TAG_SIZE, seal
+from .errors import UnsupportedError
 from .fork import die_with_parent, spawn
 from .log import Log
 from .master_environment import Master, Session
@@ -51,6 +52,14 @@ def alive_message(session: Session, pid: int, timeout: int) -> bytes:
     # The digests of what was sent and received before encryption began; nothing was received.
     associated = hashlib.sha256(hello).digest() + bytes(32) + header
     return hello + header + iv + seal(key, iv, associated, plain)
+
+
+def require_libcrypto() -> None:
+    def encrypt() -> None:
+        alive_message(Session("trial", "00"), 1, 1)
+
+    if os.waitpid(spawn("poolnet-trial", encrypt, keep=()), 0)[1]:
+        raise UnsupportedError("libcrypto with AES-GCM cannot be loaded")
 
 
 class AliveReporter:

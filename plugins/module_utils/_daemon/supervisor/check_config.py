@@ -10,13 +10,13 @@ from ..._cedar.sinful import Address
 from ..shared.channel import receive_with_descriptor
 from ..shared.passed_socket import PASS_SOCK
 from ..shared.worker_settings import Identity, Routing
+from . import main_loop  # noqa: F401 - a start loads it late, so prove here that it loads
 from .advertised_address import build_advert
-from .alive_report import alive_message
-from .fork import spawn
-from .master_environment import Session
+from .alive_report import require_libcrypto
+from .errors import WorkerError
 from .privileges import act_as_condor, as_root
-from .settings import UnsupportedError, read_config, read_settings, require_supported
-from .workers import WorkerError, Workers
+from .settings import read_config, read_settings, require_supported
+from .workers import Workers
 
 _TIMEOUT = 10
 
@@ -31,14 +31,6 @@ def check_config() -> None:
     with as_root():
         act_as_condor(config)
         _hand_off_once(settings.routing)
-
-
-def require_libcrypto() -> None:
-    def encrypt() -> None:
-        alive_message(Session("trial", "00"), 1, 1)
-
-    if os.waitpid(spawn("poolnet-trial", encrypt, keep=()), 0)[1]:
-        raise UnsupportedError("libcrypto with AES-GCM cannot be loaded")
 
 
 def _hand_off_once(routing: Routing) -> None:

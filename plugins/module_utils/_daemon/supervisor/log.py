@@ -8,7 +8,6 @@ import re
 import sys
 import syslog
 import time
-import traceback
 from typing import NamedTuple
 
 from ..._condor.config import Config
@@ -59,14 +58,13 @@ def read_log_settings(config: Config, log: str) -> LogSettings:
 
 def describe_exception(error: BaseException) -> list[str]:
     """A traceback without source text, which an upgrade may have replaced under us."""
-    return [
-        "Traceback (most recent call last):",
-        *(
-            f'  File "{frame.f_code.co_filename}", line {line}, in {frame.f_code.co_name}'
-            for frame, line in traceback.walk_tb(error.__traceback__)
-        ),
-        f"{type(error).__name__}: {error}",
-    ]
+    lines = ["Traceback (most recent call last):"]
+    entry = error.__traceback__
+    while entry:
+        code = entry.tb_frame.f_code
+        lines.append(f'  File "{code.co_filename}", line {entry.tb_lineno}, in {code.co_name}')
+        entry = entry.tb_next
+    return [*lines, f"{type(error).__name__}: {error}"]
 
 
 class Log:

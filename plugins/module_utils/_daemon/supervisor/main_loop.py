@@ -18,6 +18,7 @@ from ..status import process_exists, serving_status
 from .advertised_address import Advert, build_advert
 from .alive_report import AliveReporter
 from .audit_log import audit
+from .errors import CrashLoopError, WorkerError
 from .listeners import bound_address, configure
 from .log import Log
 from .master_environment import Master, parse_session
@@ -27,17 +28,13 @@ from .published_files import Publisher
 from .root_handoff import pass_as_root
 from .settings import Settings, read_config, read_settings, require_supported
 from .upgrade_state import VARIABLE, InheritedWorker, UpgradeState
-from .workers import Worker, WorkerError, Workers
+from .workers import Worker, Workers
 
 _TICK = 1.0
 _RECHECK_INTERVAL = 5
 _CRASH_LIMIT = 5
 _CRASH_WINDOW = 60
 _SHUTDOWN_GRACE = 1.0
-
-
-class CrashLoopError(Exception):
-    """Workers keep dying."""
 
 
 class Supervisor:

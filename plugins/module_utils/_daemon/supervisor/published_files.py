@@ -20,8 +20,7 @@ def render_ad(advert: Advert, status: Status) -> str:
         return sum(counts[name] for counts in status["kinds"].values() for name in names)
 
     attributes: dict[str, object] = {
-        "MyAddress": str(advert.address),
-        "SharedPortCommandSinfuls": ",".join(sorted(set(map(str, advert.command_sockets)))),
+        **_address_attributes(advert),
         "RequestsSucceeded": total("handed_off"),
         "RequestsFailed": total("expired", "left", "refused", "absent"),
         "RequestsBlocked": total("waited"),
@@ -33,6 +32,17 @@ def render_ad(advert: Advert, status: Status) -> str:
     for kind, counts in status["kinds"].items():
         for name in KIND_COUNTERS:
             attributes[f"{kind}_{name}".title().replace("_", "")] = round(counts[name], 3)
+    return _render(attributes)
+
+
+def _address_attributes(advert: Advert) -> dict[str, object]:
+    return {
+        "MyAddress": str(advert.address),
+        "SharedPortCommandSinfuls": ",".join(sorted(set(map(str, advert.command_sockets)))),
+    }
+
+
+def _render(attributes: dict[str, object]) -> str:
     return "".join(f"{name} = {json.dumps(value)}\n" for name, value in attributes.items())
 
 
@@ -53,6 +63,9 @@ class Publisher:
         elif os.path.exists(settings.ad_file):
             return
         self._write(settings.ad_file, render_ad(advert, status))
+
+    def write_address(self, ad_file: str, advert: Advert) -> None:
+        self._write(ad_file, _render(_address_attributes(advert)))
 
     def write_status(self, ad_file: str, metrics_file: str, status: Status) -> None:
         self._write(status_path(ad_file), json.dumps(status))

@@ -9,6 +9,7 @@ from ..._cedar.request import is_endpoint_name
 from ..._condor.config import Config
 from ..shared.worker_settings import Routing
 from .advertised_address import ADDRESS_SETTINGS, Network, read_network
+from .errors import UnsupportedError
 from .log import LogSettings, log_setting_names, read_log_settings
 
 _MAX_KEEPALIVE = 32767  # the most that TCP_KEEPIDLE takes
@@ -45,10 +46,6 @@ _NAMES = (
 )
 
 
-class UnsupportedError(Exception):
-    """This host needs something that only the stock daemon does."""
-
-
 class Settings(NamedTuple):
     routing: Routing
     network: Network
@@ -66,11 +63,19 @@ def read_config() -> Config:
 
 
 def require_supported(config: Config) -> None:
+    require_no_ccb(config)
+    require_real_signals()
+
+
+def require_no_ccb(config: Config) -> None:
     for name in ("CCB_ADDRESS", "OUTBOUND_CCB_ADDRESS"):
         if config.text(name):
             raise UnsupportedError(f"this host is a CCB client ({name}, {config.source(name)})")
     if config.boolean("USE_OUTBOUND_CCB", default=False):
         raise UnsupportedError("this host is a CCB client (USE_OUTBOUND_CCB)")
+
+
+def require_real_signals() -> None:
     # The master decides how it signals us, so it is the master's value that counts.
     name = "NEVER_USE_KILL_FOR_DC_SIGNALS"
     master = Config([name], "MASTER")

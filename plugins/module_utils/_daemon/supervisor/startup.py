@@ -6,21 +6,24 @@ import contextlib
 import os
 import signal
 import socket
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..._condor.config import Config, ConfigError
 from ..status import stock_status
-from .check_config import require_libcrypto
+from .advertised_address import build_advert
+from .errors import CrashLoopError, UnsupportedError
 from .fork import name_process
-from .listeners import any_port, open_listeners
+from .listeners import any_port, bound_address, configure, open_listeners
 from .log import TERMINAL, Log, LogSettings, describe_exception, read_log_settings
-from .main_loop import CrashLoopError, Supervisor
 from .master_environment import parse_inherit
 from .privileges import act_as, act_as_condor, as_root
 from .program_file import CONTROL_SIGNALS, Program, become, find_stock
 from .published_files import Publisher
-from .settings import UnsupportedError, read_config, read_settings, require_supported
+from .settings import Settings, read_config, read_settings, require_no_ccb, require_real_signals
 from .upgrade_state import take_upgrade_state
+
+if TYPE_CHECKING:
+    from .main_loop import Supervisor
 
 
 class Options(NamedTuple):
@@ -66,17 +69,34 @@ class Daemon:
         if self._options.unknown:
             raise UnsupportedError(f"only stock takes {' '.join(self._options.unknown)}")
         with as_root():
-            require_supported(config)
+            require_no_ccb(config)
             settings = read_settings(config)
-            if master:
-                require_libcrypto()
             self._listeners = self._listeners or open_listeners(
                 settings.network, [self._options.port] if self._options.port else any_port(config)
             )
+        if not state:
+            self._advertise(settings)
+        with as_root():  # The condor account may be unable to read Python's library.
+            from .alive_report import require_libcrypto  # noqa: PLC0415
+            from .main_loop import Supervisor  # noqa: PLC0415
+
+            require_real_signals()
+            if master:
+                require_libcrypto()
         self._supervisor = Supervisor(self._program, master, self._listeners, settings, self._log)
         if state:
             self._supervisor.adopt(state)
         self._supervisor.run()
+
+    def _advertise(self, settings: Settings) -> None:
+        """Write the address before the slower half of the start: the master and jobs wait for it.
+
+        Clients queue on the port meanwhile. Should stock take over, it has the same address.
+        """
+        for listener in self._listeners:
+            configure(listener, settings.backlog, settings.keepalive)
+        advert = build_advert(settings.network, [bound_address(each) for each in self._listeners])
+        Publisher(self._log).write_address(settings.ad_file, advert)
 
     def _fall_back(self, reason: str) -> int:
         with contextlib.suppress(Exception):

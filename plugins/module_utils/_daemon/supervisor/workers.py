@@ -15,16 +15,13 @@ from ..shared.counters import PORT, Snapshot, combine, counts_for, without_gauge
 from ..shared.worker_settings import Identity, Routing
 from ..status import WORKER_NAME
 from ..worker.event_loop import Server
+from .errors import WorkerError
 from .fork import die_with_parent, spawn
 from .log import describe_exception
 from .privileges import give_up_root, set_descriptor_limit
 
 _START_TIMEOUT = 10
 _SILENT_TICKS = 30  # a worker reports every second
-
-
-class WorkerError(Exception):
-    """A new worker did not start."""
 
 
 class Worker:
