@@ -8,12 +8,21 @@ from lab.playbooks import attempt, play
 from lab.pool import INVENTORY, NODES, POOL, can_connect, reboot, wait_until_formed
 
 FIREWALL = ("site.yml", "--tags=firewall")
+REMOVE_FIREWALL = ("playbooks/remove.yml", "--tags=firewall")
 EVERY_NODE = {node.name for node in POOL}
 RELOAD = {
     "cm": "firewall-cmd --reload",
     "submit1": "ufw reload",
     "worker1": "systemctl reload nftables",
     "worker2": "systemctl reload iptables",
+}
+UNDO_ADVICE = {
+    "cm": "firewall-cmd --permanent --remove-port=9618/tcp && firewall-cmd --reload",
+    "submit1": "ufw delete allow 9618/tcp",
+    "worker1": "nft delete rule inet filter input handle"
+    " $(nft -a list chain inet filter input | sed -n 's/.*dport 9618 accept # handle //p')",
+    "worker2": "for tool in iptables ip6tables; do"
+    " $tool -D INPUT -p tcp --dport 9618 -j ACCEPT; done",
 }
 
 
@@ -159,14 +168,37 @@ def test_rules_that_somebody_flushed_are_put_back(nodes):
     assert_rules_hold()
 
 
-def test_removal_restores_the_start(nodes, start, snapshot):
+def test_removal_that_would_close_the_port_is_refused_unless_allowed(snapshot):
+    play(*FIREWALL)
+    before = snapshot()
+    for name in EVERY_NODE:
+        run = attempt(*REMOVE_FIREWALL, f"--limit={name}")
+        assert run.failed == {name}
+        assert "own firewall would close 9618/tcp to 10.77.0." in run.output
+        assert "pool_firewall_allow_cut_off=true" in run.output
+    assert snapshot() == before
+    assert_rules_hold()
+    play(*REMOVE_FIREWALL, pool_firewall_allow_cut_off=True)
+    assert admitted("cm") | admitted("worker1") == set()
+    play(*FIREWALL)
+
+
+def test_removal_after_the_advice_keeps_the_pool_open_and_restores_the_start(
+    nodes, start, snapshot
+):
+    play(*FIREWALL)
+    refused = attempt(*REMOVE_FIREWALL, "--check")
+    assert refused.failed == EVERY_NODE
+    for name, command in set(re.findall(r"(\w+): Without our rules.*?`(.*?)`", refused.output)):
+        nodes[name].check_output(command)
     before = snapshot()
     assert play("playbooks/remove.yml", "--check", "--diff").changed == EVERY_NODE
     assert snapshot() == before
     play("playbooks/remove.yml")
-    assert admitted("cm") | admitted("worker1") == set()
-    # firewalld has no way to drop a live ipset, so ours stay, empty, until its next reload.
-    assert nodes["cm"].check_output("firewall-cmd --ipset=poolnet-pool4 --get-entries") == ""
-    nodes["cm"].check_output("firewall-cmd --reload")
-    assert snapshot() == start
+    assert admitted("gate") == EVERY_NODE
     assert not play("playbooks/remove.yml").changed
+    # firewalld has no way to drop a live ipset, so ours stay, empty, until its next reload.
+    assert not nodes["cm"].run("firewall-cmd --ipset=poolnet-pool4 --get-entries").stdout.strip()
+    for name, undo in UNDO_ADVICE.items():
+        nodes[name].check_output(undo)
+    assert snapshot() == start

@@ -110,6 +110,13 @@ class Changes:
             store(path, content, mode)
         return differs
 
+    def remove(self, path: Path) -> bool:
+        """Delete a file that we wrote with HEADER. One without it is the site's, and stays."""
+        if path.exists() and HEADER not in read_text(path):
+            self.notes.append(f"{path} was left in place, as it lacks the header that we write.")
+            return False
+        return self.write(path, None)
+
     def edit(self, path: Path, text: str) -> None:
         """Change the text of a file that is the site's, and keep all else about it."""
         before = read_text(path)

@@ -3,33 +3,37 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from .changes import read_bytes, store
 from .errors import NodeError
 
 STATE_FOLDER = Path("/var/lib/poolnet")
-FORMAT = 1
+State = TypeVar("State")
 
 
-def load_state(path: Path) -> dict[str, Any]:
+def load_state(path: Path, readers: Mapping[int, Callable[[Any], State]]) -> State | None:
+    """Read the file with the reader for its format. None if there is no file."""
     content = read_bytes(path)
     if content is None:
-        return {}
+        return None
     try:
-        state: dict[str, Any] = json.loads(content)
-        known = state["format"] == FORMAT
+        stored = json.loads(content)
+        if stored["format"] > max(readers):
+            raise NodeError(
+                f"{path} is from a newer release of poolnet.htcondor; use that release."
+            )
+        return readers[stored["format"]](stored)
     except (ValueError, KeyError, TypeError):
         raise NodeError(
             f"{path} is damaged. Restore it, or delete it and lose the record of what came before."
         ) from None
-    if not known:
-        raise NodeError(f"{path} is from a newer release of poolnet.htcondor; use that release.")
-    return state
 
 
-def save_state(path: Path, state: dict[str, Any] | None) -> None:
-    text = None if state is None else json.dumps({**state, "format": FORMAT}, indent=1) + "\n"
+def save_state(path: Path, format_number: int, fields: Mapping[str, object] | None) -> None:
+    stored = fields and {**fields, "format": format_number}
+    text = json.dumps(stored, indent=1) + "\n" if stored else None
     if read_bytes(path) != (text and text.encode()):
         store(path, text, 0o600)

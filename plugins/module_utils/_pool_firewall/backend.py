@@ -6,7 +6,9 @@ import abc
 import hashlib
 
 from .._node.changes import Changes
+from .._ports import Ports
 from .rules import Rules
+from .ruleset import Ruleset
 
 
 class Backend(abc.ABC):
@@ -44,6 +46,14 @@ class Backend(abc.ABC):
     @abc.abstractmethod
     def persist(self, rules: Rules | None, changes: Changes) -> None:
         """Make `rules` outlast a reboot and the firewall's own reload."""
+
+    @abc.abstractmethod
+    def ruleset(self, rules: Rules) -> Ruleset:
+        """The site's live rules that ours stand among, with ours marked."""
+
+    @abc.abstractmethod
+    def opening_command(self, protocol: str, ports: Ports, chain: str) -> str:
+        """What the site can run to open ports that our rules in `chain` hold open."""
 
 
 def with_input(command: str, lines: list[str]) -> str:

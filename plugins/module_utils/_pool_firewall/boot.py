@@ -38,8 +38,8 @@ def load_at_boot(script: str | None, changes: Changes) -> None:
         if _UNIT.exists() and not changes.check_mode:
             run("systemctl", "disable", *_now(), _UNIT.name)
             _remove_empty_wants()
-        changes.write(_SCRIPT, None)
-        if changes.write(_UNIT, None):
+        changes.remove(_SCRIPT)
+        if changes.remove(_UNIT):
             _reload_units(changes)
         return
     changes.write(_SCRIPT, f"{HEADER}PATH={SYSTEM_PATH}\n{script}")

@@ -7,17 +7,16 @@ from .._condor.master import find_master, find_shared_port
 from .._node.changes import Changes
 from .._node.commands import run
 from .._node.errors import NodeError
-from .._node.state import STATE_FOLDER, load_state, save_state
 from .._node.systemd import has_systemd
 from .backend import Backend
 from .detect import BACKENDS, choose_backend
 from .guard import advertised_peers, connected_peers, require_nobody_cut_off
 from .interface import Request, Result
 from .obstacles import require_no_obstacle
+from .removal_guard import require_open_without
 from .rollback import arm, armed, disarm, is_armed, roll_back_now
-from .rules import Rules, build_rules, decode_rules
-
-_STATE = STATE_FOLDER / "firewall.json"
+from .rules import Rules, build_rules
+from .state import Kept, load_kept, save_kept
 
 
 def converge(request: Request, changes: Changes) -> Result:
@@ -32,9 +31,10 @@ def converge(request: Request, changes: Changes) -> Result:
 class _Firewall:
     def __init__(self, request: Request, changes: Changes) -> None:
         self._request, self._changes = request, changes
-        self._state = load_state(_STATE)
-        self._kept = decode_rules(self._state["rules"]) if self._state else None
-        self._kept_by: str | None = self._state.get("backend")
+        kept = load_kept()
+        self._kept = kept.rules if kept else None
+        self._kept_by = kept.backend if kept else None
+        self._fingerprint = kept.fingerprint if kept else ""
         self._ports: list[int] = []
         self._rules: Rules | None = None
         if request["state"] == "present":
@@ -61,10 +61,10 @@ class _Firewall:
             require_no_obstacle(rules, backend.own_tables, changes)
         live = self._kept if self._is_kept_live() else None
         if rules and rules == live:
-            self._keep(self._state["fingerprint"])
+            self._keep(self._fingerprint)
             return result
-        if rules and not self._request["allow_cut_off"]:
-            self._guard(rules, live)
+        if not self._request["allow_cut_off"]:
+            self._guard(live)
         changes.record_text(f"{backend.name} rules", _described(live), _described(rules))
         if changes.check_mode or (rules is None and not backend.is_usable()):
             self._keep(fingerprint="")
@@ -83,13 +83,12 @@ class _Firewall:
         if self._kept is None or self._kept_by != self._backend.name:
             return False
         return (
-            self._backend.is_usable()
-            and self._backend.fingerprint(self._kept) == self._state["fingerprint"]
+            self._backend.is_usable() and self._backend.fingerprint(self._kept) == self._fingerprint
         )
 
     def _require_old_rules(self, cause: str) -> None:
         """After a rollback, which goes on through errors and has nobody to tell of them."""
-        were_live = self._state.get("fingerprint") and self._kept_by == self._backend.name
+        were_live = self._fingerprint and self._kept_by == self._backend.name
         if were_live and not self._is_kept_live():
             raise NodeError(
                 f"{cause} The rules in force after the rollback are not the ones last kept, so"
@@ -97,11 +96,14 @@ class _Firewall:
                 " settings that worked."
             )
 
-    def _guard(self, rules: Rules, live: Rules | None) -> None:
-        peers = {}
-        if find_master():
-            peers = advertised_peers(self._request["kinds"], self._ports[0], self._changes)
-        require_nobody_cut_off(peers | connected_peers(), rules, live)
+    def _guard(self, live: Rules | None) -> None:
+        if self._rules:
+            peers = {}
+            if find_master():
+                peers = advertised_peers(self._request["kinds"], self._ports[0], self._changes)
+            require_nobody_cut_off(peers | connected_peers(), self._rules, live)
+        elif self._kept and self._backend.is_usable() and find_master():
+            require_open_without(self._kept, self._backend)
 
     def _make_live(self, live: Rules | None) -> str:
         leaving = self._kept if self._kept_by == self._backend.name else None
@@ -121,13 +123,12 @@ class _Firewall:
             self._retire(BACKENDS[self._kept_by])
         if self._rules:
             if not changes.check_mode:  # first, so that an interrupted run can be removed
-                kept = {"backend": backend.name, "rules": self._rules.encode()}
-                save_state(_STATE, {**kept, "fingerprint": fingerprint})
+                save_kept(Kept(backend.name, self._rules, fingerprint))
             backend.persist(self._rules, changes)
             return
         backend.persist(None, changes)
         if not changes.check_mode:
-            save_state(_STATE, None)
+            save_kept(None)
 
     def _retire(self, old: Backend) -> None:
         self._changes.record_text(f"{old.name} rules", _described(self._kept), None)

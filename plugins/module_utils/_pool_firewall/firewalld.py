@@ -12,14 +12,22 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from .._node.changes import Changes
+from .._node.changes import Changes, read_text
 from .._node.commands import is_installed, run
 from .._node.systemd import is_enabled, is_running
+from .._ports import Ports
 from .backend import Backend, with_input
+from .read_iptables import read_iptables
+from .read_nftables import read_nftables
 from .rules import FAMILIES, Rules
+from .ruleset import Line, Ruleset
 
 _ADMIT, _DENY = 'rule priority="-9618"', 'rule priority="-9617"'
 _SET_PREFIX = "poolnet-"
+_OUR_SETS = re.compile(rf"{_SET_PREFIX}(pool|workers|managers)[46]")
+_SETTINGS = Path("/etc/firewalld/firewalld.conf")
+# Where firewalld puts a zone's rich rules of negative priority.
+_EARLY_CHAIN = re.compile(r".* (?:filter_)?IN_(\S+)_pre")
 _FOREIGN_ZONES = re.compile(r"docker|libvirt.*|nm-shared")
 _OPTIONS_PER_CALL = 200
 _RUNTIME, _PERMANENT = ("firewall-cmd",), ("firewall-cmd", "--permanent")
@@ -37,7 +45,7 @@ class _View:
     def __init__(self, command: tuple[str, ...] = _RUNTIME) -> None:
         self.command = command
         listed, zones = self._ask([["--get-ipsets"], ["--list-all-zones"]])
-        self.sets = {name for name in listed.split() if name.startswith(_SET_PREFIX)}
+        self.sets = {name for name in listed.split() if _OUR_SETS.fullmatch(name)}
         self.zones = set(re.findall(r"^(\S+) \(default", zones, re.MULTILINE))
         if not self.zones and command != _PERMANENT:  # Before 2.0, the list does not mark it.
             self.zones.add(run(*command, "--get-default-zone").strip())
@@ -111,6 +119,36 @@ class Firewalld(Backend):
             )
             if not changes.check_mode:
                 run("sh", "-e", stdin=script)
+
+    def ruleset(self, rules: Rules) -> Ruleset:
+        """What firewalld has loaded, in which its zones, services and policies are spelled out."""
+        on_iptables = re.search(
+            r"^FirewallBackend *= *iptables", read_text(_SETTINGS), re.MULTILINE
+        )
+        ruleset = read_iptables() if on_iptables else read_nftables("inet firewalld")
+        for chain in filter(_EARLY_CHAIN.fullmatch, ruleset.chains):
+            _mark_ours(ruleset.chains[chain], rules)
+        return ruleset
+
+    def opening_command(self, protocol: str, ports: Ports, chain: str) -> str:
+        zone = _EARLY_CHAIN.sub(r"\1", chain)
+        command = shlex.join(["firewall-cmd", f"--zone={zone}", f"--add-port={ports}/{protocol}"])
+        return f"{command} && {command} --permanent"
+
+
+def _mark_ours(lines: list[Line], rules: Rules) -> None:
+    """They carry no comment. For each range of ports they are the accepts, and then one drop."""
+    for protocol, ports in rules.guarded:
+        for index, line in enumerate(lines):
+            spans = [span for match in line.matches_on("port") for span in match.spans]
+            protocols = {name for match in line.matches_on("protocol") for name in match.names}
+            is_last = line.verdict == "drop" and not line.matches_on("source")
+            if (spans, protocols) == ([ports], {protocol}) and (
+                is_last or line.verdict == "accept"
+            ):
+                lines[index] = line._replace(is_ours=True)
+                if is_last:
+                    break
 
 
 def _zones(*views: _View) -> set[str]:

@@ -8,9 +8,9 @@ from .._condor.collector import query
 from .._node.changes import Changes
 from .._node.errors import NodeError
 from .._node.sockets import ESTABLISHED, LISTENING, tcp_sockets
+from .._text import name_a_few
 from .rules import Rules
 
-_NAMED_AT_MOST = 10
 Caller = tuple[str, int]  # an address, and the port of ours that it needs
 
 
@@ -50,9 +50,8 @@ def require_nobody_cut_off(peers: dict[Caller, str], rules: Rules, before: Rules
         if not admits(*caller) and (not admitted or admitted(*caller))
     ]
     if cut_off:
-        more = f" and {len(cut_off) - _NAMED_AT_MOST} more" if cut_off[_NAMED_AT_MOST:] else ""
         raise NodeError(
-            f"The new rules would shut out {', '.join(cut_off[:_NAMED_AT_MOST])}{more}, so none"
+            f"The new rules would shut out {name_a_few(cut_off, 10)}, so none"
             " was changed. To admit an address, add it to its host's poolnet_addresses or to"
             " poolnet_trusted_networks. To shut it out, set pool_firewall_allow_cut_off=true."
         )

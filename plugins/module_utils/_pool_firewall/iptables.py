@@ -6,15 +6,14 @@ when the set is not yet there.
 
 from __future__ import annotations
 
-from pathlib import Path
-
 from .._node.changes import Changes
 from .._node.commands import attempt, is_installed
+from .._ports import Ports
 from .backend import Backend, with_input
 from .boot import load_at_boot
-from .rules import FAMILIES, Rules
-
-TOOLS = {4: "iptables", 6: "ip6tables"}
+from .read_iptables import TOOLS, families, read_iptables
+from .rules import Rules
+from .ruleset import Ruleset
 
 
 class Iptables(Backend):
@@ -27,8 +26,7 @@ class Iptables(Backend):
 
     def parents(self) -> dict[int, str]:
         """For each address family in use, the chain that jumps to ours."""
-        has_ipv6 = Path("/proc/net/if_inet6").exists()
-        return {family: "INPUT" for family in FAMILIES if family == 4 or has_ipv6}
+        return dict.fromkeys(families(), "INPUT")
 
     def is_installed(self) -> bool:
         return is_installed("iptables")
@@ -95,6 +93,13 @@ class Iptables(Backend):
 
     def persist(self, rules: Rules | None, changes: Changes) -> None:
         load_at_boot(rules and self.script(rules, None), changes)
+
+    def ruleset(self, rules: Rules) -> Ruleset:  # noqa: ARG002
+        return read_iptables(self.chain)
+
+    def opening_command(self, protocol: str, ports: Ports, chain: str) -> str:
+        tool = TOOLS[6 if chain.startswith("ip6 ") else 4]
+        return f"{tool} -I INPUT -p {protocol} --dport {str(ports).replace('-', ':')} -j ACCEPT"
 
 
 def _sets(rules: Rules | None) -> list[str]:

@@ -5,12 +5,15 @@ from __future__ import annotations
 from .._node.changes import Changes
 from .._node.commands import attempt, is_installed
 from .._node.systemd import is_running
+from .._ports import Ports
 from .backend import Backend, with_input
 from .boot import load_at_boot
+from .read_nftables import COMMENT, read_nftables
 from .rules import FAMILIES, Rules
+from .ruleset import Ruleset
 
 _TABLE = "inet poolnet"
-_TAG = 'comment "poolnet"'
+_TAG = f'comment "{COMMENT}"'
 _SOURCE = {4: "ip saddr", 6: "ip6 saddr"}
 _CHAIN_FAMILIES = {"inet": FAMILIES, "ip": (4,), "ip6": (6,)}
 
@@ -50,6 +53,13 @@ class Nftables(Backend):
 
     def persist(self, rules: Rules | None, changes: Changes) -> None:
         load_at_boot(rules and self.script(rules, None), changes)
+
+    def ruleset(self, rules: Rules) -> Ruleset:
+        # Our own table only ever closes a port.
+        return read_nftables(rules.chain.rpartition(" ")[0]) if rules.chain else Ruleset({}, {})
+
+    def opening_command(self, protocol: str, ports: Ports, chain: str) -> str:
+        return f"nft insert rule {chain} {protocol} dport {ports} accept"
 
 
 def _table(rules: Rules) -> list[str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ipaddress
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, Union
 
 from .._ports import Ports
@@ -33,7 +33,7 @@ class Rules(NamedTuple):
     def merged(self, name: str, family: int) -> list[str]:
         """The same addresses in as few networks as possible, for a back end without sets."""
         networks: list[Any] = [ipaddress.ip_network(each) for each in self.members(name, family)]
-        return [_text(network) for network in ipaddress.collapse_addresses(networks)]
+        return [as_text(network) for network in ipaddress.collapse_addresses(networks)]
 
     @property
     def guarded(self) -> list[tuple[str, Ports]]:
@@ -67,17 +67,6 @@ class Rules(NamedTuple):
         lines += [f"{name}: {member}" for name, members in self.sets.items() for member in members]
         return "\n".join(lines) + "\n"
 
-    def encode(self) -> dict[str, Any]:
-        rules = [[rule.protocol, str(rule.ports), rule.peers] for rule in self.rules]
-        return {**self._asdict(), "rules": rules}
-
-
-def decode_rules(stored: Mapping[str, Any]) -> Rules:
-    rules = (
-        Rule(protocol, Ports.parse(ports), peers) for protocol, ports, peers in stored["rules"]
-    )
-    return Rules(tuple(rules), stored["sets"], stored["action"], stored["chain"])
-
 
 def build_rules(request: Request, pool_ports: Iterable[int]) -> Rules:
     pool = [Ports(port, port) for port in sorted(pool_ports)]
@@ -99,8 +88,10 @@ def without_overlap(members: Iterable[str]) -> list[str]:
     ):
         if not kept or network.network_address not in kept[-1]:
             kept.append(network)
-    return [_text(part) for each in kept for part in ([each] if each.prefixlen else each.subnets())]
+    return [
+        as_text(part) for each in kept for part in ([each] if each.prefixlen else each.subnets())
+    ]
 
 
-def _text(network: Network) -> str:
+def as_text(network: Network) -> str:
     return str(network.network_address if network.num_addresses == 1 else network)

@@ -12,7 +12,9 @@ from pathlib import Path
 from .._node.changes import Changes, read_text
 from .._node.commands import attempt, is_installed
 from .._node.systemd import is_enabled
-from .iptables import TOOLS, Iptables
+from .._ports import Ports
+from .iptables import Iptables
+from .read_iptables import TOOLS
 from .rules import Rules
 
 _FILES = {4: Path("/etc/ufw/before.rules"), 6: Path("/etc/ufw/before6.rules")}
@@ -55,3 +57,6 @@ class Ufw(Iptables):
                 table = ["*filter", *self.lines(rules, family), jump, "COMMIT"]
                 text += "\n".join(["", _BEGIN, *table, _END, ""])
             changes.edit(path, text)
+
+    def opening_command(self, protocol: str, ports: Ports, chain: str) -> str:  # noqa: ARG002
+        return f"ufw prepend allow {str(ports).replace('-', ':')}/{protocol}"

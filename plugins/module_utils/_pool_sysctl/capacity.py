@@ -9,6 +9,7 @@ from .._ports import Ports
 from .model import (
     COLLECTOR_DESCRIPTORS_PER_NODE,
     PORTS_PER_JOB,
+    RESERVED_PORTS,
     SAFETY_LEVEL,
     SCHEDD_DESCRIPTORS_PER_JOB,
     SPARE,
@@ -67,6 +68,7 @@ def job_limit(workload: Workload, resources: Resources) -> Limit:
 
 
 def require_fit(workload: Workload, resources: Resources) -> None:
+    _require_ports_to_dial_from(workload, resources)
     limit = job_limit(workload, resources)
     if workload.running_jobs > max(0, limit.jobs):
         raise NodeError(
@@ -89,4 +91,16 @@ def require_fit(workload: Workload, resources: Resources) -> None:
             f" {workload.served_nodes}. The first limit is its {descriptors} descriptors: 80% of"
             f" them, less {SPARE} to spare, at {COLLECTOR_DESCRIPTORS_PER_NODE} for each node."
             " Raise fs.nr_open or the container's descriptor limit, or lower poolnet_pool_size."
+        )
+
+
+def _require_ports_to_dial_from(workload: Workload, resources: Resources) -> None:
+    ports, needed = resources.port_range, outbound_ports(workload) + SPARE
+    usable = usable_ports(ports, resources.reserved)
+    # Unless they take half of the range, its own size is at fault and not the reserved ports.
+    if usable < min(needed, ports.size / 2):
+        raise NodeError(
+            f"The reserved ports leave {usable} of the range {ports} for outbound connections, and"
+            f" this node needs {needed}. Reserve fewer in pool_sysctl_reserved_ports, or in"
+            f" {RESERVED_PORTS} wherever that is set: pool_sysctl_overrides or /etc/sysctl.d."
         )

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import resource
 from pathlib import Path
-from typing import Any
 
 from .._condor.dropin import DropIn, render
 from .._condor.layout import DEFAULT_PORT, configured_port, master_config
@@ -13,14 +12,14 @@ from .._condor.port_range import RANGE_SETTINGS, outbound_range
 from .._condor.restart import pending_restart
 from .._node.changes import HEADER, Changes, read_text
 from .._node.errors import NodeError
-from .._node.state import STATE_FOLDER, load_state, save_state
 from .._node.systemd import has_systemd
 from .._ports import condense, expand
+from . import state
 from .capacity import Resources, job_limit, require_fit
 from .interface import Request, Result, Setting
 from .kernel import Kernel
 from .model import CONNTRACK_MAX, PORT_RANGE, RESERVED_PORTS, WIDEST_RANGE, Workload
-from .plan import CONDOR_DEFAULTS, Value, parse_range, plan_condor, plan_kernel, reserved_by_others
+from .plan import CONDOR_DEFAULTS, Value, parse_range, plan_condor, plan_kernel, reserved_at_boot
 from .script import (
     ENABLE_SETTING,
     PACKAGED_SCRIPT,
@@ -31,7 +30,6 @@ from .script import (
     runs_a_script,
 )
 
-_STATE = STATE_FOLDER / "sysctl.json"
 _MODULES = Path("/etc/modules-load.d/poolnet.conf")
 _SETTINGS = (
     *("MAX_JOBS_RUNNING", "NUM_CPUS", ENABLE_SETTING, SCRIPT_SETTING),
@@ -52,9 +50,7 @@ class _Tuning:
         self._changes, self._kernel = changes, Kernel()
         self._config = master_config(*_SETTINGS)
         self._dropin = DropIn("tuning", self._config)
-        # "before": each key's value when we first changed it. "reserved": the ports that we added.
-        self._state: dict[str, Any] = {"before": {}, "reserved": "", "script": ""}
-        self._state |= load_state(_STATE)
+        self._state = state.load()
         self._unset: dict[str, str] = {}
 
     def tune(self, request: Request) -> Result:
@@ -64,8 +60,10 @@ class _Tuning:
         for_kernel = {name: value for name, value in overrides.items() if "." in name}
         settings = plan_condor(workload, self._config, self._dropin, for_condor, ceiling)
         port = request["port"] or (configured_port(self._config) if self._config else DEFAULT_PORT)
-        others = reserved_by_others(self._kernel, expand(self._state["reserved"]))
+        others = self._sites_reserved_ports() | reserved_at_boot(self._kernel)
         reserved = others | expand(",".join(request["reserved_ports"])) | ({port} - {0})
+        if RESERVED_PORTS in overrides:
+            reserved = expand(overrides[RESERVED_PORTS])
         backlog = self._resulting("SOCKET_LISTEN_BACKLOG", settings)
         keys = plan_kernel(workload, self._kernel, reserved, for_kernel, backlog)
         keys = self._settable(keys)
@@ -74,8 +72,8 @@ class _Tuning:
         tuning_script = self._plan_script(workload, keys, settings)
         self._dropin.require_not_overridden(_plain(settings), "MASTER")
         self._note_later_files(keys)
-        self._state["reserved"] = condense(reserved - others)
-        self._apply(keys, settings, tuning_script)
+        after = self._state._replace(reserved=reserved - others, displaced=others - reserved)
+        self._apply(keys, settings, tuning_script, after)
         return {
             "settings": {
                 name: Setting(value=each.value, reason=each.reason)
@@ -87,7 +85,7 @@ class _Tuning:
         }
 
     def remove(self) -> Result:
-        self._apply({}, {}, None)
+        self._apply({}, {}, None, self._state)
         return Result(settings={}, not_set=self._unset, max_jobs=None, pending_restart=[])
 
     def _workload(self, request: Request) -> Workload:
@@ -165,9 +163,9 @@ class _Tuning:
         if config and not runs_a_script(config):
             return None
         if config and config.text(SCRIPT_SETTING) != str(SCRIPT):
-            self._state["script"] = config.text(SCRIPT_SETTING)
+            self._state = self._state._replace(script=config.text(SCRIPT_SETTING))
         settings[SCRIPT_SETTING] = Value(str(SCRIPT), SCRIPT_REASON)
-        original = self._state["script"] or PACKAGED_SCRIPT
+        original = self._state.script or PACKAGED_SCRIPT
         return render_script(original, keys[PORT_RANGE].value)
 
     def _note_later_files(self, keys: dict[str, Value]) -> None:
@@ -180,7 +178,11 @@ class _Tuning:
                     )
 
     def _apply(
-        self, keys: dict[str, Value], settings: dict[str, Value], tuning_script: str | None
+        self,
+        keys: dict[str, Value],
+        settings: dict[str, Value],
+        tuning_script: str | None,
+        after: state.State,
     ) -> None:
         changes = self._changes
         live = self._released_values(keys) | _plain(keys)
@@ -189,38 +191,48 @@ class _Tuning:
             for key, value in live.items()
             if self._kernel.read(key) != value and self._kernel.can_write(key)
         }
-        for key in keys:
-            self._state["before"].setdefault(key, self._kernel.read(key))
-        if not changes.check_mode and (keys or _STATE.exists()):
-            save_state(_STATE, self._state)  # first, so that an interrupted run can be undone
+        before = {key: self._kernel.read(key) or "" for key in keys} | self._state.before
+        if not changes.check_mode:  # first, so that a run interrupted at any point can be undone
+            reserved = self._state.reserved | after.reserved
+            displaced = self._state.displaced | after.displaced
+            state.save(state.State(before, reserved, displaced, after.script))
         if tuning_script:
             changes.write(SCRIPT, tuning_script, 0o755)
         text = render(_plain(settings), {name: each.reason for name, each in settings.items()})
         if changes.plan_file(self._dropin.path, text) and not changes.check_mode:
             self._dropin.write(text, _plain(settings), "MASTER")
         if not tuning_script:
-            changes.write(SCRIPT, None)
+            changes.remove(SCRIPT)
         lines = "".join(f"# {each.reason}\n{key} = {each.value}\n" for key, each in keys.items())
-        changes.write(self._kernel.file, HEADER + lines if keys else None)
+        self._own_file(self._kernel.file, lines)
         # Without the module, its keys are not there when sysctl runs at boot.
-        changes.write(_MODULES, HEADER + "nf_conntrack\n" if CONNTRACK_MAX in keys else None)
+        self._own_file(_MODULES, "nf_conntrack\n" if CONNTRACK_MAX in keys else "")
         self._write_keys(to_write)
         if not changes.check_mode:
-            self._state["before"] = {key: self._state["before"][key] for key in keys}
-            save_state(_STATE, self._state if keys else None)
+            state.save(after._replace(before={key: before[key] for key in keys}))
             reconfigure_if_due()
         self._note_unset()
+
+    def _own_file(self, path: Path, lines: str) -> None:
+        if lines:
+            self._changes.write(path, HEADER + lines)
+        else:
+            self._changes.remove(path)
+
+    def _sites_reserved_ports(self) -> set[int]:
+        """What would be reserved without us, ports that others have added since included."""
+        live = expand(self._kernel.read(RESERVED_PORTS) or "")
+        return (live - self._state.reserved) | self._state.displaced
 
     def _released_values(self, keys: dict[str, Value]) -> dict[str, str]:
         """The earlier values of the keys that we no longer manage."""
         values = {
             key: before
-            for key, before in self._state["before"].items()
+            for key, before in self._state.before.items()
             if key not in keys and self._kernel.can_write(key)
         }
-        if RESERVED_PORTS in values:  # Others may have reserved ports since.
-            live = expand(self._kernel.read(RESERVED_PORTS) or "")
-            values[RESERVED_PORTS] = condense(live - expand(self._state["reserved"]))
+        if RESERVED_PORTS in values:
+            values[RESERVED_PORTS] = condense(self._sites_reserved_ports())
         return values
 
     def _write_keys(self, values: dict[str, str]) -> None:

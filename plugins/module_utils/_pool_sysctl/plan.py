@@ -90,10 +90,10 @@ def plan_kernel(
     return plan | {key: Value(value, _OVERRIDDEN) for key, value in overrides.items()}
 
 
-def reserved_by_others(kernel: Kernel, ours_before: set[int]) -> set[int]:
-    live = expand(kernel.read(RESERVED_PORTS) or "") - ours_before
-    at_boot = (each.value for each in kernel.assignments(RESERVED_PORTS))
-    return live.union(*_readable(expand, at_boot))
+def reserved_at_boot(kernel: Kernel) -> set[int]:
+    """The ports that the site's own files reserve."""
+    values = (each.value for each in kernel.assignments(RESERVED_PORTS))
+    return {port for ports in _readable(expand, values) for port in ports}
 
 
 def _readable(parse: Callable[[str], _Parsed], values: Iterable[str]) -> list[_Parsed]:

@@ -11,9 +11,8 @@ from ..._condor.master import OUR_PROGRAM_NAME, STOCK_PROCESS_NAME, find_shared_
 from ..._daemon.status import Status
 from ..._node.changes import read_text
 from ..._node.processes import Process
-from ..._node.state import STATE_FOLDER, load_state
 from ..._pool_firewall.detect import BACKENDS
-from ..._pool_firewall.rules import decode_rules
+from ..._pool_firewall.state import load_kept
 from ..._pool_sysctl.kernel import Kernel
 from ..._pool_sysctl.model import RESERVED_PORTS
 from ..._ports import expand
@@ -60,12 +59,11 @@ def kernel_drift(kernel: Kernel) -> list[str]:
 
 
 def firewall_drift() -> list[str]:
-    state = load_state(STATE_FOLDER / "firewall.json")
-    if not state.get("fingerprint"):  # none, or staged for the next boot
+    kept = load_kept()
+    if not kept or not kept.fingerprint:  # none, or staged for the next boot
         return []
-    backend = BACKENDS[state["backend"]]
-    rules = decode_rules(state["rules"])
-    if backend.is_usable() and backend.fingerprint(rules) == state["fingerprint"]:
+    backend = BACKENDS[kept.backend]
+    if backend.is_usable() and backend.fingerprint(kept.rules) == kept.fingerprint:
         return []
     return [f"the {backend.name} rules in force are not the ones deployed"]
 

@@ -1,19 +1,27 @@
 """A test marked `scratch_node` runs as root of its own namespaces, and can change no real host.
 
-It has an empty network, and empty folders wherever the collection writes.
+It has an empty network, no other process, and empty folders wherever the collection writes. Of the
+kernel's keys it can write only its own network's: the rest, such as fs.file-max, are the host's.
 """
 
 import ctypes
 import inspect
 import multiprocessing
 import os
+import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 
-_USER_MOUNT_AND_NETWORK = 0x10000000 | 0x20000 | 0x40000000
+_USER_MOUNT_PID_AND_NETWORK = 0x10000000 | 0x20000 | 0x20000000 | 0x40000000
+_PR_SET_PDEATHSIG = 1
 _EMPTIED = ("/etc", "/run", "/sys/fs", "/usr/local/sbin", "/var/lib")
+_ONLY_NETWORK_KEYS = (
+    "--bind /proc/sys/net /proc/sys/net",
+    "--rbind /proc/sys /proc/sys",
+    "-o remount,bind,ro /proc/sys",
+)
 
 
 def pytest_configure(config):
@@ -43,14 +51,21 @@ def pytest_pyfunc_call(pyfuncitem):
 
 def _leave_the_host():
     maps = {"setgroups": "deny", "uid_map": f"0 {os.getuid()} 1", "gid_map": f"0 {os.getgid()} 1"}
-    if ctypes.CDLL(None, use_errno=True).unshare(_USER_MOUNT_AND_NETWORK):
+    if ctypes.CDLL(None, use_errno=True).unshare(_USER_MOUNT_PID_AND_NETWORK):
         raise OSError(ctypes.get_errno(), "user namespaces are needed")
     for name, text in maps.items():
         Path("/proc/self", name).write_text(text)
+    if child := os.fork():  # Only a child enters the new PID namespace.
+        os._exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    subprocess.run(["mount", "-t", "proc", "proc", "/proc"], check=True)
     links = {link: link.readlink() for link in Path("/etc/alternatives").glob("ip*tables*")}
     protocols = Path("/etc/protocols").read_bytes()
     for folder in _EMPTIED:
         subprocess.run(["mount", "-t", "tmpfs", "-o", "mode=755", "scratch", folder], check=True)
+    for command in _ONLY_NETWORK_KEYS:
+        subprocess.run(["mount", *command.split()], check=True)
+    assert not os.access("/proc/sys/fs/file-max", os.W_OK)
     Path("/etc/alternatives").mkdir()
     for link, target in links.items():
         link.symlink_to(target)

@@ -5,16 +5,16 @@ import subprocess
 import pytest
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.changes import Changes
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.errors import NodeError
-from ansible_collections.poolnet.htcondor.plugins.module_utils._node.state import (
-    STATE_FOLDER,
-    save_state,
-)
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_firewall.converge import (
     converge,
 )
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_firewall.detect import BACKENDS
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_firewall.rules import (
     build_rules,
+)
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_firewall.state import (
+    Kept,
+    save_kept,
 )
 
 pytestmark = pytest.mark.scratch_node
@@ -48,8 +48,7 @@ def test_a_script_loads_is_undone_and_is_removed_under_either_shell(name, shell)
 def test_the_old_rules_are_said_to_be_back_only_if_they_are():
     backend, old = BACKENDS["nftables"], rules_for(1)
     load(backend.script(old, None))
-    state = {"backend": "nftables", "rules": old.encode(), "fingerprint": backend.fingerprint(old)}
-    save_state(STATE_FOLDER / "firewall.json", state)
+    save_kept(Kept("nftables", old, backend.fingerprint(old)))
     too_late = {"state": "absent", "step": "confirm", "rollback": "poolnet-rollback-0"}
     assert converge(too_late, Changes(check_mode=False))["outcome"] == "rolled_back"
     load(backend.script(None, old))

@@ -1,15 +1,17 @@
 """Rulesets are loaded into the real nftables, in a network namespace of their own."""
 
 import ctypes
-import json
 import subprocess
 
 import pytest
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.changes import Changes
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.errors import NodeError
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_firewall.obstacles import (
-    Ruleset,
+    obstacles,
     require_no_obstacle,
+)
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_firewall.read_nftables import (
+    read_nftables,
 )
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_firewall.rules import (
     Rule,
@@ -35,6 +37,7 @@ RULES = Rules((Rule("tcp", Ports(9618, 9618), "pool"),), {"pool": []}, "drop", "
         ("drop", "udp dport 9618 accept", True),
         ("drop", "ip saddr 192.0.2.1 tcp dport 9618 accept", True),
         ("drop", "meta l4proto tcp jump open", False),
+        ("drop", "ip protocol tcp jump open", False),
         ("drop", "return; tcp dport 9618 accept", True),
     ],
 )
@@ -44,10 +47,8 @@ def test_a_foreign_chain_is_an_obstacle_unless_it_surely_admits_the_port(policy,
         chain open {{ tcp dport 9618 accept; }}
         chain input {{ type filter hook input priority 0; policy {policy}; {rules}; }}
     }}"""
-    command = ["sh", "-c", "nft -f - && nft --json --terse list ruleset"]
-    listing = subprocess.run(command, input=table, capture_output=True, text=True, check=True)
-    obstacles = Ruleset(json.loads(listing.stdout)["nftables"]).obstacles(RULES)
-    assert obstacles == (["inet site input"] if obstructs else [])
+    subprocess.run(["nft", table], check=True)
+    assert obstacles(read_nftables(), RULES) == (["inet site input"] if obstructs else [])
 
 
 def test_a_final_reject_of_iptables_is_an_obstacle_to_the_other_back_ends():

@@ -79,7 +79,7 @@ def test_a_value_that_the_kernel_would_refuse_at_boot_is_passed_over(tmp_path):
     text = f'{model.PORT_RANGE} = "1024 65535"\n{model.RESERVED_PORTS} = "80,443"\n'
     files = {"etc/sysctl.conf": text, "etc/sysctl.d/a.conf": f"{model.RESERVED_PORTS} = 8080"}
     kernel = kernel_with(tmp_path, files)
-    assert plan.reserved_by_others(kernel, set()) == {8080}
+    assert plan.reserved_at_boot(kernel) == {8080}
     assert plan.plan_kernel(SUBMIT, kernel, set(), {}, 0)[model.PORT_RANGE].value == "32768 60999"
 
 

@@ -1,0 +1,117 @@
+"""The node's live firewall rules, and what they do with a new connection. No I/O.
+
+Where a rule tests something that we do not model, the answer is None: it may or may not apply.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from typing import Literal, NamedTuple
+
+from .._ports import Ports
+from .rules import Network
+
+Span = tuple[int, int]  # the first and the last of some ports or addresses
+Field = Literal["protocol", "state", "interface", "family", "header", "port", "source", "unknown"]
+Verdict = Literal["accept", "drop", "return", "jump", "goto"]
+
+
+class Connection(NamedTuple):
+    protocol: str
+    ports: Ports
+    source: Network | None = None  # None stands for any
+    interface: str | None = None
+
+
+class Match(NamedTuple):
+    """One condition of a rule."""
+
+    field: Field
+    names: Sequence[str] = ()
+    spans: Sequence[Span] = ()
+    negated: bool = False
+
+    def holds(self, connection: Connection) -> bool | None:
+        found = self._finds(connection)
+        return None if found is None else found != self.negated
+
+    def _finds(self, connection: Connection) -> bool | None:
+        protocol, ports, source, interface = connection
+        if self.field == "port":
+            return _within(ports, self.spans)
+        if self.field == "source" and source:
+            return _within(span_of(source), self.spans)
+        if self.field == "header":  # Only a source of the other family rules it out.
+            return source is None or f"ipv{source.version}" in self.names
+        value = {
+            "protocol": protocol,
+            "state": "new",
+            "interface": interface,
+            "family": source and f"ipv{source.version}",
+        }.get(self.field)
+        return any(fnmatchcase(str(value), name) for name in self.names) if value else None
+
+
+UNKNOWN = Match("unknown")
+
+
+class Line(NamedTuple):
+    """One rule. A reject counts as a drop."""
+
+    matches: list[Match]
+    verdict: Verdict
+    target: str = ""  # the chain of a jump or goto
+    is_ours: bool = False
+
+    def applies(self, connection: Connection) -> bool | None:
+        answers = [match.holds(connection) for match in self.matches]
+        return False if False in answers else None if None in answers else True
+
+    def matches_on(self, field: Field) -> list[Match]:
+        return [match for match in self.matches if match.field == field]
+
+
+class Ruleset(NamedTuple):
+    """A chain's name is its family, its table and its own name: `inet filter input`."""
+
+    chains: dict[str, list[Line]]
+    inputs: dict[str, str]  # the policy of each chain at which incoming packets start
+
+    def without_ours(self, start: str, connection: Connection) -> tuple[set[str], list[str]]:
+        """Follow a connection from an input chain, passing over our rules.
+
+        Returns each verdict that it may get after the first of them, and the chains they are in.
+        """
+        passed: list[str] = []
+
+        def follow(chain: str) -> set[str]:
+            verdicts: set[str] = set()
+            for line in self.chains[chain]:
+                if line.is_ours and chain not in passed:
+                    passed.append(chain)
+                if line.is_ours or (applies := line.applies(connection)) is False:
+                    continue
+                reached = follow(line.target) if line.target else {str(line.verdict)}
+                comes_back = line.verdict == "jump" and "return" in reached
+                if comes_back:
+                    reached.remove("return")
+                # What is decided ahead of our rules is the same with them and without.
+                verdicts |= reached if passed else reached & {"return"}
+                if applies and not comes_back:
+                    return verdicts
+            return verdicts | {"return"}
+
+        verdicts = {self.inputs[start] if each == "return" else each for each in follow(start)}
+        return verdicts if passed else set(), passed
+
+
+def span_of(network: Network) -> Span:
+    return int(network.network_address), int(network.broadcast_address)
+
+
+def _within(span: Span, spans: Sequence[Span]) -> bool | None:
+    overlapping = [(low, high) for low, high in spans if low <= span[1] and span[0] <= high]
+    if any(low <= span[0] and span[1] <= high for low, high in overlapping):
+        return True
+    return None if overlapping else False
