@@ -92,7 +92,7 @@ test-node-%: venv daemon-tools ## Node code on one Python, 3.9 to 3.13, beside o
 		htcondor-utils=$(HTCONDOR_$(NODE_HTCONDOR_$*))
 	@tools/install-conda $(POOLNET_TOOLS)/python-$* python=$*
 	@tools/install-venv $(POOLNET_TOOLS)/node-$* $(POOLNET_TOOLS)/python-$*/bin/python \
-		hypothesis pytest pytest-timeout
+		ansible-core hypothesis pytest pytest-timeout
 	$(POOLNET_TOOLS)/node-$*/bin/pytest -q tests/unit/plugins/module_utils
 	POOLNET_PYTHONS=$* POOLNET_HTCONDOR=$(NODE_HTCONDOR_$*) pytest -q -n 2 tests/daemon
 

@@ -12,6 +12,7 @@ from ansible.module_utils.basic import AnsibleModule
 from ._condor.config import ConfigError, use_config_file
 from ._node.changes import Changes
 from ._node.errors import NodeError
+from ._node.labels import label_files_with
 from ._node.lock import one_at_a_time
 
 Request = TypeVar("Request")
@@ -21,6 +22,7 @@ def run_as_root(
     module: AnsibleModule, work: Callable[[Request, Changes], Mapping[str, object]]
 ) -> None:
     changes = Changes(check_mode=module.check_mode)
+    label_files_with(module)
     # A dropped SSH session must not stop us between a change and its undoing.
     signal.signal(signal.SIGHUP, lambda _number, _frame: None)
     try:

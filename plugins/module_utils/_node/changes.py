@@ -65,7 +65,7 @@ def _replace(
         with temporary.open("wb") as file:
             os.fchown(file.fileno(), *owner)
             os.fchmod(file.fileno(), mode)
-            set_label(file.fileno(), label)  # A rename would keep the one that it was born with.
+            set_label(temporary, label)  # A rename would keep the one that it was born with.
             file.write(_as_bytes(content))
             file.flush()
             os.fsync(file.fileno())
@@ -126,7 +126,9 @@ class Changes:
         if not self.check_mode:
             old = path.stat()
             owner = (old.st_uid, old.st_gid)
-            _replace(path.resolve(), text, stat.S_IMODE(old.st_mode), label_of(path), owner)
+            _replace(
+                path.resolve(), text, stat.S_IMODE(old.st_mode), label_of(path.resolve()), owner
+            )
 
 
 def _as_bytes(content: str | bytes) -> bytes:

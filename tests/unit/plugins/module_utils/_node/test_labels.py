@@ -1,12 +1,14 @@
-"""The real libselinux and real attributes, under a policy written here. No kernel enforces it."""
+"""Ansible, libselinux and real attributes, under a policy written here. No kernel enforces it."""
 
+import json
 import os
 import subprocess
 from pathlib import Path
 
 import pytest
+from ansible.module_utils import basic
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.changes import Changes
-from ansible_collections.poolnet.htcondor.plugins.module_utils._node.errors import NodeError
+from ansible_collections.poolnet.htcondor.plugins.module_utils._node.labels import label_files_with
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_firewall.rules import (
     Rule,
     Rules,
@@ -26,12 +28,29 @@ POLICY = r"""
 """
 
 
+class Module(basic.AnsibleModule):
+    """Ansible's own, told what a kernel with SELinux would tell it."""
+
+    def __init__(self, *, enabled):
+        basic._ANSIBLE_ARGS = json.dumps({"ANSIBLE_MODULE_ARGS": {}}).encode()
+        basic._ANSIBLE_PROFILE = "legacy"
+        self.enabled = enabled
+        super().__init__({}, no_log=True)
+
+    def selinux_enabled(self):
+        return self.enabled
+
+    def selinux_context(self, path):
+        if "security.selinux" not in os.listxattr(path, follow_symlinks=False):
+            return ["system_u", "object_r", "newborn_t", "s0"]
+        return super().selinux_context(path)
+
+
 def turn_selinux_on():
-    Path("/sys/fs/selinux").mkdir()
-    Path("/sys/fs/selinux/enforce").write_text("1")
     CONTEXTS.parent.mkdir(parents=True)
     CONTEXTS.write_text(POLICY)
     Path("/etc/selinux/config").write_text("SELINUXTYPE=test\n")
+    label_files_with(Module(enabled=True))
 
 
 def type_of(path):
@@ -85,8 +104,6 @@ def test_a_wrong_type_is_shown_in_check_mode_and_then_mended():
 @pytest.mark.parametrize(
     "command",
     [
-        "rm -r /sys/fs/selinux",
-        "mount -o remount,bind,ro /sys/fs",  # as in a container
         "mkdir /etc/poolnet && mount -t ramfs none /etc/poolnet",  # It takes no labels.
         "echo '/etc(/.*)? <<none>>' > /etc/selinux/test/contexts/files/file_contexts",
     ],
@@ -99,12 +116,11 @@ def test_where_there_is_no_label_to_give_a_file_is_just_written(command):
     assert not write()
 
 
-def test_a_policy_that_cannot_be_read_stops_us_before_any_change():
+def test_where_selinux_is_off_no_label_is_given():
     turn_selinux_on()
-    CONTEXTS.unlink()
-    with pytest.raises(NodeError, match="file contexts cannot be read"):
-        write()
-    assert not FILE.parent.exists()
+    label_files_with(Module(enabled=False))
+    assert write()
+    assert type_of(FILE) is None
 
 
 def test_ufws_file_keeps_its_label_mode_and_link():
