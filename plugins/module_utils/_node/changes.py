@@ -1,4 +1,4 @@
-"""Makes a module's changes and keeps its account of them. In check mode it only keeps account."""
+"""Makes a module's changes and records them. In check mode it only records them."""
 
 from __future__ import annotations
 
@@ -65,7 +65,7 @@ def _replace(
         with temporary.open("wb") as file:
             os.fchown(file.fileno(), *owner)
             os.fchmod(file.fileno(), mode)
-            set_label(temporary, label)  # A rename would keep the one that it was born with.
+            set_label(temporary, label)  # A rename keeps the label, so set the final one now.
             file.write(_as_bytes(content))
             file.flush()
             os.fsync(file.fileno())

@@ -31,7 +31,7 @@ class Backend(abc.ABC):
 
     @abc.abstractmethod
     def script(self, rules: Rules | None, leaving: Rules | None) -> str:
-        """Shell that makes `rules` live, from the state now or any state on the way to `leaving`.
+        """Shell that replaces `leaving` with `rules`, even if `leaving` is only partly loaded.
 
         It is shell so that the node can roll back, and load the rules at boot, without Ansible.
         """

@@ -9,8 +9,8 @@ from .._node.commands import run
 from .._node.errors import NodeError
 from .._node.systemd import has_systemd
 from .backend import Backend
+from .cut_off_guard import advertised_peers, connected_peers, require_nobody_cut_off
 from .detect import BACKENDS, choose_backend
-from .guard import advertised_peers, connected_peers, require_nobody_cut_off
 from .interface import Request, Result
 from .obstacles import require_no_obstacle
 from .removal_guard import require_open_without
@@ -64,7 +64,7 @@ class _Firewall:
             self._keep(self._fingerprint)
             return result
         if not self._request["allow_cut_off"]:
-            self._guard(live)
+            self._require_nobody_cut_off(live)
         changes.record_text(f"{backend.name} rules", _described(live), _described(rules))
         if changes.check_mode or (rules is None and not backend.is_usable()):
             self._keep(fingerprint="")
@@ -87,7 +87,7 @@ class _Firewall:
         )
 
     def _require_old_rules(self, cause: str) -> None:
-        """After a rollback, which goes on through errors and has nobody to tell of them."""
+        """Check a rollback's work: it ignores errors, and cannot report them."""
         were_live = self._fingerprint and self._kept_by == self._backend.name
         if were_live and not self._is_kept_live():
             raise NodeError(
@@ -96,7 +96,7 @@ class _Firewall:
                 " settings that worked."
             )
 
-    def _guard(self, live: Rules | None) -> None:
+    def _require_nobody_cut_off(self, live: Rules | None) -> None:
         if self._rules:
             peers = {}
             if find_master():

@@ -1,6 +1,6 @@
 """firewalld: rich rules at two priorities of our own, and ipsets.
 
-We never reload it, since that drops the site's runtime rules. A new ipset comes alive only at a
+We never reload it, since that drops the site's runtime rules. A new ipset takes effect only at a
 reload, so until the site's next one the runtime rules name the peers one by one.
 """
 
@@ -31,7 +31,7 @@ _EARLY_CHAIN = re.compile(r".* (?:filter_)?IN_(\S+)_pre")
 _FOREIGN_ZONES = re.compile(r"docker|libvirt.*|nm-shared")
 _OPTIONS_PER_CALL = 200
 _RUNTIME, _PERMANENT = ("firewall-cmd",), ("firewall-cmd", "--permanent")
-_OFFLINE = ("firewall-offline-cmd",)  # Once it is stopped, nothing else reaches its rules.
+_OFFLINE = ("firewall-offline-cmd",)  # the only way to edit its rules while it is stopped
 
 
 class _State(NamedTuple):
@@ -71,7 +71,7 @@ class _View:
 class Firewalld(Backend):
     name = "firewalld"
     own_tables = ("inet firewalld", "ip filter", "ip6 filter")
-    _last_seen: _View | None = None  # A run makes its scripts before it runs either.
+    _last_seen: _View | None = None  # Both scripts are made before either changes anything.
 
     def is_installed(self) -> bool:
         return is_installed("firewall-cmd")

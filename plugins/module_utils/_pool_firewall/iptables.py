@@ -10,7 +10,7 @@ from .._node.changes import Changes
 from .._node.commands import attempt, is_installed
 from .._ports import Ports
 from .backend import Backend, with_input
-from .boot import load_at_boot
+from .boot_unit import load_at_boot
 from .read_iptables import TOOLS, families, read_iptables
 from .rules import Rules
 from .ruleset import Ruleset
@@ -52,16 +52,16 @@ class Iptables(Backend):
         for family, parent in self.parents().items():
             tool, jump = f"{TOOLS[family]} -w", f"{parent} -j {self.chain}"
             restore = f"{TOOLS[family]}-restore -w --noflush"
-            doomed = [f"{self.chain}-{name}" for name in stale]
+            unwanted = [f"{self.chain}-{name}" for name in stale]
             if rules:
                 script += with_input(restore, ["*filter", *self.lines(rules, family), "COMMIT"])
                 script += f"{tool} -C {jump} 2> /dev/null || {tool} -I {jump}\n"
             else:
                 script += f"while {tool} -D {jump} 2> /dev/null; do :; done\n"
-                doomed.insert(0, self.chain)
-            if doomed:
-                emptied = [f":{chain} - [0:0]" for chain in doomed]
-                deleted = [f"-X {chain}" for chain in doomed]
+                unwanted.insert(0, self.chain)
+            if unwanted:
+                emptied = [f":{chain} - [0:0]" for chain in unwanted]
+                deleted = [f"-X {chain}" for chain in unwanted]
                 script += with_input(restore, ["*filter", *emptied, *deleted, "COMMIT"])
         return script
 

@@ -7,7 +7,7 @@ from .._node.commands import attempt, is_installed
 from .._node.systemd import is_running
 from .._ports import Ports
 from .backend import Backend, with_input
-from .boot import load_at_boot
+from .boot_unit import load_at_boot
 from .read_nftables import COMMENT, read_nftables
 from .rules import FAMILIES, Rules
 from .ruleset import Ruleset

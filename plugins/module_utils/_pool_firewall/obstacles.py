@@ -14,7 +14,7 @@ from .ruleset import Connection, Ruleset
 
 def require_no_obstacle(rules: Rules, own_tables: Collection[str], changes: Changes) -> None:
     if not is_installed("nft"):
-        return  # Then there are no such tables to speak of.
+        return  # Only nft can list the tables.
     try:
         ruleset = read_nftables()
     except (NodeError, ValueError) as error:

@@ -20,7 +20,7 @@ from .interface import Request, Result, Setting
 from .kernel import Kernel
 from .model import CONNTRACK_MAX, PORT_RANGE, RESERVED_PORTS, WIDEST_RANGE, Workload
 from .plan import CONDOR_DEFAULTS, Value, parse_range, plan_condor, plan_kernel, reserved_at_boot
-from .script import (
+from .tuning_script import (
     ENABLE_SETTING,
     PACKAGED_SCRIPT,
     SCRIPT,

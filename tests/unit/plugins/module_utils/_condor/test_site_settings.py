@@ -2,7 +2,7 @@
 
 from ansible_collections.poolnet.htcondor.plugins.module_utils._condor.config import Config, Setting
 from ansible_collections.poolnet.htcondor.plugins.module_utils._condor.dropin import DropIn
-from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_sysctl.script import (
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_sysctl.tuning_script import (
     runs_a_script,
 )
 

@@ -3,7 +3,7 @@ import itertools
 
 import pytest
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.errors import NodeError
-from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_firewall.guard import (
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_firewall.cut_off_guard import (
     require_nobody_cut_off,
 )
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_firewall.rules import (
