@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import image
+from . import image, short_jobs
 from .podman import PODMAN, PREFIX, container, podman, shell, wait_for, write
 
 STATE = Path(__file__).resolve().parents[2] / ".lab"
@@ -69,6 +69,10 @@ UPDATE_INTERVAL = 10
 MASTER_UPDATE_INTERVAL = 10
 NUM_CPUS = {slots}
 RUNBENCHMARKS = False
+# For the short jobs: so many at once on a worker, each with a new shadow, and all in one log.
+MACHINE_RESOURCE_ShortSlots = 5
+SHADOW_WORKLIFE = 0
+MAX_SCHEDD_LOG = 1000000000
 """
 
 
@@ -90,6 +94,7 @@ def up(size: int = len(POOL)) -> None:
         join(pool[0], password)
         list(threads.map(lambda node: join(node, password), pool[1:]))
     INVENTORY.write_text(inventory_of(pool))
+    shell("submit1", f"useradd --create-home {short_jobs.USER}")
     wait_until_formed(pool)
 
 

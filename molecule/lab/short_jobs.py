@@ -1,0 +1,125 @@
+"""Jobs of a second or two that keep starting and returning a file, and the harm done to them.
+
+A job that sleeps notices nothing of a closed port. One that starts or ends just then does.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from .podman import shell, wait_for
+
+USER = "busy"  # not the one who submits the other jobs, so that neither sees the other's
+WORKERS = ("worker1", "worker2")
+# A worker has five ShortSlots.
+_DESCRIPTION = """\
+executable = /bin/sh
+transfer_executable = false
+seconds = 1.$RANDOM_INTEGER(0, 9)
+arguments = "-c 'sleep $(seconds); echo $(Cluster).$(Process) > out.$(Cluster).$(Process)'"
+should_transfer_files = yes
+transfer_output_files = out.$(Cluster).$(Process)
+request_memory = 16
+request_disk = 1024
+log = job.log
+requirements = Machine == "{worker}.pool.test"
+request_shortslots = 1
+batch_name = {worker}
+queue {count}
+"""
+_QUEUED = 2000  # enough for ten minutes
+_EXECUTING, _ENDED = "001", "005"
+_HARMFUL = {
+    "004": "evicted",
+    "007": "its shadow failed",
+    "012": "held",
+    "022": "disconnected",
+    "024": "could not reconnect",
+}
+_SHADOW_END = re.compile(
+    r"Shadow pid \d+ (?:for job (\S+) )?(exited with status \d+|(?:successfully killed|died).*)"
+)
+_JOB_EXITED = "exited with status 100"
+
+
+class Account(NamedTuple):
+    finished: int
+    harm: list[str]
+
+
+def start(workers: Iterable[str] = WORKERS) -> None:
+    """Have jobs stream through these workers. A new stream has returned a file by the end."""
+    queued = Counter(_as_user("condor_q -af JobBatchName").split())
+    clusters = {
+        worker: _as_user("condor_submit -terse", _DESCRIPTION.format(worker=worker, count=_QUEUED))
+        for worker in workers
+        if queued[worker] < _QUEUED / 2
+    }
+    for worker, jobs in clusters.items():
+        if not queued[worker]:
+            _wait_for_file(f"out.{jobs.partition('.')[0]}.*")
+
+
+def stop(workers: Iterable[str] = WORKERS) -> None:
+    """End these workers' streams. Jobs that run are left to finish."""
+    chosen = " || ".join(f'JobBatchName == "{worker}"' for worker in workers)
+    if not _as_user(f"condor_q -limit 1 -constraint '{chosen}' -af ClusterId"):
+        return
+    _as_user(f"condor_qedit -constraint '{chosen}' Requirements false")
+    claimed = " || ".join(f'Machine == "{worker}.pool.test"' for worker in workers)
+    running = f"condor_q -constraint 'JobStatus != 1 && ({chosen})' -af ClusterId"
+    claims = f"condor_status -constraint 'RemoteOwner =!= undefined && ({claimed})' -af RemoteOwner"
+    wait_for("the short jobs to end", lambda: not _as_user(running))
+    wait_for("their claims to end", lambda: f"{USER}@" not in _as_user(claims))
+    _as_user(f"condor_rm -constraint '{chosen}'")
+    wait_for("them to leave the queue", lambda: not _as_user(running))
+
+
+def account() -> Account:
+    """Of every short job so far, once each stream has finished one that starts after this call.
+
+    So what was going on has had its effect, and a pool that runs nothing does not pass.
+    """
+    query = "condor_q -constraint 'JobStatus == 1' -af JobBatchName ClusterId ProcId"
+    idle = sorted((row.split() for row in _as_user(query).splitlines()), key=_turn, reverse=True)
+    for job in {worker: ".".join(job) for worker, *job in idle}.values():
+        if not _read_logs().harm:  # An evicted job's slot can stay stuck for minutes.
+            _wait_for_file(f"out.{job}")
+    return _read_logs()
+
+
+def _turn(row: list[str]) -> list[int]:
+    return [int(number) for number in row[1:]]
+
+
+def _wait_for_file(pattern: str) -> None:
+    wait_for(f"a short job to return {pattern}", lambda: _as_user(f"find . -name '{pattern}'"), 300)
+
+
+def _read_logs() -> Account:
+    log = _as_user("grep -sE '^0(0[^0]|[12].) ' job.log || true")
+    events = [
+        (code, f"{int(cluster)}.{int(number)}")
+        for code, cluster, number in re.findall(r"(?m)^(\d{3}) \((\d+)\.(\d+)\.", log)
+    ]
+    ours = {job for _code, job in events}
+    ended = {job for code, job in events if code == _ENDED}
+    starts = Counter(job for code, job in events if code == _EXECUTING)
+    returned = set(_as_user("find . -name 'out.*' -exec cat {} +").split())
+    shadows = _SHADOW_END.findall(shell("submit1", "cat /var/log/condor/SchedLog*"))
+    harm = [f"job {job}: {_HARMFUL[code]}" for code, job in events if code in _HARMFUL]
+    harm += [f"job {job}: ran {count} times" for job, count in starts.items() if count > 1]
+    harm += [f"job {job}: its file is not back" for job in sorted(ended - returned)]
+    harm += [
+        f"job {job or '?'}: its shadow {end}"
+        for job, end in shadows
+        if (job in ours and end != _JOB_EXITED) or (not job and end.startswith("died"))
+    ]
+    return Account(len(ended), harm)
+
+
+def _as_user(script: str, stdin: str = "") -> str:
+    return shell("submit1", f"cd /home/{USER}; {script}", user=USER, stdin=stdin)
