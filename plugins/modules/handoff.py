@@ -29,6 +29,17 @@ options:
     type: list
     elements: str
     default: []
+  collectors:
+    description:
+      - Also call each collector that this host's daemons are configured with, as they call it.
+        Not with O(peers).
+      - Fails if a daemon reaches none of its collectors. One that is missing while another
+        answers is listed in RV(unchecked).
+    type: bool
+    default: false
+  condor_config:
+    description: The main configuration file of the HTCondor to check, if not the default one.
+    type: path
   timeout:
     description:
       - Seconds that each probe has, at most 300. A name lookup or a probe that cannot start in
@@ -96,6 +107,11 @@ probes:
     meaning:
       description: What the outcome means, in a sentence.
       type: str
+collectors:
+  description: The probes that O(collectors) asked for, each as in RV(probes).
+  returned: unless an option is wrong, or this host is probed and has no HTCondor
+  type: list
+  elements: dict
 unchecked:
   description: What could not be probed and why, such as a peer behind CCB or an unknown name.
   returned: unless an option is wrong, or this host is probed and has no HTCondor
@@ -103,10 +119,13 @@ unchecked:
   elements: str
 """
 
+from typing import cast
+
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._condor.config import ConfigError
+from ..module_utils._condor.config import ConfigError, use_config_file
 from ..module_utils._node.errors import NodeError
+from ..module_utils._probe.interface import Request
 from ..module_utils._probe.report import check_handoffs
 
 
@@ -115,15 +134,18 @@ def main() -> None:
         {
             "peers": {"type": "list", "elements": "str", "default": []},
             "endpoints": {"type": "list", "elements": "str", "default": []},
+            "collectors": {"type": "bool", "default": False},
+            "condor_config": {"type": "path"},
             "timeout": {"type": "float", "default": 10},
         },
         supports_check_mode=True,
     )
     try:
-        result = check_handoffs(**module.params)
+        use_config_file(module.params["condor_config"])
+        result = check_handoffs(cast("Request", module.params))
     except (NodeError, ConfigError) as error:
         module.fail_json(msg=str(error))
-    if result.pop("failed"):
+    if result["failed"]:
         module.fail_json(**result)
     module.exit_json(**result)
 

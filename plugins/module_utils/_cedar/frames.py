@@ -42,3 +42,11 @@ def connect_request(endpoint: str, client: str, deadline: int = NO_DEADLINE) -> 
 
 
 QUERY_INSTANCE = message(DC_QUERY_INSTANCE)
+# A shared port daemon answers the question above itself, but passes this greeting to its default
+# endpoint, which replies with its security policy.
+_GREETING = (
+    "Command=60011",
+    'Enact="NO"',
+    *(f'{what}="OPTIONAL"' for what in ("Authentication", "Encryption", "Integrity")),
+)
+GREETING = message(DC_AUTHENTICATE, len(_GREETING), *_GREETING, "", "")

@@ -15,8 +15,17 @@ class Advertised(NamedTuple):
     address: Sinful
 
 
-def query(kind: str, constraint: str = "true") -> list[Advertised]:
+def query(kind: str, constraint: str = "true", pool: str = "") -> list[Advertised]:
     """Ask for one kind of ad, such as `master` or `any`. Raises NodeError."""
-    arguments = (f"-{kind}", "-constraint", constraint, "-af", "Machine", "MyAddress")
+    arguments: tuple[str, ...] = (
+        f"-{kind}",
+        "-constraint",
+        constraint,
+        "-af",
+        "Machine",
+        "MyAddress",
+    )
+    if pool:
+        arguments = ("-pool", pool, *arguments)
     rows = dict.fromkeys(run("condor_status", *arguments, timeout=_TIMEOUT).splitlines())
     return [Advertised(row.split()[0], found) for row in rows if (found := find_sinful(row))]

@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping
 from pathlib import Path
 
-from .._node.changes import HEADER, read_bytes, store
+from .._node.changes import HEADER, RUN_FOLDER, read_bytes, store
 from .._node.commands import attempt
 from .._node.errors import NodeError
+from .._node.processes import wait_for_a_lull
 from .config import Config, ConfigError
-from .master import RECONFIGURE_DUE
 
+# There from before a setting is written until the master has read it, so that a run that is
+# interrupted in between is finished by the next.
+RECONFIGURE_DUE = RUN_FOLDER / "reconfigure-due"
 _PACKAGED_FOLDER = "/etc/condor/config.d"
 
 
@@ -58,6 +61,9 @@ class DropIn:
         """Write the file and check the effective values. If they are wrong, put it back."""
         before = read_bytes(self.path)
         store(RECONFIGURE_DUE, "")
+        if text is None and before is not None:
+            # A shadow or starter that has listed the folder exits if a file of the list has gone.
+            wait_for_a_lull()
         store(self.path, text)
         try:
             if self._installed:

@@ -3,32 +3,44 @@
 from __future__ import annotations
 
 import re
+import socket
 from pathlib import Path
+from typing import NamedTuple
 
-from .._cedar.sinful import Sinful, find_sinful
+from .._cedar.sinful import MAX_PORT, Address, Sinful, find_sinful
 from .._node.changes import read_text
 from .._node.sockets import abstract_listeners
 from .config import Config, find_tool
 
 DEFAULT_PORT = 9618
+COLLECTOR_SETTINGS = ("COLLECTOR_HOST", "COLLECTOR_PORT")
 _SETTINGS = (
-    "COLLECTOR_HOST",
-    "COLLECTOR_PORT",
+    *COLLECTOR_SETTINGS,
+    "COLLECTOR_ADDRESS_FILE",
     "COLLECTOR_USES_SHARED_PORT",
     "DAEMON_LIST",
     "FULL_HOSTNAME",
     "IP_ADDRESS",
     "LOCAL_CONFIG_DIR",
+    "LOCK",
     "MASTER_ADDRESS_FILE",
+    "MASTER_INSTANCE_LOCK",
+    "PREFER_IPV4",
     "SHARED_PORT_ARGS",
     "SHARED_PORT_DAEMON_AD_FILE",
     "SHARED_PORT_PORT",
     "USE_SHARED_PORT",
 )
 _PORT_ARGUMENT = re.compile(r"(?:^|[\s\"])-p(?:ort)?\s+([0-9]+)")
-_COLLECTOR = re.compile(r"<?(\[[^\]]+\]|[^:?>]+)(?::([0-9]+))?")
+_COLLECTOR = re.compile(r"<?(\[[^\]]+\]|[^:?>]+)(?::([0-9]{1,5}))?(?:.*[?&]sock=([\w.-]+))?")
 # Names made at run time end in the maker's pid, a random tag, and perhaps a serial number.
 _GENERATED = re.compile(r"(.+?)_([0-9]+)_[0-9a-f]{4}(_[0-9]+)?")
+
+
+class NamedCollector(NamedTuple):
+    host: str
+    port: int
+    endpoint: str  # empty for whatever takes the port's connections by default
 
 
 def master_config(*extra: str) -> Config | None:
@@ -45,20 +57,43 @@ def fronts_collector(config: Config) -> bool:
     return shares and "COLLECTOR" in daemon_list(config)
 
 
-def named_collector_port(config: Config) -> int | None:
-    """The port that COLLECTOR_HOST gives for this host, if it gives one."""
-    entries = [found for found in map(_COLLECTOR.match, config.words("COLLECTOR_HOST")) if found]
+def parse_collectors(text: str, default_port: int) -> list[NamedCollector]:
+    return [
+        NamedCollector(found[1].strip("[]"), int(found[2] or default_port), found[3] or "")
+        for found in map(_COLLECTOR.match, text.replace(",", " ").split())
+        if found and int(found[2] or 0) <= MAX_PORT
+    ]
+
+
+def named_collectors(config: Config) -> list[NamedCollector]:
+    default = config.integer("COLLECTOR_PORT", DEFAULT_PORT)
+    return parse_collectors(config.text("COLLECTOR_HOST"), default)
+
+
+def own_collector_port(config: Config) -> int | None:
+    """The port of the first entry in COLLECTOR_HOST that the master takes for this host."""
+    own = (each for each in named_collectors(config) if _is_this_host(each.host, config))
+    return next((each.port for each in own), None)
+
+
+def _is_this_host(host: str, config: Config) -> bool:
+    """By canonical name, as the master decides it."""
     full_name = config.text("FULL_HOSTNAME").lower()
-    own_names = {full_name, full_name.partition(".")[0], config.text("IP_ADDRESS")}
-    own = [entry for entry in entries if entry[1].lower().strip("[]") in own_names] or entries
-    return int(own[0][2]) if own and own[0][2] else None
+    if host.lower() in {full_name, full_name.partition(".")[0], config.text("IP_ADDRESS")}:
+        return True
+    try:
+        *_kind, name, (address, *_rest) = socket.getaddrinfo(host, 0, flags=socket.AI_CANONNAME)[0]
+    except (OSError, UnicodeError):
+        return False
+    name = socket.getfqdn(host) if name == address else name
+    return name.lower() == full_name or Address(str(address), 0).is_loopback
 
 
 def configured_port(config: Config) -> int:
     """The port that the master would open if it started the shared port daemon now."""
     if found := _PORT_ARGUMENT.search(config.text("SHARED_PORT_ARGS")):
         return int(found[1])
-    named = named_collector_port(config) if fronts_collector(config) else None
+    named = own_collector_port(config) if fronts_collector(config) else None
     return config.integer("SHARED_PORT_PORT", DEFAULT_PORT) if named is None else named
 
 
@@ -81,6 +116,12 @@ def port_in_use(config: Config) -> int:
 def daemon_of(endpoint: str) -> str:
     found = _GENERATED.fullmatch(endpoint)
     return found[1] if found else endpoint
+
+
+def pid_in(endpoint: str) -> int | None:
+    """Of the process that made the name: the master, for its own and its daemons'."""
+    found = _GENERATED.fullmatch(endpoint)
+    return int(found[2]) if found else None
 
 
 def daemon_endpoints(config: Config) -> dict[str, str]:

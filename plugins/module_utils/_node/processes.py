@@ -37,6 +37,16 @@ class Process(NamedTuple):
         except OSError:
             return True
 
+    def sockets(self) -> set[int]:
+        """The inodes of its sockets, as far as we may see them."""
+        inodes = set()
+        with contextlib.suppress(OSError):
+            for entry in Path(f"/proc/{self.pid}/fd").iterdir():
+                with contextlib.suppress(OSError):
+                    if (target := os.readlink(entry)).startswith("socket:["):
+                        inodes.add(int(target[8:-1]))
+        return inodes
+
     def send(self, number: signal.Signals) -> None:
         with contextlib.suppress(ProcessLookupError):
             os.kill(self.pid, number)
@@ -57,6 +67,16 @@ def all_processes() -> list[Process]:
     return [process for process in map(find_process, pids) if process]
 
 
+def descendants(ancestor: Process) -> list[Process]:
+    children: dict[int, list[Process]] = {}
+    for process in all_processes():
+        children.setdefault(process.parent, []).append(process)
+    family = [ancestor]
+    for member in family:
+        family += children.pop(member.pid, [])
+    return family[1:]
+
+
 def wait_until(done: Callable[[], object], seconds: float) -> bool:
     deadline = time.monotonic() + seconds
     while not done():
@@ -64,3 +84,14 @@ def wait_until(done: Callable[[], object], seconds: float) -> bool:
             return False
         time.sleep(0.1)
     return True
+
+
+def wait_for_a_lull() -> None:
+    """Until no process has started for a tenth of a second, or for three seconds at most."""
+    newest = [""]
+
+    def is_quiet() -> bool:
+        newest.append(Path("/proc/loadavg").read_text("ascii").split()[-1])
+        return newest[-1] == newest[-2]
+
+    wait_until(is_quiet, 3)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ipaddress
 import socket
 import struct
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +13,8 @@ from .._cedar.sinful import Address
 
 ESTABLISHED = 0x01
 LISTENING = 0x0A
+_HALF_OPEN = 0x03
+_OPEN = (ESTABLISHED, 0x08)  # The second is CLOSE_WAIT: a one-way message may be unread.
 
 _NETLINK_SOCK_DIAG = 4
 _SOCK_DIAG_BY_FAMILY = 20
@@ -35,17 +37,42 @@ class UnixListener(NamedTuple):
 
 
 def tcp_sockets(state: int) -> Iterator[TcpSocket]:
-    for table in map(Path, ("/proc/net/tcp", "/proc/net/tcp6")):
-        if not table.exists():
-            continue
+    for local, remote, found, _rest in _tcp_rows(listeners_only=state == LISTENING):
+        if found == state:
+            yield TcpSocket(_address(local), _address(remote))
+
+
+def listener_inodes(port: int) -> set[int]:
+    rows = _tcp_rows(listeners_only=True)
+    return {_inode(rest) for local, _remote, _state, rest in rows if _port(local) == port}
+
+
+def has_clients_in_hand(port: int, inodes: Collection[int]) -> bool:
+    """Whether a connection to the port is half open, is not yet accepted, or is one of these."""
+    return any(
+        state == _HALF_OPEN or (state in _OPEN and (not _inode(rest) or _inode(rest) in inodes))
+        for local, _remote, state, rest in _tcp_rows(listeners_only=False)
+        if _port(local) == port
+    )
+
+
+def _tcp_rows(*, listeners_only: bool) -> Iterator[tuple[str, str, int, str]]:
+    for table in filter(Path.exists, map(Path, ("/proc/net/tcp", "/proc/net/tcp6"))):
         with table.open(encoding="ascii") as rows:
             next(rows, None)
             for row in rows:
-                _slot, local, remote, found, _rest = row.split(None, 4)
-                if int(found, 16) == state:
-                    yield TcpSocket(_address(local), _address(remote))
-                elif state == LISTENING:
+                _slot, local, remote, state, rest = row.split(None, 4)
+                if listeners_only and int(state, 16) != LISTENING:
                     break  # Listeners come first.
+                yield local, remote, int(state, 16), rest
+
+
+def _port(address: str) -> int:
+    return int(address[-4:], 16)
+
+
+def _inode(rest_of_row: str) -> int:
+    return int(rest_of_row.split()[5])
 
 
 def _address(text: str) -> Address:
@@ -69,6 +96,14 @@ def abstract_listeners() -> list[str]:
 def abstract_backlogs() -> dict[str, int]:
     """The backlog of each listening unix socket that is not on disk. Raises OSError."""
     return {each.name[1:]: each.backlog for each in unix_listeners() if each.name[:1] == "\0"}
+
+
+def full_abstract_listeners() -> set[str]:
+    """Those whose queue takes no more connections, where the kernel tells."""
+    try:
+        return {each.name[1:] for each in unix_listeners() if each.depth > each.backlog}
+    except OSError:
+        return set()
 
 
 def unix_listeners() -> Iterator[UnixListener]:

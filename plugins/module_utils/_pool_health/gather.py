@@ -19,7 +19,7 @@ from .._condor.layout import (
     master_config,
 )
 from .._condor.master import find_master, would_change_sharing
-from .._condor.restart import pending_restart
+from .._condor.pending_restart import pending_restart
 from .._daemon.status import Status, StatusError, read_status
 from .._node.errors import NodeError
 from .._node.processes import Process

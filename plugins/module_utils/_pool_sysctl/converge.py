@@ -7,13 +7,14 @@ from pathlib import Path
 
 from .._condor.dropin import DropIn, render
 from .._condor.layout import DEFAULT_PORT, configured_port, master_config
-from .._condor.master import find_master, reconfigure_if_due
+from .._condor.master import find_master
+from .._condor.pending_restart import pending_restart
 from .._condor.port_range import RANGE_SETTINGS, outbound_range
-from .._condor.restart import pending_restart
 from .._node.changes import HEADER, Changes, read_text
 from .._node.errors import NodeError
 from .._node.systemd import has_systemd
 from .._ports import condense, expand
+from .._reconfigure import reconfigure_if_due
 from . import state
 from .capacity import Resources, job_limit, require_fit
 from .interface import Request, Result, Setting

@@ -5,6 +5,7 @@ Every daemon answers that question without credentials, and without a line in it
 
 from __future__ import annotations
 
+import contextlib
 import errno
 import os
 import resource
@@ -15,7 +16,7 @@ from collections import OrderedDict, deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .._cedar.frames import HEADER, INSTANCE_ID_SIZE, QUERY_INSTANCE, connect_request
+from .._cedar.frames import GREETING, HEADER, INSTANCE_ID_SIZE, QUERY_INSTANCE, connect_request
 from .._cedar.sinful import Address, Sinful
 from .._condor.layout import daemon_of
 
@@ -35,6 +36,8 @@ _NO_TURN = "too many others were waiting for a reply"
 _OUR_SHORTAGES = {errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM, errno.EADDRNOTAVAIL}
 _REPLY_HEADER = HEADER.pack(1, INSTANCE_ID_SIZE)
 _REPLY_SIZE = HEADER.size + INSTANCE_ID_SIZE
+_SHORT_MESSAGE = _REPLY_HEADER[:3]
+_LONGEST_REPLY = 1 << 16
 _SPARE_DESCRIPTORS = 32
 _MAX_AT_ONCE = 4096  # each takes a local port, and a submit node's shadows need those
 _FIRST_TRIES_SHARE = 0.75  # of the time that is left; the rest is for probes that gave way
@@ -42,12 +45,12 @@ _FIRST_TRIES_SHARE = 0.75  # of the time that is left; the rest is for probes th
 
 class Target(NamedTuple):
     address: Address
-    endpoint: str
+    endpoint: str  # empty for a collector that is called by host and port alone
     advertised: Sinful | None = None
 
     @property
     def daemon(self) -> str:
-        return daemon_of(self.endpoint)
+        return daemon_of(self.endpoint) or "collector"
 
 
 class Result(NamedTuple):
@@ -68,7 +71,12 @@ class Result(NamedTuple):
 
 class _Probe:
     def __init__(
-        self, index: int, target: Target, selector: selectors.BaseSelector, timeout: float
+        self,
+        index: int,
+        target: Target,
+        selector: selectors.BaseSelector,
+        timeout: float,
+        mark: int,
     ) -> None:
         self._target, self._selector, self._timeout = target, selector, timeout
         self.index, self.started = index, time.monotonic()
@@ -82,6 +90,9 @@ class _Probe:
             )
             self._link.setblocking(False)
             selector.register(self._link, selectors.EVENT_WRITE, self)
+            if mark:
+                with contextlib.suppress(PermissionError):  # Then no rule of ours asks for it.
+                    self._link.setsockopt(socket.SOL_SOCKET, socket.SO_MARK, mark)
             self._link.connect(target.address)
         except BlockingIOError:
             pass
@@ -107,16 +118,18 @@ class _Probe:
             raise OSError(error, os.strerror(error))
         self._connected = True
         request = connect_request(self._target.endpoint, "poolnet handoff", int(self._timeout) + 1)
-        link.sendall(request + QUERY_INSTANCE)
+        link.sendall(request + QUERY_INSTANCE if self._target.endpoint else GREETING)
         self._selector.modify(link, selectors.EVENT_READ, self)
 
     def _read(self, link: socket.socket) -> None:
-        data = link.recv(_REPLY_SIZE - len(self._reply))
+        data = link.recv(_LONGEST_REPLY)
         self._reply += data
-        if not _REPLY_HEADER.startswith(self._reply[: HEADER.size]):
+        header = _REPLY_HEADER if self._target.endpoint else _SHORT_MESSAGE
+        if not header.startswith(self._reply[: len(header)]):
             self._end(CLOSED, error="what replied is not HTCondor")
-        elif len(self._reply) == _REPLY_SIZE:
-            self._end(ANSWERED, instance=self._reply[HEADER.size :].decode("ascii", "replace"))
+        elif len(self._reply) >= _REPLY_SIZE:
+            instance = self._reply[HEADER.size : _REPLY_SIZE] if self._target.endpoint else b""
+            self._end(ANSWERED, instance=instance.decode("ascii", "replace"))
         elif not data:
             self._end(CLOSED)
 
@@ -140,13 +153,14 @@ class _Probe:
 class _Round:
     """Probes in turn, as many at once as there are descriptors for.
 
-    Only a probe that had the whole timeout may find a peer dropped or silent. Lest dead peers hold
-    every descriptor, a slow probe gives way to an untried one, and goes to the back of the queue.
+    Only a probe that had the whole timeout may find a peer dropped or silent. Dead peers could
+    use up the descriptors, so a slow probe is closed for an untried one, and is tried again later.
     """
 
     def __init__(
-        self, targets: Sequence[Target], selector: selectors.BaseSelector, timeout: float
+        self, targets: Sequence[Target], selector: selectors.BaseSelector, timeout: float, mark: int
     ) -> None:
+        self._mark = mark
         self._targets, self._selector, self._timeout = targets, selector, timeout
         self._width = _make_room(min(len(targets), _MAX_AT_ONCE))
         self._queue, self._untried = deque(range(len(targets))), len(targets)
@@ -173,7 +187,9 @@ class _Round:
     def _start_next(self) -> None:
         index = self._queue.popleft()
         self._untried = max(0, self._untried - 1)
-        self._running[index] = _Probe(index, self._targets[index], self._selector, self._timeout)
+        self._running[index] = _Probe(
+            index, self._targets[index], self._selector, self._timeout, self._mark
+        )
         self._collect(self._running[index])
         self._advance(0)  # so that starting the others does not count as this one's latency
 
@@ -201,10 +217,10 @@ class _Round:
             del self._running[each.index]
 
 
-def probe(targets: Sequence[Target], timeout: float) -> list[Result]:
+def probe(targets: Sequence[Target], timeout: float, mark: int = 0) -> list[Result]:
     """A result for each target, in order. Probes start for `timeout`, and each has that long."""
     with selectors.DefaultSelector() as selector:
-        return _Round(targets, selector, timeout).run()
+        return _Round(targets, selector, timeout, mark).run()
 
 
 def _make_room(count: int) -> int:

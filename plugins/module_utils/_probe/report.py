@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from .._cedar.request import is_endpoint_name
 from .._condor.layout import advertised_address, master_config
 from .._node.errors import NodeError
+from .collectors import check_collectors
+from .interface import Probe, Request
+from .interface import Result as Report
 from .local import local_targets
 from .peers import PeerTargets
 from .prober import ANSWERED, UNCHECKED, Result, Target, probe
@@ -16,9 +17,12 @@ MAX_TIMEOUT = 300
 _FAILURES_IN_MESSAGE = 5
 
 
-def check_handoffs(peers: list[str], endpoints: list[str], timeout: float) -> dict[str, Any]:
-    endpoints = [name.strip() for name in endpoints if name.strip()]
+def check_handoffs(request: Request) -> Report:
+    peers, timeout = request["peers"], request["timeout"]
+    endpoints = [name.strip() for name in request["endpoints"] if name.strip()]
     _validate(peers, endpoints, timeout)
+    if peers and request["collectors"]:
+        raise NodeError("collectors is for this host's own check; leave it or peers out.")
     config = master_config("PRIVATE_NETWORK_NAME")
     if peers:
         found = PeerTargets(config, endpoints)
@@ -26,19 +30,26 @@ def check_handoffs(peers: list[str], endpoints: list[str], timeout: float) -> di
         return _report(groups, timeout, found.unresolved, found.unchecked)
     if config is None:
         raise NodeError("HTCondor is not installed here, so nothing was checked.")
-    result = _report([[each] for each in _only(local_targets(config), endpoints)], timeout, [], [])
+    report = _report([[each] for each in _only(local_targets(config), endpoints)], timeout, [], [])
+    problems = []
     if advertised_address(config) is None:
-        result["failed"] = True
-        result["msg"] += (
-            f" There is no ad file, {config.text('SHARED_PORT_DAEMON_AD_FILE')}: the shared port"
+        problems.append(
+            f"There is no ad file, {config.text('SHARED_PORT_DAEMON_AD_FILE')}: the shared port"
             " daemon is not running, or the file was deleted."
         )
-    return result
+    if request["collectors"]:
+        verdict = check_collectors(config, timeout)
+        report["collectors"] = list(map(_describe, verdict.probes))
+        report["unchecked"] += verdict.doubts
+        problems += verdict.cut_off
+    report["failed"] |= bool(problems)
+    report["msg"] = " ".join([report["msg"], *problems])
+    return report
 
 
 def _report(
     peers: list[list[Target]], timeout: float, unresolved: list[str], out_of_reach: list[str]
-) -> dict[str, Any]:
+) -> Report:
     results, unfinished = _probe_peers(peers, timeout)
     missed = [*unresolved, *map(str, unfinished)]
     failures = [str(result) for result in results if result.outcome != ANSWERED]
@@ -52,6 +63,7 @@ def _report(
         "failed": bool(failures or missed or not results),
         "msg": " ".join(message),
         "probes": [_describe(result) for result in results],
+        "collectors": [],
         "unchecked": [*missed, *out_of_reach],
     }
 
@@ -94,7 +106,7 @@ def _only(targets: list[Target], endpoints: list[str]) -> list[Target]:
     return chosen or targets
 
 
-def _describe(result: Result) -> dict[str, Any]:
+def _describe(result: Result) -> Probe:
     target = result.target
     return {
         "daemon": target.daemon,

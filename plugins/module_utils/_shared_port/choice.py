@@ -5,7 +5,6 @@ from __future__ import annotations
 import tempfile
 
 from .._condor.config import Config
-from .._condor.layout import DEFAULT_PORT, fronts_collector, named_collector_port
 from .._node.commands import attempt
 from .._node.errors import NodeError
 
@@ -33,12 +32,3 @@ def reason_for_stock(
             f"shared_port_implementation is python, but {complaint}. Set it to auto or stock here."
         )
     return complaint
-
-
-def require_collector_at(port: int, config: Config) -> None:
-    known = named_collector_port(config) or config.integer("COLLECTOR_PORT", DEFAULT_PORT)
-    if fronts_collector(config) and port != known:
-        raise NodeError(
-            f"poolnet_port is {port}, but the pool looks for this collector at {known}."
-            " Change COLLECTOR_HOST on every node first, or leave poolnet_port unset here."
-        )

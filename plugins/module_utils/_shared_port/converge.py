@@ -5,97 +5,91 @@ from __future__ import annotations
 import base64
 import zlib
 from pathlib import Path
-from typing import Any
 
 from .._condor.dropin import DropIn, render
-from .._condor.layout import advertised_address, master_config
-from .._condor.master import OUR_PROGRAM_NAME, find_master, reconfigure_if_due
-from .._condor.restart import has_jobs, pending_restart, restart_condor
+from .._condor.layout import advertised_address, master_config, port_in_use
+from .._condor.master import OUR_PROGRAM_NAME, find_master, has_jobs
+from .._condor.pending_restart import pending_restart
 from .._daemon.status import status_path
-from .._node.changes import Changes, read_text
-from .._node.errors import NodeError
-from .choice import reason_for_stock, require_collector_at
-from .swap import STOCK, UNKNOWN, HandoffError, RunningNode
+from .._node.changes import Changes
+from .._reconfigure import reconfigure_if_due
+from . import metrics_file, swap_settings
+from .choice import reason_for_stock
+from .interface import Request, Result
+from .master_address import mend_address, says_port_zero
+from .port_move import require_collector_at, require_free
+from .replace import replace_daemon
+from .restart import restart_condor
+from .swap import STOCK, RunningNode
 
 PROGRAM = Path("/usr/local/sbin", OUR_PROGRAM_NAME)
-_METRICS = "POOLNET_SHARED_PORT_METRICS_FILE"
-_FOR_STOCK = ("USE_SHARED_PORT", "SHARED_PORT_PORT")
 
 
-def converge(parameters: dict[str, Any], changes: Changes) -> dict[str, Any]:
-    deployment = _Deployment(changes)
-    if parameters["state"] == "absent":
-        deployment.remove()
+def converge(request: Request, changes: Changes) -> Result:
+    if not changes.check_mode:
+        swap_settings.finish_interrupted(request["timeout"])
+    deployment = _Deployment(request, changes)
+    if request["state"] == "absent":
+        deployment.bring_to({}, None)
     else:
-        deployment.install(parameters)
-    return deployment.report(restart=parameters["restart"])
+        deployment.install()
+    return deployment.finish()
 
 
 class _Deployment:
-    def __init__(self, changes: Changes) -> None:
-        self._changes = changes
-        self._config = master_config("SHARED_PORT", _METRICS)
-        self._dropin = DropIn("shared-port", self._config)
-        master = find_master() if self._config else None
+    def __init__(self, request: Request, changes: Changes) -> None:
+        self._request, self._changes = request, changes
+        self._config = config = master_config("SHARED_PORT", "CONDOR_IDS", metrics_file.SETTING)
+        self._dropin = DropIn("shared-port", config)
+        self._master = master = find_master(config)
         self._node = (
-            RunningNode(master, self._config, self._dropin) if master and self._config else None
+            RunningNode(master, config, self._dropin, request["timeout"])
+            if master and config
+            else None
         )
         self._wanted = STOCK
 
-    def install(self, parameters: dict[str, Any]) -> None:
-        program = zlib.decompress(base64.b64decode(parameters["program"]))
-        implementation, version = parameters["implementation"], parameters["version"]
+    def install(self) -> None:
+        request, config = self._request, self._config
+        program = zlib.decompress(base64.b64decode(request["program"]))
         settings = {"USE_SHARED_PORT": "True"}
-        if parameters["port"]:
-            settings["SHARED_PORT_PORT"] = str(parameters["port"])
-            if self._config:
-                require_collector_at(parameters["port"], self._config)
-        reason = reason_for_stock(implementation, program, version, self._config)
-        if reason and implementation == "auto":
+        if port := request["port"]:
+            settings["SHARED_PORT_PORT"] = str(port)
+            if config:
+                require_collector_at(port, config)
+            if config and not (self._master and port == port_in_use(config)):
+                require_free(port, self._master)
+        reason = reason_for_stock(request["implementation"], program, request["version"], config)
+        if reason and request["implementation"] == "auto":
             self._changes.notes.append(f"The stock daemon serves here, because {reason}.")
         if not reason:
-            self._wanted = version
+            self._wanted = request["version"]
             settings["SHARED_PORT"] = str(PROGRAM)
-            settings["POOLNET_SHARED_PORT_MAX_WAITING"] = str(parameters["max_waiting"])
-            if parameters["metrics_file"]:
-                settings[_METRICS] = parameters["metrics_file"]
+            settings["POOLNET_SHARED_PORT_MAX_WAITING"] = str(request["max_waiting"])
+            if request["metrics_file"]:
+                metrics_file.require_writable(Path(request["metrics_file"]), config)
+                settings[metrics_file.SETTING] = request["metrics_file"]
         self._dropin.require_not_overridden(settings, "MASTER")
-        self._bring_to(settings, None if reason else program)
+        self.bring_to(settings, None if reason else program)
         if self._node is None:
-            state = "not running" if self._config else "not installed"
+            state = "not running" if config else "not installed"
             self._changes.notes.append(
                 f"HTCondor is {state} here. The files are staged, and no handoff was tested."
             )
 
-    def remove(self) -> None:
-        self._bring_to({}, None)
-
-    def report(self, *, restart: bool) -> dict[str, Any]:
-        pending = pending_restart(self._node.master) if self._node else []
-        if self._node and pending and restart and not has_jobs():
-            self._changes.record("restart", "HTCondor")
-            if not self._changes.check_mode:
-                restart_condor()
-                pending = pending_restart(self._node.master)
-        if pending:
-            self._changes.notes.append(
-                f"A restart of HTCondor is pending: {'; '.join(pending)}. With"
-                " shared_port_restart=true it is done, once no job runs on this node."
-            )
-        return {
-            "implementation": "stock" if self._wanted == STOCK else "python",
-            "staged": self._node is None,
-            "pending_restart": pending,
-        }
-
-    def _bring_to(self, settings: dict[str, str], program: bytes | None) -> None:
+    def bring_to(self, settings: dict[str, str], program: bytes | None) -> None:
         changes, node = self._changes, self._node
         serving = node.serving() if node else ""
-        must_replace = bool(serving) and (serving != self._wanted or self._is_start_stale())
-        if node and must_replace and (obstacle := node.prepare()):
-            changes.notes.append(f"The daemon was left as it is: {obstacle}. Run again afterwards.")
+        needs_swap = bool(node and serving and self._needs_swap(node, serving))
+        must_replace = needs_swap or serving not in {"", self._wanted}
+        if node and must_replace and (reason := node.reason_to_wait()):
+            changes.notes.append(f"The daemon was left as it is: {reason}. Run again afterwards.")
             self._wanted = serving
             return
+        if node and must_replace:
+            node.allows_unguarded_swap = self._request["allow_unguarded_swap"]
+            if needs_swap:
+                node.require_guard()
         if program:
             changes.write(PROGRAM, program, 0o755)
         differs = changes.plan_file(self._dropin.path, render(settings))
@@ -104,59 +98,70 @@ class _Deployment:
         if not changes.check_mode:
             try:
                 if node and must_replace:
-                    self._replace(node, serving, settings)
+                    replace_daemon(node, self._dropin, settings, self._wanted, by_swap=needs_swap)
                 elif differs:
                     self._dropin.write(render(settings), settings, "MASTER")
             finally:
-                reconfigure_if_due()
-        if node and not node.is_master_reachable:
-            changes.notes.append(
-                "Tools such as condor_reconfig cannot reach this master for up to six minutes."
-                " `condor_on` would mend that, but would also start any daemon that you turned off."
-            )
-        if program is None:
-            self._clear_files()
+                reconfigure_if_due(self._request["timeout"])
+                self._mend_master(is_news=not must_replace)
+        self._clear_files(settings)
 
-    def _is_start_stale(self) -> bool:
+    def finish(self) -> Result:
+        master, changes = self._master, self._changes
+        pending = pending_restart(master) if master else []
+        if master and pending and self._request["restart"] and not has_jobs(master):
+            restart_condor(master, self._request["timeout"], changes)
+            pending = pending_restart(master)
+        if pending:
+            changes.notes.append(
+                f"A restart of HTCondor is pending: {'; '.join(pending)}. With"
+                " shared_port_restart=true it is done, once no job runs on this node."
+            )
+        return Result(
+            implementation="stock" if self._wanted == STOCK else "python",
+            staged=master is None,
+            pending_restart=pending,
+        )
+
+    def _needs_swap(self, node: RunningNode, serving: str) -> bool:
+        """From one version of ours to another there is none, unless the old one is broken."""
+        if serving == STOCK:
+            return self._wanted != STOCK or self._was_started_as_ours()
+        return self._wanted == STOCK or node.test.loses_clients()
+
+    def _was_started_as_ours(self) -> bool:
         """Whether stock took over inside a process that the master started as ours.
 
         The master would then take two minutes, not ten seconds, to restart it after a crash. A CCB
         client is left as it is: a new daemon would change the address of every running job.
         """
-        if self._wanted != STOCK or not self._config:
+        address = self._config and advertised_address(self._config)
+        if not self._config or (address and address.is_behind_ccb):
             return False
-        address = advertised_address(self._config)
-        is_ccb_client = address is not None and address.is_behind_ccb
-        return self._config.text("SHARED_PORT") == str(PROGRAM) and not is_ccb_client
+        return self._config.text("SHARED_PORT") == str(PROGRAM)
 
-    def _replace(self, node: RunningNode, serving: str, settings: dict[str, str]) -> None:
-        final = read_text(self._dropin.path) or None
-        try:
-            if STOCK not in {serving, self._wanted} and serving != UNKNOWN:
-                node.upgrade(self._wanted)
-            else:
-                node.swap(settings, self._wanted)
-            final = render(settings)
-        except HandoffError as error:
-            on_stock = {name: settings[name] for name in settings if name in _FOR_STOCK}
-            final = render(on_stock)
-            if self._wanted == STOCK:
-                raise NodeError(f"The stock daemon failed the handoff test: {error}") from None
-            try:
-                node.swap(on_stock, STOCK)
-            except HandoffError as second:
-                raise NodeError(
-                    f"Our daemon failed the handoff test: {error} Then stock failed too: {second}"
-                ) from None
-            raise NodeError(
-                f"Our daemon failed the handoff test, so stock is back and answers. Cause: {error}"
-            ) from None
-        finally:
-            self._dropin.write(final, {}, "MASTER")
+    def _mend_master(self, *, is_news: bool) -> None:
+        if not (self._config and self._master and says_port_zero(self._config)):
+            return
+        if reason := mend_address(self._config):
+            self._changes.notes.append(
+                "Tools such as condor_reconfig cannot reach this master for up to six minutes after"
+                f" a swap. Jobs do not need it, and it passes by itself. We left it, as {reason}."
+            )
+        elif is_news:
+            self._changes.record(
+                "set", "the master's own port", "0", str(port_in_use(self._config))
+            )
 
-    def _clear_files(self) -> None:
-        self._changes.write(PROGRAM, None)
-        if self._config and not self._changes.check_mode:
-            ad_file = self._config.text("SHARED_PORT_DAEMON_AD_FILE")
-            for path in filter(None, (status_path(ad_file), self._config.text(_METRICS))):
-                Path(path).unlink(missing_ok=True)  # The folders are not ours.
+    def _clear_files(self, settings: dict[str, str]) -> None:
+        """Those that the new settings have no use for. The folders are not ours."""
+        is_stock = "SHARED_PORT" not in settings
+        if is_stock:
+            self._changes.write(PROGRAM, None)
+        if self._config is None or self._changes.check_mode:
+            return
+        if is_stock:
+            Path(status_path(self._config.text(swap_settings.AD_FILE))).unlink(missing_ok=True)
+        old = self._config.text(metrics_file.SETTING)
+        if old and old != settings.get(metrics_file.SETTING) and metrics_file.is_ours(Path(old)):
+            Path(old).unlink(missing_ok=True)

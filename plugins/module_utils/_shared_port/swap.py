@@ -2,122 +2,188 @@
 
 from __future__ import annotations
 
+import contextlib
 import signal
-from collections.abc import Mapping
+import time
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 from .._condor.config import Config
 from .._condor.dropin import DropIn, render
-from .._condor.layout import advertised_address, configured_port, master_config, port_in_use
-from .._condor.master import (
-    STOCK_PROCESS_NAME,
-    daemon_states,
-    find_shared_port,
-    reconfigure,
-    refresh_master_address,
-)
-from .._daemon.status import StatusError, read_status
+from .._condor.layout import configured_port, master_config
+from .._condor.master import STOCK_PROCESS_NAME, find_shared_port, has_jobs
+from .._daemon.status import StatusError, read_status, running_version
+from .._node.commands import attempt
 from .._node.errors import NodeError
-from .._node.processes import Process, wait_until
-from .._probe.local import probe_locally
-from .._probe.prober import ANSWERED
+from .._node.processes import Process, descendants, wait_until
+from .._node.sockets import has_clients_in_hand
+from .._probe.local import running_targets
+from .._probe.prober import Result, probe
+from .._reconfigure import wait_until_reread
+from . import hold, swap_settings
+from .handoff_test import HandoffError, HandoffTest
+from .master_address import ask_master
+from .swap_settings import AD_FILE, SwapSettings
 
 STOCK = "stock"
-UNKNOWN = "unknown"
-_AT_REST = {"Alive", "Startup", "Hung", "Hold", "Dead", "WaitForStartup", "WaitForStartupFile"}
-_STOP_TIMEOUT = 5
-_START_TIMEOUT = 15
-_PROBE_TIMEOUT = 5
-
-
-class HandoffError(NodeError):
-    """The daemon that was brought in does not hand off."""
+UNKNOWN = "unknown"  # ours, in a version that it does not tell
+_HAND_OFF_TIME = 5  # for the clients in hand; one that sends nothing is never done
+_REREAD_TIME = 30
+_STOP_TIME = 10
+_STARTS_OF_A_CRASH_LOOP = 3
 
 
 class RunningNode:
-    def __init__(self, master: Process, config: Config, dropin: DropIn) -> None:
-        self.master, self._config, self._dropin = master, config, dropin
-        self._port = port_in_use(config) or configured_port(config)
-        self._states: dict[str, str] = {}
-        self.is_master_reachable = True
-        self._answered_before: set[tuple[object, str]] = set()
+    def __init__(self, master: Process, config: Config, dropin: DropIn, patience: int) -> None:
+        self.master, self._config, self._dropin, self._patience = master, config, dropin, patience
+        self._settings = SwapSettings(master, config, patience)
+        self._port = self._settings.port
+        self._for_master: dict[str, str] = {}
+        self._last_probes: list[Result] = []
+        self._old_has_moved = False
+        self.allows_unguarded_swap = False
+        self.test = HandoffTest(config, patience)
 
     def serving(self) -> str:
         """STOCK, the version of ours, UNKNOWN, or nothing when no shared port daemon runs."""
         process = find_shared_port(self.master)
         if process is None or process.name == STOCK_PROCESS_NAME:
             return STOCK if process else ""
-        status = self._status()
-        return str(status.get("version", UNKNOWN)) if status.get("pid") == process.pid else UNKNOWN
+        version = running_version(process.pid) or self._status(process).get("version", UNKNOWN)
+        return str(version)
 
-    def prepare(self) -> str:
-        """Note who answers now, since the same must afterwards. Return any reason to wait."""
-        self._answered_before = self._answering()
-        self._states = daemon_states() if self._answered_before else {}
+    def reason_to_wait(self) -> str:
+        if not self.test.note_who_answers() and self.serving() != STOCK:
+            return ""  # Ours is broken, and nothing could be asked through it.
+        if (report := ask_master(self._config)) is None:
+            raise NodeError(
+                "The master does not answer `condor_who -quick`, so a swap could not be made"
+                " safely. Nothing was changed. playbooks/smoke.yml says more."
+            )
         # A master that is stopping its daemons does not restart one that exits.
-        if stopping := [name for name, state in self._states.items() if state not in _AT_REST]:
-            return f"HTCondor is stopping or draining its {stopping[0].lower()}"
-        if self._states or self.serving() != STOCK:
-            return ""
-        raise NodeError(
-            "The master does not answer `condor_who -quick` through the stock daemon, so a swap"
-            " could not be made safely. Nothing was changed. playbooks/smoke.yml says more."
+        return (
+            f"HTCondor is stopping or draining its {report.stopping[0]}" if report.stopping else ""
         )
 
+    def require_guard(self) -> None:
+        if not hold.is_possible():
+            self._require_no_jobs()
+
     def upgrade(self, version: str) -> None:
+        """The running daemon loads its new file, and the port stays open."""
         if process := find_shared_port(self.master):
             process.send(signal.SIGHUP)
-        self._verify(version)
+        if not wait_until(lambda: self.serving() in {version, STOCK}, self._patience):
+            raise HandoffError(f"it had not loaded its new file after {self._patience} s.")
+        self._require_serving(version)
+        self.test.require_handoffs()
 
-    def swap(self, settings: Mapping[str, str], wanted: str) -> None:
-        """Have the master start `wanted` in place of what runs. The port closes for a second."""
-        # For the swap alone. The master's own prefix wins over any other file's plain setting.
-        passing = {
-            "MASTER_NEW_BINARY_DELAY": "1",
-            "MASTER_SHARED_PORT_BACKOFF_CEILING": "1",
-            "SHARED_PORT_PORT": str(self._port),
-        }
+    @contextlib.contextmanager
+    def swapping(self) -> Iterator[None]:
+        """Callers are held from the first `swap` until the end, through a rollback too."""
+        try:
+            with self._settings.in_force() as self._for_master:
+                yield
+        finally:
+            self._last_probes = wait_until_reread(self._config, self._patience)
+
+    def prepare_swap(self, settings: Mapping[str, str], wanted: str) -> None:
+        """All that can be refused while the old daemon still serves."""
         settings = {**settings, "USE_SHARED_PORT": "True"}
-        text = render({**settings, **{f"MASTER.{name}": value for name, value in passing.items()}})
-        self._dropin.write(text, {**settings, **passing}, "MASTER")
-        if (config := master_config()) and configured_port(config) != self._port:
+        text = f"{render(settings)}{swap_settings.INCLUDE}"
+        self._dropin.write(text, {**settings, **self._for_master}, "MASTER")
+        config = master_config("SHARED_PORT")
+        if config and configured_port(config) != self._port:
             raise NodeError(
                 f"A new daemon would open port {configured_port(config)}, and the running ones are"
                 f" known at {self._port}. Restart HTCondor first (shared_port_restart)."
             )
-        reconfigure(self.master)
+        if config and wanted != STOCK:
+            self._require_executable(config.text("SHARED_PORT"))
+        self._old_has_moved = self._have_settings_reread(find_shared_port(self.master))
+        self._hold_callers()
+
+    def swap(self, wanted: str) -> None:
+        """Have the master start `wanted` in place of what runs."""
         if old := find_shared_port(self.master):
+            self._stop(old, gently=self._old_has_moved)
+        self._wait_for_new_daemon(old)
+        self._require_serving(wanted)
+        self.test.require_handoffs(hold.MARK)
+
+    def require_answers(self) -> None:
+        """After the hold, which a slow daemon must not prolong."""
+        self.test.require_answers(self._last_probes)
+
+    def _have_settings_reread(self, old: Process | None) -> bool:
+        """Return whether the old daemon has moved to the spare ad file."""
+        self.master.send(signal.SIGHUP)
+        masters = [each for each in running_targets(self._config) if each.daemon == "master"]
+        results = [probe(masters, self._patience, hold.MARK) for _round in range(2)]
+        if not any(each.instance for each in results[-1]):
+            time.sleep(1)
+        if old:
+            old.send(signal.SIGHUP)  # After `condor_off` the master does not pass it on.
+        return wait_until(Path(self._settings.spare_ad_file).exists, _REREAD_TIME if old else 0)
+
+    def _hold_callers(self) -> None:
+        masters = [each for each in running_targets(self._config) if each.daemon == "master"]
+        if not hold.start(self._port, masters):
+            self._require_no_jobs()
+
+    def _require_no_jobs(self) -> None:
+        if not self.allows_unguarded_swap and has_jobs(self.master):
+            raise NodeError(
+                "Jobs run here, and neither nftables nor iptables can hold callers while the port"
+                " is closed for a swap, so the daemon was left as it is. Install nftables, or drain"
+                " the node. With shared_port_allow_unguarded_swap=true it is swapped regardless,"
+                " and a job that starts or ends in that second runs again."
+            )
+
+    def _require_executable(self, program: str) -> None:
+        done = attempt(program, "--version")
+        if done.returncode:
+            raise NodeError(f"The master could not run {program}: {done.stderr.strip()[-300:]}")
+
+    def _stop(self, old: Process, *, gently: bool) -> None:
+        def is_idle() -> bool:
+            family = (old, *descendants(old))
+            return not has_clients_in_hand(self._port, {n for p in family for n in p.sockets()})
+
+        wait_until(is_idle, _HAND_OFF_TIME)
+        # One that has not moved would delete the real ad file as it exits.
+        if gently:
             old.send(signal.SIGTERM)
-            if not wait_until(lambda: not old.is_alive(), _STOP_TIMEOUT):
-                old.send(signal.SIGKILL)
-        self._verify(wanted)
-        none_held = set(self._states.values()) in ({"Alive"}, {"Alive", "Startup"})
-        self.is_master_reachable = none_held and refresh_master_address(self._config)
+        if not (gently and wait_until(lambda: not old.is_alive(), _STOP_TIME)):
+            old.send(signal.SIGKILL)
+            Path(self._settings.spare_ad_file).unlink(missing_ok=True)
 
-    def _verify(self, wanted: str) -> None:
-        def serves() -> bool:
-            return self.serving() == wanted and advertised_address(self._config) is not None
+    def _wait_for_new_daemon(self, old: Process | None) -> None:
+        started: set[int] = set()
 
-        if not wait_until(serves, _START_TIMEOUT):
-            reason = self._status().get("reason", "see SharedPortLog and MasterLog")
-            raise HandoffError(f"it was not serving after {_START_TIMEOUT} s ({reason})")
-        if not wait_until(self._hands_off, _PROBE_TIMEOUT):
-            results = probe_locally(self._config, _PROBE_TIMEOUT)
-            failures = (str(result) for result in results if result.outcome != ANSWERED)
-            raise HandoffError(next(failures, "a daemon that answered before has gone"))
+        def is_up() -> bool:
+            new = find_shared_port(self.master)
+            if new is None or (old and new.pid == old.pid):
+                return False
+            started.add(new.pid)
+            if len(started) == _STARTS_OF_A_CRASH_LOOP:
+                raise HandoffError("it keeps exiting. See SharedPortLog and MasterLog.")
+            return Path(self._settings.spare_ad_file).exists() and self.serving() != UNKNOWN
 
-    def _hands_off(self) -> bool:
-        answering = self._answering()
-        return bool(answering) and answering >= self._answered_before
+        if not wait_until(is_up, self._patience):
+            raise HandoffError(
+                f"it was not serving after {self._patience} s. See SharedPortLog and MasterLog."
+            )
 
-    def _answering(self) -> set[tuple[object, str]]:
-        return {
-            (result.target.address, result.target.daemon)
-            for result in probe_locally(self._config, _PROBE_TIMEOUT)
-            if result.outcome == ANSWERED
-        }
+    def _require_serving(self, wanted: str) -> None:
+        if (serving := self.serving()) != wanted:
+            process = find_shared_port(self.master)
+            reason = self._status(process).get("reason") if process else None
+            raise HandoffError(f"{serving} serves in its place: {reason or 'see SharedPortLog'}.")
 
-    def _status(self) -> dict[str, object]:
-        try:
-            return read_status(self._config.text("SHARED_PORT_DAEMON_AD_FILE"))
-        except StatusError:
-            return {}
+    def _status(self, process: Process) -> Mapping[str, object]:
+        for ad_file in (self._settings.spare_ad_file, self._config.text(AD_FILE)):
+            with contextlib.suppress(StatusError):
+                if (status := read_status(ad_file))["pid"] == process.pid:
+                    return status
+        return {}

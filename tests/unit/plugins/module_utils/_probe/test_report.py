@@ -22,8 +22,14 @@ import json, resource, sys
 peers, timeout, sys.path[:] = json.load(sys.stdin)
 from {check_handoffs.__module__} import check_handoffs
 resource.setrlimit(resource.RLIMIT_NOFILE, ({DESCRIPTORS}, {DESCRIPTORS}))
-print(json.dumps(check_handoffs(peers, [], timeout)))
+print(json.dumps(check_handoffs(dict(peers=peers, endpoints=[], timeout=timeout, collectors=False))))
 """
+
+
+def check(peers, endpoints, timeout):
+    return check_handoffs(
+        {"peers": peers, "endpoints": endpoints, "timeout": timeout, "collectors": False}
+    )
 
 
 def limited(peers, timeout):
@@ -86,12 +92,12 @@ def test_one_address_of_a_peer_does_not_answer_for_the_other(answering, silent):
 
 
 def test_a_name_that_does_not_resolve_fails_without_hiding_the_others(answering):
-    result = check_handoffs(["[::1%nosuchlink]", f"127.0.0.1:{answering}"], ["startd"], 60)
+    result = check(["[::1%nosuchlink]", f"127.0.0.1:{answering}"], ["startd"], 60)
     assert (result["failed"], outcomes(result)) == (True, {"answered": 1})
     assert "nosuchlink" in result["unchecked"][0]
 
 
 def test_it_does_not_pass_when_nothing_was_probed():
-    result = check_handoffs(["<127.0.0.1:9?CCBID=127.0.0.1:9#1&sock=startd>"], [], 1)
+    result = check(["<127.0.0.1:9?CCBID=127.0.0.1:9#1&sock=startd>"], [], 1)
     assert (result["failed"], result["probes"]) == (True, [])
     assert "behind CCB" in result["msg"]

@@ -1,0 +1,46 @@
+"""Has a running HTCondor reread its settings, and waits until it has."""
+
+from __future__ import annotations
+
+import signal
+import time
+
+from ._condor.config import Config
+from ._condor.dropin import RECONFIGURE_DUE
+from ._condor.layout import master_config
+from ._condor.master import find_master, would_change_sharing
+from ._node.changes import store
+from ._probe.local import own_collector, running_targets
+from ._probe.prober import ANSWERED, Result, probe
+
+_PATIENCE = 120
+_BLIND_WAIT = 2
+
+
+def reconfigure_if_due(patience: float = _PATIENCE) -> list[Result]:
+    """Return the last probe of each daemon. A reconfig stalls some for many seconds."""
+    if not RECONFIGURE_DUE.exists():
+        return []
+    # A master that cannot parse its settings exits, and its jobs with it: this raises first.
+    config = master_config()
+    master = find_master(config)
+    results = []
+    if config and master:
+        if would_change_sharing(master, config):
+            return []
+        master.send(signal.SIGHUP)
+        results = wait_until_reread(config, patience)
+    store(RECONFIGURE_DUE, None)
+    return results
+
+
+def wait_until_reread(config: Config, patience: float) -> list[Result]:
+    """A daemon has one thread, and takes signals between commands: so a second answer proves it."""
+    deadline = time.monotonic() + patience
+    targets = running_targets(config) + own_collector(config)
+    masters = [each for each in targets if each.daemon == "master"]
+    for asked in (masters, masters, targets, targets):
+        results = probe(asked, max(1, deadline - time.monotonic()))
+    if not any(each.outcome == ANSWERED for each in results):
+        time.sleep(_BLIND_WAIT)
+    return results
