@@ -103,6 +103,8 @@ def reloads(table):
     table.row("of those, refused or lost", failed, "{:,}")
     gaps = on_each(OURS, scenarios.crash_gap)
     table.row("worker killed: longest wait, ms", gaps, "{:.0f}")
+    lost = on_each(OURS, scenarios.lost_with_the_worker)
+    table.row("killed with 10,000 at a stopped endpoint: lost", lost, "{:,}")
 
 
 def soak(table):

@@ -139,6 +139,18 @@ def crash_gap(daemon):
     return max(waits)
 
 
+def lost_with_the_worker(daemon):
+    """How many of a stopped endpoint's clients are lost when the worker that holds them dies."""
+    stopped = daemon.serve("collector", backlog=128)
+    stopped.send_signal(signal.SIGSTOP)
+    crowd = daemon.load(request("collector", deadline=60), CROWD, CROWD)
+    time.sleep(5)
+    os.kill(*daemon.workers, signal.SIGKILL)
+    eventually(lambda: "died with signal" in daemon.log)
+    stopped.send_signal(signal.SIGCONT)
+    return CROWD - outcome_of(crowd).answered
+
+
 def soak(daemon, count):
     """Descriptors and memory at rest after each step."""
     samples = []

@@ -1,10 +1,11 @@
-"""The command line. What the master's own command does not need is imported late, for speed."""
+"""The command line. What the usual start does not need is imported late, for speed."""
 
 # No module runs this file, so it may print. pylint: disable=ansible-bad-function
 from __future__ import annotations
 
 import json
 import os
+import re
 import sys
 
 from .._cedar.sinful import MAX_PORT
@@ -17,14 +18,16 @@ from .supervisor.startup import Daemon, Options
 
 NAME = "poolnet-shared-port"
 EXIT_UNSUPPORTED = 3
+_USUAL_START = re.compile(r"(?:-p ([0-9]{1,5}))?")
 
 
 def main(version: str) -> int:
     arguments = sys.argv[1:]
     try:
-        if arguments in ([], ["-f"]):
-            program = Program(sys.argv[0], version, arguments)
-            return Daemon(program, Options(port=0, log_to_terminal=False, unknown=[])).run()
+        if usual := _USUAL_START.fullmatch(" ".join(each for each in arguments if each != "-f")):
+            options = Options(int(usual[1] or 0), log_to_terminal=False, unknown=[])
+            if options.port <= MAX_PORT:
+                return Daemon(Program(sys.argv[0], version, arguments), options).run()
         if arguments[:1] == ["status"]:
             return _status(arguments[1:])
         return _daemon(Program(sys.argv[0], version, arguments))

@@ -86,7 +86,7 @@ class Supervisor:
             with contextlib.suppress(BlockingIOError):
                 os.read(wake_up, 4096)
             self._handle_signals()
-            if self._workers.current is None:
+            if self._workers.needs_new:
                 self._replace_dead_worker()
             elif time.monotonic() >= tick_at:
                 tick_at = time.monotonic() + _TICK
@@ -125,7 +125,7 @@ class Supervisor:
         wanted = (settings.routing, self._identity(advert))
         for listener in self._listeners:
             configure(listener, settings.backlog, settings.keepalive)
-        if wanted != self._serving or self._workers.current is None:
+        if wanted != self._serving or self._workers.needs_new:
             self._workers.replace(self._listeners, *wanted)
         self._serving, self._settings, self._advert = wanted, settings, advert
         if self._log_follows_settings:
@@ -150,6 +150,7 @@ class Supervisor:
             self._reload()
 
     def _reload(self) -> None:
+        self._workers.drop_copies()
         try:
             with as_root():
                 config = read_config()
@@ -214,6 +215,7 @@ class Supervisor:
         """
         if self._got_command and time.monotonic() >= self._recheck_at:
             self._got_command, self._recheck_at = False, time.monotonic() + _RECHECK_INTERVAL
+            self._workers.drop_copies()
             with contextlib.suppress(ConfigError), as_root():
                 require_supported(read_config())
 

@@ -15,6 +15,7 @@ from ..._cedar.frames import NO_DEADLINE, QUERY_INSTANCE, frame
 from ..._cedar.request import Decoder, MalformedError, Opening, classify, match_usual, opens_session
 from ..shared.channel import CLOSED, Channel
 from ..shared.passed_socket import peer_of
+from ..shared.waiting_client import WaitingClient
 from ..shared.worker_settings import Identity, Routing
 from .client_sockets import Client, Clients
 from .handoff import OUT_OF_DESCRIPTORS
@@ -61,6 +62,10 @@ class Server:
         for descriptor in self._listeners:
             self._epoll.register(descriptor, select.EPOLLIN)
 
+    def adopt(self, orphans: Sequence[WaitingClient]) -> None:
+        for orphan in orphans:
+            self._router.adopt(self._clients[orphan.descriptor], orphan)
+
     def run(self) -> None:
         """Serve until told to stop accepting, and then until no client is left."""
         poll, listeners, readers, room = (
@@ -69,7 +74,8 @@ class Server:
             self._readers,
             self._room,
         )
-        self._channel.send("ready")
+        self._channel.send("ready", sends_copies=True)
+        copies = room.copies
         now = wake_at = tick_at = time.monotonic()
         while listeners or readers or room.waiters:
             ready = []
@@ -78,10 +84,8 @@ class Server:
                     ready.append(descriptor)
                 elif descriptor in readers:
                     self._read(readers[descriptor], events)
-                elif descriptor in room.waiters:
-                    room.on_hang_up(descriptor, events, self._routing.request_timeout)
-                elif descriptor == self._channel.fileno():
-                    self._read_channel()
+                else:
+                    self._on_other_event(descriptor, events)
             # Accept last: a new client could reuse a descriptor that still has an event above.
             for descriptor in ready:
                 if descriptor in listeners:
@@ -92,8 +96,16 @@ class Server:
                 self._tick(now)
             wake_at = min(tick_at, room.retry(now)) if room.queued else tick_at
             wake_at = min(wake_at, self._resume_accepting(now)) if self._resume_at else wake_at
+            if copies.has_work:
+                copies.flush()
         self._router.troubles.summarise(float("inf"))
         self._report()
+
+    def _on_other_event(self, descriptor: int, events: int) -> None:
+        if descriptor in self._room.waiters:
+            self._room.on_hang_up(descriptor, events, self._routing.request_timeout)
+        elif descriptor == self._channel.fileno():
+            self._read_channel()
 
     def _accept(self, listener: socket) -> None:
         # The socket module's accept() costs more than the system call. The socket stays blocking,
@@ -233,6 +245,8 @@ class Server:
 
     def _read_channel(self) -> None:
         order = self._channel.receive()
+        if order and order["type"] == "send_copies" and order["descriptor"] is not None:
+            self._room.send_copies(order["descriptor"])
         if not order or order["type"] not in {"drain", CLOSED}:
             return
         for listener in self._listeners.values():
@@ -260,7 +274,7 @@ class Server:
 
     def _report(self) -> None:
         self._router.port_counts["reading"] = len(self._readers)
-        self._channel.send("counts", counts=self._router.snapshot)
+        self._channel.send("counts", counts=self._router.snapshot, sends_copies=True)
 
 
 def _accepts_due(listener: socket) -> int:

@@ -10,6 +10,7 @@ from ..._cedar.sinful import find_sinful
 from ..shared.channel import Channel
 from ..shared.counters import PORT, Snapshot, counts_for
 from ..shared.passed_socket import peer_of
+from ..shared.waiting_client import WaitingClient
 from ..shared.worker_settings import Identity, Routing
 from .client_sockets import Client
 from .descriptors_in_flight import InFlight
@@ -51,6 +52,11 @@ class Router:
             self._hold(endpoint, client, deadline, error)
         else:
             self._fail(endpoint, client, error)
+
+    def adopt(self, client: Client, waiting: WaitingClient) -> None:
+        """Go on holding a client of a worker that died."""
+        endpoint = self._endpoints[waiting.endpoint.encode()]
+        self.room.add(endpoint, client, waiting.since, waiting.deadline, errno.EAGAIN)
 
     def reject(self, client: Client, reason: str) -> None:
         self.port_counts["malformed"] += 1

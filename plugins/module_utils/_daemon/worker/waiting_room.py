@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import contextlib
 import fcntl
 import math
 import os
 import select
 import termios
 import time
+from _socket import SHUT_RDWR
 from collections import OrderedDict
 from collections.abc import Callable
 
 from ..shared.counters import Counts
+from ..shared.waiting_client import WaitingClient, clear_waiting_mark, set_waiting_mark
 from .client_sockets import Client
+from .copy_sender import CopySender
 from .handoff import WORTH_RETRYING, Endpoint
 from .log_limiter import SUMMARY_INTERVAL
 
@@ -30,6 +34,10 @@ class _Waiter:
 
     def __init__(self, client: Client, line: _Line, since: float, deadline: float) -> None:
         self.client, self.line, self.since, self.deadline = client, line, since, deadline
+
+    def describe(self) -> WaitingClient:
+        name = self.line.endpoint.name.decode()
+        return WaitingClient(self.client.descriptor, name, self.since, self.deadline)
 
 
 class _Line:
@@ -57,23 +65,34 @@ class WaitingRoom:
         port_counts: Counts,
     ) -> None:
         self._epoll, self._deliver, self._log, self._port_counts = epoll, deliver, log, port_counts
+        self.copies = CopySender(epoll)
         self.waiters: dict[int, _Waiter] = {}
         self.queued: dict[bytes, _Line] = {}  # the lines with somebody in them
         self._episodes: dict[bytes, _Line] = {}
 
     def hold(self, endpoint: Endpoint, client: Client, seconds: int, reason: int) -> None:
         now = time.monotonic()
-        line = self._episodes.get(endpoint.name) or self._start_episode(endpoint, reason, now)
-        self.queued[endpoint.name] = line
         # A deadline of 0 means "under a second left".
         deadline = math.inf if seconds < 0 else now + max(seconds, 1)
-        descriptor = client.fileno()
-        self.waiters[descriptor] = line.waiters[descriptor] = _Waiter(client, line, now, deadline)
-        self._epoll.register(descriptor, select.EPOLLRDHUP | select.EPOLLET)
-        endpoint.counts["waiting"] += 1
+        self.add(endpoint, client, now, deadline, reason)
         endpoint.counts["waited"] += 1
+
+    def add(
+        self, endpoint: Endpoint, client: Client, since: float, deadline: float, reason: int
+    ) -> None:
+        line = self._episodes.get(endpoint.name) or self._start_episode(endpoint, reason, since)
+        self.queued[endpoint.name] = line
+        descriptor, waiter = client.descriptor, _Waiter(client, line, since, deadline)
+        self.waiters[descriptor] = line.waiters[descriptor] = waiter
+        self._epoll.register(descriptor, select.EPOLLRDHUP | select.EPOLLET)
+        set_waiting_mark(descriptor)
+        self.copies.add(waiter.describe())
+        endpoint.counts["waiting"] += 1
         peak = max(self._port_counts["waiting_peak"], len(self.waiters))
         self._port_counts["waiting_peak"] = peak
+
+    def send_copies(self, descriptor: int) -> None:
+        self.copies.start_over(descriptor, (waiter.describe() for waiter in self.waiters.values()))
 
     def longest_line(self) -> int:
         return max((len(line.waiters) for line in self.queued.values()), default=0)
@@ -116,8 +135,11 @@ class WaitingRoom:
             if waiter.deadline <= now:
                 self._release(waiter, "expired", now)
                 continue
+            # Cleared first: should we die here, losing this client beats passing it twice.
+            clear_waiting_mark(waiter.client.descriptor)
             error = self._deliver(line.endpoint, waiter.client)
             if error in WORTH_RETRYING:
+                set_waiting_mark(waiter.client.descriptor)
                 line.retry_delay, line.retry_at = delay, now + delay
                 return
             self._release(waiter, "absent" if error else "passed", now)
@@ -128,7 +150,12 @@ class WaitingRoom:
         line, descriptor = waiter.line, waiter.client.fileno()
         # Closing does not leave epoll while the daemon holds the socket too.
         self._epoll.unregister(descriptor)
+        if outcome != "passed":
+            clear_waiting_mark(descriptor)
+            with contextlib.suppress(OSError):
+                waiter.client.shutdown(SHUT_RDWR)  # The supervisor closes its copy only later.
         waiter.client.close()
+        self.copies.remove(descriptor)
         del self.waiters[descriptor], line.waiters[descriptor]
         if not line.waiters:
             del self.queued[line.endpoint.name]
