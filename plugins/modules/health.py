@@ -101,6 +101,12 @@ findings:
     fix:
       description: What to do.
       type: str
+    echoes:
+      description:
+        - The C(id) and C(summary) of each other finding that this one explains. They are not
+          listed apart, and this one is as severe as the worst of them.
+      type: list
+      elements: dict
 unchecked:
   description: What could not be checked, and why.
   returned: unless an option is wrong

@@ -51,7 +51,7 @@ def test_a_click_shows_every_host_and_a_phone_needs_no_sideways_scroll(browser, 
 def test_log_text_and_host_names_stay_text(browser, tmp_path):
     markup = "<img src=x><b>{{ 7 * 7 }}</b>&amp;"
     (tmp_path / "MasterLog").write_text(
-        f"07/15/20 10:10:04 {markup} appears hung! Killing it hard."
+        f"07/15/20 10:10:04 ERROR: Child pid 7 appears hung! Killing it hard. {markup}"
     )
     members, results = sound_pool(1)
     members["submit"].append(markup)

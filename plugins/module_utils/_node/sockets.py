@@ -19,8 +19,8 @@ _OPEN = (ESTABLISHED, 0x08)  # The second is CLOSE_WAIT: a one-way message may b
 _NETLINK_SOCK_DIAG = 4
 _SOCK_DIAG_BY_FAMILY = 20
 _DUMP_REQUEST = 0x301
-_SHOW_NAME_AND_QUEUE = 0x11
-_NAME, _QUEUE = 0, 4
+_SHOW_NAME_QUEUE_AND_UID = 0x51
+_NAME, _QUEUE, _UID = 0, 4, 7
 _ATTRIBUTES_START = 32
 
 
@@ -34,6 +34,7 @@ class UnixListener(NamedTuple):
     depth: int
     backlog: int
     inode: int
+    uid: int | None = None  # of the account that made it; Linux tells from 5.3 on
 
 
 def tcp_sockets(state: int) -> Iterator[TcpSocket]:
@@ -109,12 +110,13 @@ def full_abstract_listeners() -> set[str]:
 def unix_listeners() -> Iterator[UnixListener]:
     """Raises OSError."""
     request = struct.pack(
-        "=BBHIIIII", socket.AF_UNIX, 0, 0, 1 << LISTENING, 0, _SHOW_NAME_AND_QUEUE, 0, 0
+        "=BBHIIIII", socket.AF_UNIX, 0, 0, 1 << LISTENING, 0, _SHOW_NAME_QUEUE_AND_UID, 0, 0
     )
     for message, found in sock_diag(request, _ATTRIBUTES_START):
         name = found.get(_NAME, b"").decode(errors="replace").rstrip("\0")
         depth, backlog = struct.unpack("=II", found[_QUEUE])
-        yield UnixListener(name, depth, backlog, struct.unpack_from("=I", message, 20)[0])
+        uid = struct.unpack("=I", found[_UID])[0] if _UID in found else None
+        yield UnixListener(name, depth, backlog, struct.unpack_from("=I", message, 20)[0], uid)
 
 
 def sock_diag(request: bytes, attributes_start: int) -> Iterator[tuple[bytes, dict[int, bytes]]]:

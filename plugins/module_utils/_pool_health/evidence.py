@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from .._cedar.sinful import Sinful
+from .._node.sockets import ESTABLISHED
 from .._probe.prober import Result
 from .host.ports import PortBudget
 from .host.tcp import Connection
 from .host.watch import Stall
-from .logs.tally import Sighting
+from .logs.sightings import Sighting, last_time
 
 SHARED_PORT = "shared_port"  # the daemon's name, whether stock's or ours
-# A daemon in trouble logs again within this many seconds.
-_QUIET = 20
+_QUIET = 20  # A daemon in trouble logs again within this many seconds.
+_START_UP = 10
 
 
 class Owner(NamedTuple):
@@ -58,6 +60,7 @@ class Settings(NamedTuple):
     ccb_heartbeat: int = 300
     forwarding_host: str = ""
     ad_file: str = ""
+    port: int = 0  # the shared port; 0 if there is none, or it is not fixed
 
 
 class Addresses(NamedTuple):
@@ -100,7 +103,46 @@ class Evidence:
     def has_gone_quiet(self, sightings: list[Sighting]) -> bool:
         return all(each.last and self.now - each.last > _QUIET for each in sightings)
 
+    def has_restarted_since(self, sightings: list[Sighting]) -> bool:
+        """Whether each daemon that logged these has started afresh since, and not repeated them."""
+        starts = self.seen("listening")
+        return all(
+            last_time(start for start in starts if start.log == log)
+            > last_time(each for each in sightings if each.log == log) + _START_UP
+            for log in {each.log for each in sightings}
+        )
+
+    def answered_since(self, host: str, moment: float) -> set[tuple[str, int]]:
+        """Each of our daemons that called that host and has heard from it since, with the port."""
+        calls = self._calls.get(host, ())
+        return {
+            (self.daemon_with(each), each.remote.port)
+            for each in calls
+            if self.now - each.silent_seconds > moment
+        }
+
+    @cached_property
+    def _calls(self) -> dict[str, list[Connection]]:
+        listening = {each.local.port for each in self.connections if each.is_listening}
+        calls: dict[str, list[Connection]] = {}
+        for each in self.connections:
+            # A peer behind a firewall can still call us, so its calls prove nothing.
+            is_outbound = each.state == ESTABLISHED and each.local.port not in listening
+            if is_outbound and each.bytes_received and self.daemon_with(each):
+                calls.setdefault(each.remote.host, []).append(each)
+        return calls
+
+    def own_hosts(self) -> set[str]:
+        """This host's addresses, as far as its sockets and its logs show them."""
+        shared = self.addresses.shared if self.addresses else None
+        return {
+            *("127.0.0.1", "::1"),
+            *(each.local.host for each in self.connections),
+            *(each.host for each in self.seen("listening")),
+            *(each.host for each in (shared.addresses if shared else ())),
+        }
+
     def daemon_with(self, connection: Connection) -> str:
-        """The daemon of HTCondor's that holds a socket, or nothing."""
+        """The name of the pool's daemon that holds a socket, or nothing."""
         owner = self.owners.get(connection.inode)
         return owner.name if owner and owner.is_daemon else ""

@@ -15,6 +15,13 @@ UNKNOWN: Final = "unknown"
 RANK = {HEALTHY: 0, INFO: 0, UNKNOWN: 1, WARNING: 2, CRITICAL: 3}
 FAIL_ON = (UNKNOWN, WARNING, CRITICAL, "never")
 
+# An id and a subject, which pick out the findings that another explains.
+Echoes = frozenset[tuple[str, str]]
+ANY, THIS_HOST = "*", "this host"
+CALLS_TO_THIS_HOST: Echoes = frozenset(
+    {("collector_unreachable", THIS_HOST), ("peer_unreachable", THIS_HOST)}
+)
+
 
 class Finding(NamedTuple):
     id: str
@@ -22,7 +29,11 @@ class Finding(NamedTuple):
     summary: str
     evidence: Mapping[str, object]
     fix: str  # the same on every host with the same cause, so that the fleet's report groups them
-    passed: bool = False  # it left traces, and the host shows that it is over
+    passed: bool = False  # it is over, or did no harm: shown only to those who ask for history
+    subject: str = ""  # the daemon or the peer that it is about
+    explains: Echoes = frozenset()
+    echoes: tuple[Finding, ...] = ()
+    doubt: str = ""  # what could not be told about it, for the list of what is unchecked
 
     def as_result(self) -> FindingResult:
         return {
@@ -31,7 +42,13 @@ class Finding(NamedTuple):
             "summary": self.summary,
             "evidence": dict(self.evidence),
             "fix": self.fix,
+            "echoes": [{"id": each.id, "summary": each.summary} for each in self.echoes],
         }
+
+
+def slowness_of(*daemons: str) -> Echoes:
+    """What is found of a daemon that something blocks."""
+    return frozenset((id_, name) for id_ in ("daemon_silent", "endpoint_busy") for name in daemons)
 
 
 def status_of(severities: Iterable[str], *, complete: bool) -> Status:

@@ -13,6 +13,7 @@ from .._condor.collector import query
 from .._condor.config import Config, ConfigError
 from .._condor.layout import (
     advertised_address,
+    configured_port,
     daemon_endpoints,
     daemon_list,
     master_address,
@@ -29,6 +30,7 @@ from .._pool_sysctl.model import CONNTRACK_MAX
 from .._probe.local import CORE_DAEMONS, local_targets
 from .._probe.prober import UNCHECKED, probe
 from .evidence import SHARED_PORT, Addresses, Evidence, Gauge, Queue, Settings
+from .failed_calls import unanswering_peers
 from .host.census import NEEDS_ROOT, Census
 from .host.drift import firewall_drift, kernel_drift, settings_drift
 from .host.ports import BUDGET_SETTINGS, port_budget
@@ -36,7 +38,6 @@ from .host.tcp import connections
 from .host.watch import watch
 from .logs.folder import read_logs
 from .logs.stamps import Clock
-from .rules.peers import unanswering_peers
 
 _PROBE_TIMEOUT = 10
 _LOGGING_DAEMONS = (*CORE_DAEMONS, "SHARED_PORT")
@@ -54,6 +55,7 @@ class Host:
         self._evidence = evidence
         self._config: Config | None = None
         self._status: Status = {}
+        self._foreign_endpoints: set[str] = set()
         with self._checking("HTCondor's daemons, settings and logs"):
             self._config = master_config(*_SETTINGS)
             if self._config is None:
@@ -70,7 +72,8 @@ class Host:
         return Clock(self._evidence.now, site_format)
 
     def gather(self, cutoff: float | None) -> None:
-        evidence, config, master = self._evidence, self._config, find_master()
+        evidence, config = self._evidence, self._config
+        master = find_master() if config else None
         with self._checking("Kernel limits"):
             self._read_kernel()
         with self._checking("Sockets and daemons"):
@@ -122,10 +125,13 @@ class Host:
         if self._config and (master or census.is_complete):
             evidence.daemons = census.daemons()
         evidence.bypassing = census.bypassing(evidence.connections, listeners)
+        own = daemon_endpoints(self._config) if self._config and master else {}
+        foreign = {each.name[1:] for each in listeners if census.is_foreign(each)}
+        self._foreign_endpoints = {endpoint for endpoint, name in own.items() if name in foreign}
         kinds = self._status.get("kinds", {})
         evidence.queues = [
             Queue(name, each.depth, each.backlog, int(kinds.get(name, {}).get("waiting", 0)))
-            for name, each in census.endpoints(listeners)
+            for name, each in census.endpoints(listeners, own.values())
         ]
         evidence.stalls, evidence.new_drops = watch(evidence.connections)
         evidence.ports = port_budget(
@@ -161,7 +167,11 @@ class Host:
         spared |= {each.daemon for each in evidence.queues if each.is_full}
         if SHARED_PORT in spared:
             raise NodeError("the shared port daemon is stopped")
-        targets = [each for each in local_targets(config) if each.daemon not in spared]
+        targets = [
+            each
+            for each in local_targets(config)
+            if each.daemon not in spared and each.endpoint not in self._foreign_endpoints
+        ]
         results = probe(targets, _PROBE_TIMEOUT)
         evidence.probes = [each for each in results if each.outcome != UNCHECKED]
         if unsent := [each for each in results if each.outcome == UNCHECKED]:
@@ -178,6 +188,7 @@ def _settings(config: Config) -> Settings:
         ccb_heartbeat=config.integer("CCB_HEARTBEAT_INTERVAL", default.ccb_heartbeat),
         forwarding_host=config.text("TCP_FORWARDING_HOST"),
         ad_file=config.text("SHARED_PORT_DAEMON_AD_FILE"),
+        port=configured_port(config) if config.boolean("USE_SHARED_PORT", default=True) else 0,
     )
 
 

@@ -43,7 +43,9 @@ def check_health(request: HealthRequest) -> HealthResult:
     else:
         host.gather(cutoff)
     wants_history = seconds is None or seconds > _RECENT
-    findings = [_dated(each) for each in diagnose(evidence) if wants_history or not each.passed]
+    everything = diagnose(evidence)
+    findings = [_as_history(each) for each in everything if wants_history or not each.passed]
+    evidence.unchecked += [each.doubt for each in everything if each.doubt]
     status = status_of((each.severity for each in findings), complete=not evidence.unchecked)
     return {
         "msg": _message(status, findings, evidence),
@@ -67,8 +69,8 @@ def _validate(log_dir: str, fail_on: str, nat_idle_timeout: int | None) -> None:
         )
 
 
-def _dated(finding: Finding) -> Finding:
-    if not finding.passed:
+def _as_history(finding: Finding) -> Finding:
+    if not finding.passed or finding.severity == INFO:
         return finding
     return finding._replace(severity=INFO, summary=f"This has passed. {finding.summary}")
 

@@ -16,12 +16,18 @@ class HealthRequest(TypedDict):
     nat_idle_timeout: int | None
 
 
+class Echo(TypedDict):
+    id: str
+    summary: str
+
+
 class FindingResult(TypedDict):
     id: str
     severity: Severity
     summary: str
     evidence: dict[str, object]  # for people to read: no code may rely on its keys
     fix: str
+    echoes: list[Echo]  # the other findings that this one explains
 
 
 class Headroom(TypedDict):

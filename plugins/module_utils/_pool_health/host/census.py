@@ -1,11 +1,16 @@
-"""Which process holds each socket, and which processes are HTCondor's."""
+"""Which process holds each socket, and which processes are the pool's.
+
+Only one master and its descendants are: a host may also run HTCondor-CE, or a pilot.
+"""
 
 from __future__ import annotations
 
+import contextlib
 import os
+import pwd
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Collection, Iterable
 
 from ..._condor.layout import daemon_of
 from ..._condor.master import STOCK_PROCESS_NAME
@@ -17,6 +22,8 @@ from .tcp import Connection
 
 NEEDS_ROOT = "Which process holds each socket, and descriptor use: that needs root (-b)."
 _OUR_PROCESS_PREFIX = "poolnet-"
+_SCHEDULER_JOBS = ("condor_dagman", "condor_scheduni")
+# The kernel keeps 15 characters of a name.
 _CUT_SHORT = {
     STOCK_PROCESS_NAME: SHARED_PORT,
     "condor_collecto": "collector",
@@ -30,14 +37,14 @@ class Census:
         self._master = master
         self._processes = {process.pid: process for process in all_processes()}
         self._descriptors: dict[int, int] = {}
-        self._in_jobs = self._below(lambda each: each.name == "condor_starter")
-        self._under_master = self._below(lambda each: each == master)
+        self._under_master = self._below([master.pid] if master else [])
+        self._accounts = _accounts_of(master)
+        self._in_jobs = self._find_jobs()
         self._everyone = [self._identify(process) for process in self._processes.values()]
         self.owners: dict[int, Owner] = {}
         self.running = Counter(each.name for each in self._everyone if each.is_daemon)
         self.is_complete = os.geteuid() == 0
-        # The master may keep a copy of the listener that it gave to the shared port daemon.
-        for owner in sorted(self._everyone, key=lambda each: (each.name != SHARED_PORT, each.pid)):
+        for owner in sorted(self._everyone, key=_claim_to_a_shared_socket):
             for inode in self._sockets_of(owner):
                 self.owners.setdefault(inode, owner)
 
@@ -61,12 +68,17 @@ class Census:
         """That of a daemon, or 0 if it does not run."""
         return next((each.descriptor_limit for each in self.daemons() if each.name == name), 0)
 
-    def endpoints(self, listeners: list[UnixListener]) -> list[tuple[str, UnixListener]]:
-        """The daemon behind each endpoint. A socket's own name holds the cookie."""
+    def endpoints(
+        self, listeners: list[UnixListener], own_names: Collection[str] = ()
+    ) -> list[tuple[str, UnixListener]]:
+        """The daemon behind each endpoint. A socket's name holds the cookie, so keep it private.
+
+        Without root the holders are unknown, and only the sockets in `own_names` count.
+        """
         found = []
         for listener in listeners:
             name, owner = _ENDPOINT_NAME.fullmatch(listener.name), self.owners.get(listener.inode)
-            if name and (owner is None or owner.is_daemon):
+            if name and (owner or listener.name[1:] in own_names) and not self.is_foreign(listener):
                 found.append((owner.name if owner else daemon_of(name[1]), listener))
         return found
 
@@ -83,13 +95,24 @@ class Census:
                 ports.setdefault(owner.name, set()).add(each.local.port)
         return {name: sorted(found) for name, found in sorted(ports.items())}
 
-    def _below(self, is_root: Callable[[Process], bool]) -> set[int]:
+    def is_foreign(self, listener: UnixListener) -> bool:
+        """Whether something other than a daemon listens there. Any user may use the cookie."""
+        owner = self.owners.get(listener.inode)
+        return not owner.is_daemon if owner else listener.uid not in {None, *self._accounts}
+
+    def _find_jobs(self) -> set[int]:
+        ours = [self._processes[pid] for pid in self._under_master]
+        starters = [each for each in ours if each.name == "condor_starter"]
+        of_the_schedd = {each.pid for each in ours if each.name.startswith(_SCHEDULER_JOBS)}
+        return self._below({each.pid for each in starters} | of_the_schedd) | of_the_schedd
+
+    def _below(self, roots: Iterable[int]) -> set[int]:
         """The pids of the descendants. Each is visited once, however deep a job forks."""
         children: dict[int, list[int]] = {}
         for each in self._processes.values():
             children.setdefault(each.parent, []).append(each.pid)
         found: set[int] = set()
-        pending = [each.pid for each in self._processes.values() if is_root(each)]
+        pending = list(roots)
         while pending:
             pids = children.pop(pending.pop(), [])
             found.update(pids)
@@ -101,7 +124,7 @@ class Census:
         if (process == self._master or process.pid in self._under_master) and not is_job:
             if process.name.startswith(_OUR_PROCESS_PREFIX):
                 return Owner(process.pid, SHARED_PORT, is_daemon=True)
-            if process.name.startswith("condor_"):
+            if process.name.startswith("condor_") and not _is_starter_probe(process):
                 name = _CUT_SHORT.get(process.name, process.name.removeprefix("condor_"))
                 return Owner(process.pid, name, is_daemon=True)
         return Owner(process.pid, printable(process.name), is_job=is_job)
@@ -124,3 +147,22 @@ class Census:
             if target.startswith("socket:["):
                 inodes.append(int(target[8:-1]))
         return inodes
+
+
+def _claim_to_a_shared_socket(owner: Owner) -> tuple[bool, bool, int]:
+    """The master may keep a copy of the shared port's listener, and a child a daemon's socket."""
+    return not owner.is_daemon, owner.name != SHARED_PORT, owner.pid
+
+
+def _accounts_of(master: Process | None) -> set[int]:
+    """Root's, condor's, and whichever the master runs as."""
+    found = re.search(r"^Uid:(.*)", master.read("status") if master else "", re.MULTILINE)
+    accounts = {0, *map(int, found[1].split() if found else ())}
+    with contextlib.suppress(KeyError):
+        accounts.add(pwd.getpwnam("condor").pw_uid)
+    return accounts
+
+
+def _is_starter_probe(process: Process) -> bool:
+    """The startd runs `condor_starter -classad` to ask what a starter can do. It runs no job."""
+    return process.name == "condor_starter" and "-classad" in process.read("cmdline").split("\0")

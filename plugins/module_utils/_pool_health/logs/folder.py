@@ -7,11 +7,15 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from ..._text import name_a_few
+from .sightings import Sighting
 from .stamps import Clock, show_time
-from .tally import Sighting, Tally, printable
+from .tally import Tally, printable
+from .unpack import TooLargeError, Unpacker
 from .window import READ_ERRORS, Window
 
-_NOT_A_LOG = re.compile(r"\..*|core(\..*)?|.*(_address|\.lock|Lock)")
+# Users' commands write ToolLog, and jobs fill the history files.
+_NOT_A_LOG = re.compile(r"\..*|(core|ToolLog|(\w+_)?history)(\..*)?|.*(_address|\.lock|Lock)")
 _ARCHIVES = {".zip", ".zst", ".tar", ".tgz", ".7z"}
 _MAX_NAMED = 5
 
@@ -33,14 +37,14 @@ def read_logs(
             files |= {path, *path.parent.glob(f"{path.name}.*")}
     except OSError as error:
         return Reading([], [f"Logs: cannot list {folder}: {error.strerror}."])
-    tally, windows = Tally(clock), []
+    tally, unpacker, windows = Tally(clock), Unpacker(), []
     skipped: dict[str, list[str]] = {}
     for path in sorted(files):
-        window = Window(path, clock, cutoff)
+        window = Window(path, clock, cutoff, unpacker)
         windows.append(window)
         if reason := _read(path, window, tally):
             skipped.setdefault(reason, []).append(printable(path.name))
-    unchecked = [f"Logs: {_some(names)}: {reason}." for reason, names in skipped.items()]
+    unchecked = [f"Logs: {name_a_few(names, _MAX_NAMED)}: {why}." for why, names in skipped.items()]
     if not unchecked and not any(each.is_log for each in windows):
         unchecked.append(f"Logs: {folder} holds no log with times that can be read.")
     has_lines = any(each.has_lines for each in windows)
@@ -69,13 +73,10 @@ def _read(path: Path, window: Window, tally: Tally) -> str:
             return "missing, or not a file"
         # StarterLog.slot1_7 and SchedLog.old are a StarterLog and a SchedLog.
         tally.add_file(printable(path.name.partition(".")[0]), window)
+    except TooLargeError as error:
+        return str(error)
     except READ_ERRORS as error:
         return getattr(error, "strerror", None) or "damaged"
     if window.has_undated_trouble:
         return "some lines of trouble have no time that can be read; use since=all"
     return ""
-
-
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - _MAX_NAMED} more" if names[_MAX_NAMED:] else ""
-    return ", ".join(names[:_MAX_NAMED]) + more

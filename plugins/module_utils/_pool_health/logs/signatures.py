@@ -1,75 +1,232 @@
-"""The log lines that mean something.
+"""The messages of HTCondor 23 to 25, and of our daemon, that health knows.
 
-A pattern's first group is its subject, and any others are amounts to add up. Every repeat is
-bounded, so that time stays linear whatever a file holds.
+Each is matched from its first word. A pattern may capture a `subject` and a `detail`, by which
+lines are counted apart, and amounts to add up. Repeats are bounded, so that time stays linear.
+
+Left out, since sound pools log them all day: a peer that hangs up or resets, a security session
+that a restart has ended, and a request for an endpoint that has gone.
 """
 
 from __future__ import annotations
 
 import re
-from collections import Counter
 from typing import NamedTuple
 
 
 class Signature(NamedTuple):
     name: str
-    clues: tuple[bytes, ...]  # looked for first, as plain text is several times faster to find
+    start: bytes  # plain text, which is much quicker to look for than the pattern
     pattern: re.Pattern[bytes]
 
-    def matches(self, block: bytes) -> list[tuple[tuple[bytes, ...], int]]:
-        """The groups of the matches, and how often they occur."""
-        if self.clues[0] == _CONNECT:
-            # These repeat word for word, and counting them is far quicker than parsing each.
-            texts = Counter(_ANY_CONNECT.findall(block)).items()
-            return [
-                (found.groups(), n) for text, n in texts if (found := self.pattern.search(text))
-            ]
-        counts = Counter(self.pattern.findall(block)).items()
-        return [(key if self.pattern.groups > 1 else (key,), n) for key, n in counts]
+
+def _message(name: str, start: str, rest: str = "") -> Signature:
+    return Signature(name, start.encode(), re.compile((re.escape(start) + rest).encode()))
 
 
-def _signature(name: str, start: bytes, rest: bytes, *clues: bytes) -> Signature:
-    return Signature(name, (start, *clues), re.compile(re.escape(start) + rest))
+def _message_or_fatal(name: str, start: str, rest: str = "") -> tuple[Signature, Signature]:
+    """A daemon that exits over a message puts it in quotes."""
+    return _message(name, start, rest), _message(name, f'ERROR "{start}', rest)
 
 
-_CONNECT = b"attempt to connect to "
-_ANY_CONNECT = re.compile(_CONNECT + rb".{1,1400}")
-_PEER = rb"(?:\S{1,255} |)<([\w.-]{1,255}|\[[0-9A-Fa-f:.]{2,45}\]):[^>\n]{1,600}> failed: "
-_ENDPOINT = b"SharedPortServer: endpoint "
-_LOSSES = rb".{0,80}, (\d{1,9}) expired, (\d{1,9}) left, (\d{1,9}) refused"
-_CCB = b"CCBListener: "
+_HOST = r"(?P<subject>[\w.-]{1,255}|\[[0-9A-Fa-f:.]{2,45}\])"
+_ADDRESS = rf"<{_HOST}:(?P<detail>\d{{1,5}})[^>]{{0,900}}>"
+_PEER = rf".{{0,300}}?<{_HOST}:\d"  # after words such as `startd slot1@w7 at`
+_NAME = r"(?P<subject>[^\s;'\"]{1,255})"
+_CONNECT = "attempt to connect to "
+_FAILED = rf"(?:\S{{1,255}} |){_ADDRESS} failed: "
+_RETRYING = r".{0,20}Will keep trying"
+_ENDPOINT = "SharedPortServer: endpoint "
+_ENDPOINT_NAME = r"(?P<subject>[\w.-]{1,200})"
+_LOSSES = (
+    r".{0,80}, (?P<amount1>\d{1,9}) expired, (?P<amount2>\d{1,9}) left,"
+    r" (?P<amount3>\d{1,9}) refused"
+)
+_SAFETY_LEVEL = "file descriptor safety level exceeded"
+_SHARED_PORT_PROGRAM = r"\S{0,300}shared.port"
 
-SIGNATURES = (
+# Ordinary events, which say when a fault is over or is none.
+_EVENTS = (
+    _message("starting", "condor_master (CONDOR_MASTER) STARTING UP"),
+    _message("starting", "condor_shared_port (CONDOR_SHARED_PORT) STARTING UP"),
+    _message("port_opened", 'Started DaemonCore process "', _SHARED_PORT_PROGRAM),
+    _message("port_opened", "poolnet-shared-port ", r"\S{1,80} \(pid \d{1,9}\) is serving"),
+    _message("listening", "DaemonCore: command socket at ", _ADDRESS),
+    _message("ccb_registered", "CCBListener: registered with CCB server "),
+    _message("token_approved", "Token request ", "(?:auto-|)approved"),
+)
+
+_OVERLOAD = (
     # Stock says "busy" of an endpoint that has gone, too. Only errno 11 is a full queue.
     # HTCondor 23 leaves out the "to".
-    _signature(
+    _message(
         "dropped",
-        b"server was busy, failed to connect ",
-        rb"(?:to |)([\w./<>-]{1,300})[ :].{0,900}\((?:11|err=11)\)",
+        "SharedPortServer: server was busy, failed to connect ",
+        r"(?:to |)(?P<subject>[\w./<>-]{1,300})[ :].{0,900}\((?:11|err=11)\)",
     ),
-    _signature("held", _ENDPOINT, rb"([\w.-]{1,200}) is busy"),
-    _signature("still_held", _ENDPOINT, rb"([\w.-]{1,200}) has been busy" + _LOSSES),
-    _signature("released", _ENDPOINT, rb"([\w.-]{1,200}) is free" + _LOSSES),
-    _signature("query_dropped", b"QueryWorker: dropping ", rb"()"),
-    _signature(
+    _message("held", _ENDPOINT, f"{_ENDPOINT_NAME} is busy"),
+    _message("still_held", _ENDPOINT, f"{_ENDPOINT_NAME} has been busy{_LOSSES}"),
+    _message("released", _ENDPOINT, f"{_ENDPOINT_NAME} is free{_LOSSES}"),
+    _message("query_dropped", "QueryWorker: dropping "),
+    _message("hung", "ERROR: Child pid ", r"\d{1,9} appears hung! Killing it hard"),
+    _message("descriptors", _SAFETY_LEVEL),
+    _message("descriptors", "WARNING: cannot register TCP update ", f".{{0,900}}{_SAFETY_LEVEL}"),
+    _message("descriptors", "Aborting registration of socket ", f".{{0,900}}{_SAFETY_LEVEL}"),
+    _message("descriptors", "TransferQueueManager: rejecting ", f".{{0,900}}{_SAFETY_LEVEL}"),
+    _message("descriptors", "Delaying delivery of ", f".{{0,900}}{_SAFETY_LEVEL}"),
+    _message("descriptors", "PANIC -- OUT OF FILE DESCRIPTORS"),
+    _message("descriptors", "SharedPortEndpoint: failed to ", r".{0,300}Too many open files"),
+    _message("descriptors", "SharedPortServer: ", r"(?:.{0,50}: |)overloaded: out of descriptors"),
+    _message("descriptors", "ERROR: SharedPort", r".{0,600}Too many open files"),
+)
+
+_PORTS = (
+    _message(
         "range_full",
-        b"Sock::bind",
-        rb"Within - failed to bind any port within \((\d{1,5} ~ \d{1,5})\)",
+        "Sock::bindWithin - failed to bind any port within (",
+        r"(?P<subject>\d{1,5} ~ \d{1,5})\)",
     ),
-    _signature("bind_failed", b"Sock::bind", rb" failed: errno = 98 ()"),
-    _signature("no_local_port", _CONNECT, _PEER + rb".{0,90}errno = 99\)", b" errno = 99"),
-    _signature("timed_out", _CONNECT, _PEER + rb"timed out after (\d{1,6}) seconds", b"timed out"),
-    _signature("no_route", _CONNECT, _PEER + rb".{0,90}errno = (?:101|110|113)\b", b" errno = 1"),
-    _signature("descriptors", b"file descriptor safety level exceeded", rb"()"),
-    _signature("descriptors", b"PANIC -- OUT OF FILE DESCRIPTORS", rb"()"),
-    _signature("descriptors", b"overloaded: out of descriptors at a limit", rb"()"),
-    _signature(
+    _message("bind_failed", "Sock::bind failed: errno = 98 "),
+    _message("bind_forbidden", "Sock::bind failed: errno = ", r"(?:13|97|99) "),
+    *_message_or_fatal("listen_failed", "Failed to listen(", r"(?P<subject>\d{1,5})\) on TCP"),
+    *_message_or_fatal(
+        "listen_failed", "Failed to bind to UDP command port ", r"(?P<subject>\d{1,5})"
+    ),
+    _message("no_ad_file", "SharedPortEndpoint: did not successfully find SharedPortServer addr"),
+)
+
+# Of two patterns with one start, the first that fits counts.
+_CONNECTIONS = (
+    _message("timed_out", _CONNECT, _FAILED + r"timed out after (?P<amount>\d{1,6}) seconds"),
+    _message("refused", _CONNECT, _FAILED + r".{0,100}errno = 111\b"),
+    _message("no_local_port_yet", _CONNECT, _FAILED + r".{0,100}errno = 99\)" + _RETRYING),
+    _message("no_local_port", _CONNECT, _FAILED + r".{0,100}errno = 99\)"),
+    _message("connect_retried", _CONNECT, _FAILED + r".{0,120}" + _RETRYING),
+    # Forbidden by this host's firewall (1, 13), or a network or host that is down or has no route.
+    _message("no_route", _CONNECT, _FAILED + r".{0,100}errno = (?:1|13|100|101|110|112|113)\b"),
+    _message("went_silent", "condor_read(): timeout reading ", _PEER),
+    _message("went_silent", "condor_read(): read timeout during blocking read ", _PEER),
+    _message("went_silent", "condor_write(): timed out writing ", _PEER),
+    _message("went_silent", "condor_read() failed: ", r"(?=.{0,900}errno ?= ?11[03]\b)" + _PEER),
+    _message("went_silent", "condor_write() failed: ", r"(?=.{0,900}errno ?= ?11[03]\b)" + _PEER),
+    _message("went_silent", "DaemonCommandProtocol: deadline for security handshake ", _PEER),
+    _message("update_failed", "Failed to start non-blocking update to ", _ADDRESS),
+    _message("update_failed", "Failed to send non-blocking update to ", _ADDRESS),
+    _message("update_failed", "Failed to send update to ", _ADDRESS),
+    _message("update_failed", "Skipping update to collector ", _ADDRESS),
+    _message("query_failed", "Will avoid querying collector ", rf"\S{{1,300}} {_ADDRESS}"),
+    _message(
+        "collector_call_failed", "ERROR: SECMAN:", rf".{{0,400}}TCP connection to collector {_NAME}"
+    ),
+)
+
+_CCB = (
+    _message("ccb_silent", "CCBListener: no activity from CCB server"),
+    _message("ccb_failed", "CCBListener: connection to CCB server ", f"<?{_HOST}.{{0,600}} failed"),
+    _message("ccb_failed", "No CCB registration was successful"),
+    _message("ccb_failed", 'ERROR "CCBListener: no ccbid in registration reply'),
+    _message("not_reversed", "Failed to reverse connect to ", _PEER),
+    _message("not_reversed", "CCBClient: no more CCB servers to try ", _PEER),
+    _message("not_reversed", "CCBClient: deadline expired for reverse connection ", _PEER),
+    _message("not_reversed", "CCBListener: failed to create reversed connection ", _PEER),
+    _message("not_reversed", "CCB: reconnect request from ", _PEER + r".{0,600} has wrong IP"),
+    _message("not_reversed", "CCB: refusing streaming request from ", _PEER),
+)
+
+_NAMES = (
+    _message(
         "slow_dns",
-        b"Saw slow DNS query, which may impact entire system: ",
-        rb"\w{1,20}\(([^)\n]{0,255})\) took (\d{1,6})",
+        "WARNING: Saw slow DNS query, which may impact entire system: ",
+        r"\w{1,20}\((?P<subject>[^)]{0,255})\) took (?P<amount>\d{1,6})",
     ),
-    _signature("ccb_silent", _CCB, rb"no activity from CCB server()"),
-    _signature("ccb_failed", _CCB, rb"connection to CCB server (\S{1,600}) failed"),
-    _signature("hung", b"appears hung! Killing it hard", rb"()"),
-    _signature("no_ad_file", b"did not successfully find SharedPortServer address", rb"()"),
+    _message("collector_unresolved", "Can't resolve collector ", _NAME),
+    _message(
+        "collector_unresolved",
+        "Failing attempt to update or invalidate collector ad because of missing daemon address",
+        f".{{0,80}}'{_NAME}'",
+    ),
+    _message("host_unresolved", "init_local_hostname", f".{{0,60}} could not look up '{_NAME}'"),
+    _message("host_unresolved", "condor_gethostname() failed"),
+    _message("name_mismatch", "WARNING: forward resolution of ", _NAME),
+    _message("name_mismatch", "IPVERIFY: unable to resolve IP address of ", _NAME),
+)
+
+_SERVER = "DC_AUTHENTICATE: "
+_CALLER = r"<?\[?(?P<subject>[0-9A-Fa-f:.]{2,45}?)(?:\]?:\d{1,5}[?>]\S{0,600}|) "
+_SECURITY = (
+    _message(
+        "caller_unproven",
+        f"{_SERVER}required authentication of ",
+        _CALLER + r"failed: (?=.{0,900}AUTHENTICATE:100[34]|.{0,200}does not match connection)",
+    ),
+    _message("caller_gave_up", f"{_SERVER}required authentication of ", _CALLER),
+    _message("caller_unproven", f"{_SERVER}authentication of ", _CALLER + "did not result in a "),
+    _message("token_limited", f"{_SERVER}authentication of ", _CALLER + "was successful but "),
+    _message("policies_differ", f"{_SERVER}Unable to reconcile"),
+    _message("policies_differ", f"{_SERVER}No crypto methods enabled for request"),
+    _message("policies_differ", f"{_SERVER}unable to generate key for request"),
+    _message("policies_differ", f"{_SERVER}unable to turn on ", r".{0,30}, failing request"),
+    _message("policies_differ", f"{_SERVER}Our security policy is invalid"),
+    _message("policies_differ", "SECMAN: ERROR: The security policy is invalid"),
+    _message("policies_differ", "SECMAN: Remote server requires encryption but provided no crypto"),
+    _message("policies_differ", "SECMAN: no auth method!"),
+    _message("policies_differ", 'ERROR "SECMAN: ', r"\w{1,80}=.{0,200} is invalid"),
+    _message(
+        "we_are_unproven",
+        "SECMAN: required authentication with ",
+        r"(?:[\w@ .-]{0,300}?<|\w{1,20} |)" + _HOST + r"\S{0,900} (?:.{0,300} |)failed, so abort",
+    ),
+    _message("methods_failed", "ERROR: AUTHENTICATE:", r"100[34]"),
+    _message("methods_failed", "AUTHENTICATE: ERROR: authenticated remote host does not match"),
+    _message("methods_failed", "Collector update failed; will try to get a token request"),
+    _message("methods_failed", "Token requested not yet approved"),
+    _message("methods_failed", "Failed to request a new token"),
+    # The detail is the command and the access level.
+    _message(
+        "denied",
+        "PERMISSION DENIED to ",
+        r".{1,300}? from host (?P<subject>\S{1,45}) for (?P<detail>.{1,120}?, access level \w+):",
+    ),
+    _message(
+        "denied",
+        "DaemonCore: PERMISSION DENIED for ",
+        rf"(?=.{{0,400}} from host <?{_HOST})\d{{1,9}} (?P<detail>\(\w{{1,80}}\))",
+    ),
+    _message("we_are_denied", 'SECMAN: FAILED: Received "DENIED" from server'),
+    _message("we_are_denied", 'ERROR: SECMAN:2010:Received "DENIED" from server'),
+    _message("server_denied", "ERROR: SECMAN:", r"\d{4}:DENIED authorization of server "),
+)
+
+_SETTING = r"(?P<subject>[A-Z][A-Z0-9_]{3,60})"
+# The subject is the setting, or the name says which it is.
+_SETTINGS = (
+    _message(
+        "bad_setting", "Unable to identify IP address from interfaces.  None match ", _SETTING
+    ),
+    *_message_or_fatal("bad_setting", "Failed to determine my IP address using ", _SETTING),
+    _message("bad_setting", "Failed to determine my private IP address using ", _SETTING),
+    _message("bad_setting", "Failed to resolve address of ", _SETTING),
+    _message("bad_setting", "failed to resolve address of ", _SETTING),
+    _message("bad_setting", "Failed to convert ", _SETTING + "=.{0,255} to an IP address"),
+    _message("bad_setting", "Warning: Configuration file sets '", _SETTING),
+    _message("bad_setting", "ERROR: SharedPortEndpoint: full listener ", f".{{0,60}} {_SETTING}"),
+    _message("bad_setting", 'ERROR "Unable to determine an appropriate ', _SETTING),
+    _message("bad_socket_dir", "ERROR: SharedPortEndpoint: failed to bind to "),
+    _message("bad_port_range", "get_port_range - ERROR: "),
+    _message("no_collector", "Warning: Collector information was not found in the configuration"),
+    *_message_or_fatal("bad_protocols", "ENABLE_IPV", r"[46] (?:is|and) "),
+    _message("bad_protocols", 'ERROR "Unwilling or unable to try IPv4 or IPv6'),
+    _message("bad_protocols", "Error: No protocols are enabled"),
+    _message("bad_protocols", "Sock::do_connect() unable to locate address of a compatible proto"),
+    _message("bad_protocols", "Asked to bind to a single ", r"\S{1,9} interface, but cannot find"),
+    _message("both_private", "CCBClient: WARNING: trying to connect to "),
+    _message("both_private", "CCBClient: broker ", r".{0,600} does not support CCB streaming"),
+    _message("both_private", "CCB: rejecting request from ", r".{0,900} requires CCB streaming"),
+)
+
+SIGNATURES = _EVENTS + _OVERLOAD + _PORTS + _CONNECTIONS + _CCB + _NAMES + _SECURITY + _SETTINGS
+EVENTS = frozenset(each.name for each in _EVENTS)
+# All that a starter has to say. Its log also has a job's arguments, which may hold line breaks.
+OF_STARTERS = frozenset(
+    {each.name for each in _CONNECTIONS + _NAMES + _SECURITY}
+    | {"range_full", "bind_failed", "no_ad_file", "not_reversed"}
 )

@@ -34,7 +34,10 @@ _FORMATS = (
 # A byte order mark, a mail's quoting, an event's number and job, and an opening bracket.
 _LEAD = "[\ufeff \t>]{0,16}" + r"(?:\d{3} \([\d.]+\) )?[\[(]?"
 _STAMP_SIZE = 120
+_REMEMBERED = 1000
+_DIGITS = re.compile(r"\d(?:\D*\d){3}")
 _DAY = 86400
+_LONGEST_RUN = 300  # Daemons go on logging while health looks at the host.
 _UNITS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": _DAY, "weeks": 7 * _DAY}
 _ABBREVIATIONS = {"secs": "s", "mins": "m", "hr": "h", "hrs": "h"}
 _AMOUNT = r"([0-9]{1,9}(?:\.[0-9]+)?)\s*([a-z]+|$)\s*"
@@ -63,38 +66,59 @@ def show_time(moment: float | None) -> str:
 
 
 class Clock:
-    """Reads stamps. One without a zone is local; one without a year is the latest that is past."""
+    """Reads stamps. One without a zone is local. Where a stamp fits several moments, since it has
+    no year or is in the hour that repeats when summer time ends, it is the latest that is past."""
 
     def __init__(self, now: float, site_format: str = "") -> None:
         self._now = now
         self._patterns = [_compile(each) for each in _FORMATS]
+        self._moments: dict[bytes, float | None] = {}
+        self.site_pattern = b""  # matches the site's own format, and has no groups
         if site_format := site_format.strip().strip('"').strip():
             with contextlib.suppress(re.error):  # It names a field twice.
-                self._patterns.insert(0, _compile(site_format))
+                self._patterns.insert(0, own := _compile(site_format))
+                self.site_pattern = re.sub(r"\(\?P<\w+>", "(?:", own.pattern).encode()
 
     def read(self, line: bytes) -> float | None:
-        head = line[:_STAMP_SIZE].decode(errors="replace")
-        for pattern in self._patterns:
-            if found := pattern.match(head):
+        head = line[:_STAMP_SIZE]
+        if head not in self._moments:
+            if len(self._moments) > _REMEMBERED:
+                self._moments.clear()
+            self._moments[head] = self._parse(head)[1]
+        return self._moments[head]
+
+    def stamp_of(self, line: bytes) -> str:
+        return self._parse(line[:_STAMP_SIZE])[0]
+
+    def _parse(self, head: bytes) -> tuple[str, float | None]:
+        text = head.decode(errors="replace")
+        for pattern in self._patterns if _DIGITS.search(text) else ():
+            if found := pattern.match(text):
+                fields = {name: value for name, value in found.groupdict().items() if value}
                 with contextlib.suppress(ValueError, KeyError, OverflowError):
-                    return self._moment({k: v for k, v in found.groupdict().items() if v})
-        return None
+                    return found[0], self._moment(fields)
+        return "", None
 
     def _moment(self, fields: dict[str, str]) -> float:
         if "epoch" in fields:
             return float(fields["epoch"])
         if "year" in fields:
             year = int(fields["year"])
-            return _in_year(year if year > 99 else year + (2000 if year < 70 else 1900), fields)
+            year = year if year > 99 else year + (2000 if year < 70 else 1900)
+            return self._seconds(_in_year(year, fields))
         this_year = datetime.fromtimestamp(self._now + _DAY).year
         for year in range(this_year, this_year - 5, -1):  # far enough back for 29 February
             with contextlib.suppress(ValueError):
-                if (moment := _in_year(year, fields)) <= self._now + _DAY:
+                if (moment := self._seconds(_in_year(year, fields))) <= self._now + _DAY:
                     return moment
         raise ValueError("no such date")
 
+    def _seconds(self, moment: datetime) -> float:
+        second_time = moment.replace(fold=1).timestamp()
+        return second_time if second_time <= self._now + _LONGEST_RUN else moment.timestamp()
 
-def _in_year(year: int, fields: dict[str, str]) -> float:
+
+def _in_year(year: int, fields: dict[str, str]) -> datetime:
     if "yearday" in fields:
         date = datetime(year, 1, 1) + timedelta(int(fields["yearday"]) - 1)
     else:
@@ -105,7 +129,7 @@ def _in_year(year: int, fields: dict[str, str]) -> float:
         hour = hour % 12 + (12 if fields["half"] in "Pp" else 0)
     minute, second = int(fields["minute"]), int(fields.get("second", 0))
     zone = _zone(fields["zone"]) if "zone" in fields else None
-    return date.replace(hour=hour, minute=minute, second=second, tzinfo=zone).timestamp()
+    return date.replace(hour=hour, minute=minute, second=second, tzinfo=zone)
 
 
 def _zone(text: str) -> timezone:

@@ -1,57 +1,68 @@
-"""Streams the part of one log that is newer than a moment, as blocks of whole lines."""
+"""Streams the known messages in the part of one log that is newer than a moment."""
 
 from __future__ import annotations
 
-import bz2
 import codecs
-import gzip
 import io
+import itertools
 import lzma
 import re
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
+from .messages import Repeats, find_messages, has_trouble, line_pattern
 from .stamps import Clock
-from .tally import has_signature
+from .unpack import BLOCK, COMPRESSED, Unpacker
 
 READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError)
-_BLOCK = 1 << 20
 _GLANCE = 1 << 14
 _LONGEST_LINE = 1 << 13
 _COLOUR = re.compile(rb"\x1b\[[0-9;]{0,20}[mK]")
-_UNPACKERS: dict[str, Callable[[Path], io.BufferedIOBase]] = {
-    ".gz": gzip.GzipFile,
-    ".bz2": bz2.BZ2File,
-    ".xz": lzma.LZMAFile,
-}
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 class Window:
-    def __init__(self, path: Path, clock: Clock, cutoff: float | None) -> None:
-        self._path, self._clock, self._cutoff = path, clock, cutoff
+    def __init__(self, path: Path, clock: Clock, cutoff: float | None, unpacker: Unpacker) -> None:
+        self._path, self._clock, self._cutoff, self._unpacker = path, clock, cutoff, unpacker
         self._is_recent: bool | None = None  # of the latest stamp; lines without one follow it
         self.is_log = False  # it has a stamp, or a line that we know
         self.has_lines = False  # within the window
         self.has_undated_trouble = False
         self.bytes_read = 0
 
-    def __iter__(self) -> Iterator[bytes]:
-        unpack = _UNPACKERS.get(self._path.suffix.lower())
-        with unpack(self._path) if unpack else self._path.open("rb") as file:
-            is_utf16 = file.read(2) in {codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE}
-            file.seek(0 if unpack or is_utf16 else self._find_start(file))
-            pieces: Iterable[bytes] = iter(partial(file.read, _BLOCK), b"")
-            if is_utf16:
-                pieces = map(str.encode, codecs.iterdecode(pieces, "utf-16", "replace"))
-            for block in _whole_lines(pieces):
-                self.bytes_read += len(block)
-                if not self.is_log:
-                    self.is_log = self._first_stamp(block) is not None or has_signature(block)
-                if recent := self._recent_part(block):
-                    self.has_lines = True
-                    yield recent
+    def __iter__(self) -> Iterator[Repeats]:
+        pieces = self._pieces()
+        first = next(pieces, b"")
+        pieces = itertools.chain([first], pieces)
+        if first.startswith(_UTF16_MARKS):
+            pieces = map(str.encode, codecs.iterdecode(pieces, "utf-16", "replace"))
+        for block in _whole_lines(pieces):
+            self.bytes_read += len(block)
+            pattern = self._pattern_for(block)
+            if not self.is_log:
+                self.is_log = self._first_stamp(block) is not None or has_trouble(block, pattern)
+            if recent := self._recent_part(block, pattern):
+                self.has_lines = True
+                yield from find_messages(recent, pattern)
+
+    def _pieces(self) -> Iterator[bytes]:
+        if self._path.suffix.lower() not in COMPRESSED:
+            with self._path.open("rb") as file:
+                file.seek(0 if file.read(2) in _UTF16_MARKS else self._find_start(file))
+                yield from iter(partial(file.read, BLOCK), b"")
+        elif self._path.stat().st_mtime >= (self._cutoff or 0):
+            yield from self._unpacker.pieces(self._path)
+        else:  # It was packed before the window began.
+            self.is_log = True
+
+    def _pattern_for(self, block: bytes) -> re.Pattern[bytes]:
+        """The quick pattern where the lines begin as HTCondor's do by default."""
+        lines = block[:_GLANCE].split(b"\n")
+        stamp = next(filter(None, map(self._clock.stamp_of, lines)), None)
+        is_plain = stamp is not None and not re.search("[A-Za-z]", stamp)
+        return line_pattern(None if is_plain else self._clock.site_pattern)
 
     def _find_start(self, file: io.BufferedIOBase) -> int:
         """Step back from the end, twice as far each time, to a line that is too old."""
@@ -66,7 +77,7 @@ class Window:
             distance *= 2
         return 0
 
-    def _recent_part(self, block: bytes) -> bytes:
+    def _recent_part(self, block: bytes, pattern: re.Pattern[bytes]) -> bytes:
         if self._cutoff is None:
             return block
         ends = self._first_stamp(block), self._stamp_in(block[-_GLANCE:].split(b"\n")[:0:-1])
@@ -81,7 +92,7 @@ class Window:
                 kept.append(line)
             elif self._is_recent is None:
                 undated.append(line)
-        self.has_undated_trouble |= has_signature(b"\n".join(undated))
+        self.has_undated_trouble |= has_trouble(b"\n".join(undated), pattern)
         return b"\n".join(kept)
 
     def _first_stamp(self, block: bytes) -> float | None:

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..._text import counted
 from ..evidence import SHARED_PORT, Evidence
-from ..findings import CRITICAL, WARNING, Finding
-from ..logs.tally import describe
+from ..findings import CRITICAL, INFO, WARNING, Finding
+from ..logs.sightings import describe, is_lasting, last_time, latest, when
 
 _AD_FILE_FIX = (
     "Run condor_reconfig, which has the shared port daemon write it again. Keep cleaners and"
@@ -31,14 +30,26 @@ def ad_file_wrong(evidence: Evidence) -> Iterator[Finding]:
     facts = {"ad_file": path, **describe(lines)}
     if addresses and addresses.shared is None:
         summary = f"{path} is missing or has no address, so no new daemon or job can start."
-        yield Finding("ad_file_wrong", CRITICAL, summary, facts, _AD_FILE_FIX)
+        echoes = frozenset({("address_unusable", "master")})
+        yield Finding("ad_file_wrong", CRITICAL, summary, facts, _AD_FILE_FIX, explains=echoes)
     elif port and listening and port not in listening:
         summary = f"{path} gives port {port}, but the shared port is {min(listening)}."
         yield Finding("ad_file_wrong", CRITICAL, summary, facts, _AD_FILE_FIX)
     elif lines:
-        summary = f"A daemon could not read the shared port's address, last at {facts['last']}."
-        passed = addresses is not None
-        yield Finding("ad_file_wrong", WARNING, summary, facts, _AD_FILE_FIX, passed)
+        summary = f"A daemon could not read the shared port's address {when(lines)}."
+        # Other daemons try again a minute later, but a job cannot start without it.
+        is_harmful = is_lasting(lines) or any(
+            each.daemon in {"shadow", "starter"} or "Will retry" not in each.sample
+            for each in lines
+        )
+        yield Finding(
+            "ad_file_wrong",
+            WARNING if is_harmful else INFO,
+            summary,
+            facts,
+            _AD_FILE_FIX,
+            passed=addresses is not None or not is_harmful,
+        )
 
 
 def address_unusable(evidence: Evidence) -> Iterator[Finding]:
@@ -68,8 +79,8 @@ def address_unusable(evidence: Evidence) -> Iterator[Finding]:
             "The master advertises port 0 or no address, so tools such as condor_reconfig cannot"
             " reach it. That lasts up to six minutes after it restarts the shared port daemon.",
             {"advertised": str(addresses.master or "")},
-            "Wait, or run `condor_on -addr` with the master's full address. That also starts any"
-            " daemon that you turned off.",
+            "Wait: the master reads its address again by itself, and jobs are not affected.",
+            subject="master",
         )
 
 
@@ -77,6 +88,7 @@ def ccb_unregistered(evidence: Evidence) -> Iterator[Finding]:
     settings, lines = evidence.settings, evidence.seen("ccb_failed")
     shared = evidence.addresses.shared if evidence.addresses else None
     facts = describe(lines)
+    broker = latest(lines).subject if lines else ""
     fix = (
         "Check that this host reaches CCB_ADDRESS and may register there. Only the stock daemon"
         " registers: leave shared_port_implementation at auto, and run site.yml."
@@ -86,11 +98,17 @@ def ccb_unregistered(evidence: Evidence) -> Iterator[Finding]:
     if settings and is_client and shared and not shared.is_behind_ccb:
         summary = f"CCB_ADDRESS is {settings.ccb_address}, but this host is not registered there."
         yield Finding(
-            "ccb_unregistered", CRITICAL, summary, {"advertised": str(shared), **facts}, fix
+            "ccb_unregistered",
+            CRITICAL,
+            summary,
+            {"advertised": str(shared), **facts},
+            fix,
+            subject=broker,
         )
     elif lines:
-        summary = f"The connection to the CCB broker failed, last at {facts['last']}."
-        yield Finding("ccb_unregistered", WARNING, summary, facts, fix)
+        summary = f"The connection to the CCB broker failed {when(lines)}."
+        is_back = last_time(evidence.seen("ccb_registered")) > last_time(lines)
+        yield Finding("ccb_unregistered", WARNING, summary, facts, fix, is_back, subject=broker)
 
 
 def keepalive_too_long(evidence: Evidence) -> Iterator[Finding]:
@@ -117,19 +135,3 @@ def keepalive_too_long(evidence: Evidence) -> Iterator[Finding]:
             " firewall that forgets idle connections does that."
         )
         yield Finding("keepalive_too_long", WARNING, summary, facts, _KEEPALIVE_FIX)
-
-
-def dns_slow(evidence: Evidence) -> Iterator[Finding]:
-    if lines := evidence.seen("slow_dns"):
-        facts, seconds = describe(lines), sum(each.amount for each in lines)
-        slowest = sorted(lines, key=lambda each: -each.amount)
-        names = list(dict.fromkeys(each.subject for each in slowest))[:10]
-        yield Finding(
-            "dns_slow",
-            WARNING,
-            f"{counted(facts['lines'], 'slow DNS lookup')} blocked daemons for at least"
-            f" {seconds:,} s, last at {facts['last']}.",
-            {"names": names, "seconds": seconds, **facts},
-            "Mend the resolvers in /etc/resolv.conf, run a caching one on the host, or put the"
-            " pool's names in /etc/hosts.",
-        )

@@ -8,9 +8,9 @@ from ..._condor.layout import daemon_of
 from ..._probe.prober import ANSWERED, CLOSED, SILENT
 from ..._text import counted
 from ..evidence import SHARED_PORT, Evidence, Queue
-from ..findings import CRITICAL, INFO, WARNING, Finding
+from ..findings import CALLS_TO_THIS_HOST, CRITICAL, INFO, WARNING, Echoes, Finding
 from ..interface import Severity
-from ..logs.tally import Sighting, describe, when
+from ..logs.sightings import Sighting, describe, when
 
 _NEARLY_FULL = 0.8
 _MAX_DAEMONS = 10
@@ -24,6 +24,19 @@ _BURSTS = (
     " For short bursts, raise SOCKET_LISTEN_BACKLOG in pool_sysctl_overrides; with"
     " shared_port_implementation: auto, clients wait and are not dropped."
 )
+
+
+def daemon_stopped(evidence: Evidence) -> Iterator[Finding]:
+    stopped = {each.name: each.pid for each in evidence.daemons or () if each.is_stopped}
+    for name, pid in stopped.items():
+        yield Finding(
+            "daemon_stopped",
+            CRITICAL,
+            f"The {name} (pid {pid}) was stopped by a signal, and answers nobody.",
+            {"daemon": name, "pid": pid},
+            f"Resume the {name} with `kill -CONT`, and find out what stopped it.",
+            explains=_calls_that_need(name),
+        )
 
 
 def endpoint_busy(evidence: Evidence) -> Iterator[Finding]:
@@ -45,8 +58,12 @@ def _busy(name: str, queue: Queue | None, lines: list[Sighting], *, is_crowded: 
     facts = {"daemon": name, "clients_lost": lost, **describe(lines)}
     summary = f"The {name} {'is' if is_crowded else 'was'} too slow to take its connections"
     if lines:
-        at_least = "at least " if lost and news in {"held", "still_held"} else ""
-        summary += f", and {at_least}{counted(lost, 'client')} got no service {when(facts)}"
+        summary += f" {when(lines)}"
+    if lost:
+        at_least = "at least " if news in {"held", "still_held"} else ""
+        summary += f", and {at_least}{counted(lost, 'client')} got no service"
+    elif lines:
+        summary += ", so its clients had to wait"
     summary += "."
     if queue:
         facts |= {"queue_depth": queue.depth, "backlog": queue.backlog, "clients_held": queue.held}
@@ -57,27 +74,22 @@ def _busy(name: str, queue: Queue | None, lines: list[Sighting], *, is_crowded: 
     severity: Severity = CRITICAL if is_full else WARNING if lost or is_crowded else INFO
     # Our daemon held the clients, and has said that they were all served.
     passed = severity == INFO and news == "released"
-    return Finding("endpoint_busy", severity, summary, facts, remedy + _BURSTS, passed)
+    explains = _calls_that_need(name) if is_crowded else frozenset()
+    fix = remedy + _BURSTS
+    return Finding("endpoint_busy", severity, summary, facts, fix, passed, name, explains)
+
+
+def _calls_that_need(daemon: str) -> Echoes:
+    return CALLS_TO_THIS_HOST if daemon in {"collector", SHARED_PORT, "master"} else frozenset()
 
 
 def _clients_lost(lines: list[Sighting]) -> int:
     dropped = sum(each.count for each in lines if each.signature in {"dropped", "query_dropped"})
     at_ends = sum(each.amount for each in lines if each.signature == "released")
     # While a stall lasts, our daemon logs running totals, which the line at its end repeats.
-    so_far = sum(each.peak for each in lines if each.signature == "still_held")
+    totals = sorted((each.peak, each.subject) for each in lines if each.signature == "still_held")
+    so_far = sum({endpoint: total for total, endpoint in totals}.values())
     return dropped + max(at_ends, so_far)
-
-
-def daemon_stopped(evidence: Evidence) -> Iterator[Finding]:
-    stopped = {each.name: each.pid for each in evidence.daemons or () if each.is_stopped}
-    for name, pid in stopped.items():
-        yield Finding(
-            "daemon_stopped",
-            CRITICAL,
-            f"The {name} (pid {pid}) was stopped by a signal, and answers nobody.",
-            {"daemon": name, "pid": pid},
-            f"Resume the {name} with `kill -CONT`, and find out what stopped it.",
-        )
 
 
 def daemon_silent(evidence: Evidence) -> Iterator[Finding]:
@@ -93,6 +105,8 @@ def daemon_silent(evidence: Evidence) -> Iterator[Finding]:
             f"The {name} runs, but did not answer within {result.seconds:.0f} s.",
             {"daemon": name, "probe": str(result)},
             fix,
+            subject=name,
+            explains=_calls_that_need(name),
         )
     if lines := evidence.seen("hung"):
         facts = describe(lines)
@@ -105,9 +119,10 @@ def daemon_down(evidence: Evidence) -> Iterator[Finding]:
         yield Finding(
             "daemon_down",
             CRITICAL,
-            "HTCondor is installed, and no condor_master of root's or condor's runs.",
+            "HTCondor is installed, but the condor_master of this configuration is not running.",
             {"daemon": "master"},
             "Start it with `systemctl start condor`. MasterLog says why it ended.",
+            explains=CALLS_TO_THIS_HOST,
         )
     failed = {
         each.target.daemon if each.outcome == CLOSED else SHARED_PORT: each
@@ -122,4 +137,5 @@ def daemon_down(evidence: Evidence) -> Iterator[Finding]:
             {"daemon": name, "probe": str(result)},
             f"MasterLog says why the {name} ended. If it was turned off, `condor_on` starts it;"
             " if it is not wanted, take it out of DAEMON_LIST.",
+            explains=_calls_that_need(name),
         )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ..._text import name_a_few
 from ..evidence import Evidence
 from ..findings import INFO, WARNING, Finding
 
@@ -13,7 +14,7 @@ def drift(evidence: Evidence) -> Iterator[Finding]:
         yield Finding(
             "drift",
             WARNING,
-            f"This host has changed since site.yml ran: {'; '.join(evidence.drift[:3])}.",
+            f"This host has changed since site.yml ran: {name_a_few(evidence.drift, 3, '; ')}.",
             {"differences": evidence.drift},
             "Run site.yml again. To keep a kernel value, put it in pool_sysctl_overrides.",
         )

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from ..._pool_sysctl.model import SAFETY_LEVEL
 from ..evidence import Evidence, Gauge
-from ..findings import CRITICAL, WARNING, Finding
+from ..findings import CRITICAL, WARNING, Finding, slowness_of
 from ..interface import Severity
-from ..logs.tally import describe
+from ..logs.sightings import describe
 
 _NEAR, _AT = 0.8, 0.95
 
@@ -67,6 +67,7 @@ def descriptors_low(evidence: Evidence) -> Iterator[Finding]:
                 " descriptors open. HTCondor turns connections away at 80%.",
                 {"daemon": each.name, "used": each.descriptors, "limit": each.descriptor_limit},
                 fix,
+                explains=slowness_of(each.name) if severity == CRITICAL else frozenset(),
             )
     if lines := evidence.seen("descriptors"):
         facts = describe(lines)

@@ -1,72 +1,102 @@
-"""Peers that do not answer, and receivers that do not read."""
+"""Peers, other than collectors, that this host cannot talk to."""
 
 from __future__ import annotations
 
-import ipaddress
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any
 
-from ..._node.sockets import ESTABLISHED
-from ..._text import counted
+from ..._probe.prober import ANSWERED
+from ..._text import counted, name_a_few
 from ..evidence import Evidence
-from ..findings import CRITICAL, WARNING, Finding
-from ..host.tcp import SYN_SENT
-from ..host.watch import Stall
-from ..logs.tally import OTHERS, Sighting, describe
+from ..failed_calls import FailedCalls, lines_about_peers, unanswering_peers
+from ..findings import CRITICAL, THIS_HOST, WARNING, Finding, slowness_of
+from ..logs.sightings import OTHERS, by_host, describe, is_lasting, last_time, when
 
 _MAX_LISTED = 10
 _MAX_NAMED = 3
-_UNANSWERED_SYNS = 2
 _COSTLY_SECONDS = 60
-
-
-@dataclass
-class Peer:
-    lines: list[Sighting] = field(default_factory=list)
-    dialling: set[str] = field(default_factory=set)  # the daemons that wait for it now
-
-    @property
-    def schedd_seconds(self) -> int:
-        return sum(each.amount for each in self.lines if "sched" in each.log.lower())
-
-
-def unanswering_peers(evidence: Evidence) -> dict[str, Peer]:
-    peers: dict[str, Peer] = {}
-    for line in evidence.seen("timed_out", "no_route"):
-        peers.setdefault(_normal(line.subject), Peer()).lines.append(line)
-    for each in evidence.connections:
-        is_unanswered = each.state == SYN_SENT and each.retries >= _UNANSWERED_SYNS
-        if is_unanswered and (daemon := evidence.daemon_with(each)):
-            peers.setdefault(each.remote.host, Peer()).dialling.add(daemon)
-    return peers
+_OPEN_THE_PORT = "If they should be up, open the pool's port to this host (site.yml does)."
+_RETIRE_FIRST = (
+    " If they were deleted, have the network reject packets for them, not drop them, and run"
+    " `condor_off -peaceful` on a worker before it goes."
+)
+# Any pool logs these now and then. For each: how many lines about one peer, in a minute or more,
+# make a fault; what the peer does; and the fix.
+_REPEATED = {
+    "refused": (
+        3,
+        "kept refusing connections",
+        (
+            "Start HTCondor there. If it runs, it listens on another port than it advertises, or a"
+            " firewall rejects this host."
+        ),
+    ),
+    "went_silent": (
+        5,
+        "kept going silent after the connection was made",
+        (
+            "Run health there, to see whether a daemon is blocked. If none is, the path loses"
+            " packets: if only large transfers hang, compare the MTU at both ends and between them."
+        ),
+    ),
+    "not_reversed": (
+        3,
+        "could not be connected through CCB",
+        (
+            "The end behind CCB must be registered with its broker, and able to call the other"
+            " end's port. Run health on it, and open that port to it."
+        ),
+    ),
+}
 
 
 def peer_unreachable(evidence: Evidence) -> Iterator[Finding]:
-    heard: dict[str, float] = {}
-    listening = {each.local.port for each in evidence.connections if each.is_listening}
-    for each in evidence.connections:
-        # Only a call of ours proves the way out: a peer behind a firewall can still call us.
-        if each.state == ESTABLISHED and each.bytes_received and each.local.port not in listening:
-            moment = evidence.now - each.silent_seconds
-            heard[each.remote.host] = max(moment, heard.get(each.remote.host, 0))
-    peers = unanswering_peers(evidence)
-    lost = {
-        host: peer
-        for host, peer in peers.items()
-        if peer.dialling or any(heard.get(host, 0) <= (line.last or 0) for line in peer.lines)
+    if peers := unanswering_peers(evidence):
+        lost = _still_lost(evidence, peers)
+        yield _unanswering(evidence, lost or peers)._replace(passed=not lost)
+    for signature, (at_least, symptom, fix) in _REPEATED.items():
+        peers = {
+            host: FailedCalls(lines)
+            for host, lines in by_host(lines_about_peers(evidence, signature)).items()
+            if host != OTHERS and is_lasting(lines, at_least)
+        }
+        if not peers:
+            continue
+        lost = _still_lost(evidence, peers)
+        hosts = sorted(lost or peers)
+        lines = [line for host in hosts for line in peers[host].lines]
+        yield Finding(
+            "peer_unreachable",
+            WARNING,
+            f"{counted(len(hosts), 'peer')} {symptom} {when(lines)}:"
+            f" {name_a_few(hosts, _MAX_NAMED)}.",
+            {"peer_count": len(hosts), "addresses": hosts[:_MAX_LISTED], **describe(lines)},
+            fix,
+            passed=not lost,
+            subject=_subject(evidence, hosts),
+        )
+
+
+def _still_lost(evidence: Evidence, peers: dict[str, FailedCalls]) -> dict[str, FailedCalls]:
+    answers_here = {each.outcome for each in evidence.probes} == {ANSWERED}
+    probed = evidence.own_hosts() if answers_here else set()
+    return {
+        host: calls
+        for host, calls in peers.items()
+        if calls.dialling
+        or not (host in probed or evidence.answered_since(host, last_time(calls.lines)))
     }
-    if peers:
-        yield _unreachable(lost or peers, evidence.listed)._replace(passed=not lost)
 
 
-def _unreachable(peers: dict[str, Peer], listed: dict[str, str] | None) -> Finding:
-    hosts = sorted(peers, key=lambda host: (host == OTHERS, -peers[host].schedd_seconds, host))
-    named = [host for host in hosts if host != OTHERS]
+def _subject(evidence: Evidence, hosts: list[str]) -> str:
+    return THIS_HOST if set(hosts) <= evidence.own_hosts() else " ".join(hosts)
+
+
+def _unanswering(evidence: Evidence, peers: dict[str, FailedCalls]) -> Finding:
+    listed = evidence.listed
+    named = sorted(peers.keys() - {OTHERS}, key=lambda host: (-peers[host].schedd_seconds, host))
     seconds = sum(peer.schedd_seconds for peer in peers.values())
     how_many = ("Over " if OTHERS in peers else "") + counted(len(named), "peer")
-    summary = f"{how_many} did not answer connections: {', '.join(named[:_MAX_NAMED])}"
-    summary += " and more." if named[_MAX_NAMED:] else "."
+    summary = f"{how_many} did not answer connections: {name_a_few(named, _MAX_NAMED)}."
     if seconds:
         summary += f" The schedd waited {seconds:,} s for them; while it blocks, so does condor_q."
     if listed is not None:
@@ -85,75 +115,15 @@ def _unreachable(peers: dict[str, Peer], listed: dict[str, str] | None) -> Findi
             }
             for host in named[:_MAX_LISTED]
         ],
-        **describe(line for peer in peers.values() for line in peer.lines),
+        **describe([line for peer in peers.values() for line in peer.lines]),
     }
+    blocks_schedd = seconds > 0 or any("schedd" in peer.dialling for peer in peers.values())
     return Finding(
         "peer_unreachable",
         CRITICAL if seconds >= _COSTLY_SECONDS else WARNING,
         summary,
         facts,
-        "If they should be up, open the pool's port to this host (site.yml does). If they were"
-        " deleted, run `condor_off -peaceful` on a worker before it goes, expire ads sooner"
-        " (CLASSAD_LIFETIME = 180 with UPDATE_INTERVAL = 30), and have the network reject packets"
-        " for them, not drop them.",
+        _OPEN_THE_PORT + (_RETIRE_FIRST if blocks_schedd else ""),
+        subject=_subject(evidence, named),
+        explains=slowness_of("schedd") if blocks_schedd else frozenset(),
     )
-
-
-def _normal(host: str) -> str:
-    try:
-        return str(ipaddress.ip_address(host.strip("[]")))
-    except ValueError:
-        return host
-
-
-def receiver_stalled(evidence: Evidence) -> Iterator[Finding]:
-    here = [each for each in evidence.stalls if each.is_receiver]
-    ends_here = {each.connection[:2] for each in here}
-    away = [
-        each
-        for each in evidence.stalls
-        if not each.is_receiver and (each.connection.remote, each.connection.local) not in ends_here
-    ]
-    for stalls in filter(None, (here, away)):
-        streams = [_stream(each, evidence) for each in stalls[:_MAX_LISTED]]
-        first, (local, remote) = streams[0], stalls[0].connection[:2]
-        who = f"{first['process']} (pid {first['pid']})" if first["pid"] else "A process"
-        who += ", part of a job," if first["in_job"] else ""
-        if stalls is here:
-            summary = (
-                f"{who} is not reading what {remote} sends to {local}:"
-                f" {first['bytes_waiting']:,} bytes wait in its full buffer."
-            )
-        else:
-            summary = (
-                f"{who} cannot send from {local}, since the receiver at {remote} is not reading:"
-                f" it advertises a zero window, and {first['bytes_waiting']:,} bytes wait."
-            )
-        summary += " This is not loss on the network."
-        summary += f" {len(stalls)} connections are held up so." if stalls[1:] else ""
-        yield Finding(
-            "receiver_stalled",
-            WARNING,
-            summary,
-            {"connection_count": len(stalls), "connections": streams},
-            "No setting cures this. On the receiving host, find why the program does not read: it"
-            " may be suspended, swapping, or waiting for a disk or a lock.",
-        )
-
-
-def _stream(stall: Stall, evidence: Evidence) -> dict[str, Any]:
-    connection = stall.connection
-    owner = evidence.owners.get(connection.inode)
-    return {
-        "end": "receiver" if stall.is_receiver else "sender",
-        "process": owner.name if owner else "",
-        "pid": owner.pid if owner else None,
-        "in_job": bool(owner and owner.is_job),
-        "local": str(connection.local),
-        "remote": str(connection.remote),
-        "bytes_waiting": connection.unread if stall.is_receiver else connection.unsent,
-        "bytes_moved": stall.bytes_moved,
-        "seconds_watched": stall.seconds,
-        "segments_sent": connection.segments_sent,
-        "retransmissions": connection.retransmissions,
-    }

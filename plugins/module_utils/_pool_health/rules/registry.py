@@ -1,23 +1,66 @@
-"""Every rule. A rule is a pure function from evidence to findings, named for their id."""
+"""Every rule. A rule is a pure generator from evidence to findings, and has their id as its name.
+
+Each public function of a module in this folder is a rule.
+"""
 
 from __future__ import annotations
 
+import dataclasses
 import inspect
 from collections.abc import Callable, Iterable
+from types import ModuleType
 
+from ..echoes import fold_echoes
 from ..evidence import Evidence
 from ..findings import RANK, Finding
-from . import addresses, daemons, deployment, limits, peers, ports
+from ..logs.restarts import without_restart_noise
+from . import (
+    addresses,
+    collector,
+    daemons,
+    deployment,
+    limits,
+    names,
+    peers,
+    ports,
+    security,
+    settings,
+    streams,
+)
 
-RULES: dict[str, Callable[[Evidence], Iterable[Finding]]] = {
-    name: rule
-    for module in (daemons, ports, peers, limits, addresses, deployment)
-    for name, rule in vars(module).items()
-    if inspect.isgeneratorfunction(rule) and not name.startswith("_")
-}
+Rule = Callable[[Evidence], Iterable[Finding]]
+
+
+def rules_in(*modules: ModuleType) -> dict[str, Rule]:
+    rules: dict[str, Rule] = {}
+    for module in modules:
+        for name, rule in vars(module).items():
+            is_its_own = callable(rule) and getattr(rule, "__module__", "") == module.__name__
+            if name.startswith("_") or not is_its_own:
+                continue
+            if not inspect.isgeneratorfunction(rule) or rule.__code__.co_argcount != 1:
+                raise TypeError(f"{module.__name__}.{name} must take evidence and yield findings")
+            if name in rules:
+                raise TypeError(f"{module.__name__}.{name} has the name of another rule")
+            rules[name] = rule
+    return rules
+
+
+# Among findings of one severity, those of an earlier module come first.
+RULES = rules_in(
+    *(settings, ports, daemons, names, security, collector),
+    *(peers, streams, limits, addresses, deployment),
+)
 
 
 def diagnose(evidence: Evidence) -> list[Finding]:
-    """The worst comes first."""
-    findings = (finding for rule in RULES.values() for finding in rule(evidence))
-    return sorted(findings, key=lambda each: (each.passed, -RANK[each.severity]))
+    """The causes, the worst first, each with its echoes."""
+    sightings = without_restart_noise(evidence.sightings, evidence.own_hosts())
+    evidence = dataclasses.replace(evidence, sightings=sightings)
+    findings = []
+    for name, rule in RULES.items():
+        for finding in rule(evidence):
+            if finding.id != name:
+                raise TypeError(f"the rule {name} gave a finding with the id {finding.id}")
+            findings.append(finding)
+    return sorted(fold_echoes(findings), key=lambda each: (each.passed, -RANK[each.severity]))

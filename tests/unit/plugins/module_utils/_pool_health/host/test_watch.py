@@ -34,7 +34,7 @@ def fill(sender):
 
 
 def ends_of(link):
-    return [each for each in connections() if link.getsockname() in each[:2]]
+    return [each for each in connections() if each.inode and link.getsockname() in each[:2]]
 
 
 def test_a_receiver_that_does_not_read(stream):
@@ -46,7 +46,7 @@ def test_a_receiver_that_does_not_read(stream):
         (sender.getsockname(), False, 0),
     }
     [finding] = diagnose(Evidence(0, stalls=stalls, owners=Census(None).owners))
-    assert finding.id == "receiver_stalled"
+    assert (finding.id, finding.severity) == ("receiver_stalled", "info")  # We are not a job.
     assert finding.evidence["connections"][0]["pid"] == os.getpid()
 
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+import types
 from pathlib import Path
 
 import pytest
@@ -30,12 +31,13 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.host
     Connection,
 )
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.host.watch import Stall
-from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.logs.tally import (
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.logs.sightings import (
     Sighting,
 )
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.rules.registry import (
     RULES,
     diagnose,
+    rules_in,
 )
 from ansible_collections.poolnet.htcondor.plugins.module_utils._ports import Ports
 from ansible_collections.poolnet.htcondor.plugins.module_utils._probe.prober import Result, Target
@@ -66,23 +68,39 @@ def advertising(address):
     return {"addresses": Addresses(find_sinful(address), OWN)}
 
 
-def logged(signature, age, subject=PEER.host):
-    return {"sightings": [Sighting(signature, subject, "SchedLog", 1, 0, NOW - age, NOW - age)]}
+def logged(signature, *ages, subject=PEER.host, amount=5):
+    lines = [
+        Sighting(signature, subject, "SchedLog", 1, amount, NOW - age, NOW - age, detail="9618")
+        for age in ages
+    ]
+    return {"sightings": lines}
 
 
 def found(changes):
-    findings = diagnose(dataclasses.replace(SOUND, **changes))
-    return " ".join(f"{each.id}:{'passed' if each.passed else each.severity}" for each in findings)
+    """Each finding as id:severity, with +id for each of its echoes."""
+    return " ".join(
+        f"{each.id}:{'passed' if each.passed else each.severity}"
+        + "".join(f"+{echo.id}" for echo in each.echoes)
+        for each in diagnose(dataclasses.replace(SOUND, **changes))
+    )
 
 
 FOREIGN = {"addresses": Addresses(OWN, OWN, (HERE.host,))}
 BEHIND_CCB = {"settings": Settings(ccb_address="cm.example.org")}
+STRANGER = Owner(77, "condor_shared_p")
+DIALLING = CALL._replace(state=SYN_SENT, retries=3)
+OTHER_PORT = LISTENER._replace(local=Address(HERE.host, 9619), inode=3)
+BOTH = SOUND.owners | {3: STRANGER}
+SQUATTED = {"settings": Settings(port=9618), "owners": {1: Owner(77, "nc")}}
+CLOSED = {"probes": [Result(Target(HERE, "schedd"), "closed", 0)]}
+SILENT_SCHEDD = {"probes": [Result(Target(HERE, "schedd"), "silent", 10)]}
+STOPPED_COLLECTOR = {"daemons": [Daemon("collector", 6, is_stopped=True)]}
 CASES = [
     ("", {}),
     ("endpoint_busy:critical", {"queues": [Queue("schedd", 4097, 4096)]}),
     ("endpoint_busy:warning", {"queues": [Queue("schedd", 3500, 4096)]}),
-    ("endpoint_busy:warning", logged("dropped", 200, "schedd_1_abcd")),
-    ("endpoint_busy:passed", logged("released", 5, "schedd_1_abcd")),
+    ("endpoint_busy:warning", logged("dropped", 200, subject="schedd_1_abcd")),
+    ("endpoint_busy:passed", logged("released", 5, subject="schedd_1_abcd", amount=0)),
     ("daemon_stopped:critical", {"daemons": [Daemon("schedd", 6, is_stopped=True)]}),
     ("daemon_silent:critical", {"probes": [Result(Target(HERE, "schedd"), "silent", 10)]}),
     ("daemon_down:critical", {"probes": [Result(Target(HERE, "schedd"), "closed", 0)]}),
@@ -113,7 +131,38 @@ CASES = [
     ("peer_unreachable:warning", {"connections": [CALL._replace(state=SYN_SENT, retries=3)]}),
     ("", {"connections": [CALL._replace(state=SYN_SENT)]}),
     ("", {"connections": [CALL._replace(state=SYN_SENT, retries=3, inode=99)]}),
+    # The other HTCondor's connection to that peer says nothing of ours.
+    ("peer_unreachable:warning", logged("timed_out", 300) | {"owners": {2: STRANGER}}),
     ("receiver_stalled:warning", {"stalls": [Stall(CALL, False, 0, 5)]}),
+    ("receiver_stalled:info", {"stalls": [Stall(CALL, False, 0, 5)], "owners": {2: STRANGER}}),
+    ("collector_unreachable:critical", logged("update_failed", 400, 100)),
+    ("collector_unreachable:passed", logged("update_failed", 550, 250)),
+    ("collector_unreachable:passed", logged("update_failed", 100)),
+    (  # Another port of that host answers, which says nothing of the collector's.
+        "collector_unreachable:critical",
+        logged("update_failed", 550, 250)
+        | {"connections": [CALL._replace(remote=PEER._replace(port=9619))]},
+    ),
+    ("collector_unreachable:critical", logged("update_failed", 9) | {"connections": [DIALLING]}),
+    ("port_taken:critical", SQUATTED),
+    ("port_taken:critical+daemon_down", SQUATTED | {"daemons": []}),
+    ("port_taken:critical+daemon_down+ad_file_wrong", SQUATTED | advertising("") | CLOSED),
+    ("port_taken:passed", logged("listen_failed", 30, subject="9618")),
+    ("", {"settings": Settings(port=9619), "connections": [LISTENER, OTHER_PORT], "owners": BOTH}),
+    ("authentication_failed:warning", logged("caller_unproven", 5)),
+    ("authentication_failed:passed", logged("caller_unproven", 5, subject=HERE.host)),
+    ("permission_denied:warning", logged("we_are_denied", 5)),
+    ("name_unresolved:critical", logged("collector_unresolved", 305, 5)),
+    ("setting_unusable:warning", logged("bad_port_range", 5)),
+    ("peer_unreachable:critical+daemon_silent", logged("timed_out", 5) | SILENT_SCHEDD),
+    (
+        "daemon_stopped:critical+collector_unreachable",
+        logged("update_failed", 305, 5, subject=HERE.host) | STOPPED_COLLECTOR,
+    ),
+    (
+        "daemon_stopped:critical collector_unreachable:critical",
+        logged("update_failed", 305, 5) | STOPPED_COLLECTOR,
+    ),
     ("listen_overflow:critical", {"new_drops": {1: 4}}),
     ("listen_overflow:passed", {"connections": [LISTENER._replace(drops=9)]}),
     ("backlog_capped:warning", {"kernel": {"net.core.somaxconn": 128}}),
@@ -150,3 +199,50 @@ def test_every_rule_has_a_case_and_a_row_in_the_manual():
     assert {expected.partition(":")[0] for expected, _changes in CASES} - {""} == set(RULES)
     manual = (Path(__file__).parents[6] / "docs/health.md").read_text()
     assert set(RULES) <= set(re.findall(r"^\| `(\w+)`", manual, re.MULTILINE))
+
+
+def test_the_program_that_has_the_port_is_named():
+    [finding] = diagnose(dataclasses.replace(SOUND, **SQUATTED))
+    assert finding.summary.startswith("nc (pid 77) has port 9618")
+
+
+@pytest.mark.parametrize(("age", "is_in_doubt"), [(100, True), (300, False)])
+def test_one_failed_update_is_in_doubt_until_the_collector_answers(age, is_in_doubt):
+    [finding] = diagnose(dataclasses.replace(SOUND, **logged("update_failed", age)))
+    assert bool(finding.doubt) == is_in_doubt
+
+
+def test_every_file_of_rules_is_in_the_registry():
+    files = {path.stem for path in Path(diagnose.__code__.co_filename).parent.glob("*.py")}
+    assert {rule.__module__.rpartition(".")[2] for rule in RULES.values()} == files - {"registry"}
+
+
+def module_of(source):
+    module = types.ModuleType("sample")
+    exec(source, vars(module))
+    return module
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def rule(evidence): return []",
+        "def rule(evidence, more): yield",
+        "async def rule(evidence): yield",
+        "class Rule: pass",
+    ],
+)
+def test_a_rule_that_cannot_be_used_is_an_error(source):
+    with pytest.raises(TypeError, match="must take evidence and yield findings"):
+        rules_in(module_of(source))
+
+
+def test_a_rule_with_the_name_of_another_is_an_error():
+    with pytest.raises(TypeError, match="name of another"):
+        rules_in(*(module_of("def rule(evidence): yield") for _ in range(2)))
+
+
+def test_a_rule_that_gives_another_id_is_an_error(monkeypatch):
+    monkeypatch.setitem(RULES, "misnamed", RULES["drift"])
+    with pytest.raises(TypeError, match="misnamed"):
+        found({"drift": ["a key differs"]})

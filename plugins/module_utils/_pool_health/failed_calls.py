@@ -1,0 +1,68 @@
+"""Sorts this host's failed connections into those to a collector and those to other peers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from .._cedar.sinful import Address
+from .evidence import Evidence
+from .host.tcp import SYN_SENT
+from .logs.sightings import Sighting, by_host, coinciding, is_lasting
+
+UNANSWERED = ("timed_out", "no_route")
+_UNANSWERED_SYNS = 2
+
+
+@dataclass
+class FailedCalls:
+    lines: list[Sighting] = field(default_factory=list)
+    dialling: set[str] = field(default_factory=set)  # the daemons that wait for an answer now
+
+    @property
+    def schedd_seconds(self) -> int:
+        return sum(each.amount for each in self.lines if "sched" in each.log.lower())
+
+
+def calls_to_collectors(evidence: Evidence) -> dict[Address, FailedCalls]:
+    updates = evidence.seen("update_failed", "query_failed")
+    # A failed query names the collector, and only the line before it has the address.
+    by_name = coinciding(evidence.seen("refused"), evidence.seen("collector_call_failed"))
+    calls = {_address(each): FailedCalls() for each in updates or by_name}
+    for each in updates + evidence.seen("refused", *UNANSWERED):
+        if _address(each) in calls:
+            calls[_address(each)].lines.append(each)
+    for address, daemon in _dialling(evidence):
+        if address in calls:
+            calls[address].dialling.add(daemon)
+    return calls
+
+
+def lines_about_peers(evidence: Evidence, *signatures: str) -> list[Sighting]:
+    collectors = calls_to_collectors(evidence)
+    return [each for each in evidence.seen(*signatures) if _address(each) not in collectors]
+
+
+def unanswering_peers(evidence: Evidence) -> dict[str, FailedCalls]:
+    failed = by_host(lines_about_peers(evidence, *UNANSWERED))
+    peers = {host: FailedCalls(lines) for host, lines in failed.items()}
+    for host, lines in by_host(lines_about_peers(evidence, "connect_retried")).items():
+        if host in peers or is_lasting(lines, at_least=3):
+            peers.setdefault(host, FailedCalls()).lines += lines
+    collectors = calls_to_collectors(evidence)
+    for address, daemon in _dialling(evidence):
+        if address not in collectors:
+            peers.setdefault(address.host, FailedCalls()).dialling.add(daemon)
+    return peers
+
+
+def _dialling(evidence: Evidence) -> list[tuple[Address, str]]:
+    return [
+        (each.remote, daemon)
+        for each in evidence.connections
+        if each.state == SYN_SENT and each.retries >= _UNANSWERED_SYNS
+        if (daemon := evidence.daemon_with(each))
+    ]
+
+
+def _address(line: Sighting) -> Address:
+    return Address(line.host, int(line.detail or 0))

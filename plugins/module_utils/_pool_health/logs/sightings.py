@@ -1,0 +1,119 @@
+"""What the logs showed, and the questions that rules ask of it."""
+
+from __future__ import annotations
+
+import ipaddress
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TypedDict
+
+from .stamps import show_time
+
+OTHERS = "others"  # the subject of what is past the limit on subjects
+LASTING_SECONDS = 60  # longer than a daemon takes to restart
+# Daemons update the collector every 300 s, so one fault's lines can be this far apart.
+_LONGEST_PAUSE = 660
+_SAME_MOMENT = 2
+
+
+@dataclass
+class Sighting:
+    """A burst of lines with one signature, subject and detail, in one log."""
+
+    signature: str
+    subject: str
+    log: str
+    count: int = 0
+    amount: int = 0
+    first: float | None = None
+    last: float | None = None
+    sample: str = ""
+    peak: int = 0  # the largest amount in one line
+    detail: str = ""
+
+    @property
+    def host(self) -> str:
+        """The subject, with an IP address spelled as the kernel's tables spell it."""
+        try:
+            return str(ipaddress.ip_address(self.subject.strip("[]")))
+        except ValueError:
+            return self.subject
+
+    @property
+    def daemon(self) -> str:
+        """Who wrote the log, such as schedd."""
+        name = self.log.lower().removesuffix("log")
+        return {"sched": "schedd", "start": "startd", "sharedport": "shared_port"}.get(name, name)
+
+
+class LogFacts(TypedDict, total=False):
+    lines: int
+    logs: list[str]
+    first: str
+    last: str
+    sample: str
+
+
+def describe(sightings: list[Sighting]) -> LogFacts:
+    """A finding's evidence from the logs. Empty if there is none."""
+    if not sightings:
+        return {}
+    return {
+        "lines": line_count(sightings),
+        "logs": sorted({each.log for each in sightings})[:10],
+        "first": show_time(min((each.first for each in sightings if each.first), default=None)),
+        "last": show_time(last_time(sightings)),
+        "sample": latest(sightings).sample,
+    }
+
+
+def when(sightings: list[Sighting]) -> str:
+    facts = describe(sightings)
+    first, last = facts["first"], facts["last"]
+    return f"at {last}" if first == last else f"from {first} to {last}"
+
+
+def line_count(sightings: Iterable[Sighting]) -> int:
+    return sum(each.count for each in sightings)
+
+
+def latest(sightings: list[Sighting]) -> Sighting:
+    return max(reversed(sightings), key=lambda each: each.last or 0)
+
+
+def last_time(sightings: Iterable[Sighting]) -> float:
+    """0 if no line has a time."""
+    return max((each.last or 0 for each in sightings), default=0)
+
+
+def by_host(sightings: Iterable[Sighting]) -> dict[str, list[Sighting]]:
+    groups: dict[str, list[Sighting]] = {}
+    for each in sightings:
+        groups.setdefault(each.host, []).append(each)
+    return groups
+
+
+def is_lasting(sightings: list[Sighting], at_least: int = 2) -> bool:
+    """Whether that many lines kept coming for a minute. Lines without times are only counted."""
+    start = end = 0.0
+    count = 0
+    for each in sorted(sightings, key=lambda each: each.first or 0):
+        first, last = each.first or 0, each.last or 0
+        if last - first > _LONGEST_PAUSE * each.count:  # Separate old bursts, merged to save room.
+            continue
+        if first - end > _LONGEST_PAUSE:
+            start, count = first, 0
+        end, count = max(end, last), count + each.count
+        if count >= at_least and (end - start >= LASTING_SECONDS or not end):
+            return True
+    return False
+
+
+def coinciding(sightings: list[Sighting], others: list[Sighting]) -> list[Sighting]:
+    """Those that were logged while one of the others was."""
+    spans = {((each.first or 0) - _SAME_MOMENT, (each.last or 0) + _SAME_MOMENT) for each in others}
+    return [
+        each
+        for each in sightings
+        if any(start <= (each.last or 0) and (each.first or 0) <= end for start, end in spans)
+    ]

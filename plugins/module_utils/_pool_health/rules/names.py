@@ -1,0 +1,78 @@
+"""Names that do not resolve, or resolve slowly."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..._text import counted, name_a_few
+from ..evidence import Evidence
+from ..findings import CRITICAL, INFO, WARNING, Finding, slowness_of
+from ..logs.sightings import Sighting, describe, is_lasting, last_time, line_count, when
+
+_HARMFUL_SECONDS = 5  # as long as one resolver takes to time out
+_BLOCKING_SECONDS = 10
+
+
+def name_unresolved(evidence: Evidence) -> Iterator[Finding]:
+    if lines := evidence.seen("collector_unresolved"):
+        names = _names(lines)
+        yield Finding(
+            "name_unresolved",
+            CRITICAL if is_lasting(lines) else WARNING,
+            f"The collector's name, {name_a_few(names, 3)}, did not resolve {when(lines)}, so"
+            " daemons could not call it.",
+            {"names": names, **describe(lines)},
+            "Check the spelling in COLLECTOR_HOST and CONDOR_HOST, and that `getent hosts` finds"
+            " the name on this host. Then run condor_reconfig.",
+            explains=frozenset(("ccb_unregistered", name) for name in names),
+        )
+    if lines := evidence.seen("host_unresolved"):
+        yield Finding(
+            "name_unresolved",
+            WARNING,
+            f"HTCondor could not look up this host's own name {when(lines)}.",
+            {"names": _names(lines), **describe(lines)},
+            "Put the host's name in DNS or /etc/hosts, or set NETWORK_HOSTNAME, and restart"
+            " HTCondor.",
+            passed=evidence.has_restarted_since(lines),
+        )
+    if lines := evidence.seen("name_mismatch"):
+        names = _names(lines)
+        yield Finding(
+            "name_unresolved",
+            INFO,
+            f"These names do not resolve to their hosts' addresses: {name_a_few(names, 3)}. That"
+            " matters only where an ALLOW or DENY setting has them.",
+            {"names": names, **describe(lines)},
+            "Make forward and reverse DNS agree, or take the names out of those settings.",
+            passed=True,
+        )
+
+
+def dns_slow(evidence: Evidence) -> Iterator[Finding]:
+    lines = evidence.seen("slow_dns")
+    if not lines:
+        return
+    seconds = sum(each.amount for each in lines)
+    is_harmful = seconds >= _HARMFUL_SECONDS
+    is_current = evidence.now - last_time(lines) < 2 * _BLOCKING_SECONDS + seconds
+    blocked = {each.daemon for each in lines if each.amount >= _BLOCKING_SECONDS and is_current}
+    yield Finding(
+        "dns_slow",
+        WARNING if is_harmful else INFO,
+        f"{counted(line_count(lines), 'slow DNS lookup')} blocked daemons for at least"
+        f" {seconds:,} s, {when(lines)}.",
+        {
+            "names": _names(sorted(lines, key=lambda each: -each.amount)),
+            "seconds": seconds,
+            **describe(lines),
+        },
+        "Mend the resolvers in /etc/resolv.conf, run a caching one on the host, or put the pool's"
+        " names in /etc/hosts.",
+        passed=not is_harmful,
+        explains=slowness_of(*blocked),
+    )
+
+
+def _names(lines: list[Sighting]) -> list[str]:
+    return list(dict.fromkeys(each.subject for each in lines if each.subject))[:10]

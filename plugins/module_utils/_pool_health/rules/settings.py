@@ -1,0 +1,74 @@
+"""Network settings that HTCondor has said it cannot use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..evidence import Evidence
+from ..findings import ANY, CRITICAL, WARNING, Finding
+from ..logs.sightings import Sighting, coinciding, describe, when
+
+_MAX_SETTINGS = 8
+# For each signature: what is wrong, and the fix.
+_PROBLEMS = {
+    "bad_setting": (
+        "HTCondor cannot use the value of {setting}",
+        (
+            "The sample line says why. Correct {setting}, which `condor_config_val -verbose` finds,"
+            " and restart HTCondor."
+        ),
+    ),
+    "bad_socket_dir": (
+        "A daemon cannot make its socket for the shared port",
+        "Let the condor account write in DAEMON_SOCKET_DIR, or set it to auto.",
+    ),
+    "bad_port_range": (
+        "A port range is invalid, so HTCondor ignores it",
+        "Set both ends of the range that the sample line names, the lower first, or neither.",
+    ),
+    "no_collector": (
+        "No collector is configured, so this host joins no pool",
+        "Set CONDOR_HOST or COLLECTOR_HOST, and run condor_reconfig.",
+    ),
+    "bad_protocols": (
+        "The enabled IP versions do not fit this host's addresses, or a peer's",
+        (
+            "Make ENABLE_IPV4, ENABLE_IPV6 and NETWORK_INTERFACE agree with the host's addresses,"
+            " with one version that every host has, and restart HTCondor."
+        ),
+    ),
+    "both_private": (
+        "This host and a peer are both behind CCB, so neither can call the other",
+        (
+            "If they share a network, give them one PRIVATE_NETWORK_NAME. Otherwise one of them"
+            " needs an address that the other can reach, and no CCB_ADDRESS."
+        ),
+    ),
+    "bind_forbidden": (
+        "HTCondor may not listen at its address and port",
+        (
+            "Check that NETWORK_INTERFACE is an address of this host, and that HTCondor's account"
+            " and SELinux may use the port."
+        ),
+    ),
+}
+
+
+def setting_unusable(evidence: Evidence) -> Iterator[Finding]:
+    fatal_binds = coinciding(evidence.seen("bind_forbidden"), evidence.seen("listen_failed"))
+    groups: dict[tuple[str, str], list[Sighting]] = {}
+    for each in evidence.seen(*_PROBLEMS.keys() - {"bind_forbidden"}) + fatal_binds:
+        groups.setdefault((each.signature, each.subject), []).append(each)
+    for (signature, setting), lines in list(groups.items())[:_MAX_SETTINGS]:
+        problem, fix = (text.format(setting=setting) for text in _PROBLEMS[signature])
+        is_fatal = signature == "bind_forbidden" or any('ERROR "' in each.sample for each in lines)
+        echoes = ("daemon_down", "ad_file_wrong") if is_fatal else ()
+        yield Finding(
+            "setting_unusable",
+            CRITICAL if is_fatal else WARNING,
+            f"{problem}. It was logged {when(lines)}.",
+            describe(lines),
+            fix,
+            passed=evidence.has_restarted_since(lines),
+            explains=frozenset((echo, ANY) for echo in echoes),
+        )
