@@ -73,16 +73,25 @@ def find_messages(block: bytes, pattern: re.Pattern[bytes]) -> Iterator[Repeats]
                 yield Repeats(meaning, 1, header, header, message)
         return
     # In a storm every line matches, so take no Python step for each.
-    keys = messages
+    keys, sample = messages, b"".join(messages[::20])
     for clue, part in _VARYING_PARTS.items():
-        if clue in block:
+        if clue in sample:
             keys = part.sub(b"", b"\n".join(keys)).split(b"\n")
-    firsts = dict(zip(reversed(keys), reversed(headers)))
-    lasts = dict(zip(keys, range(len(keys))))
-    for key, count in Counter(keys).items():
-        last = lasts[key]
+    counts = Counter(keys)
+    firsts, from_end = _first_places(keys, len(counts)), _first_places(keys[::-1], len(counts))
+    for key, count in counts.items():
+        last = -1 - from_end[key]
         if meaning := _meaning(messages[last]):
-            yield Repeats(meaning, count, firsts[key], headers[last], messages[last])
+            yield Repeats(meaning, count, headers[firsts[key]], headers[last], messages[last])
+
+
+def _first_places(keys: list[bytes], distinct: int) -> dict[bytes, int]:
+    """Where each key first occurs. The start of a storm often has them all."""
+    for size in (_FEW, len(keys)):
+        places = dict(zip(keys[size - 1 :: -1], range(size - 1, -1, -1)))
+        if len(places) == distinct:
+            break
+    return places
 
 
 def has_trouble(block: bytes, pattern: re.Pattern[bytes]) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ipaddress
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypedDict
 
 from .stamps import show_time
@@ -31,7 +32,7 @@ class Sighting:
     peak: int = 0  # the largest amount in one line
     detail: str = ""
 
-    @property
+    @cached_property
     def host(self) -> str:
         """The subject, with an IP address spelled as the kernel's tables spell it."""
         try:
