@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from .._cedar.sinful import Address
 from .evidence import Evidence
+from .findings import THIS_HOST, Echoes
 from .host.tcp import SYN_SENT
 from .logs.sightings import Sighting, by_host, coinciding, is_lasting
 
@@ -35,6 +36,23 @@ def calls_to_collectors(evidence: Evidence) -> dict[Address, FailedCalls]:
         if address in calls:
             calls[address].dialling.add(daemon)
     return calls
+
+
+def collectors_that_hung_up(evidence: Evidence, lines: list[Sighting]) -> set[Address]:
+    """Those that took the connection, and whose updates failed with these lines."""
+    return {
+        address
+        for address, calls in calls_to_collectors(evidence).items()
+        if coinciding(calls.lines, lines)
+        and not any(each.signature in {"refused", *UNANSWERED} for each in calls.lines)
+    }
+
+
+def failed_updates(evidence: Evidence, lines: list[Sighting]) -> Echoes:
+    """The findings about collectors that the fault in these lines explains."""
+    hosts = {each.host for each in collectors_that_hung_up(evidence, lines)}
+    subjects = {THIS_HOST if host in evidence.own_hosts() else host for host in hosts}
+    return frozenset(("collector_unreachable", subject) for subject in subjects)
 
 
 def lines_about_peers(evidence: Evidence, *signatures: str) -> list[Sighting]:

@@ -13,7 +13,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 
 from ..._condor.layout import daemon_of
-from ..._condor.master import STOCK_PROCESS_NAME
+from ..._condor.master import STOCK_PROCESS_NAME, is_capability_probe
 from ..._node.processes import Process, all_processes
 from ..._node.sockets import UnixListener
 from ..evidence import SHARED_PORT, Daemon, Owner
@@ -124,7 +124,7 @@ class Census:
         if (process == self._master or process.pid in self._under_master) and not is_job:
             if process.name.startswith(_OUR_PROCESS_PREFIX):
                 return Owner(process.pid, SHARED_PORT, is_daemon=True)
-            if process.name.startswith("condor_") and not _is_starter_probe(process):
+            if process.name.startswith("condor_") and not is_capability_probe(process):
                 name = _CUT_SHORT.get(process.name, process.name.removeprefix("condor_"))
                 return Owner(process.pid, name, is_daemon=True)
         return Owner(process.pid, printable(process.name), is_job=is_job)
@@ -161,8 +161,3 @@ def _accounts_of(master: Process | None) -> set[int]:
     with contextlib.suppress(KeyError):
         accounts.add(pwd.getpwnam("condor").pw_uid)
     return accounts
-
-
-def _is_starter_probe(process: Process) -> bool:
-    """The startd runs `condor_starter -classad` to ask what a starter can do. It runs no job."""
-    return process.name == "condor_starter" and "-classad" in process.read("cmdline").split("\0")

@@ -152,6 +152,7 @@ _NAMES = (
 
 _SERVER = "DC_AUTHENTICATE: "
 _CALLER = r"<?\[?(?P<subject>[0-9A-Fa-f:.]{2,45}?)(?:\]?:\d{1,5}[?>]\S{0,600}|) "
+_DENIAL = r".{1,300}? from host (?P<subject>\S{1,45}) for (?P<detail>.{1,120}?, access level \w+):"
 _SECURITY = (
     _message(
         "caller_unproven",
@@ -177,15 +178,12 @@ _SECURITY = (
     ),
     _message("methods_failed", "ERROR: AUTHENTICATE:", r"100[34]"),
     _message("methods_failed", "AUTHENTICATE: ERROR: authenticated remote host does not match"),
-    _message("methods_failed", "Collector update failed; will try to get a token request"),
-    _message("methods_failed", "Token requested not yet approved"),
-    _message("methods_failed", "Failed to request a new token"),
-    # The detail is the command and the access level.
-    _message(
-        "denied",
-        "PERMISSION DENIED to ",
-        r".{1,300}? from host (?P<subject>\S{1,45}) for (?P<detail>.{1,120}?, access level \w+):",
-    ),
+    _message("token_wanted", "Collector update failed; will try to get a token request"),
+    _message("token_wanted", "Token requested not yet approved"),
+    _message("token_wanted", "Failed to request a new token"),
+    # The detail is the command and the access level. Only a caller's first denial has the reason.
+    _message("denied_again", "PERMISSION DENIED to ", _DENIAL + " reason: cached result"),
+    _message("denied", "PERMISSION DENIED to ", _DENIAL),
     _message(
         "denied",
         "DaemonCore: PERMISSION DENIED for ",

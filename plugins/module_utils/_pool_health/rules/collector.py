@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from ..._cedar.sinful import Address
@@ -46,7 +47,7 @@ def _finding(evidence: Evidence, address: Address, calls: FailedCalls) -> Findin
     reason = latest(failures).signature if failures else ""
     symptom, fix = _REFUSES if reason == "refused" else _IS_SILENT if reason else _HANGS_UP
     named = coinciding(evidence.seen("collector_call_failed"), lines)
-    name = latest(named).subject if named else ""
+    name = re.sub(r":\d+$", "", latest(named).subject) if named else ""
     who = f"The collector {name} at {address}" if name else f"The collector at {address}"
     facts = {"collector": str(address), "name": name, **describe(failures or lines)}
     callers = {(each.daemon, address.port) for each in lines}
@@ -87,8 +88,8 @@ def _brokers(evidence: Evidence) -> set[str]:
 
 
 def _doubt(evidence: Evidence, address: Address, calls: FailedCalls) -> str:
-    if coinciding(calls.lines, evidence.seen("we_are_denied", "methods_failed")):
-        return ""  # The collector answered, and another rule reports its answer.
+    if coinciding(calls.lines, evidence.seen("we_are_denied", "we_are_unproven", "listen_failed")):
+        return ""  # Another rule reports why it failed.
     return (
         f"Whether the collector is back: a call to {address} failed {when(calls.lines)}, and none"
         " is known to have worked since. Daemons try again within five minutes."

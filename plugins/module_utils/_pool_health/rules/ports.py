@@ -8,6 +8,7 @@ from ..._pool_sysctl.model import PORTS_PER_JOB
 from ..._ports import Ports
 from ..._text import counted
 from ..evidence import SHARED_PORT, Evidence, Owner
+from ..failed_calls import failed_updates
 from ..findings import ANY, CALLS_TO_THIS_HOST, CRITICAL, INFO, WARNING, Finding, slowness_of
 from ..host.ports import PortBudget
 from ..logs.sightings import (
@@ -73,7 +74,9 @@ def port_taken(evidence: Evidence) -> Iterator[Finding]:
         "Stop that program or move it to another port; `ss -ltnp` names it. A master that runs"
         " tries again by itself.",
         passed=holder is None and is_open_now,
-        explains=CALLS_TO_THIS_HOST | {(echo, ANY) for echo in _WITHOUT_THE_PORT},
+        explains=CALLS_TO_THIS_HOST
+        | failed_updates(evidence, lines + evidence.seen("no_ad_file"))
+        | {(echo, ANY) for echo in _WITHOUT_THE_PORT},
     )
 
 

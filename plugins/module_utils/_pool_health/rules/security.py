@@ -5,10 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from ..._cedar.sinful import Address
 from ..._text import name_a_few
 from ..evidence import Evidence
-from ..failed_calls import UNANSWERED, calls_to_collectors
+from ..failed_calls import collectors_that_hung_up, failed_updates
 from ..findings import CRITICAL, INFO, THIS_HOST, WARNING, Finding
 from ..interface import Severity
 from ..logs.sightings import (
@@ -29,6 +28,7 @@ _COMMAND = r"for (?:command |)\d+ \((\w+)\)"
 _DAEMON_LEVELS = ("ADVERTISE_", "DAEMON", "NEGOTIATOR")
 _DAEMON_COMMAND = re.compile(r"\w*CLAIM\w*|ALIVE|FILETRANS_\w+|TRANSFER_QUEUE_\w+|CCB_\w+")
 _TEST_COMMAND = re.compile(r"DC_(NOP\w*|SEC_QUERY|QUERY_INSTANCE)")  # condor_ping's, and ours
+_APPROVE = " It has asked for a token: condor_token_request_approve on the collector grants it."
 _CREDENTIALS = {
     "IDTOKENS": "a token in SEC_TOKEN_SYSTEM_DIRECTORY that the other end's key signed, and"
     " clocks that agree",
@@ -42,7 +42,10 @@ _CREDENTIALS = {
 
 
 def authentication_failed(evidence: Evidence) -> Iterator[Finding]:
-    if lines := evidence.seen("we_are_unproven", "methods_failed"):
+    lines = evidence.seen("we_are_unproven", "methods_failed")
+    if not lines and not evidence.seen("we_are_denied"):  # A denied daemon asks for a token, too.
+        lines = evidence.seen("token_wanted")
+    if lines:
         yield _we_are_unproven(evidence, lines)
     callers = by_host(evidence.seen("caller_unproven"))
     for host, lines in by_host(evidence.seen("caller_gave_up")).items():
@@ -58,14 +61,15 @@ def authentication_failed(evidence: Evidence) -> Iterator[Finding]:
             describe(lines),
             "Compare SEC_*_AUTHENTICATION, _ENCRYPTION, _INTEGRITY and _CRYPTO_METHODS on both: one"
             " requires what the other refuses, or a value is invalid.",
-            explains=_failed_updates(evidence, lines),
+            explains=failed_updates(evidence, lines),
         )
 
 
 def _we_are_unproven(evidence: Evidence, lines: list[Sighting]) -> Finding:
     peers = [host for host in by_host(lines) if host]
-    methods, updates = _all(_METHOD, lines), _failed_updates(evidence, lines)
+    methods, updates = _all(_METHOD, lines), failed_updates(evidence, lines)
     is_cut_off = bool(updates) or any("ollector" in each.sample for each in lines)
+    is_waiting = any("not yet approved" in each.sample for each in evidence.seen("token_wanted"))
     is_approved = last_time(evidence.seen("token_approved")) >= last_time(lines) > 0
     return Finding(
         "authentication_failed",
@@ -73,7 +77,7 @@ def _we_are_unproven(evidence: Evidence, lines: list[Sighting]) -> Finding:
         f"This host could not authenticate to {name_a_few(peers, _MAX_NAMED) or 'a peer'}"
         f" {when(lines)}.{_tried(methods)}",
         {"peers": peers[:_MAX_LISTED], "methods": methods, **describe(lines)},
-        _credentials_fix("This host", methods),
+        _credentials_fix("This host", methods) + (_APPROVE if is_waiting else ""),
         passed=is_approved or _is_accepted_since(evidence, lines),
         explains=updates,
     )
@@ -119,7 +123,7 @@ def _credentials_fix(who: str, methods: list[str]) -> str:
 
 def permission_denied(evidence: Evidence) -> Iterator[Finding]:
     levels: dict[str, list[Sighting]] = {}
-    for each in evidence.seen("denied"):
+    for each in evidence.seen("denied", "denied_again"):
         if not any(map(_TEST_COMMAND.fullmatch, _all(_COMMAND, [each]))):
             levels.setdefault("".join(_all(_LEVEL, [each])[:1]), []).append(each)
     received = evidence.seen("we_are_denied")
@@ -134,7 +138,7 @@ def permission_denied(evidence: Evidence) -> Iterator[Finding]:
             f"This host refused to trust a daemon that it called, {when(lines)}.",
             describe(lines),
             "Add that daemon's identity, which the sample line has, to ALLOW_CLIENT here.",
-            explains=_failed_updates(evidence, lines),
+            explains=failed_updates(evidence, lines),
         )
     if lines := evidence.seen("token_limited"):
         is_fault = any(_is_a_daemons_command(each) for each in lines)
@@ -169,6 +173,7 @@ def _denial(level: str, lines: list[Sighting], received: list[Sighting]) -> Find
     is_fault = bool(of_daemons) or (level in {"READ", "WRITE"} and is_lasting(lines, at_least=10))
     lines = of_daemons or lines
     hosts, users = list(by_host(lines)), _all(r"DENIED to (.{1,100}?) from host", lines)
+    explained = [each for each in lines if each.signature == "denied"]
     nameless = list(by_host(each for each in lines if "hostname size = 0" in each.sample))
     summary = f"This host denied {level} access to {name_a_few(hosts, _MAX_NAMED)}"
     summary += f", as {name_a_few(users, _MAX_NAMED)}," if users else ""
@@ -187,6 +192,7 @@ def _denial(level: str, lines: list[Sighting], received: list[Sighting]) -> Find
             "users": users,
             "commands": _all(_COMMAND, lines),
             **describe(lines),
+            **({"reason": latest(explained).sample.partition(" reason: ")[2]} if explained else {}),
         },
         _allow_fix(level, lines, is_nameless=bool(nameless)),
         passed=not is_fault,
@@ -206,13 +212,15 @@ def _allow_fix(level: str, lines: list[Sighting], *, is_nameless: bool) -> str:
             " An entry by name or domain cannot match an address that has no name: give it one in"
             " reverse DNS or /etc/hosts, or list the address."
         )
+    if all(each.signature == "denied_again" for each in lines):
+        fix += " Only the first denial has the reason: look further back, with a longer since."
     if any("DENIED to unauthenticated" in each.sample for each in lines):
         fix += " It did not authenticate, so an entry that names a user cannot match it."
     return fix
 
 
 def _we_are_denied(evidence: Evidence, lines: list[Sighting]) -> Finding:
-    users, updates = _all(r"for user (\S+)", lines), _failed_updates(evidence, lines)
+    users, updates = _all(r"for user (\S+)", lines), failed_updates(evidence, lines)
     is_lifeline = any(each.daemon in {"master", "startd", "schedd"} for each in lines)
     who = f" It knows them as {name_a_few(users, _MAX_NAMED)}." if users else ""
     return Finding(
@@ -228,25 +236,9 @@ def _we_are_denied(evidence: Evidence, lines: list[Sighting]) -> Finding:
     )
 
 
-def _collectors_that_refused(evidence: Evidence, lines: list[Sighting]) -> set[Address]:
-    """Those that took the connection, and whose updates failed with these lines."""
-    return {
-        address
-        for address, calls in calls_to_collectors(evidence).items()
-        if coinciding(calls.lines, lines)
-        and not any(each.signature in {"refused", *UNANSWERED} for each in calls.lines)
-    }
-
-
-def _failed_updates(evidence: Evidence, lines: list[Sighting]) -> frozenset[tuple[str, str]]:
-    hosts = {each.host for each in _collectors_that_refused(evidence, lines)}
-    subjects = {THIS_HOST if host in evidence.own_hosts() else host for host in hosts}
-    return frozenset(("collector_unreachable", subject) for subject in subjects)
-
-
 def _is_accepted_since(evidence: Evidence, lines: list[Sighting]) -> bool:
     """A collector keeps a daemon's connection open only once it has accepted its update."""
-    collectors = _collectors_that_refused(evidence, lines)
+    collectors = collectors_that_hung_up(evidence, lines)
     return bool(collectors) and all(
         {(each.daemon, port) for each in lines} <= evidence.answered_since(host, last_time(lines))
         for host, port in collectors

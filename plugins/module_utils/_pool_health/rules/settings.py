@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..evidence import Evidence
+from ..failed_calls import failed_updates
 from ..findings import ANY, CRITICAL, WARNING, Finding
 from ..logs.sightings import Sighting, coinciding, describe, when
 
 _MAX_SETTINGS = 8
+_LEAVE_NO_ADDRESS = {"bind_forbidden", "TCP_FORWARDING_HOST"}
+_WITHOUT_AN_ADDRESS = ("daemon_down", "ad_file_wrong", "address_unusable")
 # For each signature: what is wrong, and the fix.
 _PROBLEMS = {
     "bad_setting": (
@@ -61,8 +64,10 @@ def setting_unusable(evidence: Evidence) -> Iterator[Finding]:
         groups.setdefault((each.signature, each.subject), []).append(each)
     for (signature, setting), lines in list(groups.items())[:_MAX_SETTINGS]:
         problem, fix = (text.format(setting=setting) for text in _PROBLEMS[signature])
-        is_fatal = signature == "bind_forbidden" or any('ERROR "' in each.sample for each in lines)
-        echoes = ("daemon_down", "ad_file_wrong") if is_fatal else ()
+        is_fatal = bool({signature, setting} & _LEAVE_NO_ADDRESS) or any(
+            'ERROR "' in each.sample for each in lines
+        )
+        echoes = failed_updates(evidence, lines) | {(echo, ANY) for echo in _WITHOUT_AN_ADDRESS}
         yield Finding(
             "setting_unusable",
             CRITICAL if is_fatal else WARNING,
@@ -70,5 +75,5 @@ def setting_unusable(evidence: Evidence) -> Iterator[Finding]:
             describe(lines),
             fix,
             passed=evidence.has_restarted_since(lines),
-            explains=frozenset((echo, ANY) for echo in echoes),
+            explains=echoes if is_fatal else frozenset(),
         )

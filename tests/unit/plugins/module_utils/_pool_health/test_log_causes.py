@@ -1,5 +1,6 @@
 """Logs of faults and of ordinary life, written from HTCondor's format strings."""
 
+import re
 import time
 
 import pytest
@@ -302,7 +303,9 @@ def test_a_lost_collector_is_one_finding_with_its_reason(tmp_path, reason, sympt
     ("cause", "lines"),
     [
         ("authentication_failed", [UNPROVEN, f"ERROR: {METHODS}"]),
-        ("permission_denied", [f"SECMAN: FAILED: {DENIED}"]),
+        ("permission_denied", [f"SECMAN: FAILED: {DENIED}", "Token requested not yet approved; "]),
+        ("port_taken", [IN_USE, LISTEN]),
+        ("setting_unusable", ["failed to resolve address of TCP_FORWARDING_HOST=nat.example.net"]),
     ],
 )
 def test_updates_that_are_turned_away_are_an_echo(tmp_path, cause, lines):
@@ -342,7 +345,8 @@ def test_a_failed_authentication_names_the_peer_and_only_the_methods_tried(tmp_p
 )
 def test_a_denial_names_what_to_change(tmp_path, reason, change, blames_dns):
     line = denied("condor@example.net", "UPDATE_MASTER_AD", "ADVERTISE_MASTER", reason)
-    [finding] = diagnose(tmp_path, CollectorLog=at([0], line))
+    cached = re.sub("reason: .*", "reason: cached result for ADVERTISE_MASTER; see first", line)
+    [finding] = diagnose(tmp_path, CollectorLog=at([0], line) + at([1, 2], cached))
     assert "denied ADVERTISE_MASTER access to 192.0.2.30" in finding["summary"]
     assert change in finding["fix"]
     assert ("no name" in finding["summary"], "DNS" in finding["fix"]) == (blames_dns, blames_dns)
