@@ -67,7 +67,7 @@ def _finding(evidence: Evidence, address: Address, calls: FailedCalls) -> Findin
     return Finding(
         "collector_unreachable",
         CRITICAL,
-        f"{who} {symptom}: calls failed {when(lines)}. Without updates, a host leaves the pool.",
+        f"{who} {symptom}: calls failed {when(lines)}.",
         facts,
         fix,
         passed=is_back,
