@@ -187,10 +187,10 @@ def test_removal_after_the_advice_keeps_the_pool_open_and_restores_the_start(
     nodes, start, snapshot
 ):
     play(*FIREWALL)
-    refused = attempt(*REMOVE_FIREWALL, "--check")
-    assert refused.failed == EVERY_NODE
-    for name, command in set(re.findall(r"(\w+): Without our rules.*?`(.*?)`", refused.output)):
-        nodes[name].check_output(command)
+    for name in EVERY_NODE:
+        refused = attempt(*REMOVE_FIREWALL, "--check", f"--limit={name}")
+        assert refused.failed == {name}
+        nodes[name].check_output(re.search("admits everyone: `(.*?)`", refused.output)[1])
     before = snapshot()
     assert play("playbooks/remove.yml", "--check", "--diff").changed == EVERY_NODE
     assert snapshot() == before
