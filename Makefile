@@ -50,6 +50,7 @@ test: lint unit test-package test-daemon test-browser molecule ## Run everything
 
 lint: venv ## ruff, mypy and ansible-lint
 	ruff check .
+	lint-imports --no-logo
 	ruff format --check .
 	mypy
 	mypy tools/variables_page.py
