@@ -43,6 +43,7 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+          fetch-depth: 0 # Tests upgrade from the released commit.
       # The lab and the daemon's namespaces need root.
       - name: Run make
         env:
