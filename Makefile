@@ -53,8 +53,8 @@ lint: venv ## ruff, mypy and ansible-lint
 	lint-imports --no-logo
 	ruff format --check .
 	mypy
-	mypy tools/variables_page.py
-	python tools/variables_page.py | diff docs/variables.md - # if they differ: make docs
+	mypy tools/generate.py
+	python tools/generate.py --check
 	ansible-lint --offline --profile production < /dev/null
 
 unit: venv ## The tests that need neither HTCondor nor containers
@@ -110,8 +110,8 @@ unit-core-%: package-tools ## The unit and package tests on ansible-core 2.16, 2
 	@$(POOLNET_TOOLS)/core-$*/bin/pip freeze | grep ansible-core
 	PATH="$(POOLNET_TOOLS)/core-$*/bin:$$PATH" pytest -q -n 2 tests/unit tests/package
 
-docs: venv ## Write docs/variables.md from the argument specs
-	python tools/variables_page.py > docs/variables.md
+docs: venv ## Write the roles' defaults, specs and READMEs, and docs/variables.md
+	python tools/generate.py
 
 daemon: ## Build dist/poolnet-shared-port
 	$(PYTHON) -m plugins.plugin_utils._daemon_file dist/poolnet-shared-port

@@ -3,12 +3,20 @@
 - name: Check the inventory
   hosts: all
   gather_facts: false
-  any_errors_fatal: true
+  strategy: ansible.builtin.linear
+  run_once: true # noqa: run-once[play]
   tags: always
   vars:
-    __poolnet_memo: playbook
+    __poolnet_checked: true
   tasks:
     - name: Check the variables and the addresses
       poolnet.htcondor._preflight:
-        purpose: "{{ __poolnet_purpose | default('other') }}"
-      run_once: true # noqa: run-once[task]
+        needs: "{{ __poolnet_needs | default('groups') }}"
+      register: __poolnet_preflight
+
+    # A play's hosts and serial see no host's variables, but they do see these.
+    - name: Keep the pool's members for the later plays
+      ansible.builtin.set_fact:
+        __poolnet_run: "{{ __poolnet_preflight }}"
+      delegate_to: localhost
+      delegate_facts: true

@@ -3,12 +3,17 @@
   ansible.builtin.import_playbook: _preflight.yml
 
 - name: Export the pool's flows for the network team
-  hosts: "{{ lookup('poolnet.htcondor._rollout', 'hosts') }}"
+  hosts: "{{ lookup('poolnet.htcondor._rollout', 'members', checked='__poolnet_run') }}"
   gather_facts: false
+  strategy: ansible.builtin.linear
   run_once: true # noqa: run-once[play]
   tasks:
     - name: Work out the flows from the inventory
       poolnet.htcondor._flow_table:
+        pool_firewall_export_folder: "{{ pool_firewall_export_folder | default(omit) }}"
+        poolnet_central_manager_group: "{{ poolnet_central_manager_group | default(omit) }}"
+        poolnet_submit_group: "{{ poolnet_submit_group | default(omit) }}"
+        poolnet_worker_group: "{{ poolnet_worker_group | default(omit) }}"
       register: __poolnet_flows
 
     - name: Write the tables

@@ -1,17 +1,15 @@
 ---
 - name: Check the inventory
   ansible.builtin.import_playbook: _preflight.yml
-  vars:
-    __poolnet_purpose: health
 
 - name: Diagnose the pool
-  hosts: "{{ lookup('poolnet.htcondor._rollout', 'hosts') }}"
+  hosts: "{{ lookup('poolnet.htcondor._rollout', 'sample', checked='__poolnet_run') }}"
   gather_facts: false
+  strategy: ansible.builtin.linear
   vars:
-    __poolnet_memo: playbook
+    __poolnet_checked: true
   tasks:
     - name: Diagnose and report
       ansible.builtin.import_role:
         name: poolnet.htcondor.pool_health
-        rolespec_validate: false
       tags: health

@@ -2,31 +2,40 @@
 - name: Check the inventory
   ansible.builtin.import_playbook: _preflight.yml
 
+- name: Find the hosts that answer
+  ansible.builtin.import_playbook: _log_in.yml
+
 - name: Give the pool's networking back
-  hosts: "{{ lookup('poolnet.htcondor._rollout', 'hosts') }}"
-  serial: "{{ query('poolnet.htcondor._rollout', 'batches') }}"
-  max_fail_percentage: 0
+  hosts: "{{ lookup('poolnet.htcondor._rollout', 'hosts', checked='__poolnet_run', reached='__poolnet_reached') }}"
+  serial: "{{ query('poolnet.htcondor._rollout', 'batches', checked='__poolnet_run', reached='__poolnet_reached') }}"
+  max_fail_percentage: "{{ 100 if ansible_check_mode else 0 }}"
   gather_facts: false
+  strategy: ansible.builtin.linear # With free, hosts would run on past another's failure.
   vars:
-    __poolnet_memo: playbook
+    __poolnet_checked: true
   tasks:
     - name: Remove the firewall rules
       ansible.builtin.import_role:
         name: poolnet.htcondor.pool_firewall
         tasks_from: remove
-        rolespec_validate: false
       tags: firewall
 
     - name: Remove the daemon
       ansible.builtin.import_role:
         name: poolnet.htcondor.shared_port
         tasks_from: remove
-        rolespec_validate: false
       tags: shared_port
 
     - name: Remove the tuning
       ansible.builtin.import_role:
         name: poolnet.htcondor.pool_sysctl
         tasks_from: remove
-        rolespec_validate: false
       tags: sysctl
+
+    - name: Test handoffs
+      ansible.builtin.import_role:
+        name: poolnet.htcondor.pool_smoke
+      tags: smoke
+
+- name: List the hosts that were missed
+  ansible.builtin.import_playbook: _missed.yml

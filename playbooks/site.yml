@@ -2,37 +2,39 @@
 - name: Check the inventory
   ansible.builtin.import_playbook: _preflight.yml
   vars:
-    __poolnet_purpose: site
+    __poolnet_needs: addresses
 
-# The preflight has checked more than a role's argument spec can, and without a task for each host.
+- name: Find the hosts that answer
+  ansible.builtin.import_playbook: _log_in.yml
+
 - name: Take over the pool's networking
-  hosts: "{{ lookup('poolnet.htcondor._rollout', 'hosts') }}"
-  serial: "{{ query('poolnet.htcondor._rollout', 'batches') }}"
-  max_fail_percentage: 0
+  hosts: "{{ lookup('poolnet.htcondor._rollout', 'hosts', checked='__poolnet_run', reached='__poolnet_reached') }}"
+  serial: "{{ query('poolnet.htcondor._rollout', 'batches', checked='__poolnet_run', reached='__poolnet_reached') }}"
+  max_fail_percentage: "{{ 100 if ansible_check_mode else 0 }}"
   gather_facts: false
+  strategy: ansible.builtin.linear # With free, hosts would run on past another's failure.
   vars:
-    __poolnet_memo: playbook
+    __poolnet_checked: true
   tasks:
     - name: Tune
       ansible.builtin.import_role:
         name: poolnet.htcondor.pool_sysctl
-        rolespec_validate: false
       tags: sysctl
 
     - name: Bring the daemon in
       ansible.builtin.import_role:
         name: poolnet.htcondor.shared_port
-        rolespec_validate: false
       tags: shared_port
 
     - name: Guard the pool's ports
       ansible.builtin.import_role:
         name: poolnet.htcondor.pool_firewall
-        rolespec_validate: false
       tags: firewall
 
     - name: Test handoffs
       ansible.builtin.import_role:
         name: poolnet.htcondor.pool_smoke
-        rolespec_validate: false
       tags: smoke
+
+- name: List the hosts that were missed
+  ansible.builtin.import_playbook: _missed.yml

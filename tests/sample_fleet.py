@@ -7,7 +7,10 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.evid
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.rules.registry import (
     diagnose,
 )
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import build_report
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import (
+    build_report,
+    host_results,
+)
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._paths import needed_paths
 
 DROPPED = {"outcome": "dropped", "address": "192.0.2.7:9618", "meaning": "The port never replied."}
@@ -20,6 +23,12 @@ def logs_request(folder, since=None):
     return unset | {"log_dir": str(folder), "since": since, "fail_on": "never"}
 
 
+def sound_host(needed, headroom):
+    health = {"findings": [], "unchecked": [], "headroom": headroom}
+    paths = {peer: {"outcome": "answered"} for peer, _daemon in needed}
+    return host_results({"health": health}, {"paths": paths, "unchecked": []})
+
+
 def sound_pool(workers):
     members = {
         "worker": [f"w{number:04}.example.org" for number in range(workers)],
@@ -27,10 +36,7 @@ def sound_pool(workers):
         "central_manager": ["cm"],
     }
     results = {
-        host: (
-            {"findings": [], "unchecked": [], "headroom": ROOM if kind == "submit" else None},
-            {"paths": {peer: {"outcome": "answered"} for peer, _ in needed_paths(host, members)}},
-        )
+        host: sound_host(needed_paths(host, members), ROOM if kind == "submit" else None)
         for kind, hosts in members.items()
         for host in hosts
     }
@@ -43,9 +49,10 @@ def troubled_report():
     workers = members["worker"]
     for number, host in enumerate(workers[:212]):
         evidence = Evidence(0, conntrack=Gauge(8000 + number, 10000))
-        results[host][0]["findings"] = [each.as_result() for each in diagnose(evidence)]
+        found = [each.as_result() for each in diagnose(evidence)]
+        results[host].diagnosis["health"]["findings"] = found
     for host in workers[300:340]:
-        results["submit2"][1]["paths"][host] = DROPPED
+        results["submit2"].probed["paths"][host] = DROPPED
     for host in workers[-7:]:
-        results[host] = {"unreachable": True, "msg": "Connection timed out"}, {"skipped": True}
+        results[host] = host_results({"unreachable": True, "msg": "Connection timed out"}, {})
     return build_report(members, results, 1_700_000_000)

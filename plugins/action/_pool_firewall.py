@@ -3,72 +3,62 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import time
 
 from ansible.errors import AnsibleConnectionFailure
 
-from ..plugin_utils._action import Result
-from ..plugin_utils._flows import admission
-from ..plugin_utils._node_action import NodeAction
+from ..module_utils._pool_firewall.interface import Flow, Request, Result
+from ..plugin_utils._flows import Admission, admission
+from ..plugin_utils._node_action import ModuleError, NodeAction
+from ..plugin_utils._variables import Variables
 
 _PATIENCE = 45  # seconds to keep trying after the node should have rolled back
 
 
 class ActionModule(NodeAction):
-    def act(self) -> Result:
-        seconds = self.variables["pool_firewall_rollback_seconds"]
-        arguments: Result = {
-            "state": self.state,
-            "step": "apply",
-            "rollback_seconds": seconds,
-            "allow_cut_off": self.variables["pool_firewall_allow_cut_off"],
-        }
-        if self.state == "present":
-            arguments |= self._rules()
-        applied = self.on_node("_pool_firewall", **arguments)
-        if "notes" in applied and "sets" in arguments and not arguments["sets"]["pool"]:
-            applied["notes"].append(
+    def act(self, given: Variables) -> Result:
+        state = self._task.args["state"]
+        kinds = self.own_kinds() if state == "present" else []
+        flows, sets = admission(given, kinds, self.pool) if kinds else Admission([], {})
+        request = Request(
+            state=state,
+            condor_config=given.poolnet_condor_config,
+            step="apply",
+            rollback="",
+            rollback_seconds=given.pool_firewall_rollback_seconds,
+            allow_cut_off=given.pool_firewall_allow_cut_off,
+            kinds=kinds,
+            flows=[Flow(protocol=f.protocol, ports=f.ports, peers=f.peers) for f in flows],
+            sets={name: [*itertools.chain(*callers.values())] for name, callers in sets.items()},
+            port=given.poolnet_port,
+            backend=given.pool_firewall_backend,
+            action=given.pool_firewall_action,
+            chain=given.pool_firewall_chain or "",
+        )
+        if kinds and not request["sets"]["pool"]:
+            self.notes.append(
                 "The pool port admits nobody: the inventory has no central manager or submit node."
             )
-        if applied.get("failed") or applied["outcome"] == "done":
+        applied = self.converge("_pool_firewall", request, Result)
+        if applied["outcome"] == "done":
             return applied
-        kept = self._confirm(
-            {**arguments, "step": "confirm", "rollback": applied["rollback"]}, seconds
-        )
-        if kept and kept.get("failed"):
-            return kept
-        if kept is None or kept["outcome"] == "rolled_back":
-            outcome = "The old rules are back" if kept else "It should have put the old rules back"
-            return {
-                "failed": True,
-                "msg": f"{self.variables.host}: no new connection got through within {seconds} s of"
-                f" the new firewall rules, so they were not kept. {outcome}. Check that no"
-                " pool_firewall_*_ports range holds the SSH port, or on a slow link raise"
-                " pool_firewall_rollback_seconds.",
-            }
-        return applied | kept | {key: applied[key] + kept[key] for key in ("changes", "notes")}
+        return self._confirm({**request, "step": "confirm", "rollback": applied["rollback"]})
 
-    def _rules(self) -> Result:
-        self.own_kinds()
-        kinds, flows, sets = admission(self.variables, self.pool)
-        return {
-            "kinds": kinds,
-            "flows": [flow._asdict() for flow in flows],
-            "sets": {
-                name: [network for networks in callers.values() for network in networks]
-                for name, callers in sets.items()
-            },
-            "port": self.variables["poolnet_port"],
-            "backend": self.variables["pool_firewall_backend"],
-            "action": self.variables["pool_firewall_action"],
-            "chain": self.variables["pool_firewall_chain"] or "",
-        }
-
-    def _confirm(self, arguments: Result, seconds: int) -> Result | None:
+    def _confirm(self, request: Request) -> Result:
+        seconds, outcome = request["rollback_seconds"], "It should have put the old rules back"
         deadline = time.monotonic() + seconds + _PATIENCE
         while time.monotonic() < deadline:
             with contextlib.suppress(AnsibleConnectionFailure):
                 self._connection.reset()  # A session that is already open proves nothing.
-                return self.on_node("_pool_firewall", **arguments)
+                kept = self.converge("_pool_firewall", request, Result)
+                if kept["outcome"] == "done":
+                    return kept
+                outcome = "The old rules are back"
+                break
             time.sleep(1)
-        return None
+        raise ModuleError(
+            f"no new connection got through within {seconds} s of the new firewall rules, so they"
+            f" were not kept. {outcome}. Check that no pool_firewall_*_ports range holds the SSH"
+            " port, or on a slow link raise pool_firewall_rollback_seconds."
+        )

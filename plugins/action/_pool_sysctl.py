@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from ..plugin_utils._action import Result
+from ..module_utils._pool_sysctl.interface import Request, Result
 from ..plugin_utils._node_action import NodeAction
+from ..plugin_utils._variables import Variables
 
 
 class ActionModule(NodeAction):
-    def act(self) -> Result:
-        return self.on_node(
-            "_pool_sysctl",
-            state=self.state,
-            kinds=self.own_kinds(),
-            port=self.variables["poolnet_port"],
-            running_jobs=self.variables["poolnet_running_jobs"],
-            pool_size=self.variables["poolnet_pool_size"] or self.pool.size,
-            nat_idle_timeout=self.variables["poolnet_nat_idle_timeout"] or 0,
-            reserved_ports=self.variables["pool_sysctl_reserved_ports"],
-            overrides=self.variables["pool_sysctl_overrides"],
+    def act(self, given: Variables) -> Result:
+        state = self._task.args["state"]
+        request = Request(
+            state=state,
+            condor_config=given.poolnet_condor_config,
+            kinds=self.own_kinds() if state == "present" else [],
+            port=given.poolnet_port,
+            running_jobs=given.poolnet_running_jobs,
+            pool_size=(given.poolnet_pool_size or self.pool.size) if state == "present" else 0,
+            nat_idle_timeout=given.poolnet_nat_idle_timeout or 0,
+            reserved_ports=given.pool_sysctl_reserved_ports,
+            overrides=given.pool_sysctl_overrides,
         )
+        return self.converge("_pool_sysctl", request, Result)

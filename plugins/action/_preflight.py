@@ -1,24 +1,19 @@
-"""Checks the inventory, and leaves the order of the hosts for the _rollout lookup."""
+"""Checks every host of the run, and lines up the pool's members for the later plays."""
 
 from __future__ import annotations
 
-from ansible.utils.display import Display
+from ..plugin_utils._input_check import CheckAction
+from ..plugin_utils._pool import all_hosts
+from ..plugin_utils._rollout import Checked
+from ..plugin_utils._variables import Variables
 
-from ..plugin_utils._action import PoolAction, Result
-from ..plugin_utils._preflight import Preflight
 
-
-class ActionModule(PoolAction):
-    def act(self) -> Result:
-        self.memo.clear()
-        preflight = Preflight(self.task_vars["groups"], self.variables_of, self.memo)
-        purpose = self._task.args["purpose"]
-        preflight.check(self.task_vars["ansible_play_hosts_all"], addresses=purpose == "site")
-        for doubt in preflight.doubts.values():
-            Display().warning(doubt)
-        hosts = preflight.hosts()
-        first = self.variables_of(hosts[0]) if hosts else self.variables
-        if purpose == "health":
-            hosts = preflight.hosts(first["pool_health_sample"])
-        self.memo.once("rollout", lambda: {"hosts": hosts, "batches": first["poolnet_batches"]})
-        return {}
+class ActionModule(CheckAction):
+    def act(self, _given: Variables) -> Checked:
+        self.cache.clear()
+        members = self.check(self.task_vars["ansible_play_hosts_all"], skip_outsiders=True)
+        # With no member in the run, this says so if there is no pool at all.
+        pool = self.checked_pool or self.pool_of(self.variables_of(self.host))
+        hosts = {host: kind for host, kind in all_hosts(pool.members).items() if host in members}
+        first = self.variables_of(next(iter(hosts))) if hosts else Variables(self.host, {})
+        return Checked(hosts=hosts, batches=first.poolnet_batches, sample=first.pool_health_sample)

@@ -5,37 +5,37 @@ from __future__ import annotations
 import base64
 import zlib
 
-from ..plugin_utils._action import Result
+from ..module_utils._shared_port.interface import Request, Result
 from ..plugin_utils._daemon_file import build_daemon_file
 from ..plugin_utils._node_action import NodeAction, OldPythonError
+from ..plugin_utils._variables import Variables
 
 
 class ActionModule(NodeAction):
-    def act(self) -> Result:
-        daemon = self.memo.once("daemon", _packed_daemon)
-        implementation = self.variables["shared_port_implementation"]
+    def act(self, given: Variables) -> Result:
+        program, version = self.cache.once("daemon", _packed_daemon)
+        request = Request(
+            state=self._task.args["state"],
+            condor_config=given.poolnet_condor_config,
+            program=program,
+            version=version,
+            implementation=given.shared_port_implementation,
+            port=given.poolnet_port,
+            max_waiting=given.shared_port_max_waiting,
+            metrics_file=given.shared_port_metrics_file,
+            restart=given.shared_port_restart,
+            timeout=given.shared_port_timeout,
+            allow_unguarded_swap=given.shared_port_allow_unguarded_swap,
+        )
         try:
-            return self.on_node(
-                "_shared_port",
-                state=self.state,
-                **daemon,
-                implementation=implementation,
-                port=self.variables["poolnet_port"],
-                max_waiting=self.variables["shared_port_max_waiting"],
-                metrics_file=self.variables["shared_port_metrics_file"],
-                restart=self.variables["shared_port_restart"],
-            )
+            return self.converge("_shared_port", request, Result)
         except OldPythonError as error:
-            if implementation == "python":
+            if request["implementation"] == "python":
                 raise
-            return {
-                "notes": [f"The stock daemon serves here, because {error}"],
-                "implementation": "stock",
-                "staged": False,
-                "pending_restart": [],
-            }
+            self.notes.append(f"The stock daemon serves here, because {error}")
+            return Result(implementation="stock", staged=False, pending_restart=[])
 
 
-def _packed_daemon() -> dict[str, str]:
+def _packed_daemon() -> list[str]:
     content, version = build_daemon_file()
-    return {"program": base64.b64encode(zlib.compress(content)).decode(), "version": version}
+    return [base64.b64encode(zlib.compress(content)).decode(), version]

@@ -1,57 +1,64 @@
 # GNU General Public License v3.0+ (see COPYING)
 """Gives a play its hosts and its batches, which cannot come from inventory variables."""
 
-# ruff: noqa: E402 - Ansible wants a plugin's documentation above its imports
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 name: _rollout
-short_description: Private. Give a play the hosts or the batches that the preflight chose
-description:
-  - Private to this collection's roles and playbooks. It may change in any release.
+short_description: Private. Give a play its hosts or its batches
+description: Private to this collection. It may change in any release.
 options:
-  _terms:
-    description: V(hosts) or V(batches).
-    type: list
-    elements: str
-    required: true
-author:
-  - The poolnet.htcondor maintainers (!UNKNOWN)
-"""
-
-EXAMPLES = r"""
-# Use the roles and playbooks.
+  _terms: {description: "V(members), V(sample), V(hosts), V(batches) or V(missed).", type: list}
+  checked: {description: The fact of localhost that holds the preflight's result., type: str}
+  reached: {description: The fact of localhost that lists the hosts that answered., type: str}
+author: The poolnet.htcondor maintainers (!UNKNOWN)
 """
 
 from typing import Any
 
-from ansible import context
 from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
-from ..plugin_utils._memo import PLAYBOOK, Memo
+from ..plugin_utils._internals import is_only_listing, registered
 from ..plugin_utils._pool import all_hosts, group_names, members_of
+from ..plugin_utils._rollout import Checked, as_pattern, batch_sizes, held_back, sampled
 from ..plugin_utils._variables import Variables
 
 
 class LookupModule(LookupBase):
-    def run(self, terms: list[str], variables: Any = None, **_options: object) -> list[str]:  # noqa: ANN401
-        rollout = Memo(PLAYBOOK).once("rollout", lambda: _for_listing(variables))
-        if terms == ["batches"]:
-            return rollout["batches"]
-        # With a comma in it, a pattern is split at nothing else: a name may hold a space.
-        return [",".join(rollout["hosts"]) + "," if rollout["hosts"] else "!all"]
-
-
-def _for_listing(variables: Any) -> dict[str, list[str]]:  # noqa: ANN401
-    """--list-hosts and its like run no play, and see no inventory variable."""
-    if not any(map(context.CLIARGS.get, ("listhosts", "listtasks", "listtags", "syntax"))):
+    def run(self, terms: list[str], variables: Any = None, **facts: str) -> list[Any]:  # noqa: ANN401
+        if is_only_listing():  # No play runs, and no inventory variable is seen.
+            groups = variables["groups"]
+            members = members_of(group_names(Variables("all", variables), groups), groups)
+            return [1] if terms == ["batches"] else [as_pattern(all_hosts(members))]
         if not variables["groups"]["all"]:  # Ansible only warns, and cron would take it for health.
             raise AnsibleLookupError("The inventory has no hosts, or was not read. Check -i.")
-        raise AnsibleLookupError(
-            "The check of the inventory was skipped. Use --tags, not --start-at-task, and do not"
-            " skip the tag always."
-        )
-    known, groups = Variables("all", variables), variables["groups"]
-    members = members_of(group_names(known, groups), groups)
-    return {"hosts": all_hosts(members), "batches": known["poolnet_batches"]}
+        checked: Checked = registered(variables, "localhost", facts["checked"])
+        if not checked:
+            raise AnsibleLookupError(
+                "The check of the inventory was skipped. Use --tags, not --start-at-task, and do"
+                " not skip the tag always."
+            )
+        hosts = checked["hosts"]
+        if terms == ["members"]:
+            return [as_pattern(hosts)]
+        if terms == ["sample"]:
+            return [as_pattern(sampled(hosts, checked["sample"]))]
+        reached = set(registered(variables, "localhost", facts["reached"]))
+        held = [] if variables["ansible_check_mode"] else held_back(hosts, reached)
+        if terms == ["missed"]:
+            return _missed(set(hosts) - set(variables["ansible_play_hosts"]), held)
+        taken = {host: kind for host, kind in hosts.items() if host in reached and host not in held}
+        if terms == ["hosts"]:
+            return [as_pattern(taken)]
+        return [0] if variables["ansible_check_mode"] else batch_sizes(taken, checked["batches"])
+
+
+def _missed(lost: set[str], held: list[str]) -> list[str]:
+    lines = [f"Not finished, so run again for: {','.join(sorted(lost))}"] if lost else []
+    lines += [
+        f"{host} was left alone: it is the only central manager that answers. To change it all the"
+        f" same, add --limit {host}."
+        for host in held
+    ]
+    return lines or ["No host was missed."]

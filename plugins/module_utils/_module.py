@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import signal
 from collections.abc import Callable, Mapping
@@ -18,9 +19,11 @@ from ._node.lock import one_at_a_time
 Request = TypeVar("Request")
 
 
-def run_as_root(
-    module: AnsibleModule, work: Callable[[Request, Changes], Mapping[str, object]]
-) -> None:
+def run_as_root(work: Callable[[Request, Changes], Mapping[str, object]]) -> None:
+    # The action of the same name has checked the request. It is too large for the node's log.
+    spec = {"request": {"type": "str", "required": True, "no_log": True}}
+    module = AnsibleModule(spec, supports_check_mode=True)
+    request = json.loads(module.params["request"])
     changes = Changes(check_mode=module.check_mode)
     label_files_with(module)
     # A dropped SSH session must not stop us between a change and its undoing.
@@ -28,9 +31,9 @@ def run_as_root(
     try:
         if os.geteuid() != 0:
             raise NodeError("this needs root: connect as root, or let Ansible use become.")
-        use_config_file(module.params.get("condor_config"))
+        use_config_file(request["condor_config"])
         with one_at_a_time():
-            result = work(cast("Request", module.params), changes)
+            result = work(cast("Request", request), changes)
     except (NodeError, ConfigError, OSError) as error:
         module.fail_json(msg=str(error), changed=bool(changes.made), notes=changes.notes)
     module.exit_json(

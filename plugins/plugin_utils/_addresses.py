@@ -6,11 +6,11 @@ import socket
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 
+from ..module_utils._text import name_a_few
 from ._values import hosts
 from ._variables import InputError, Variables
 
 Addresses = dict[str, list[str]]  # the networks of each host, or of each entry
-_NAMED_AT_MOST = 10
 
 
 def read_addresses(members: Iterable[Variables], *, has_peers: bool) -> Addresses:
@@ -27,9 +27,8 @@ def read_addresses(members: Iterable[Variables], *, has_peers: bool) -> Addresse
         if has_peers and addresses[host] and all(map(_is_loopback, addresses[host])):
             problems.append(f"{host}: {source}: {entries[0]} is loopback, which no peer would see.")
     if problems:
-        more = f" ({len(problems)} in all)" if problems[_NAMED_AT_MOST:] else ""
         fix = "Set poolnet_addresses to the addresses that the host has in the pool."
-        raise InputError(f"{' '.join(problems[:_NAMED_AT_MOST])}{more} {fix}")
+        raise InputError(f"{name_a_few(problems, 10, ' ')} {fix}")
     return addresses
 
 
@@ -52,7 +51,7 @@ def _written_addresses(variables: Variables) -> tuple[str, list[str]]:
     try:
         return "its name", hosts([variables.host])
     except ValueError as error:
-        raise InputError(f"{variables.host}: its name: {error}. Set poolnet_addresses.") from None
+        raise InputError(f"its name: {error}. Set poolnet_addresses.", variables.host) from None
 
 
 def _look_up(name: str) -> list[str]:

@@ -10,7 +10,7 @@ from ..module_utils._condor.layout import DEFAULT_PORT
 from ..module_utils._pool_firewall.interface import POOL_PORT
 from ..module_utils._pool_firewall.rules import without_overlap
 from ._flows import admission
-from ._pool import Pool
+from ._pool import Pool, kinds_of
 from ._variables import Variables
 
 _COLUMNS = ("Purpose", "Protocol", "Ports", "From", "To", "From addresses", "To addresses")
@@ -21,9 +21,10 @@ def flow_rows(hosts: Iterable[Variables], pool: Pool) -> list[Row]:
     """One row for each flow, kind of caller and kind of host. It holds no text of the user's."""
     destinations: dict[tuple[Row, Row], list[str]] = {}
     for variables in hosts:
-        kinds, flows, sets = admission(variables, pool)
+        kinds = kinds_of(variables.source, pool.group_names)
+        flows, sets = admission(variables, kinds, pool)
         own = pool.addresses(kinds[0])[variables.host]
-        port = str(variables["poolnet_port"] or DEFAULT_PORT)
+        port = str(variables.poolnet_port or DEFAULT_PORT)
         for flow in flows:
             for caller, networks in sets[flow.peers].items():
                 ports = port if flow.ports == POOL_PORT else flow.ports

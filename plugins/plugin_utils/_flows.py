@@ -28,24 +28,22 @@ class Flow(NamedTuple):
 class Admission(NamedTuple):
     """What one host admits."""
 
-    kinds: list[str]
     flows: list[Flow]
     sets: dict[str, dict[str, list[str]]]  # for each set, the networks of each kind of caller
 
 
-def admission(variables: Variables, pool: Pool) -> Admission:
-    kinds = pool.kinds_of(variables)
+def admission(variables: Variables, kinds: list[str], pool: Pool) -> Admission:
     flows = [Flow("HTCondor's shared port", "tcp", POOL_PORT, "pool")]
 
-    def add(purpose: str, variable: str, peers: str) -> None:
-        flows.extend(Flow(purpose, "tcp", ports, peers) for ports in variables[variable])
+    def add(purpose: str, ranges: list[str], peers: str) -> None:
+        flows.extend(Flow(purpose, "tcp", ports, peers) for ports in ranges)
 
-    add("IN_LOWPORT to IN_HIGHPORT", "pool_firewall_inbound_ports", "pool")
+    add("IN_LOWPORT to IN_HIGHPORT", variables.pool_firewall_inbound_ports, "pool")
     if "worker" in kinds:
-        add("MPI between workers", "pool_firewall_mpi_ports", "workers")
+        add("MPI between workers", variables.pool_firewall_mpi_ports, "workers")
     if "central_manager" in kinds:
-        add("High availability", "pool_firewall_ha_ports", "managers")
-        if variables["pool_firewall_collector_udp"]:
+        add("High availability", variables.pool_firewall_ha_ports, "managers")
+        if variables.pool_firewall_collector_udp:
             flows.append(Flow("Collector updates over UDP", "udp", POOL_PORT, "pool"))
     callers = {
         "pool": [*dict.fromkeys(each for kind in kinds for each in _CALLERS[kind]), _TRUSTED],
@@ -61,4 +59,4 @@ def admission(variables: Variables, pool: Pool) -> Admission:
 
     used = dict.fromkeys(flow.peers for flow in flows)
     sets = {name: {caller: networks(caller) for caller in callers[name]} for name in used}
-    return Admission(kinds, flows, sets)
+    return Admission(flows, sets)

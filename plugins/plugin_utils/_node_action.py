@@ -1,17 +1,22 @@
-"""The frame of the private actions that run a module on a node."""
+"""What the private actions share that run a module on a node."""
 
 from __future__ import annotations
 
+import contextlib
+import json
 import re
 import shlex
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, TypedDict, cast
 
-from ansible import constants
-from ansible.errors import AnsibleError
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
-from ._action import PoolAction, Result
-from ._story import as_diff, describe
+from ..module_utils._node.changes import Change
+from ._action import PoolAction
+from ._internals import TaskVars
+from ._summary import as_diff, describe
 from ._values import switch
+from ._variables import Value
 
 _OLDEST_PYTHON = (3, 9)
 _NEEDS_TERMINAL = "must have a tty"  # sudo, with requiretty
@@ -19,50 +24,70 @@ _NEEDS_TERMINAL = "must have a tty"  # sudo, with requiretty
 _FOR_ANSIBLE = ("ansible_facts", "warnings", "deprecations")
 
 
-class OldPythonError(Exception):
+class _Account(TypedDict):
+    """What a private module returns beside its own result."""
+
+    changes: list[Change]
+    notes: list[str]
+
+
+class ModuleError(Exception):
+    def __init__(self, message: str, result: Mapping[str, object] | None = None) -> None:
+        super().__init__(message)
+        self.result = dict(result or {})
+
+
+class OldPythonError(ModuleError):
     """The node's Python cannot run our modules."""
 
 
 class NodeAction(PoolAction):
     _requires_connection = True
 
-    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> Result:
-        self._for_ansible: Result = {}
+    def run(self, tmp: str | None = None, task_vars: TaskVars | None = None) -> dict[str, object]:
+        self.notes: list[str] = []
+        self._changes: list[Change] = []
+        self._for_ansible: TaskVars = {}
         self._chose_pipelining = False
         try:
             result = super().run(tmp, task_vars)
-        except OldPythonError as error:
-            result = {"failed": True, "msg": f"{self.variables.host}: {error}"}
+        except ModuleError as error:
+            result = error.result | {"failed": True, "msg": f"{self.host}: {error}"}
         finally:
-            self._remove_tmp_path(self._connection._shell.tmpdir)  # type: ignore[no-untyped-call]  # noqa: SLF001
-        if "changes" in result:
-            if self._task.diff:  # Else the controller would hold every host's files to the end.
-                result["diff"] = list(map(as_diff, result["changes"]))
-            is_done = not self._task.check_mode
-            result["changes"] = [describe(each, is_done=is_done) for each in result["changes"]]
-        return self._for_ansible | result
+            self.remove_remote_folder()
+        told = [describe(each, is_done=not self._task.check_mode) for each in self._changes]
+        if self._task.diff:  # Else the controller would hold every host's files to the end.
+            result["diff"] = list(map(as_diff, self._changes))
+        account = {"changed": bool(told), "changes": told, "notes": self.notes}
+        return self._for_ansible | account | result
 
-    @property
-    def state(self) -> str:
-        return str(self._task.args.get("state", "present"))
+    def converge(self, module: str, request: Mapping[str, object], _kind: type[Value]) -> Value:
+        """Run a private module. Its changes and notes become the task's."""
+        result = self.call(module, {"request": json.dumps(request)}, dict)
+        account = cast("_Account", {key: result.pop(key) for key in ("changes", "notes")})
+        self._changes += account["changes"]
+        self.notes += account["notes"]
+        del result["changed"]
+        return cast("Value", result)
 
-    def on_node(self, module: str, **arguments: object) -> Result:
+    def call(self, module: str, arguments: Mapping[str, object], _kind: type[Value]) -> Value:
+        """Run a module, and return its result, or raise ModuleError."""
         self._prefer_pipelining()
         result = self._execute(f"poolnet.htcondor.{module}", arguments)
         result.pop("invocation", None)
         self._for_ansible |= {key: result.pop(key) for key in _FOR_ANSIBLE if key in result}
-        if result.get("failed") and result.keys() & {"notes", "probes"}:
-            result["msg"] = f"{self._node}: {result['msg']}"
-        elif result.get("failed"):  # It may never have reached our own code.
-            self._require_recent_python()
-        return result
+        if result.get("failed"):
+            with contextlib.suppress(AnsibleConnectionFailure):
+                self._require_recent_python()
+            raise ModuleError(result.get("msg", "The module failed."), result)
+        return cast("Value", result)
 
     @property
     def _node(self) -> str:
-        return str(self._task.delegate_to or self.variables.host)
+        return str(self._task.delegate_to or self.host)
 
-    def _execute(self, module: str, arguments: Result) -> Result:
-        def attempt() -> Result:
+    def _execute(self, module: str, arguments: Mapping[str, object]) -> dict[str, Any]:
+        def attempt() -> dict[str, Any]:
             return dict(self._execute_module(module, dict(arguments), task_vars=self.task_vars))
 
         try:
@@ -77,24 +102,18 @@ class NodeAction(PoolAction):
     def _prefer_pipelining(self) -> None:
         """One SSH command for a module in place of six, unless the user has said either way."""
         connection = self._connection
-        if self._chose_pipelining or connection.transport != "ssh":
-            return
         if (
-            connection.get_option("pipelining")
+            self._chose_pipelining
+            or connection.transport != "ssh"
+            or connection.get_option("pipelining")
             or getattr(connection.become, "name", "sudo") != "sudo"
+            or self.is_pipelining_configured()
         ):
             return
-        _value, origin = constants.config.get_config_value_and_origin(
-            "pipelining",
-            plugin_type="connection",
-            plugin_name=connection._load_name,  # noqa: SLF001
-        )
         # Not the task's variables, to which Ansible has added the default.
         written = self.variables_of(self._node)
-        said = (
-            written.read(f"ansible_{name}", switch) for name in ("pipelining", "ssh_pipelining")
-        )
-        if origin == "default" and all(each is None for each in said):
+        names = ("ansible_pipelining", "ansible_ssh_pipelining")
+        if all(written.read(name, switch) is None for name in names):
             self._chose_pipelining = True
             connection.set_option("pipelining", True)
 
@@ -112,8 +131,7 @@ class NodeAction(PoolAction):
             or self.variables_of(self._node).read("ansible_python_interpreter", str)
             or "python3"
         )
-        command = shlex.join([*shlex.split(python), "-V"])
-        answer = self._low_level_execute_command(command)  # type: ignore[no-untyped-call]
+        answer = self._low_level_execute_command(shlex.join([*shlex.split(python), "-V"]))
         found = re.search(r"Python (\d+)\.(\d+)", answer["stdout"] + answer["stderr"])
         if found and (int(found[1]), int(found[2])) < _OLDEST_PYTHON:
             raise OldPythonError(

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict, cast
 
 from ..module_utils._cedar.sinful import find_sinful
 from ..module_utils._ports import split_host_port
+from ..module_utils._probe.interface import Probe, Request, Result
 from ..module_utils._probe.prober import ANSWERED
-from ._action import Result
-from ._node_action import NodeAction
+from ._node_action import ModuleError, NodeAction, OldPythonError
 from ._pool import Members, servers_of
 from ._variables import InputError
 
 BEHIND_CCB = "ccb"
-Path = dict[str, str]
+Path = dict[str, str]  # its outcome, and unless that is good the address and the meaning
 _KINDS = {"schedd": "submit", "collector": "central_manager"}
 
 
@@ -22,6 +22,11 @@ class Callee(NamedTuple):
     host: str
     daemon: str
     advertised: Mapping[str, str]  # the address of each of its daemons, if it could be asked
+
+
+class Probed(TypedDict):
+    paths: dict[str, Path]  # by the host that was called
+    unchecked: list[str]
 
 
 def server_daemons(members: Members) -> dict[str, str]:
@@ -37,8 +42,26 @@ def needed_paths(caller: str, members: Members) -> list[tuple[str, str]]:
 
 
 class PathAction(NodeAction):
-    def probe(self, callees: Sequence[Callee]) -> Result:
-        """The `paths` from the node to these hosts, and what is `unchecked`."""
+    def handoff(
+        self, condor_config: str | None, peers: Sequence[str] = (), *, collectors: bool = False
+    ) -> Result:
+        """A probe that gets no answer fails the module, but is a result here."""
+        request = Request(
+            condor_config=condor_config,
+            peers=list(peers),
+            endpoints=[],
+            collectors=collectors,
+            timeout=self.given.pool_smoke_timeout,
+        )
+        try:
+            return {**self.call("handoff", request, Result), "failed": False}
+        except OldPythonError:
+            raise
+        except ModuleError as error:
+            nothing = Result(failed=True, msg=str(error), probes=[], collectors=[], unchecked=[])
+            return cast("Result", nothing | error.result)
+
+    def probe(self, callees: Sequence[Callee], condor_config: str | None) -> Probed:
         addresses, unchecked = {}, []
         for host, daemon, advertised in callees:
             if address := advertised.get(daemon) or advertised.get("master"):
@@ -49,32 +72,30 @@ class PathAction(NodeAction):
                 except InputError:
                     unchecked.append(f"The path to {host}: set poolnet_addresses on every host.")
         if not addresses:
-            return {"paths": {}, "unchecked": unchecked}
-        timeout = self.variables["pool_smoke_timeout"]
-        result = self.on_node("handoff", peers=list(addresses.values()), timeout=timeout)
-        if "probes" not in result:
-            return {"paths": {}, "unchecked": [f"Paths to other hosts: {result.get('msg')}"]}
-        paths = outcomes(addresses, result["probes"])
+            return Probed(paths={}, unchecked=unchecked)
+        found = self.handoff(condor_config, list(addresses.values()))
+        paths = outcomes(addresses, found["probes"])
+        if not paths:
+            return Probed(paths={}, unchecked=[f"Paths to other hosts: {found['msg']}"])
         if missed := [host for host in addresses if host not in paths]:
             unchecked.append(
                 f"Paths to other hosts: {len(missed):,} not probed, such as that to {missed[0]}."
                 " A higher pool_smoke_timeout gives more time."
             )
-        return {"paths": paths, "unchecked": unchecked}
+        return Probed(paths=paths, unchecked=unchecked)
 
 
-def outcomes(addresses: Mapping[str, str], probes: Sequence[Mapping[str, Any]]) -> dict[str, Path]:
+def outcomes(addresses: Mapping[str, str], probes: Sequence[Probe]) -> dict[str, Path]:
     """For each host, the worst of the handoff module's probes of it."""
-    worst: dict[str, Mapping[str, Any]] = {}
+    worst: dict[str, Probe] = {}
     for probe in sorted(probes, key=lambda each: each["outcome"] != ANSWERED):
         worst[probe["advertised"]] = worst[split_host_port(probe["address"])[0]] = probe
     paths = {}
     for host, address in addresses.items():
         if found := worst.get(address):
-            said = (
-                ("outcome",) if found["outcome"] == ANSWERED else ("outcome", "address", "meaning")
-            )
-            paths[host] = {key: found[key] for key in said}
+            paths[host] = {"outcome": found["outcome"]}
+            if found["outcome"] != ANSWERED:
+                paths[host] |= {"address": found["address"], "meaning": found["meaning"]}
         elif (sinful := find_sinful(address)) and sinful.is_behind_ccb:
             paths[host] = {"outcome": BEHIND_CCB}
     return paths

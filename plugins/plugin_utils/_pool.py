@@ -9,9 +9,10 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Callable, Mapping
+from typing import cast
 
 from ._addresses import Addresses, is_name, read_addresses, resolve
-from ._memo import Memo
+from ._cache import Cache
 from ._variables import InputError, Variables
 
 KINDS = ("worker", "submit", "central_manager")  # in the order of a rollout
@@ -25,21 +26,18 @@ class Pool:
         variables: Variables,
         groups: Groups,
         variables_of: Callable[[str], Variables],
-        memo: Memo,
+        cache: Cache,
     ) -> None:
-        self._variables_of, self._memo = variables_of, memo
+        self._variables_of, self._cache = variables_of, cache
         self.group_names = group_names(variables, groups)
         self.members = members_of(self.group_names, groups)
         self._key = " ".join(self.group_names.values())
         self._networks: dict[str, list[str]] = {}
-        self.size = memo.once(f"size {self._key}", lambda: self._count(variables.host, groups))
-
-    def kinds_of(self, variables: Variables) -> list[str]:
-        return kinds_of(variables, self.group_names)
+        self.size = cache.once(f"size {self._key}", lambda: self._count(variables.host, groups))
 
     def addresses(self, kind: str) -> Addresses:
         members = map(self._variables_of, self.members[kind])
-        return self._memo.once(
+        return self._cache.once(
             f"addresses {kind} {self._key}",
             lambda: read_addresses(members, has_peers=self.size > 1),
         )
@@ -53,15 +51,16 @@ class Pool:
 
     def networks_in(self, variables: Variables, name: str) -> list[str]:
         """A variable's networks. Every host gets the same answer for a name."""
-        entries: list[str] = variables[name]
+        entries: list[str] = getattr(variables, name)
         if not any(map(is_name, entries)):
             return entries
-        resolved = self._memo.once(f"resolve {entries}", lambda: resolve(entries))
+        resolved = self._cache.once(f"resolve {entries}", lambda: resolve(entries))
         for entry, networks in resolved.items():
             if not networks:
                 raise InputError(
-                    f"{variables.host}: {name}: {entry} does not resolve on the controller."
-                    " Correct it, or give its address."
+                    f"{name}: {entry} does not resolve on the controller. Correct it, or give its"
+                    " address.",
+                    variables.host,
                 )
         return [network for networks in resolved.values() for network in networks]
 
@@ -76,8 +75,9 @@ class Pool:
             if near or name != kind:
                 hint = f" Did you mean {others[near[0]]}?" if near else ""
                 raise InputError(
-                    f"{host}: poolnet_{kind}_group: the inventory has no group {name}.{hint}"
-                    f" Set that variable, or add an empty group {name}."
+                    f"poolnet_{kind}_group: the inventory has no group {name}.{hint}"
+                    f" Set that variable, or add an empty group {name}.",
+                    host,
                 )
         if size := len(all_hosts(self.members)):
             return size
@@ -90,7 +90,7 @@ def group_names(variables: Variables, groups: Groups) -> dict[str, str]:
     """The group of each kind. Ansible may or may not have turned its hyphens into underscores."""
     names = {}
     for kind in KINDS:
-        name = variables[f"poolnet_{kind}_group"]
+        name: str = getattr(variables, f"poolnet_{kind}_group")
         spellings = (name, name.replace("-", "_"), name.replace("_", "-"))
         names[kind] = next((each for each in spellings if each in groups), name)
     return names
@@ -100,14 +100,15 @@ def members_of(names: Mapping[str, str], groups: Groups) -> Members:
     return {kind: groups.get(name, []) for kind, name in names.items()}
 
 
-def kinds_of(variables: Variables, names: Mapping[str, str]) -> list[str]:
-    return [kind for kind in KINDS if variables.is_in(names[kind])]
+def kinds_of(host_variables: Mapping[str, object], names: Mapping[str, str]) -> list[str]:
+    groups = {"all", *cast("list[str]", host_variables["group_names"])}
+    return [kind for kind in KINDS if names[kind] in groups]
 
 
-def all_hosts(members: Members) -> list[str]:
-    """In the order of a rollout. A host of several kinds takes its turn with the last of them."""
-    turns = {host: turn for turn, kind in enumerate(KINDS) for host in members[kind]}
-    return sorted(turns, key=turns.__getitem__)
+def all_hosts(members: Members) -> dict[str, str]:
+    """Each host with its kind, in the order of a rollout. Of several kinds, the last counts."""
+    kinds = {host: kind for kind in KINDS for host in members[kind]}
+    return dict(sorted(kinds.items(), key=lambda pair: KINDS.index(pair[1])))
 
 
 def servers_of(members: Members) -> list[str]:

@@ -7,7 +7,7 @@ import functools
 import re
 from typing import NamedTuple
 
-from ._variables import READERS
+from ._variables import SPECS
 
 _PREFIX = re.compile("poolnet_|shared_port_|pool_(firewall|health|smoke|sysctl)_")
 # HTCondor has settings that begin so, and a role that installs it may have them as variables.
@@ -21,20 +21,24 @@ class Guess(NamedTuple):
 
 @functools.cache
 def probably_meant(written: str) -> Guess | None:
-    if written in READERS or written.startswith("_"):
+    if written in SPECS or written.startswith("_"):
         return None
     name = written.lower().replace("-", "_")
     prefix, rest = _split(name)
-    siblings = {_split(each)[1]: each for each in READERS if _split(each)[0] == prefix}
-    if near := difflib.get_close_matches(rest, siblings, 1, 0.75):
-        return Guess(siblings[near[0]], is_certain=True)
-    if near := difflib.get_close_matches(name, READERS.keys() - siblings.values(), 1, 0.9):
+    near = difflib.get_close_matches(name, SPECS, 1, 0 if prefix else 0.9)
+    if near and _is_typo(name, near[0]):
         return Guess(near[0], is_certain=True)
     if prefix in {"", _SHARED_PREFIX}:
         return None
-    if cousin := next((each for each in READERS if _split(each)[1] == rest), None):
+    if cousin := next((each for each in SPECS if _split(each)[1] == rest), None):
         return Guess(cousin, is_certain=True)
-    return Guess(difflib.get_close_matches(name, READERS, 1, 0)[0], is_certain=False)
+    return Guess(near[0], is_certain=False)
+
+
+def _is_typo(name: str, ours: str) -> bool:
+    """A few wrong letters are a typo. One more word, such as `gpu`, makes the user's own name."""
+    wrong_letters = sum(step[0] != " " for step in difflib.ndiff(name, ours))
+    return wrong_letters <= 3 and not set(name.split("_")) > set(ours.split("_"))
 
 
 def _split(name: str) -> tuple[str, str]:

@@ -6,6 +6,7 @@ import functools
 import ipaddress
 import re
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 
 from ansible.module_utils.parsing.convert_bool import boolean
 
@@ -13,12 +14,14 @@ from ..module_utils._pool_health.logs.stamps import parse_duration
 from ..module_utils._pool_sysctl.model import PORT_RANGE, RESERVED_PORTS
 from ..module_utils._pool_sysctl.plan import CONDOR_DEFAULTS
 from ..module_utils._ports import Ports, condense, expand, split_host_port
+from ._internals import decrypted
 
 MAX_ITEMS = 20000
 _HOST_NAME = re.compile(r"(?![0-9.]*$)\w[\w-]{0,62}(\.\w[\w-]{0,62})*\.?", re.ASCII)
 
 
 def text(value: object) -> str:
+    value = decrypted(value)
     if isinstance(value, bool) or not isinstance(value, (str, int, float)):
         raise ValueError(f"{value!r} must be a single word or number")
     return str(value).strip()
@@ -57,6 +60,7 @@ def choice(*words: str) -> Callable[[object], str]:
 
 def items(value: object, separators: str = r"[,\s]+") -> list[str]:
     """A list, whose entries may themselves be lists in a string."""
+    value = decrypted(value)
     entries = value if isinstance(value, Sequence) and not isinstance(value, str) else [value]
     found = [part.strip() for entry in entries for part in re.split(separators, text(entry))]
     if len(found) > MAX_ITEMS:
@@ -94,6 +98,10 @@ def path(value: object) -> str:
     if not re.fullmatch(r"(/[\w.+-]+)+", text(value), re.ASCII):
         raise ValueError(f"{value!r} must be an absolute path of letters, digits and . _ + -")
     return text(value)
+
+
+def folder(value: object) -> Path:
+    return Path(text(value)).expanduser()
 
 
 def chain(value: object) -> str:

@@ -1,98 +1,105 @@
-"""A host's variables, checked and in normal form. The roles' argument specs hold the defaults."""
+"""A host's variables, checked, typed and in normal form. meta/variables.yml has the defaults."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Generic, Literal, TypeVar, cast
 
 import yaml
 from ansible.errors import AnsibleError
 
-from ..module_utils._pool_health.findings import FAIL_ON
 from . import _values as values
+from ._internals import decrypted
 
-_ROLES = Path(__file__).resolve().parents[2] / "roles"
-READERS: dict[str, Callable[[object], Any]] = {
-    "poolnet_addresses": values.hosts,
-    "poolnet_batches": values.batches,
-    "poolnet_central_manager_group": values.text,
-    "poolnet_nat_idle_timeout": values.number(2, 65534),
-    "poolnet_pool_size": values.number(1, 1_000_000),
-    "poolnet_port": values.number(1, 65535),
-    "poolnet_running_jobs": values.number(1, 1_000_000),
-    "poolnet_submit_group": values.text,
-    "poolnet_trusted_networks": values.hosts,
-    "poolnet_worker_group": values.text,
-    "pool_firewall_action": values.choice("drop", "reject"),
-    "pool_firewall_allow_cut_off": values.switch,
-    "pool_firewall_backend": values.choice("auto", "firewalld", "ufw", "nftables", "iptables"),
-    "pool_firewall_chain": values.chain,
-    "pool_firewall_collector_udp": values.switch,
-    "pool_firewall_export_folder": values.text,
-    "pool_firewall_ha_ports": values.port_ranges,
-    "pool_firewall_inbound_ports": values.port_ranges,
-    "pool_firewall_mpi_ports": values.port_ranges,
-    "pool_firewall_rollback_seconds": values.number(10, 3600),
-    "pool_firewall_submit_networks": values.hosts,
-    "pool_firewall_worker_networks": values.hosts,
-    "pool_health_fail_on": values.choice(*FAIL_ON),
-    "pool_health_report_folder": values.text,
-    "pool_health_sample": values.host_count,
-    "pool_health_since": values.duration,
-    "pool_smoke_timeout": values.number(1, 300),
-    "pool_sysctl_overrides": values.overrides,
-    "pool_sysctl_reserved_ports": values.port_ranges,
-    "shared_port_implementation": values.choice("auto", "python", "stock"),
-    "shared_port_max_waiting": values.number(0, 1_000_000),
-    "shared_port_metrics_file": values.path,
-    "shared_port_restart": values.switch,
-}
+Value = TypeVar("Value")
+_FILE = Path(__file__).resolve().parents[2] / "meta/variables.yml"
+SPECS = yaml.safe_load(_FILE.read_text("utf-8"))
 
 
 class InputError(Exception):
     """Something that the user wrote cannot be used. The message says where, and the fix."""
 
-
-def _read_defaults() -> dict[str, object]:
-    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    defaults = {}
-    for file in _ROLES.glob("*/meta/argument_specs.yml"):
-        specs = yaml.load(file.read_text("utf-8"), loader)["argument_specs"]  # noqa: S506
-        for name, option in specs["main"]["options"].items():
-            defaults[name] = option.get("default")
-    return defaults
+    def __init__(self, problem: str, host: str = "") -> None:
+        super().__init__(f"{host}: {problem}" if host else problem)
+        self.problem, self.host = problem, host
 
 
-_DEFAULTS = _read_defaults()  # on import, which comes before Ansible forks for each host
+class _Variable(Generic[Value]):
+    """Without a reader, it takes one of its spec's choices."""
+
+    def __init__(self, reader: Callable[[object], Value] | None = None) -> None:
+        self._reader = reader
+
+    def __set_name__(self, _owner: type, name: str) -> None:
+        self._name = name
+        self._read = self._reader or values.choice(*SPECS[name]["choices"])
+
+    def __get__(self, variables: Variables, _owner: type) -> Value:
+        default = SPECS[self._name].get("default")
+        return cast("Value", variables.read(self._name, self._read, default))
 
 
 class Variables:
+    """Read from a task's arguments, or with `template` from a host's raw variables."""
+
+    poolnet_addresses = _Variable["list[str] | None"](values.hosts)
+    poolnet_batches = _Variable(values.batches)
+    poolnet_central_manager_group = _Variable(values.text)
+    poolnet_condor_config = _Variable["str | None"](values.path)
+    poolnet_nat_idle_timeout = _Variable["int | None"](values.number(2, 65534))
+    poolnet_pool_size = _Variable["int | None"](values.number(1, 1_000_000))
+    poolnet_port = _Variable["int | None"](values.number(1, 65535))
+    poolnet_running_jobs = _Variable["int | None"](values.number(1, 1_000_000))
+    poolnet_submit_group = _Variable(values.text)
+    poolnet_trusted_networks = _Variable(values.hosts)
+    poolnet_worker_group = _Variable(values.text)
+    pool_firewall_action = _Variable[Literal["drop", "reject"]]()
+    pool_firewall_allow_cut_off = _Variable(values.switch)
+    pool_firewall_backend = _Variable[str]()
+    pool_firewall_chain = _Variable["str | None"](values.chain)
+    pool_firewall_collector_udp = _Variable(values.switch)
+    pool_firewall_export_folder = _Variable(values.folder)
+    pool_firewall_ha_ports = _Variable(values.port_ranges)
+    pool_firewall_inbound_ports = _Variable(values.port_ranges)
+    pool_firewall_mpi_ports = _Variable(values.port_ranges)
+    pool_firewall_rollback_seconds = _Variable(values.number(10, 3600))
+    pool_firewall_submit_networks = _Variable(values.hosts)
+    pool_firewall_worker_networks = _Variable(values.hosts)
+    pool_health_fail_on = _Variable[str]()
+    pool_health_report_folder = _Variable(values.folder)
+    pool_health_sample = _Variable(values.host_count)
+    pool_health_since = _Variable(values.duration)
+    pool_smoke_timeout = _Variable(values.number(1, 300))
+    pool_sysctl_overrides = _Variable(values.overrides)
+    pool_sysctl_reserved_ports = _Variable(values.port_ranges)
+    shared_port_allow_unguarded_swap = _Variable(values.switch)
+    shared_port_implementation = _Variable[Literal["auto", "python", "stock"]]()
+    shared_port_max_waiting = _Variable(values.number(0, 1_000_000))
+    shared_port_metrics_file = _Variable["str | None"](values.path)
+    shared_port_restart = _Variable(values.switch)
+    shared_port_timeout = _Variable(values.number(10, 3600))
+
     def __init__(
-        self, host: str, source: Mapping[str, Any], template: Callable[[Any], Any] = lambda v: v
+        self,
+        host: str,
+        source: Mapping[str, object],
+        template: Callable[[object], object] = lambda value: value,
     ) -> None:
-        self.host, self._source, self._template = host, source, template
+        self.host, self.source, self._template = host, source, template
 
-    def __getitem__(self, name: str) -> Any:  # noqa: ANN401 - each reader has a type of its own
-        """The value, else the default, else None."""
-        return self.read(name, READERS[name])
-
-    def read(self, name: str, reader: Callable[[object], Any]) -> Any:  # noqa: ANN401
+    def read(
+        self, name: str, reader: Callable[[object], Value], default: object = None
+    ) -> Value | None:
+        """A blank value counts as none."""
         try:
-            value = self._source.get(name)
-            value = value if _is_plain(value) else self._template(value)
+            value = self.source.get(name)
+            value = decrypted(value if _is_plain(value) else self._template(value))
             if value is None or (isinstance(value, str) and not value.strip()):
-                value = _DEFAULTS.get(name)
+                value = default
             return None if value is None else reader(value)
         except (ValueError, AnsibleError) as error:
-            raise InputError(f"{self.host}: {name}: {error}") from None
-
-    @property
-    def names(self) -> Iterable[str]:
-        return self._source.keys()
-
-    def is_in(self, group: str) -> bool:
-        return group == "all" or group in self._source["group_names"]
+            raise InputError(f"{name}: {error}", self.host) from None
 
 
 def _is_plain(value: object) -> bool:

@@ -3,7 +3,8 @@
 import re
 
 import pytest
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._variables import READERS
+import yaml
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._variables import SPECS
 from lab.playbooks import PROJECT
 from package.copies import COLLECTION
 from package.public import ROLES, entry_points
@@ -27,12 +28,18 @@ def test_each_entry_point_is_described(installed, role):
         assert all(each["description"] and each["type"] for each in entry["options"].values())
 
 
-def test_each_variable_that_its_actions_read_is_an_option(role):
-    actions = re.findall(rf"{COLLECTION}\.(_\w+):", "".join(tasks_of(role).values()))
-    source = "".join((PROJECT / f"plugins/action/{name}.py").read_text() for name in actions)
-    read = READERS.keys() & re.findall(r'"(\w+)"', source)
-    assert read
-    assert read <= entry_points(role)["main"]["options"].keys()
+def test_each_task_passes_the_variables_that_its_action_reads_and_no_others(role):
+    for task in yaml.safe_load(tasks_of(role)["main"]):
+        action = next(key for key in task if "." in key)
+        if not action.startswith(COLLECTION):
+            continue
+        source = (PROJECT / f"plugins/action/{action.rpartition('.')[2]}.py").read_text()
+        read = set(re.findall(r"\bgiven\.(\w+)", source))
+        if "self.pool" in source:
+            read |= {name for name in SPECS if name.endswith("_group")}
+        if "(PathAction)" in source:
+            read.add("pool_smoke_timeout")
+        assert SPECS.keys() & task[action] == read, action
 
 
 def test_the_examples_set_only_its_options(role):

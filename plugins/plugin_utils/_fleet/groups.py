@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...module_utils._pool_health.findings import RANK
+from ...module_utils._pool_health.interface import FindingResult, Headroom
 from ...module_utils._probe.prober import ANSWERED
 from ...module_utils._text import counted
 from .._paths import BEHIND_CCB
@@ -20,10 +21,10 @@ _NOUNS = {"central_manager": "central manager", "submit": "submit node", "worker
 
 class Group(NamedTuple):
     who: str
-    findings: dict[str, dict[str, Any]]  # by host
+    findings: dict[str, FindingResult]  # by host
 
     @property
-    def example(self) -> dict[str, Any]:
+    def example(self) -> FindingResult:
         return next(iter(self.findings.values()))
 
 
@@ -45,7 +46,7 @@ def who(report: Report, hosts: Iterable[str]) -> str:
 
 
 def finding_groups(report: Report) -> list[Group]:
-    alike: dict[tuple[str, str, str], dict[str, dict[str, Any]]] = {}
+    alike: dict[tuple[str, str, str], dict[str, FindingResult]] = {}
     for host, entry in report["hosts"].items():
         for each in entry["findings"]:
             alike.setdefault((each["severity"], each["id"], each["fix"]), {}).setdefault(host, each)
@@ -66,7 +67,8 @@ def matrix_rows(report: Report) -> list[Row]:
     hosts, servers = report["hosts"], report["servers"]
 
     def outcome(caller: str, callee: str) -> str:
-        return str(hosts.get(caller, {}).get("paths", {}).get(callee, {}).get("outcome", UNTESTED))
+        path = hosts[caller]["paths"].get(callee) if caller in hosts else None
+        return path["outcome"] if path else UNTESTED
 
     alike: dict[tuple[tuple[str, str] | None, ...], list[str]] = {}
     for host in hosts:
@@ -83,7 +85,7 @@ def matrix_rows(report: Report) -> list[Row]:
     return sorted(rows, key=lambda row: (not faults(row), -len(row.hosts)))
 
 
-def headrooms(report: Report) -> list[tuple[str, dict[str, Any]]]:
+def headrooms(report: Report) -> list[tuple[str, Headroom]]:
     """Each submit node's, the tightest first."""
     found = [(host, each["headroom"]) for host, each in report["hosts"].items() if each["headroom"]]
     return sorted(found, key=lambda pair: pair[1]["more_jobs"])

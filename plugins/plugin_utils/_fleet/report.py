@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple, TypedDict
 
 from ...module_utils._pool_health.findings import (
     CRITICAL,
@@ -16,16 +16,14 @@ from ...module_utils._pool_health.findings import (
     Finding,
     status_of,
 )
+from ...module_utils._pool_health.interface import FindingResult, Headroom, HealthResult, Status
 from ...module_utils._pool_health.logs.tally import printable
 from ...module_utils._probe.prober import ANSWERED, CLOSED, DROPPED, REFUSED, SILENT
 from ...module_utils._text import counted
-from .._paths import BEHIND_CCB, Path
+from .._paths import BEHIND_CCB, Path, Probed
 from .._pool import KINDS, Members, all_hosts, servers_of
 
-Report = dict[str, Any]
-Results = tuple[Mapping[str, Any], Mapping[str, Any]]  # of a host's diagnosis, and of its probes
 FORMAT = 1
-HOST_RESULT, PATHS_RESULT = "__pool_health_host", "__pool_health_paths"
 _PATH_FIXES = {
     DROPPED: "If the called host is up, a firewall drops the caller. Check that poolnet_addresses"
     " has every address of both, and run site.yml; flows.yml lists the flows for other firewalls.",
@@ -36,11 +34,53 @@ _PATH_FIXES = {
 }
 
 
-def build_report(members: Members, results: Mapping[str, Results], now: float) -> Report:
+class Diagnosis(TypedDict):
+    health: HealthResult | None
+    msg: str  # why there is none
+
+
+class HostResults(NamedTuple):
+    diagnosis: Diagnosis
+    probed: Probed
+    is_unreachable: bool = False
+
+
+class HostReport(TypedDict):
+    kinds: list[str]
+    findings: list[FindingResult]
+    unchecked: list[str]
+    headroom: Headroom | None
+    paths: dict[str, Path]
+    status: Status
+
+
+class Report(TypedDict):
+    format: int
+    generated: str
+    status: Status
+    counts: dict[str, int]
+    left_out: int
+    servers: list[str]
+    hosts: dict[str, HostReport]
+
+
+def as_diagnosis(registered: Mapping[str, Any]) -> Diagnosis:
+    """Where our action did not finish, Ansible has registered a result of its own."""
+    return Diagnosis(health=registered.get("health"), msg=registered.get("msg", "no result"))
+
+
+def host_results(own: Mapping[str, Any], paths: Mapping[str, Any]) -> HostResults:
+    why = f"Paths to other hosts: {printable(paths.get('msg', 'no result'))}"
+    probed = Probed(paths=paths.get("paths", {}), unchecked=paths.get("unchecked", [why]))
+    return HostResults(as_diagnosis(own), probed, own.get("unreachable", False))
+
+
+def build_report(members: Members, results: Mapping[str, HostResults], now: float) -> Report:
     of_kind = {kind: set(members[kind]) for kind in KINDS}
     hosts = {
-        host: _host([kind for kind in KINDS if host in of_kind[kind]], *found)
-        for host, found in results.items()
+        host: _host([kind for kind in KINDS if host in of_kind[kind]], results[host])
+        for host in all_hosts(members)
+        if host in results
     }
     _add_path_findings(hosts, set(servers_of(members)))
     for entry in hosts.values():
@@ -59,25 +99,21 @@ def build_report(members: Members, results: Mapping[str, Results], now: float) -
     }
 
 
-def _host(kinds: list[str], own: Mapping[str, Any], probed: Mapping[str, Any]) -> dict[str, Any]:
-    findings = list(own.get("findings", ()))
-    unchecked = [*own.get("unchecked", ()), *probed.get("unchecked", ())]
-    if "findings" not in own:
-        findings.append(_not_diagnosed(own).as_result())
-    elif "paths" not in probed:
-        unchecked.append(f"Paths to other hosts: {printable(str(probed.get('msg', 'no result')))}")
-    return {
-        "kinds": kinds,
-        "findings": findings,
-        "unchecked": unchecked,
-        "headroom": own.get("headroom"),
-        "paths": dict(probed.get("paths", {})),
-    }
+def _host(kinds: list[str], results: HostResults) -> HostReport:
+    health, probed = results.diagnosis["health"], results.probed
+    return HostReport(
+        kinds=kinds,
+        findings=list(health["findings"]) if health else [_not_diagnosed(results).as_result()],
+        unchecked=health["unchecked"] + probed["unchecked"] if health else [],
+        headroom=health["headroom"] if health else None,
+        paths=probed["paths"],
+        status=UNKNOWN,  # until its paths are judged
+    )
 
 
-def _not_diagnosed(result: Mapping[str, Any]) -> Finding:
-    evidence = {"error": printable(str(result.get("msg", "no result")))}
-    if result.get("unreachable"):
+def _not_diagnosed(results: HostResults) -> Finding:
+    evidence = {"error": printable(results.diagnosis["msg"])}
+    if results.is_unreachable:
         return Finding(
             "host_unreachable",
             CRITICAL,
@@ -95,7 +131,7 @@ def _not_diagnosed(result: Mapping[str, Any]) -> Finding:
     )
 
 
-def _add_path_findings(hosts: dict[str, dict[str, Any]], servers: set[str]) -> None:
+def _add_path_findings(hosts: dict[str, HostReport], servers: set[str]) -> None:
     """A path between a worker and a server counts against the worker, so that like ones group."""
     broken: dict[tuple[str, str], list[Path]] = {}
     for caller, entry in hosts.items():

@@ -6,7 +6,7 @@ import textwrap
 from collections import Counter
 
 from ...module_utils._probe.prober import ANSWERED
-from ...module_utils._text import counted
+from ...module_utils._text import counted, name_a_few
 from .._paths import BEHIND_CCB
 from .groups import finding_groups, headrooms, unchecked_groups
 from .report import Report
@@ -48,8 +48,7 @@ def render_summary(report: Report) -> str:
             _wrap(f"Fix: {example['fix']}", "  "),
         ]
         if hosts[1:]:
-            more = f" and {len(hosts) - _MAX_NAMED:,} more" if hosts[_MAX_NAMED:] else ""
-            lines.append(_wrap(f"Hosts: {', '.join(hosts[:_MAX_NAMED])}{more}", "  "))
+            lines.append(_wrap(f"Hosts: {name_a_few(hosts, _MAX_NAMED)}", "  "))
         blocks.append("\n".join(lines))
     blocks += [_wrap(f"[not checked] {who}: {text}") for who, text in unchecked_groups(report)]
     rooms = [

@@ -1,12 +1,12 @@
 ---
+# `make docs` writes the options from the collection's meta/variables.yml.
 argument_specs:
   main:
     short_description: Admit the pool to its ports, and nobody else
     version_added: 0.1.0
     description:
-      - >-
-        Admits the inventory's hosts to the pool's ports, through the firewall that the node already
-        uses. Other ports and the host's policy are left alone.
+      - Admits the inventory's hosts to the pool's ports, through the firewall that the node
+        already uses. Other ports and the host's policy are left alone.
       - The node undoes a change by itself unless the controller can connect again.
     author: The poolnet.htcondor maintainers
     examples: |
@@ -18,26 +18,77 @@ argument_specs:
         roles:
           - poolnet.htcondor.pool_firewall
     options:
-      pool_firewall_backend:
-        description: auto, firewalld, ufw, nftables or iptables.
+      poolnet_addresses:
+        description: A host's addresses in the pool, IPv4 and IPv6. Without it, ansible_host,
+          else the host's name. Set it in the inventory; names are resolved on the controller.
+        type: list
+        elements: str
+      poolnet_central_manager_group:
+        description: The inventory group of the central managers.
         type: str
-        default: auto
-      pool_firewall_action:
-        description: What others get, drop or reject.
+        default: central_manager
+      poolnet_condor_config:
+        description: The absolute path of HTCondor's main configuration file, where it is
+          not the usual one. It chooses among several HTCondors on a node.
         type: str
-        default: drop
-      pool_firewall_chain:
-        description: >-
-          An nftables chain of yours that must admit the pool too, such as inet filter input.
+      poolnet_port:
+        description: The pool port. Without it, whichever port HTCondor is set to use on the
+          node.
+        type: int
+      poolnet_submit_group:
+        description: The inventory group of the submit nodes.
         type: str
-      pool_firewall_worker_networks:
-        description: >-
-          Networks to admit as workers, such as cloud and CCB workers, or a pool that jobs flock to.
+        default: submit
+      poolnet_trusted_networks:
+        description: Addresses, names and networks outside the pool that may reach the pool
+          port.
         type: list
         elements: str
         default: []
-      pool_firewall_submit_networks:
-        description: Networks to admit as submit nodes, such as those that flock to this pool.
+      poolnet_worker_group:
+        description: The inventory group of the workers.
+        type: str
+        default: worker
+      pool_firewall_action:
+        description: What others get.
+        type: str
+        choices:
+          - drop
+          - reject
+        default: drop
+      pool_firewall_allow_cut_off:
+        description: Apply or remove rules even though that shuts out a connected peer or
+          an advertised address.
+        type: bool
+        default: false
+      pool_firewall_backend:
+        description: The firewall to add the rules to. auto takes the one that the node uses.
+        type: str
+        choices:
+          - auto
+          - firewalld
+          - ufw
+          - nftables
+          - iptables
+        default: auto
+      pool_firewall_chain:
+        description: An nftables chain of yours that must admit the pool too, such as inet
+          filter input.
+        type: str
+      pool_firewall_collector_udp:
+        description: Admit the pool, and nobody else, to the collector's UDP port, for a view
+          collector.
+        type: bool
+        default: false
+      pool_firewall_ha_ports:
+        description: TCP ports and ranges that central managers open to one another alone,
+          for HAD and replication.
+        type: list
+        elements: str
+        default: []
+      pool_firewall_inbound_ports:
+        description: Your IN_LOWPORT to IN_HIGHPORT range, opened to the same peers as the
+          pool port.
         type: list
         elements: str
         default: []
@@ -46,65 +97,22 @@ argument_specs:
         type: list
         elements: str
         default: []
-      pool_firewall_ha_ports:
-        description: >-
-          TCP ports and ranges that central managers open to one another alone, for HAD and
-          replication.
-        type: list
-        elements: str
-        default: []
-      pool_firewall_inbound_ports:
-        description: >-
-          Your IN_LOWPORT to IN_HIGHPORT range, opened to the same peers as the pool port.
-        type: list
-        elements: str
-        default: []
-      pool_firewall_collector_udp:
-        description: >-
-          Admit the pool, and nobody else, to the collector's UDP port, for a view collector.
-        type: bool
-        default: false
-      pool_firewall_allow_cut_off:
-        description: >-
-          Apply rules even though they shut out a connected peer or an advertised address.
-        type: bool
-        default: false
-      pool_firewall_rollback_seconds: &rollback_seconds
-        description: >-
-          How long a node waits for the controller's new connection before it undoes a change of
-          rules.
+      pool_firewall_rollback_seconds:
+        description: How long a node waits for the controller's new connection before it undoes
+          a change of rules.
         type: int
         default: 120
-      pool_firewall_export_folder:
-        description: Where on the controller flows.yml writes its tables.
-        type: str
-        default: .
-      poolnet_addresses:
-        description: >-
-          A host's addresses in the pool, IPv4 and IPv6. Without it, ansible_host, else the host's
-          name. Set it in the inventory; names are resolved on the controller.
-        type: list
-        elements: str
-      poolnet_port:
-        description: The pool port. Without it, whichever port HTCondor is set to use on the node.
-        type: int
-      poolnet_trusted_networks:
-        description: Addresses, names and networks outside the pool that may reach the pool port.
+      pool_firewall_submit_networks:
+        description: Networks to admit as submit nodes, such as those that flock to this pool.
         type: list
         elements: str
         default: []
-      poolnet_central_manager_group: &central_manager_group
-        description: The inventory group of the central managers.
-        type: str
-        default: central_manager
-      poolnet_submit_group: &submit_group
-        description: The inventory group of the submit nodes.
-        type: str
-        default: submit
-      poolnet_worker_group: &worker_group
-        description: The inventory group of the workers.
-        type: str
-        default: worker
+      pool_firewall_worker_networks:
+        description: Networks to admit as workers, such as cloud and CCB workers, or a pool
+          that jobs flock to.
+        type: list
+        elements: str
+        default: []
   remove:
     short_description: Take our firewall rules out
     version_added: 0.1.0
@@ -121,7 +129,17 @@ argument_specs:
               name: poolnet.htcondor.pool_firewall
               tasks_from: remove
     options:
-      pool_firewall_rollback_seconds: *rollback_seconds
-      poolnet_central_manager_group: *central_manager_group
-      poolnet_submit_group: *submit_group
-      poolnet_worker_group: *worker_group
+      poolnet_condor_config:
+        description: The absolute path of HTCondor's main configuration file, where it is
+          not the usual one. It chooses among several HTCondors on a node.
+        type: str
+      pool_firewall_allow_cut_off:
+        description: Apply or remove rules even though that shuts out a connected peer or
+          an advertised address.
+        type: bool
+        default: false
+      pool_firewall_rollback_seconds:
+        description: How long a node waits for the controller's new connection before it undoes
+          a change of rules.
+        type: int
+        default: 120

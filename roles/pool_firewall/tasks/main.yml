@@ -1,11 +1,35 @@
 ---
+- name: Check the variables
+  poolnet.htcondor._check_input:
+    needs: addresses
+  run_once: true # noqa: run-once[task]
+  when: __poolnet_checked is not defined
+
+# Each peer is admitted by its own poolnet_addresses.
 - name: Admit the pool, and nobody else
   poolnet.htcondor._pool_firewall:
     state: present
+    pool_firewall_action: "{{ pool_firewall_action }}"
+    pool_firewall_allow_cut_off: "{{ pool_firewall_allow_cut_off }}"
+    pool_firewall_backend: "{{ pool_firewall_backend }}"
+    pool_firewall_chain: "{{ pool_firewall_chain | default(omit) }}"
+    pool_firewall_collector_udp: "{{ pool_firewall_collector_udp }}"
+    pool_firewall_ha_ports: "{{ pool_firewall_ha_ports }}"
+    pool_firewall_inbound_ports: "{{ pool_firewall_inbound_ports }}"
+    pool_firewall_mpi_ports: "{{ pool_firewall_mpi_ports }}"
+    pool_firewall_rollback_seconds: "{{ pool_firewall_rollback_seconds }}"
+    pool_firewall_submit_networks: "{{ pool_firewall_submit_networks }}"
+    pool_firewall_worker_networks: "{{ pool_firewall_worker_networks }}"
+    poolnet_condor_config: "{{ poolnet_condor_config | default(omit) }}"
+    poolnet_port: "{{ poolnet_port | default(omit) }}"
+    poolnet_trusted_networks: "{{ poolnet_trusted_networks }}"
+    poolnet_central_manager_group: "{{ poolnet_central_manager_group }}"
+    poolnet_submit_group: "{{ poolnet_submit_group }}"
+    poolnet_worker_group: "{{ poolnet_worker_group }}"
   become: true
   register: __pool_firewall_result
 
 - name: Sum up
   ansible.builtin.debug:
-    msg: "{{ query('poolnet.htcondor._story', '__pool_firewall_result') }}"
+    msg: "{{ query('poolnet.htcondor._summary', '__pool_firewall_result') }}"
   run_once: true # noqa: run-once[task]

@@ -1,15 +1,14 @@
 ---
+# `make docs` writes the options from the collection's meta/variables.yml.
 argument_specs:
   main:
     short_description: Diagnose every host and the paths between them, and write one report
     version_added: 0.1.0
     description:
-      - >-
-        Runs M(poolnet.htcondor.health) on each host, probes the paths between hosts, and writes
-        C(pool-health.html) and C(pool-health.json) on the controller.
-      - >-
-        It changes nothing on a node, and works with the stock daemon too. A host that cannot be
-        reached is a finding.
+      - Runs M(poolnet.htcondor.health) on each host, probes the paths between hosts, and
+        writes C(pool-health.html) and C(pool-health.json) on the controller.
+      - It changes nothing on a node, and works with the stock daemon too. A host that cannot
+        be reached is a finding.
     author: The poolnet.htcondor maintainers
     examples: |
       - name: Report on the last two hours, and fail on nothing
@@ -21,39 +20,23 @@ argument_specs:
         roles:
           - poolnet.htcondor.pool_health
     options:
-      pool_health_since:
-        description: How far back to read the logs, such as 90s, 2h or 7d, or all.
-        type: str
-        default: 10m
-      pool_health_fail_on:
-        description: >-
-          The mildest verdict at which the run fails, from unknown, warning and critical, or never.
-          Set it for all hosts.
-        type: str
-        default: warning
-      pool_health_report_folder:
-        description: >-
-          Where on the controller health.yml writes pool-health.html and pool-health.json.
-        type: str
-        default: .
-      pool_health_sample:
-        description: >-
-          How many workers health.yml checks, as a number or a share, drawn afresh for each run.
-          Submit nodes and central managers are always checked. Set it for all hosts.
-        type: str
-        default: 100%
-      pool_smoke_timeout:
-        description: Seconds that a daemon has to answer.
-        type: int
-        default: 10
-      poolnet_nat_idle_timeout:
-        description: >-
-          Seconds after which a NAT or a firewall between nodes forgets an idle connection.
-        type: int
+      poolnet_addresses:
+        description: A host's addresses in the pool, IPv4 and IPv6. Without it, ansible_host,
+          else the host's name. Set it in the inventory; names are resolved on the controller.
+        type: list
+        elements: str
       poolnet_central_manager_group:
         description: The inventory group of the central managers.
         type: str
         default: central_manager
+      poolnet_condor_config:
+        description: The absolute path of HTCondor's main configuration file, where it is
+          not the usual one. It chooses among several HTCondors on a node.
+        type: str
+      poolnet_nat_idle_timeout:
+        description: Seconds after which a NAT or a firewall between nodes forgets an idle
+          connection.
+        type: int
       poolnet_submit_group:
         description: The inventory group of the submit nodes.
         type: str
@@ -62,3 +45,24 @@ argument_specs:
         description: The inventory group of the workers.
         type: str
         default: worker
+      pool_health_fail_on:
+        description: The mildest verdict at which the run fails. Set it for all hosts.
+        type: str
+        choices:
+          - unknown
+          - warning
+          - critical
+          - never
+        default: warning
+      pool_health_report_folder:
+        description: Where on the controller health.yml writes pool-health.html and pool-health.json.
+        type: str
+        default: .
+      pool_health_since:
+        description: How far back to read the logs, such as 90s, 2h or 7d, or all.
+        type: str
+        default: 10m
+      pool_smoke_timeout:
+        description: Seconds that a daemon has to answer.
+        type: int
+        default: 10

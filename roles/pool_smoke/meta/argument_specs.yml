@@ -1,12 +1,12 @@
 ---
+# `make docs` writes the options from the collection's meta/variables.yml.
 argument_specs:
   main:
     short_description: Prove handoffs along the paths that a pool needs
     version_added: 0.1.0
     description:
-      - >-
-        Probes each node's own daemons, each collector and schedd from each node, and each startd
-        from each submit node and central manager.
+      - Probes each node's own daemons, each collector and schedd from each node, and each
+        startd from each submit node and central manager.
       - It changes nothing, and works with the stock daemon too.
     author: The poolnet.htcondor maintainers
     examples: |
@@ -18,14 +18,19 @@ argument_specs:
         roles:
           - poolnet.htcondor.pool_smoke
     options:
-      pool_smoke_timeout:
-        description: Seconds that a daemon has to answer.
-        type: int
-        default: 10
+      poolnet_addresses:
+        description: A host's addresses in the pool, IPv4 and IPv6. Without it, ansible_host,
+          else the host's name. Set it in the inventory; names are resolved on the controller.
+        type: list
+        elements: str
       poolnet_central_manager_group:
         description: The inventory group of the central managers.
         type: str
         default: central_manager
+      poolnet_condor_config:
+        description: The absolute path of HTCondor's main configuration file, where it is
+          not the usual one. It chooses among several HTCondors on a node.
+        type: str
       poolnet_submit_group:
         description: The inventory group of the submit nodes.
         type: str
@@ -34,3 +39,7 @@ argument_specs:
         description: The inventory group of the workers.
         type: str
         default: worker
+      pool_smoke_timeout:
+        description: Seconds that a daemon has to answer.
+        type: int
+        default: 10

@@ -1,13 +1,13 @@
 ---
+# `make docs` writes the options from the collection's meta/variables.yml.
 argument_specs:
   main:
     short_description: Size ports, backlogs and descriptors for the workload
     version_added: 0.1.0
     description:
-      - >-
-        Derives the port range, backlogs and descriptor limits from the workload, and reserves the
-        pool's ports. It writes kernel keys and HTCondor settings, and reports a restart that is
-        pending.
+      - Derives the port range, backlogs and descriptor limits from the workload, and reserves
+        the pool's ports. It writes kernel keys and HTCondor settings, and reports a restart
+        that is pending.
     author: The poolnet.htcondor maintainers
     examples: |
       - name: Tune for a pool that will grow
@@ -19,50 +19,54 @@ argument_specs:
         roles:
           - poolnet.htcondor.pool_sysctl
     options:
+      poolnet_central_manager_group:
+        description: The inventory group of the central managers.
+        type: str
+        default: central_manager
+      poolnet_condor_config:
+        description: The absolute path of HTCondor's main configuration file, where it is
+          not the usual one. It chooses among several HTCondors on a node.
+        type: str
+      poolnet_nat_idle_timeout:
+        description: Seconds after which a NAT or a firewall between nodes forgets an idle
+          connection.
+        type: int
+      poolnet_pool_size:
+        description: The number of nodes that the pool may grow to. Without it, the number
+          in the inventory.
+        type: int
+      poolnet_port:
+        description: The pool port. Without it, whichever port HTCondor is set to use on the
+          node.
+        type: int
+      poolnet_running_jobs:
+        description: The most jobs that a submit node runs at once. Without it, HTCondor's
+          MAX_JOBS_RUNNING.
+        type: int
+      poolnet_submit_group:
+        description: The inventory group of the submit nodes.
+        type: str
+        default: submit
+      poolnet_worker_group:
+        description: The inventory group of the workers.
+        type: str
+        default: worker
+      pool_sysctl_overrides:
+        description: Values to use in place of the derived ones, by kernel key or HTCondor
+          setting.
+        type: dict
+        default: {}
       pool_sysctl_reserved_ports:
         description: More ports and ranges that no outbound connection may take.
         type: list
         elements: str
         default: []
-      pool_sysctl_overrides:
-        description: >-
-          Values to use in place of the derived ones, by kernel key or HTCondor setting.
-        type: dict
-        default: {}
-      poolnet_port:
-        description: The pool port. Without it, whichever port HTCondor is set to use on the node.
-        type: int
-      poolnet_running_jobs:
-        description: >-
-          The most jobs that a submit node runs at once. Without it, HTCondor's MAX_JOBS_RUNNING.
-        type: int
-      poolnet_pool_size:
-        description: >-
-          The number of nodes that the pool may grow to. Without it, the number in the inventory.
-        type: int
-      poolnet_nat_idle_timeout:
-        description: >-
-          Seconds after which a NAT or a firewall between nodes forgets an idle connection.
-        type: int
-      poolnet_central_manager_group: &central_manager_group
-        description: The inventory group of the central managers.
-        type: str
-        default: central_manager
-      poolnet_submit_group: &submit_group
-        description: The inventory group of the submit nodes.
-        type: str
-        default: submit
-      poolnet_worker_group: &worker_group
-        description: The inventory group of the workers.
-        type: str
-        default: worker
   remove:
     short_description: Put the earlier tuning back
     version_added: 0.1.0
     description:
-      - >-
-        Restores each kernel key to the value that it had when the role first changed it, and
-        deletes the role's files.
+      - Restores each kernel key to the value that it had when the role first changed it,
+        and deletes the role's files.
     author: The poolnet.htcondor maintainers
     examples: |
       - name: Undo the tuning
@@ -74,6 +78,7 @@ argument_specs:
               name: poolnet.htcondor.pool_sysctl
               tasks_from: remove
     options:
-      poolnet_central_manager_group: *central_manager_group
-      poolnet_submit_group: *submit_group
-      poolnet_worker_group: *worker_group
+      poolnet_condor_config:
+        description: The absolute path of HTCondor's main configuration file, where it is
+          not the usual one. It chooses among several HTCondors on a node.
+        type: str

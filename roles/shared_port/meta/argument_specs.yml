@@ -1,15 +1,14 @@
 ---
+# `make docs` writes the options from the collection's meta/variables.yml.
 argument_specs:
   main:
     short_description: Install the shared port daemon and swap it in
     version_added: 0.1.0
     description:
-      - >-
-        Installs the daemon, has the master start it in place of the stock one, and checks that
-        every daemon still answers. If one does not, stock is swapped back in and the host fails.
-      - >-
-        The first swap closes the port for a moment. Running jobs do not notice, and later upgrades
-        close nothing.
+      - Installs the daemon, has the master start it in place of the stock one, and checks
+        that every daemon still answers. If one does not, stock is swapped back in and the
+        host fails.
+      - The first swap closes the port for a moment. Later upgrades close nothing.
     author: The poolnet.htcondor maintainers
     examples: |
       - name: Swap the daemon in, on one host first
@@ -22,48 +21,46 @@ argument_specs:
         roles:
           - poolnet.htcondor.shared_port
     options:
-      shared_port_implementation:
-        description: >-
-          auto for our daemon where it can serve, python to fail where it cannot, or stock.
+      poolnet_condor_config:
+        description: The absolute path of HTCondor's main configuration file, where it is
+          not the usual one. It chooses among several HTCondors on a node.
         type: str
-        default: auto
-      shared_port_restart:
-        description: >-
-          Restart HTCondor where a restart is pending and no job is running. A node with jobs is
-          left alone.
+      poolnet_port:
+        description: The pool port. Without it, whichever port HTCondor is set to use on the
+          node.
+        type: int
+      shared_port_allow_unguarded_swap:
+        description: Swap a node that has jobs although neither nftables nor iptables can
+          hold its callers meanwhile.
         type: bool
         default: false
+      shared_port_implementation:
+        description: auto for our daemon where it can serve, python to fail where it cannot,
+          or stock.
+        type: str
+        choices:
+          - auto
+          - python
+          - stock
+        default: auto
       shared_port_max_waiting:
         description: The most clients that the daemon holds for busy endpoints.
         type: int
         default: 10000
       shared_port_metrics_file:
-        description: >-
-          A Prometheus textfile for the daemon to write, in a folder that the condor account can
-          write.
+        description: A Prometheus textfile for the daemon to write, in a folder that the condor
+          account can write.
         type: str
-      poolnet_port:
-        description: The pool port. Without it, whichever port HTCondor is set to use on the node.
+      shared_port_restart:
+        description: Restart HTCondor where a restart is pending and no job is running. A
+          node with jobs is left alone.
+        type: bool
+        default: false
+      shared_port_timeout:
+        description: Seconds that a swap, an upgrade or a restart waits for a slow daemon,
+          from 10 to 3600.
         type: int
-      poolnet_batches:
-        description: >-
-          The batches of site.yml and remove.yml, as numbers of hosts or shares. Workers go first
-          and central managers last. Set it for all hosts.
-        type: list
-        elements: str
-        default: [1, 100%]
-      poolnet_central_manager_group: &central_manager_group
-        description: The inventory group of the central managers.
-        type: str
-        default: central_manager
-      poolnet_submit_group: &submit_group
-        description: The inventory group of the submit nodes.
-        type: str
-        default: submit
-      poolnet_worker_group: &worker_group
-        description: The inventory group of the workers.
-        type: str
-        default: worker
+        default: 300
   remove:
     short_description: Go back to the stock daemon
     version_added: 0.1.0
@@ -80,6 +77,22 @@ argument_specs:
               name: poolnet.htcondor.shared_port
               tasks_from: remove
     options:
-      poolnet_central_manager_group: *central_manager_group
-      poolnet_submit_group: *submit_group
-      poolnet_worker_group: *worker_group
+      poolnet_condor_config:
+        description: The absolute path of HTCondor's main configuration file, where it is
+          not the usual one. It chooses among several HTCondors on a node.
+        type: str
+      shared_port_allow_unguarded_swap:
+        description: Swap a node that has jobs although neither nftables nor iptables can
+          hold its callers meanwhile.
+        type: bool
+        default: false
+      shared_port_restart:
+        description: Restart HTCondor where a restart is pending and no job is running. A
+          node with jobs is left alone.
+        type: bool
+        default: false
+      shared_port_timeout:
+        description: Seconds that a swap, an upgrade or a restart waits for a slow daemon,
+          from 10 to 3600.
+        type: int
+        default: 300

@@ -7,9 +7,11 @@ forks and its own work between tasks are left out.
 import functools
 import json
 import multiprocessing
+import resource
 import tempfile
 import time
 import tracemalloc
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import median
 
@@ -51,8 +53,8 @@ def controller(table):
 
 def apart(*arguments):
     """In a new process, so that no run finds another's caches."""
-    with multiprocessing.get_context("spawn").Pool(1) as processes:
-        return processes.apply(measure, arguments)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as processes:
+        return processes.submit(measure, *arguments).result()
 
 
 def measure(playbook, size, is_memory):
@@ -60,11 +62,18 @@ def measure(playbook, size, is_memory):
         run = Run(Path(folder), size)
         if is_memory:
             tracemalloc.start()
-        run.task({"poolnet.htcondor._preflight": {"purpose": playbook}, "run_once": True})
+        needs = "addresses" if playbook == "site" else "groups"
+        run.task({"poolnet.htcondor._preflight": {"needs": needs}, "run_once": True})
         for role in PLAYBOOKS[playbook]:
-            for task in yaml.safe_load((PROJECT / "roles" / role / "tasks/main.yml").read_text()):
+            tasks = yaml.safe_load((PROJECT / "roles" / role / "tasks/main.yml").read_text())
+            for task in tasks[1:]:  # After the preflight, the role's own check is skipped.
                 run.task(task)
     return tracemalloc.get_traced_memory()[1] / 2**20 if is_memory else run.seconds
+
+
+def cpu_seconds():
+    """With those of the processes in which the servers' probes run."""
+    return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 class Run:
@@ -89,14 +98,19 @@ class Run:
             self.sum_up(written["ansible.builtin.debug"]["msg"].split("'")[3])
             return
         action = next(key for key in written if key.startswith("poolnet."))
-        play = {"hosts": "all", "vars": {"__poolnet_memo": "playbook"}}
-        play = Play.load(play | {"tasks": [{action: written[action]}]}, self.manager, self.loader)
-        task = play.tasks[0].block[0]
+        play = {"hosts": "all", "vars": {"__poolnet_checked": True}, "tasks": [{action: {}}]}
+        task = Play.load(play, self.manager, self.loader).tasks[0].block[0]
         for host in self.hosts[:1] if written.get("run_once") else self.hosts:
+            known = self.hostvars.raw_get(host) | {"staged": False}
+            task.args = {
+                name: known.get(name) if "{{" in value else value
+                for name, value in written[action].items()
+            }
             if "delegate_to" in written:
                 result = {"results": []}
                 for task.delegate_to in self.hosts[:3]:
-                    result["results"].append(self.act(task, host) | {"item": task.delegate_to})
+                    task.args["is_last"] = task.delegate_to == self.hosts[2]
+                    result["results"].append(self.act(task, host))
             else:
                 result = self.act(task, host)
             for each in self.hosts if written.get("run_once") else [host]:
@@ -105,21 +119,25 @@ class Run:
 
     def sum_up(self, name):
         variables = {"hostvars": self.hostvars, "ansible_play_batch": self.hosts}
-        started = time.process_time()
-        lines = lookup_loader.get("poolnet.htcondor._story").run([name], variables)
-        self.seconds += time.process_time() - started
+        started = cpu_seconds()
+        lines = lookup_loader.get("poolnet.htcondor._summary").run([name], variables)
+        self.seconds += cpu_seconds() - started
         assert "nothing" not in lines[0]
 
     def act(self, task, host):
         variables = self.hostvars.raw_get(host) | task.get_play().get_vars()
-        variables |= dict.fromkeys(("ansible_play_batch", "ansible_play_hosts_all"), self.hosts)
+        variables |= {
+            f"ansible_play_{each}": self.hosts for each in ("batch", "hosts", "hosts_all")
+        }
         variables["hostvars"] = self.hostvars
         templar = Templar(self.loader, variables)
         action = action_loader.get(task.action, task, self.connection, None, self.loader, templar)
         action._execute_module = functools.partial(self.answer, task.delegate_to or host)
-        started = time.process_time()
+        started = cpu_seconds()
         result = action.run(task_vars=variables)
-        self.seconds += time.process_time() - started
+        for child in multiprocessing.active_children() if task.args.get("is_last") else ():
+            child.join()
+        self.seconds += cpu_seconds() - started
         assert not result.get("failed"), result
         assert "Not tested" not in str(result.get("notes"))
         return result
@@ -128,12 +146,12 @@ class Run:
         json.dumps(arguments)  # as Ansible would, to send them
         own = {daemon: f"<{self.addresses[host]}:9618?sock={daemon}>" for daemon in DAEMONS}
         if module.endswith("health"):
-            return {"findings": [], "unchecked": [], "daemons": own}
+            return {"findings": [], "unchecked": [], "headroom": None, "daemons": own}
         if module.endswith("handoff"):
             probed = [("", peer) for peer in arguments.get("peers", ())] or own.items()
-            return {"probes": [answered(*each) for each in probed]}
-        change = {"before_header": "/etc/file", "before": "", "after": "text\n" * 200}
-        return {"changed": True, "diff": [change], "notes": []}
+            return {"msg": "", "probes": [answered(*each) for each in probed], "unchecked": []}
+        change = {"verb": "create", "subject": "/etc/file", "before": "", "after": "text\n" * 200}
+        return {"changed": True, "changes": [change], "notes": [], "outcome": "done"}
 
 
 def answered(daemon, advertised):

@@ -167,10 +167,6 @@ def test_a_name_with_a_space_takes_its_turn(tmp_path):
     assert turns(tmp_path, YAML, "--limit=submit:m1", name="hosts.yml") == ["Submit node 1"]
 
 
-def test_an_unreachable_canary_stops_the_rollout(tmp_path):
-    assert turns(tmp_path, CLEAN, playbook="site.yml") == ["192.0.2.11"]
-
-
 def test_a_limit_outside_the_pool_is_no_error(tmp_path):
     assert run(tmp_path, MESSY, "site.yml", "--limit=www").status == 0
 

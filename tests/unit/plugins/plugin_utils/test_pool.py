@@ -4,13 +4,13 @@ import uuid
 
 import pytest
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._addresses import read_addresses
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._cache import Cache
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._flow_table import (
     as_csv,
     as_markdown,
     flow_rows,
 )
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._flows import admission
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._memo import Memo
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._pool import Pool
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._variables import (
     InputError,
@@ -32,6 +32,10 @@ class Inventory:
         }
         return Variables(host, own | self.shared)
 
+    def admission(self, host):
+        kinds = [name for name, hosts in self.groups.items() if host in hosts]
+        return admission(self.variables(host), kinds, self.pool())
+
     def pool(self):
         """As a new task would see it."""
 
@@ -39,7 +43,7 @@ class Inventory:
             self.reads.append(host)
             return self.variables(host)
 
-        return Pool(self.variables(self.hosts[0]), self.groups, variables_of, Memo(self.scope))
+        return Pool(self.variables(self.hosts[0]), self.groups, variables_of, Cache(self.scope))
 
 
 def addresses(**hostvars):
@@ -81,10 +85,10 @@ def test_addresses_come_from_the_variable_then_ansible_host_then_the_name():
 def test_each_host_is_read_once_for_all_tasks_and_only_by_those_that_admit_it():
     inventory = Inventory(GROUPS)
     for host in ("w1", "w2"):
-        admission(inventory.variables(host), inventory.pool())
+        inventory.admission(host)
     assert inventory.reads == ["cm", "s"]
     for host in ("s", "cm"):
-        admission(inventory.variables(host), inventory.pool())
+        inventory.admission(host)
     assert inventory.reads == ["cm", "s", "w1", "w2"]
 
 
@@ -92,7 +96,7 @@ def test_a_mistake_is_found_once_and_told_to_every_task():
     inventory = Inventory(GROUPS, poolnet_addresses="192.0.2")
     for _task in range(2):
         with pytest.raises(InputError, match=r"^cm: poolnet_addresses"):
-            admission(inventory.variables("w1"), inventory.pool())
+            inventory.admission("w1")
     assert inventory.reads == ["cm"]
 
 
@@ -110,7 +114,7 @@ def test_an_address_that_no_peer_would_see_stops_the_run(address, complaint):
 def test_a_worker_admits_no_other_worker_except_for_mpi():
     variables = {"pool_firewall_mpi_ports": 4444, "poolnet_trusted_networks": "198.51.100.0/24"}
     inventory = Inventory(GROUPS, **variables)
-    assert admission(inventory.variables("w1"), inventory.pool()).sets == {
+    assert inventory.admission("w1").sets == {
         "pool": {
             "central_manager": ["192.0.2.1/32"],
             "submit": ["192.0.2.2/32"],

@@ -1,15 +1,14 @@
 import pytest
-import yaml
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils import _variables
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._spelling import probably_meant
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._variables import (
+    SPECS,
     InputError,
     Variables,
 )
 
 
 def read(name, value):
-    return Variables("node1", {name: value})[name]
+    return getattr(Variables("node1", {name: value}), name)
 
 
 @pytest.mark.parametrize(
@@ -66,6 +65,8 @@ def test_ordinary_spellings_give_the_clean_form(name, spellings, expected):
         ("pool_sysctl_overrides", {"net/../../etc/passwd": 1}, "under net or fs"),
         ("pool_sysctl_overrides", {"net.core.somaxconn": "1\nfs.x=2"}, "whole number"),
         ("pool_sysctl_overrides", {"net.ipv4.ip_local_port_range": "1 99"}, "1024 or above"),
+        ("poolnet_condor_config", "condor_config", "absolute path"),
+        ("shared_port_timeout", 9, "from 10 to 3600"),
         ("poolnet_batches", "0", "a number of hosts or a share"),
     ],
     ids=lambda value: str(value)[:24],
@@ -100,12 +101,23 @@ def test_a_users_own_variable_is_left_alone(name):
     assert probably_meant(name) is None
 
 
-def test_the_specs_and_the_readers_agree():
-    options = {}
-    for file in _variables._ROLES.glob("*/meta/argument_specs.yml"):
-        specs = yaml.safe_load(file.read_text())["argument_specs"]["main"]["options"]
-        for name, option in specs.items():
-            assert options.setdefault(name, option) == option, f"{name} differs between roles"
-    assert set(options) == set(_variables.READERS)
-    for name, option in options.items():
-        assert (Variables("node1", {})[name] is None) == ("default" not in option)
+@pytest.mark.parametrize(
+    "name",
+    [
+        "poolnet_gpu_worker_group",
+        "poolnet_worker_group_gpu",
+        "poolnet_ce_port",
+        "poolnet_worker_count",
+        "poolnet_storage_networks",
+        "pool_firewall_nfs_ports",
+        "pool_health_report_mail",
+    ],
+)
+def test_a_name_with_a_word_of_its_own_gets_only_a_warning(name):
+    assert not probably_meant(name).is_certain
+
+
+def test_each_variable_has_a_reader_that_takes_its_default():
+    assert {name for name in vars(Variables) if name.startswith(("pool", "shared"))} == set(SPECS)
+    for name, spec in SPECS.items():
+        assert (read(name, None) is None) == ("default" not in spec)

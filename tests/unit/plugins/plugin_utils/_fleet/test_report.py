@@ -1,4 +1,7 @@
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import build_report
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import (
+    build_report,
+    host_results,
+)
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.summary import render_summary
 from sample_fleet import sound_pool, troubled_report
 
@@ -14,7 +17,9 @@ def test_like_findings_are_grouped():
 def test_a_sound_pool_is_healthy_until_something_goes_unchecked():
     members, results = sound_pool(3)
     assert build_report(members, results, 0)["status"] == "healthy"
-    results["cm"] = results["cm"][0], {"unreachable": True, "msg": "Connection reset"}
+    results["cm"] = host_results(
+        results["cm"].diagnosis, {"unreachable": True, "msg": "Connection reset"}
+    )
     report = build_report(members, results, 0)
     assert report["status"] == "unknown"
     assert "[not checked] cm: Paths to other hosts: Connection reset" in render_summary(report)

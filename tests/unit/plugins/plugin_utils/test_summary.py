@@ -1,5 +1,5 @@
 import pytest
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._story import describe, tell
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._summary import describe, sum_up
 
 
 @pytest.mark.parametrize(
@@ -20,7 +20,7 @@ def test_a_change_becomes_a_sentence(verb, before, after, done, planned):
 def test_like_hosts_share_a_line_and_many_changes_crowd_out_no_note():
     results = {f"w{n}": {"changes": ["created /a", f"set b to {n}"]} for n in range(5000)}
     results["w4999"]["notes"] = ["A restart is pending."]
-    lines = tell(results)
+    lines = sum_up(results)
     assert lines[:2] == ["w0, w1, w2 and 4,997 more: created /a", "w0: set b to 0"]
     assert lines[40:] == [
         "And 4,961 more changes. -v shows each host's own.",

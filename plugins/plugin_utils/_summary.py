@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from ..module_utils._node.changes import Change
 from ..module_utils._text import name_a_few
 
 _MAX_LINES = 40
-_MAX_NAMED = 3
 _PAST = {
     "create": "created",
     "update": "updated",
@@ -38,7 +36,7 @@ def as_diff(change: Change) -> dict[str, str]:
     return {"before_header": subject, "before": before, "after_header": subject, "after": after}
 
 
-def tell(results: Mapping[str, Mapping[str, Any]]) -> list[str]:
+def sum_up(results: Mapping[str, Mapping[str, Sequence[str]]]) -> list[str]:
     """Each change and then each note, once, with the hosts that have it."""
     lines: list[str] = []
     for key in ("changes", "notes"):
@@ -46,12 +44,8 @@ def tell(results: Mapping[str, Mapping[str, Any]]) -> list[str]:
         for host, result in results.items():
             for sentence in dict.fromkeys(result.get(key, ())):
                 hosts_of.setdefault(sentence, []).append(host)
-        told = [f"{_named(hosts)}: {sentence}" for sentence, hosts in hosts_of.items()]
+        told = [f"{name_a_few(hosts, 3)}: {sentence}" for sentence, hosts in hosts_of.items()]
         lines += told[:_MAX_LINES]
         if told[_MAX_LINES:]:
             lines.append(f"And {len(told) - _MAX_LINES:,} more {key}. -v shows each host's own.")
-    return lines or [f"{_named(list(results))}: nothing to change"]
-
-
-def _named(hosts: Sequence[str]) -> str:
-    return name_a_few(hosts, _MAX_NAMED)
+    return lines or [f"{name_a_few(results, 3)}: nothing to change"]

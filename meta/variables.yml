@@ -1,0 +1,172 @@
+---
+# The one home of each variable's meaning, type and default. `make docs` writes the roles' defaults,
+# argument specs and READMEs from it, and docs/variables.md.
+poolnet_addresses:
+  description: >-
+    A host's addresses in the pool, IPv4 and IPv6. Without it, ansible_host, else the host's name.
+    Set it in the inventory; names are resolved on the controller.
+  type: list
+  elements: str
+poolnet_batches:
+  description: >-
+    The batches in which site.yml and remove.yml take the workers, as numbers of hosts or shares.
+    Submit nodes follow, one and then the same batches, and then central managers one at a time. Set
+    it for all hosts.
+  type: list
+  elements: str
+  default: [1, 100%]
+poolnet_central_manager_group:
+  description: The inventory group of the central managers.
+  type: str
+  default: central_manager
+poolnet_condor_config:
+  description: >-
+    The absolute path of HTCondor's main configuration file, where it is not the usual one. It
+    chooses among several HTCondors on a node.
+  type: str
+poolnet_nat_idle_timeout:
+  description: Seconds after which a NAT or a firewall between nodes forgets an idle connection.
+  type: int
+poolnet_pool_size:
+  description: >-
+    The number of nodes that the pool may grow to. Without it, the number in the inventory.
+  type: int
+poolnet_port:
+  description: The pool port. Without it, whichever port HTCondor is set to use on the node.
+  type: int
+poolnet_running_jobs:
+  description: >-
+    The most jobs that a submit node runs at once. Without it, HTCondor's MAX_JOBS_RUNNING.
+  type: int
+poolnet_submit_group:
+  description: The inventory group of the submit nodes.
+  type: str
+  default: submit
+poolnet_trusted_networks:
+  description: Addresses, names and networks outside the pool that may reach the pool port.
+  type: list
+  elements: str
+  default: []
+poolnet_worker_group:
+  description: The inventory group of the workers.
+  type: str
+  default: worker
+pool_firewall_action:
+  description: What others get.
+  type: str
+  choices: [drop, reject]
+  default: drop
+pool_firewall_allow_cut_off:
+  description: >-
+    Apply or remove rules even though that shuts out a connected peer or an advertised address.
+  type: bool
+  default: false
+pool_firewall_backend:
+  description: The firewall to add the rules to. auto takes the one that the node uses.
+  type: str
+  choices: [auto, firewalld, ufw, nftables, iptables]
+  default: auto
+pool_firewall_chain:
+  description: An nftables chain of yours that must admit the pool too, such as inet filter input.
+  type: str
+pool_firewall_collector_udp:
+  description: Admit the pool, and nobody else, to the collector's UDP port, for a view collector.
+  type: bool
+  default: false
+pool_firewall_export_folder:
+  description: Where on the controller flows.yml writes its tables.
+  type: str
+  default: .
+pool_firewall_ha_ports:
+  description: >-
+    TCP ports and ranges that central managers open to one another alone, for HAD and replication.
+  type: list
+  elements: str
+  default: []
+pool_firewall_inbound_ports:
+  description: Your IN_LOWPORT to IN_HIGHPORT range, opened to the same peers as the pool port.
+  type: list
+  elements: str
+  default: []
+pool_firewall_mpi_ports:
+  description: TCP ports and ranges that workers open to one another alone.
+  type: list
+  elements: str
+  default: []
+pool_firewall_rollback_seconds:
+  description: >-
+    How long a node waits for the controller's new connection before it undoes a change of rules.
+  type: int
+  default: 120
+pool_firewall_submit_networks:
+  description: Networks to admit as submit nodes, such as those that flock to this pool.
+  type: list
+  elements: str
+  default: []
+pool_firewall_worker_networks:
+  description: >-
+    Networks to admit as workers, such as cloud and CCB workers, or a pool that jobs flock to.
+  type: list
+  elements: str
+  default: []
+pool_health_fail_on:
+  description: The mildest verdict at which the run fails. Set it for all hosts.
+  type: str
+  choices: [unknown, warning, critical, never]
+  default: warning
+pool_health_report_folder:
+  description: Where on the controller health.yml writes pool-health.html and pool-health.json.
+  type: str
+  default: .
+pool_health_sample:
+  description: >-
+    How many workers health.yml checks, as a number or a share, drawn afresh for each run. Submit
+    nodes and central managers are always checked. Set it for all hosts.
+  type: str
+  default: 100%
+pool_health_since:
+  description: How far back to read the logs, such as 90s, 2h or 7d, or all.
+  type: str
+  default: 10m
+pool_smoke_timeout:
+  description: Seconds that a daemon has to answer.
+  type: int
+  default: 10
+pool_sysctl_overrides:
+  description: Values to use in place of the derived ones, by kernel key or HTCondor setting.
+  type: dict
+  default: {}
+pool_sysctl_reserved_ports:
+  description: More ports and ranges that no outbound connection may take.
+  type: list
+  elements: str
+  default: []
+shared_port_allow_unguarded_swap:
+  description: >-
+    Swap a node that has jobs although neither nftables nor iptables can hold its callers meanwhile.
+  type: bool
+  default: false
+shared_port_implementation:
+  description: auto for our daemon where it can serve, python to fail where it cannot, or stock.
+  type: str
+  choices: [auto, python, stock]
+  default: auto
+shared_port_max_waiting:
+  description: The most clients that the daemon holds for busy endpoints.
+  type: int
+  default: 10000
+shared_port_metrics_file:
+  description: >-
+    A Prometheus textfile for the daemon to write, in a folder that the condor account can write.
+  type: str
+shared_port_restart:
+  description: >-
+    Restart HTCondor where a restart is pending and no job is running. A node with jobs is left
+    alone.
+  type: bool
+  default: false
+shared_port_timeout:
+  description: >-
+    Seconds that a swap, an upgrade or a restart waits for a slow daemon, from 10 to 3600.
+  type: int
+  default: 300

@@ -1,0 +1,18 @@
+---
+# Ansible ends a run when a whole batch is down, so the batches are made of the hosts that answer.
+- name: Find the hosts that answer
+  hosts: "{{ lookup('poolnet.htcondor._rollout', 'members', checked='__poolnet_run') }}"
+  gather_facts: false
+  strategy: ansible.builtin.linear
+  tags: always
+  tasks:
+    - name: Log in
+      poolnet.htcondor._log_in:
+      when: "'none' not in ansible_run_tags"
+
+    - name: Keep them for the rollout
+      ansible.builtin.set_fact:
+        __poolnet_reached: "{{ ansible_play_hosts }}"
+      delegate_to: localhost
+      delegate_facts: true
+      run_once: true # noqa: run-once[task]

@@ -1,0 +1,24 @@
+"""Probes a node's own daemons, and the collectors that it is configured to call."""
+
+from __future__ import annotations
+
+from ..plugin_utils._node_action import ModuleError
+from ..plugin_utils._paths import PathAction
+from ..plugin_utils._pool import servers_of
+from ..plugin_utils._smoke import NodeResult, advertised_in
+from ..plugin_utils._variables import Variables
+
+
+class ActionModule(PathAction):
+    def act(self, given: Variables) -> NodeResult:
+        servers = servers_of(self.pool.members)
+        if self._task.check_mode:
+            return NodeResult(servers=[], advertised=None, said=["Check mode tests no handoff."])
+        if self._task.args["staged"]:
+            said = ["HTCondor is not running: nothing was tested."]
+            return NodeResult(servers=servers, advertised=None, said=said)
+        found = self.handoff(given.poolnet_condor_config, collectors=True)
+        if found["failed"]:
+            raise ModuleError(found["msg"])
+        said = [f"Not tested: {each}" for each in found["unchecked"]]
+        return NodeResult(servers=servers, advertised=advertised_in(found), said=said)

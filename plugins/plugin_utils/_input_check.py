@@ -1,0 +1,85 @@
+"""Checks the variables of many hosts at once, and tells each problem once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from ansible.utils.display import Display
+
+from ..module_utils._text import counted, name_a_few
+from ._action import PoolAction
+from ._flows import admission
+from ._pool import Pool, group_names, kinds_of
+from ._spelling import probably_meant
+from ._variables import SPECS, InputError, Variables
+
+_warned: set[str] = set()
+
+
+class CheckAction(PoolAction):
+    """Its argument `needs` says how much must be right: variables, groups or addresses."""
+
+    checked_pool: Pool | None = None
+
+    def check(self, hosts: Iterable[str], *, skip_outsiders: bool) -> set[str]:
+        """Return the pool's members among them, or raise every problem."""
+        problems: dict[str, list[str]] = {}  # each with the hosts that have it
+        members = set()
+        for variables in map(self.variables_of, hosts):
+            try:
+                names = group_names(variables, self.task_vars["groups"])
+                kinds = kinds_of(variables.source, names)
+                if skip_outsiders and not kinds:
+                    _check_spelling(variables, "_group")  # A typo may be why it is an outsider.
+                    continue
+                _check_spelling(variables)
+                for name in SPECS:
+                    getattr(variables, name)
+                if kinds and self._task.args["needs"] != "variables":
+                    self._check_member(variables, names, kinds)
+                    members.add(variables.host)
+            except InputError as error:
+                problems.setdefault(error.problem, []).append(error.host)
+        if problems:
+            told = (_told(problem, hosts) for problem, hosts in problems.items())
+            raise InputError(name_a_few(told, 10, " "))
+        return members
+
+    def pool_of(self, variables: Variables) -> Pool:
+        return Pool(variables, self.task_vars["groups"], self.variables_of, self.cache)
+
+    def _check_member(self, variables: Variables, names: dict[str, str], kinds: list[str]) -> None:
+        pool = self.checked_pool = self.checked_pool or self.pool_of(variables)
+        _check_same_groups(variables.host, names, pool.group_names)
+        if self._task.args["needs"] == "addresses":
+            admission(variables, kinds, pool)
+
+
+def _check_same_groups(host: str, own: Mapping[str, str], others: Mapping[str, str]) -> None:
+    for kind, name in own.items():
+        if name != others[kind]:
+            problem = f"it is {name} here and {others[kind]} on other hosts. Set it for all hosts."
+            raise InputError(f"poolnet_{kind}_group: {problem}", host)
+
+
+def _check_spelling(variables: Variables, suffix: str = "") -> None:
+    for name in variables.source:
+        guess = probably_meant(name)
+        if guess is None or not guess.name.endswith(suffix):
+            continue
+        if guess.is_certain:
+            problem = f"{name}: no such variable. Did you mean {guess.name}?"
+            raise InputError(problem, variables.host)
+        if name not in _warned:
+            _warned.add(name)
+            Display().warning(
+                f"{name} is no variable of poolnet.htcondor, and has no effect on it. The nearest"
+                f" is {guess.name}."
+            )
+
+
+def _told(problem: str, hosts: list[str]) -> str:
+    text = str(InputError(problem, hosts[0]))
+    if others := len(set(hosts)) - 1:
+        return f"{text} (The same on {counted(others, 'more host')}.)"
+    return text if text[-1] in ".?" else f"{text}."

@@ -1,0 +1,58 @@
+---
+# `make docs` writes this from the collection's meta/variables.yml.
+
+# A host's addresses in the pool, IPv4 and IPv6. Without it, ansible_host, else the host's name. Set
+# it in the inventory; names are resolved on the controller.
+# poolnet_addresses:
+
+# The inventory group of the central managers.
+poolnet_central_manager_group: central_manager # noqa: var-naming[no-role-prefix]
+
+# The absolute path of HTCondor's main configuration file, where it is not the usual one. It chooses
+# among several HTCondors on a node.
+# poolnet_condor_config:
+
+# The pool port. Without it, whichever port HTCondor is set to use on the node.
+# poolnet_port:
+
+# The inventory group of the submit nodes.
+poolnet_submit_group: submit # noqa: var-naming[no-role-prefix]
+
+# Addresses, names and networks outside the pool that may reach the pool port.
+poolnet_trusted_networks: [] # noqa: var-naming[no-role-prefix]
+
+# The inventory group of the workers.
+poolnet_worker_group: worker # noqa: var-naming[no-role-prefix]
+
+# What others get.
+pool_firewall_action: drop
+
+# Apply or remove rules even though that shuts out a connected peer or an advertised address.
+pool_firewall_allow_cut_off: false
+
+# The firewall to add the rules to. auto takes the one that the node uses.
+pool_firewall_backend: auto
+
+# An nftables chain of yours that must admit the pool too, such as inet filter input.
+# pool_firewall_chain:
+
+# Admit the pool, and nobody else, to the collector's UDP port, for a view collector.
+pool_firewall_collector_udp: false
+
+# TCP ports and ranges that central managers open to one another alone, for HAD and replication.
+pool_firewall_ha_ports: []
+
+# Your IN_LOWPORT to IN_HIGHPORT range, opened to the same peers as the pool port.
+pool_firewall_inbound_ports: []
+
+# TCP ports and ranges that workers open to one another alone.
+pool_firewall_mpi_ports: []
+
+# How long a node waits for the controller's new connection before it undoes a change of rules.
+pool_firewall_rollback_seconds: 120
+
+# Networks to admit as submit nodes, such as those that flock to this pool.
+pool_firewall_submit_networks: []
+
+# Networks to admit as workers, such as cloud and CCB workers, or a pool that jobs flock to.
+pool_firewall_worker_networks: []

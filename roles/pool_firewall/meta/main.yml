@@ -1,0 +1,7 @@
+---
+galaxy_info:
+  author: The poolnet.htcondor maintainers
+  description: Admit the pool to its ports, and nobody else
+  license: GPL-3.0-or-later
+  min_ansible_version: '2.16'
+dependencies: []

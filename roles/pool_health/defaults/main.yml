@@ -1,0 +1,34 @@
+---
+# `make docs` writes this from the collection's meta/variables.yml.
+
+# A host's addresses in the pool, IPv4 and IPv6. Without it, ansible_host, else the host's name. Set
+# it in the inventory; names are resolved on the controller.
+# poolnet_addresses:
+
+# The inventory group of the central managers.
+poolnet_central_manager_group: central_manager # noqa: var-naming[no-role-prefix]
+
+# The absolute path of HTCondor's main configuration file, where it is not the usual one. It chooses
+# among several HTCondors on a node.
+# poolnet_condor_config:
+
+# Seconds after which a NAT or a firewall between nodes forgets an idle connection.
+# poolnet_nat_idle_timeout:
+
+# The inventory group of the submit nodes.
+poolnet_submit_group: submit # noqa: var-naming[no-role-prefix]
+
+# The inventory group of the workers.
+poolnet_worker_group: worker # noqa: var-naming[no-role-prefix]
+
+# The mildest verdict at which the run fails. Set it for all hosts.
+pool_health_fail_on: warning
+
+# Where on the controller health.yml writes pool-health.html and pool-health.json.
+pool_health_report_folder: .
+
+# How far back to read the logs, such as 90s, 2h or 7d, or all.
+pool_health_since: 10m
+
+# Seconds that a daemon has to answer.
+pool_smoke_timeout: 10 # noqa: var-naming[no-role-prefix]

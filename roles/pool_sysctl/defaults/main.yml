@@ -1,0 +1,33 @@
+---
+# `make docs` writes this from the collection's meta/variables.yml.
+
+# The inventory group of the central managers.
+poolnet_central_manager_group: central_manager # noqa: var-naming[no-role-prefix]
+
+# The absolute path of HTCondor's main configuration file, where it is not the usual one. It chooses
+# among several HTCondors on a node.
+# poolnet_condor_config:
+
+# Seconds after which a NAT or a firewall between nodes forgets an idle connection.
+# poolnet_nat_idle_timeout:
+
+# The number of nodes that the pool may grow to. Without it, the number in the inventory.
+# poolnet_pool_size:
+
+# The pool port. Without it, whichever port HTCondor is set to use on the node.
+# poolnet_port:
+
+# The most jobs that a submit node runs at once. Without it, HTCondor's MAX_JOBS_RUNNING.
+# poolnet_running_jobs:
+
+# The inventory group of the submit nodes.
+poolnet_submit_group: submit # noqa: var-naming[no-role-prefix]
+
+# The inventory group of the workers.
+poolnet_worker_group: worker # noqa: var-naming[no-role-prefix]
+
+# Values to use in place of the derived ones, by kernel key or HTCondor setting.
+pool_sysctl_overrides: {}
+
+# More ports and ranges that no outbound connection may take.
+pool_sysctl_reserved_ports: []

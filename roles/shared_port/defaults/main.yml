@@ -1,0 +1,27 @@
+---
+# `make docs` writes this from the collection's meta/variables.yml.
+
+# The absolute path of HTCondor's main configuration file, where it is not the usual one. It chooses
+# among several HTCondors on a node.
+# poolnet_condor_config:
+
+# The pool port. Without it, whichever port HTCondor is set to use on the node.
+# poolnet_port:
+
+# Swap a node that has jobs although neither nftables nor iptables can hold its callers meanwhile.
+shared_port_allow_unguarded_swap: false
+
+# auto for our daemon where it can serve, python to fail where it cannot, or stock.
+shared_port_implementation: auto
+
+# The most clients that the daemon holds for busy endpoints.
+shared_port_max_waiting: 10000
+
+# A Prometheus textfile for the daemon to write, in a folder that the condor account can write.
+# shared_port_metrics_file:
+
+# Restart HTCondor where a restart is pending and no job is running. A node with jobs is left alone.
+shared_port_restart: false
+
+# Seconds that a swap, an upgrade or a restart waits for a slow daemon, from 10 to 3600.
+shared_port_timeout: 300

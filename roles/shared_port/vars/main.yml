@@ -1,0 +1,3 @@
+---
+# For a later smoke test: the files are in place, but HTCondor is not running, as in an image.
+__poolnet_staged: "{{ __shared_port_result.staged | default(false) }}" # noqa: var-naming[no-role-prefix]

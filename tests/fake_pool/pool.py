@@ -1,0 +1,68 @@
+"""A pool for the real ansible-playbook, whose nodes are all played by ssh.py. Nothing is sent."""
+
+import json
+import sys
+from pathlib import Path
+
+from lab.playbooks import PROJECT, run_tool
+
+GROUPS = {"central_manager": "cm1 cm2", "submit": "s1 s2", "worker": "w1 w2 w3"}
+
+
+class FakePool:
+    def __init__(self, folder):
+        self.folder = folder
+        ssh = folder / "ssh"
+        script = Path(__file__).with_name("ssh.py")
+        ssh.write_text(f'#!/bin/sh\nexec {sys.executable} -IS {script} "$@"\n')
+        ssh.chmod(0o755)
+        self.set_groups(**GROUPS)
+
+    def set_groups(self, **groups):
+        names = dict.fromkeys(" ".join(groups.values()).split())
+        self.addresses = {name: f"192.0.2.{number}" for number, name in enumerate(names, 1)}
+        children = {
+            group: {
+                "hosts": {each: {"ansible_host": self.addresses[each]} for each in in_it.split()}
+            }
+            for group, in_it in groups.items()
+        }
+        self.write("hosts.yml", {"all": {"children": children}})
+
+    def write(self, name, content):
+        (self.folder / name).parent.mkdir(exist_ok=True)
+        (self.folder / name).write_text(
+            content if isinstance(content, str) else json.dumps(content)
+        )
+
+    def run(self, playbook, *arguments, settings=None, **faults):
+        """`playbook` is one of ours, or a play. Each fault names its hosts."""
+        if isinstance(playbook, dict):
+            self.write("own.yml", [{"hosts": "all", "gather_facts": False} | playbook])
+        path = "own.yml" if isinstance(playbook, dict) else str(PROJECT / playbook)
+        faults = {
+            name: [self.addresses[each] for each in on.split()] for name, on in faults.items()
+        }
+        self.write("faults.json", faults)
+        self.write("calls", "")
+        done = run_tool(
+            *("ansible-playbook", "-i", "hosts.yml", path, *arguments),
+            folder=self.folder,
+            FAKE_POOL=str(self.folder),
+            ANSIBLE_COLLECTIONS_PATH=str(PROJECT / "collections"),
+            ANSIBLE_SSH_EXECUTABLE=str(self.folder / "ssh"),
+            ANSIBLE_SFTP_EXECUTABLE="false",
+            ANSIBLE_SCP_EXECUTABLE="false",
+            **settings or {},
+        )
+        print(done.output)
+        return done
+
+    def calls(self):
+        """The host, the module or `command`, and the arguments of each SSH command, in order."""
+        names = {address: name for name, address in self.addresses.items()}
+        lines = (self.folder / "calls").read_text().splitlines()
+        return [(names[address], *rest) for address, *rest in map(json.loads, lines)]
+
+    def requests(self, module):
+        return {host: arguments for host, called, arguments in self.calls() if called == module}
