@@ -48,13 +48,14 @@ lab-down: venv ## Stop the pool in containers
 
 test: lint unit test-package test-daemon test-browser molecule ## Run everything that CI runs
 
-lint: venv ## ruff, mypy and ansible-lint
+lint: venv ## ruff, import-linter, mypy, the generated files and ansible-lint
 	ruff check .
 	lint-imports --no-logo
 	ruff format --check .
 	mypy
-	mypy tools/generate.py
+	mypy tools/*.py tools/install-conda
 	python tools/generate.py --check
+	python tools/galaxy_file.py --check
 	ansible-lint --offline --profile production < /dev/null
 
 unit: venv ## The tests that need neither HTCondor nor containers
@@ -110,8 +111,9 @@ unit-core-%: package-tools ## The unit and package tests on ansible-core 2.16, 2
 	@$(POOLNET_TOOLS)/core-$*/bin/pip freeze | grep ansible-core
 	PATH="$(POOLNET_TOOLS)/core-$*/bin:$$PATH" pytest -q -n 2 tests/unit tests/package
 
-docs: venv ## Write the roles' defaults, specs and READMEs, and docs/variables.md
+docs: venv ## Write the roles' defaults, specs and READMEs, docs/variables.md, and what galaxy.yml ships
 	python tools/generate.py
+	python tools/galaxy_file.py
 
 daemon: ## Build dist/poolnet-shared-port
 	$(PYTHON) -m plugins.plugin_utils._daemon_file dist/poolnet-shared-port

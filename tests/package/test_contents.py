@@ -1,8 +1,9 @@
-"""What reaches a user, from a clone that has been worked in."""
+"""What reaches a user, from a clone that has been worked in. If ours is missing: make docs."""
 
 import tarfile
 
-from package.copies import Installed, build_tarball, make_clone, project_files
+import pytest
+from package.copies import Installed, build_tarball, make_clone, project_files, succeed
 
 SHIPPED = {"CHANGELOG.md", "COPYING", "README.md", "docs", "meta", "playbooks", "plugins", "roles"}
 STRAYS = """
@@ -12,6 +13,11 @@ pool-flows.csv pool-flows.md pool-health.html pool-health.json production rack1.
 docs/pool-health.html playbooks/.site.yml.swp playbooks/group_vars/all.yml playbooks/hosts
 playbooks/pool-flows.csv plugins/modules/__pycache__/health.cpython-311.pyc
 roles/shared_port/tasks/main.yml~ venv/bin/python
+CONDOR_PASSWORD COPYING.old README README.md.orig doc docs/health.md.bak docs/images/rack.png
+docs/notes.md members.ini meta/secrets.yml playbooks/site playbooks/site2.yml playbooks/vault.yml
+playbooks/vars/main.yml plugins/filter/mine.py plugins/modules/health.py.orig plugins/vault.yml
+plugins/module_utils/_node/hosts.ini roles/mine/tasks/main.yml roles/pool_firewall2/tasks/main.yml
+roles/requirements.yml roles/shared_port/files/CONDOR_PASSWORD roles/shared_port/vars/vault.yml
 """
 
 
@@ -20,17 +26,27 @@ def needed():
     return shipped - {"playbooks/collections"} | {"FILES.json", "MANIFEST.json"}
 
 
-def test_the_tarball_holds_what_users_need_and_no_stray_file(tmp_path):
-    clone = make_clone(tmp_path / "clone")
+@pytest.fixture(scope="module")
+def used_clone(tmp_path_factory):
+    clone = make_clone(tmp_path_factory.mktemp("clone"))
     for name in STRAYS.split():
         (clone / name).parent.mkdir(parents=True, exist_ok=True)
         (clone / name).touch()
-    with tarfile.open(build_tarball(clone, tmp_path)) as tarball:
+    identity = ("-c", "user.name=User", "-c", "user.email=user@example.org")
+    for command in (["add", "."], [*identity, "commit", "--no-gpg-sign", "-m", "Our site"]):
+        succeed("git", *command, folder=clone)
+    return clone
+
+
+def test_the_tarball_holds_what_users_need_and_no_stray_file(used_clone, tmp_path):
+    with tarfile.open(build_tarball(used_clone, tmp_path)) as tarball:
         assert {each.name for each in tarball if not each.isdir()} == needed()
         assert {each.name for each in tarball if each.isdir() and "/" not in each.name} <= SHIPPED
 
 
-def test_a_git_url_installs_the_same_files(tmp_path):
-    copy = Installed(f"git+file://{make_clone(tmp_path / 'clone')}", tmp_path).path
+@pytest.mark.parametrize("scheme", ["git+file://", ""], ids=["git", "folder"])
+def test_an_install_from_the_clone_holds_the_same_files(used_clone, scheme, tmp_path):
+    (tmp_path / "distlib.py").write_text("raise ImportError")  # ansible-core does not bring it.
+    copy = Installed(f"{scheme}{used_clone}", tmp_path, PYTHONPATH=str(tmp_path)).path
     files = (path for path in copy.rglob("*") if path.is_symlink() or path.is_file())
     assert {str(path.relative_to(copy)) for path in files} == needed()
