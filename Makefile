@@ -30,7 +30,7 @@ export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/collections
 
 .NOTPARALLEL:
 .PHONY: help demo lab-play lab-down test lint unit test-daemon molecule molecule-all daemon bench fuzz docs
-.PHONY: test-browser bench-daemon bench-logs bench-scale
+.PHONY: test-browser picture browser-tools bench-daemon bench-logs bench-scale
 .PHONY: test-package sanity test-matrix
 .PHONY: venv lab-tools daemon-tools package-tools
 
@@ -72,9 +72,7 @@ sanity: venv ## Every test of ansible-test sanity; it downloads its tools
 test-daemon: venv daemon-tools ## The daemon beside stock, on the oldest and the newest Python
 	pytest -q -n 2 tests/daemon
 
-test-browser: venv ## The health page in headless Chromium
-	@command -v chromium > /dev/null && command -v chromedriver > /dev/null || \
-		tools/install-packages chromium chromium-driver fonts-dejavu-core
+test-browser: venv browser-tools ## The health page in headless Chromium
 	pytest -q tests/browser
 
 molecule: venv lab-tools ## Molecule's default scenario
@@ -115,6 +113,9 @@ docs: venv ## Write the roles' defaults, specs and READMEs, docs/variables.md, a
 	python tools/generate.py
 	python tools/galaxy_file.py
 
+picture: venv browser-tools ## Draw docs/images/health.png with the real rules and page
+	PYTHONPATH=collections:tests python -m browser.picture docs/images/health.png
+
 daemon: ## Build dist/poolnet-shared-port
 	$(PYTHON) -m plugins.plugin_utils._daemon_file dist/poolnet-shared-port
 
@@ -147,6 +148,10 @@ $(VENV)/.installed:
 lab-tools:
 	@tools/install-packages podman runc netavark iptables mmdebstrap debian-archive-keyring \
 		openssh-client git
+
+browser-tools:
+	@command -v chromium > /dev/null && command -v chromedriver > /dev/null || \
+		tools/install-packages chromium chromium-driver fonts-dejavu-core
 
 package-tools: venv
 	@tools/install-packages git

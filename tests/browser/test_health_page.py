@@ -4,6 +4,7 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.heal
 )
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.page import render_page
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import build_report
+from browser import picture
 from sample_fleet import logs_request, sound_pool, troubled_report
 
 
@@ -63,3 +64,11 @@ def test_log_text_and_host_names_stay_text(browser, tmp_path):
     assert markup in browser.texts("dd")[-1]
     assert markup in browser.texts("h3")[0]
     assert markup in browser.texts("thead th")
+
+
+def test_echoes_are_shown_under_their_cause(browser, tmp_path):
+    (tmp_path / "page.html").write_text(render_page(picture.report(tmp_path)))
+    browser.show(tmp_path / "page.html")
+    assert browser.texts("h3")[0] == "CRITICAL 12 workers authentication_failed"
+    assert browser.texts("article:first-of-type .echoes code") == ["collector_unreachable"]
+    assert "collector_unreachable" not in " ".join(browser.texts("h3"))
