@@ -162,15 +162,15 @@ class Host:
         evidence.addresses = Addresses(shared, master_address(config), foreign)
         if not daemon_endpoints(config):
             raise NodeError("the master's address file names no endpoint")
-        # A probe of these could only wait, and add to a queue.
-        spared = {each.name for each in evidence.daemons or () if each.is_stopped}
-        spared |= {each.daemon for each in evidence.queues if each.is_full}
-        if SHARED_PORT in spared:
+        # Probing these would only time out, and lengthen their queues.
+        stuck = {each.name for each in evidence.daemons or () if each.is_stopped}
+        stuck |= {each.daemon for each in evidence.queues if each.is_full}
+        if SHARED_PORT in stuck:
             raise NodeError("the shared port daemon is stopped")
         targets = [
             each
             for each in local_targets(config)
-            if each.daemon not in spared and each.endpoint not in self._foreign_endpoints
+            if each.daemon not in stuck and each.endpoint not in self._foreign_endpoints
         ]
         results = probe(targets, _PROBE_TIMEOUT)
         evidence.probes = [each for each in results if each.outcome != UNCHECKED]

@@ -44,7 +44,7 @@ class Census:
         self.owners: dict[int, Owner] = {}
         self.running = Counter(each.name for each in self._everyone if each.is_daemon)
         self.is_complete = os.geteuid() == 0
-        for owner in sorted(self._everyone, key=_claim_to_a_shared_socket):
+        for owner in sorted(self._everyone, key=_precedence):
             for inode in self._sockets_of(owner):
                 self.owners.setdefault(inode, owner)
 
@@ -149,8 +149,8 @@ class Census:
         return inodes
 
 
-def _claim_to_a_shared_socket(owner: Owner) -> tuple[bool, bool, int]:
-    """The master may keep a copy of the shared port's listener, and a child a daemon's socket."""
+def _precedence(owner: Owner) -> tuple[bool, bool, int]:
+    """Of the processes that hold one socket, the shared port daemon owns it, or else a daemon."""
     return not owner.is_daemon, owner.name != SHARED_PORT, owner.pid
 
 

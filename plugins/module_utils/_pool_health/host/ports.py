@@ -30,7 +30,7 @@ BUDGET_SETTINGS = ("MAX_JOBS_RUNNING", "NUM_CPUS")
 class PortBudget(NamedTuple):
     ports: Ports
     setting: str  # what sets the range
-    is_condors: bool  # and not the kernel's
+    is_condors: bool  # HTCondor sets the range, and not the kernel
     size: int
     used: int
     time_wait: int = 0

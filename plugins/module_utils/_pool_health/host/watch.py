@@ -1,4 +1,4 @@
-"""Looks at sockets again, since one look cannot tell a stall from a burst."""
+"""Samples sockets for a few seconds, since one sample cannot tell a stall from a burst."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from ..._cedar.sinful import Address
 from ..._node.sockets import LISTENING
 from .tcp import CARRYING_DATA, Connection, connections
 
-_LOOKS = 5  # a second apart, and only the first when nothing is held up
-_CRAWL = 100_000  # bytes a second
+_SAMPLES = 5  # a second apart; one is enough when no stream is held up
+_SLOW_BYTES_A_SECOND = 100_000
 
 
 class Stall(NamedTuple):
@@ -29,7 +29,7 @@ def watch(before: list[Connection]) -> tuple[list[Stall], dict[int, int]]:
         if _is_held_up(each, is_receiver=is_receiver)
     }
     stalls: list[Stall] = []
-    for seconds in range(1, _LOOKS + 1):
+    for seconds in range(1, _SAMPLES + 1):
         time.sleep(1)
         stalls = _still_stalled(suspects, seconds) if suspects else []
         if not stalls:
@@ -52,7 +52,7 @@ def _still_stalled(
                 continue
             read = (now.bytes_received - now.unread) - (then.bytes_received - then.unread)
             moved = read if is_receiver else now.bytes_acked - then.bytes_acked
-            if moved < _CRAWL * _LOOKS:
+            if moved < _SLOW_BYTES_A_SECOND * _SAMPLES:
                 stalls.append(Stall(now, is_receiver, moved, seconds))
     return stalls
 

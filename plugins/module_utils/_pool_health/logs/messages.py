@@ -20,7 +20,7 @@ _ANY_TIME = rb"[^=\"'\n]{0,80}?\d:\d\d:\d\d\S{0,20}(?: (?:[AP]M|[A-Z]{1,4}T|UTC)
 _SYSLOG_TAG = rb"(?: \S{1,255} (?:\S{1,60}\[\d{1,9}\]|\w{0,2}condor\w{0,30}):)?"
 _FEW = 500  # messages in a block. More are a storm, in which like ones are taken together.
 _VARYING_PARTS = {
-    b" as requested by ": re.compile(rb" as requested by .{0,80}>:"),
+    b" as requested by ": re.compile(rb" as requested by [^>\n]{0,80}>(?: on <[^>\n]{0,80}>|)"),
     b"FS_XXX": re.compile(rb"FS_XXX\w+"),
 }
 

@@ -17,7 +17,7 @@ from .stamps import Clock
 from .unpack import BLOCK, COMPRESSED, Unpacker
 
 READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError)
-_GLANCE = 1 << 14
+_PEEK = 1 << 14  # bytes that are searched for a line with a time
 _LONGEST_LINE = 1 << 13
 _COLOUR = re.compile(rb"\x1b\[[0-9;]{0,20}[mK]")
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
@@ -59,18 +59,18 @@ class Window:
 
     def _pattern_for(self, block: bytes) -> re.Pattern[bytes]:
         """The quick pattern where the lines begin as HTCondor's do by default."""
-        lines = block[:_GLANCE].split(b"\n")
+        lines = block[:_PEEK].split(b"\n")
         stamp = next(filter(None, map(self._clock.stamp_of, lines)), None)
         is_plain = stamp is not None and not re.search("[A-Za-z]", stamp)
         return line_pattern(None if is_plain else self._clock.site_pattern)
 
     def _find_start(self, file: io.BufferedIOBase) -> int:
         """Step back from the end, twice as far each time, to a line that is too old."""
-        size, distance = file.seek(0, io.SEEK_END), _GLANCE
+        size, distance = file.seek(0, io.SEEK_END), _PEEK
         while self._cutoff is not None and distance < size:
             file.seek(size - distance)
-            partial_line, _newline, glance = file.read(_GLANCE).partition(b"\n")
-            stamp = self._first_stamp(glance)
+            partial_line, _newline, lines = file.read(_PEEK).partition(b"\n")
+            stamp = self._first_stamp(lines)
             if stamp is not None and stamp < self._cutoff:
                 self._is_recent = False
                 return size - distance + len(partial_line) + 1
@@ -80,7 +80,7 @@ class Window:
     def _recent_part(self, block: bytes, pattern: re.Pattern[bytes]) -> bytes:
         if self._cutoff is None:
             return block
-        ends = self._first_stamp(block), self._stamp_in(block[-_GLANCE:].split(b"\n")[:0:-1])
+        ends = self._first_stamp(block), self._stamp_in(block[-_PEEK:].split(b"\n")[:0:-1])
         verdicts = {None if stamp is None else stamp >= self._cutoff for stamp in ends}
         if self._is_recent is not None and verdicts == {self._is_recent}:
             return block if self._is_recent else b""
@@ -96,7 +96,7 @@ class Window:
         return b"\n".join(kept)
 
     def _first_stamp(self, block: bytes) -> float | None:
-        return self._stamp_in(block[:_GLANCE].split(b"\n"))
+        return self._stamp_in(block[:_PEEK].split(b"\n"))
 
     def _stamp_in(self, lines: list[bytes]) -> float | None:
         return next(filter(None, map(self._clock.read, lines)), None)

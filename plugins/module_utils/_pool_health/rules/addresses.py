@@ -1,4 +1,4 @@
-"""How others find this host and stay connected to it: its address, CCB, keepalive and DNS."""
+"""How others find this host and stay connected to it: its address, CCB and keepalive."""
 
 from __future__ import annotations
 

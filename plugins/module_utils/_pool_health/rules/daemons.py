@@ -53,14 +53,14 @@ def endpoint_busy(evidence: Evidence) -> Iterator[Finding]:
 
 def _busy(name: str, queue: Queue | None, lines: list[Sighting], *, is_crowded: bool) -> Finding:
     lost = _clients_lost(lines)
-    last_word = max(lines, key=lambda s: (s.last or 0, s.signature == "released"), default=None)
-    news = last_word.signature if last_word else ""
+    last_line = max(lines, key=lambda s: (s.last or 0, s.signature == "released"), default=None)
+    last_event = last_line.signature if last_line else ""
     facts = {"daemon": name, "clients_lost": lost, **describe(lines)}
     summary = f"The {name} {'is' if is_crowded else 'was'} too slow to take its connections"
     if lines:
         summary += f" {when(lines)}"
     if lost:
-        at_least = "at least " if news in {"held", "still_held"} else ""
+        at_least = "at least " if last_event in {"held", "still_held"} else ""
         summary += f", and {at_least}{counted(lost, 'client')} got no service"
     elif lines:
         summary += ", so its clients had to wait"
@@ -73,7 +73,7 @@ def _busy(name: str, queue: Queue | None, lines: list[Sighting], *, is_crowded: 
     remedy = _REMEDIES.get(name, "Find in its log what keeps that daemon busy.")
     severity: Severity = CRITICAL if is_full else WARNING if lost or is_crowded else INFO
     # Our daemon held the clients, and has said that they were all served.
-    passed = severity == INFO and news == "released"
+    passed = severity == INFO and last_event == "released"
     explains = _calls_that_need(name) if is_crowded else frozenset()
     fix = remedy + _BURSTS
     return Finding("endpoint_busy", severity, summary, facts, fix, passed, name, explains)
@@ -85,11 +85,11 @@ def _calls_that_need(daemon: str) -> Echoes:
 
 def _clients_lost(lines: list[Sighting]) -> int:
     dropped = sum(each.count for each in lines if each.signature in {"dropped", "query_dropped"})
-    at_ends = sum(each.amount for each in lines if each.signature == "released")
+    final_totals = sum(each.amount for each in lines if each.signature == "released")
     # While a stall lasts, our daemon logs running totals, which the line at its end repeats.
     totals = sorted((each.peak, each.subject) for each in lines if each.signature == "still_held")
-    so_far = sum({endpoint: total for total, endpoint in totals}.values())
-    return dropped + max(at_ends, so_far)
+    running_totals = sum({endpoint: total for total, endpoint in totals}.values())
+    return dropped + max(final_totals, running_totals)
 
 
 def daemon_silent(evidence: Evidence) -> Iterator[Finding]:

@@ -10,7 +10,8 @@ from ..findings import CRITICAL, INFO, WARNING, Finding, slowness_of
 from ..logs.sightings import Sighting, describe, is_lasting, last_time, line_count, when
 
 _HARMFUL_SECONDS = 5  # as long as one resolver takes to time out
-_BLOCKING_SECONDS = 10
+_BLOCKING_SECONDS = 10  # as long as health waits for a daemon
+_RECENT_SECONDS = 60
 
 
 def name_unresolved(evidence: Evidence) -> Iterator[Finding]:
@@ -55,7 +56,7 @@ def dns_slow(evidence: Evidence) -> Iterator[Finding]:
         return
     seconds = sum(each.amount for each in lines)
     is_harmful = seconds >= _HARMFUL_SECONDS
-    is_current = evidence.now - last_time(lines) < 2 * _BLOCKING_SECONDS + seconds
+    is_current = evidence.now - last_time(lines) < _RECENT_SECONDS
     blocked = {each.daemon for each in lines if each.amount >= _BLOCKING_SECONDS and is_current}
     yield Finding(
         "dns_slow",

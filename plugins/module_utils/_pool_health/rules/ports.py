@@ -60,6 +60,8 @@ def port_taken(evidence: Evidence) -> Iterator[Finding]:
         or last_time(evidence.seen("port_opened")) > last_time(lines)
         or evidence.has_restarted_since(lines)
     )
+    echoes = failed_updates(evidence, lines + evidence.seen("no_ad_file"))
+    echoes |= {(echo, ANY) for echo in _WITHOUT_THE_PORT}
     who = f"{holder.name} (pid {holder.pid})" if holder else "Another program"
     summary = f"{who} has port {port}, so HTCondor cannot listen there."
     yield Finding(
@@ -73,10 +75,8 @@ def port_taken(evidence: Evidence) -> Iterator[Finding]:
         },
         "Stop that program or move it to another port; `ss -ltnp` names it. A master that runs"
         " tries again by itself.",
-        passed=holder is None and is_open_now,
-        explains=CALLS_TO_THIS_HOST
-        | failed_updates(evidence, lines + evidence.seen("no_ad_file"))
-        | {(echo, ANY) for echo in _WITHOUT_THE_PORT},
+        passed=is_open_now and (holder is None or is_serving),
+        explains=frozenset() if is_serving else CALLS_TO_THIS_HOST | echoes,
     )
 
 

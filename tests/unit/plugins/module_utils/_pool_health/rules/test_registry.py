@@ -147,6 +147,10 @@ CASES = [
     ("port_taken:critical", SQUATTED),
     ("port_taken:critical+daemon_down", SQUATTED | {"daemons": []}),
     ("port_taken:critical+daemon_down+ad_file_wrong", SQUATTED | advertising("") | CLOSED),
+    (  # It is not the shared port that is taken, so it explains no other daemon's silence.
+        "port_taken:critical daemon_silent:critical",
+        logged("listen_failed", 30, subject="51450") | SILENT_SCHEDD,
+    ),
     ("port_taken:passed", logged("listen_failed", 30, subject="9618")),
     ("", {"settings": Settings(port=9619), "connections": [LISTENER, OTHER_PORT], "owners": BOTH}),
     ("authentication_failed:warning", logged("caller_unproven", 5)),
