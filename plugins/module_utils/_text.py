@@ -1,8 +1,14 @@
-"""Words for counts and for long lists."""
+"""Words for counts and for long lists, and other programs' text made safe to show."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
+
+_LONGEST_QUOTE = 500
+# The cookie or a key, even cut short; a token; the secret end of a claim id.
+_SECRET = re.compile(r"[0-9a-fA-F]{20,}|eyJ[\w.-]{10,}|(?<=#)\[\S+")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e]")
 
 
 def counted(count: int, noun: str) -> str:
@@ -15,3 +21,7 @@ def name_a_few(items: Iterable[str], most: int, separator: str = ", ") -> str:
     if len(listed) <= most + 1:
         return separator.join(listed)
     return f"{separator.join(listed[:most])} and {len(listed) - most:,} more"
+
+
+def printable(text: str) -> str:
+    return _CONTROL.sub(" ", _SECRET.sub("<hidden>", text)).strip()[:_LONGEST_QUOTE]

@@ -3,7 +3,10 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.heal
     check_health,
 )
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.page import render_page
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import build_report
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import (
+    build_report,
+    host_results,
+)
 from browser import picture
 from sample_fleet import logs_request, sound_pool, troubled_report
 
@@ -56,7 +59,7 @@ def test_log_text_and_host_names_stay_text(browser, tmp_path):
     )
     members, results = sound_pool(1)
     members["submit"].append(markup)
-    results[markup] = check_health(logs_request(tmp_path)), {"paths": {}}
+    results[markup] = host_results({"health": check_health(logs_request(tmp_path))}, {})
     (tmp_path / "page.html").write_text(render_page(build_report(members, results, 0)))
     browser.show(tmp_path / "page.html")
     browser.click("article summary")

@@ -17,9 +17,8 @@ from ...module_utils._pool_health.findings import (
     status_of,
 )
 from ...module_utils._pool_health.interface import FindingResult, Headroom, HealthResult, Status
-from ...module_utils._pool_health.logs.tally import printable
 from ...module_utils._probe.prober import ANSWERED, CLOSED, DROPPED, REFUSED, SILENT
-from ...module_utils._text import counted
+from ...module_utils._text import counted, printable
 from .._paths import BEHIND_CCB, Path, Probed
 from .._pool import KINDS, Members, all_hosts, servers_of
 

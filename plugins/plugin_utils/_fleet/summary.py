@@ -47,6 +47,8 @@ def render_summary(report: Report) -> str:
             _wrap(f"{group.who}: {where}{example['summary']}", "  "),
             _wrap(f"Fix: {example['fix']}", "  "),
         ]
+        if echoes := dict.fromkeys(each["id"] for each in example["echoes"]):
+            lines.append(_wrap(f"This also explains: {', '.join(echoes)}", "  "))
         if hosts[1:]:
             lines.append(_wrap(f"Hosts: {name_a_few(hosts, _MAX_NAMED)}", "  "))
         blocks.append("\n".join(lines))

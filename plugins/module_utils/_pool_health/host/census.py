@@ -16,8 +16,8 @@ from ..._condor.layout import daemon_of
 from ..._condor.master import STOCK_PROCESS_NAME, is_capability_probe
 from ..._node.processes import Process, all_processes
 from ..._node.sockets import UnixListener
+from ..._text import printable
 from ..evidence import SHARED_PORT, Daemon, Owner
-from ..logs.tally import printable
 from .tcp import Connection
 
 NEEDS_ROOT = "Which process holds each socket, and descriptor use: that needs root (-b)."

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from ..._text import name_a_few
+from ..._text import name_a_few, printable
 from .sightings import Sighting
 from .stamps import Clock, show_time
-from .tally import Tally, printable
+from .tally import Tally
 from .unpack import TooLargeError, Unpacker
 from .window import READ_ERRORS, Window
 

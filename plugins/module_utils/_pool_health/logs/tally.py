@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from ..._text import printable
 from .messages import Repeats
 from .sightings import OTHERS, Sighting
 from .signatures import OF_STARTERS
@@ -14,10 +14,6 @@ from .stamps import Clock
 MAX_SUBJECTS = 200  # for each signature; the rest are counted together
 _MAX_BURSTS = 30  # for each subject in a file; the oldest are merged
 _BURST_PAUSE = 10
-_SAMPLE_SIZE = 500
-# The cookie or a key, even cut short; a token; the secret end of a claim id.
-_SECRET = re.compile(r"[0-9a-fA-F]{20,}|eyJ[\w.-]{10,}|(?<=#)\[\S+")
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e]")
 
 
 @dataclass
@@ -88,10 +84,6 @@ def _append(bursts: list[_Burst], new: _Burst) -> None:
     bursts.append(new)
     if len(bursts) > _MAX_BURSTS:
         bursts[0].absorb(bursts.pop(1))
-
-
-def printable(text: str) -> str:
-    return _CONTROL.sub(" ", _SECRET.sub("<hidden>", text)).strip()[:_SAMPLE_SIZE]
 
 
 def _text(data: bytes) -> str:

@@ -1,3 +1,4 @@
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.findings import Finding
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import (
     build_report,
     host_results,
@@ -23,3 +24,12 @@ def test_a_sound_pool_is_healthy_until_something_goes_unchecked():
     report = build_report(members, results, 0)
     assert report["status"] == "unknown"
     assert "[not checked] cm: Paths to other hosts: Connection reset" in render_summary(report)
+
+
+def test_a_cause_names_its_echoes():
+    members, results = sound_pool(1)
+    echo = Finding("daemon_down", "critical", "It is down.", {}, "Start it.")
+    cause = Finding("port_taken", "critical", "It is taken.", {}, "Free it.", echoes=(echo,))
+    results["cm"].diagnosis["health"]["findings"] = [cause.as_result()]
+    summary = render_summary(build_report(members, results, 0))
+    assert "Fix: Free it.\n  This also explains: daemon_down\n" in summary
