@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ _PLAIN_HEADER = _NO_WORDS + (rb"(?:\([^)]{0,80}\)" + _NO_WORDS) * 9 + b"|)" * 9
 _ANY_TIME = rb"[^=\"'\n]{0,80}?\d:\d\d:\d\d\S{0,20}(?: (?:[AP]M|[A-Z]{1,4}T|UTC)\b){0,2}"
 _SYSLOG_TAG = rb"(?: \S{1,255} (?:\S{1,60}\[\d{1,9}\]|\w{0,2}condor\w{0,30}):)?"
 _FEW = 500  # messages in a block. More are a storm, in which like ones are taken together.
+_PEEK = 1 << 13
 _VARYING_PARTS = {
     b" as requested by ": re.compile(rb" as requested by [^>\n]{0,80}>(?: on <[^>\n]{0,80}>|)"),
     b"FS_XXX": re.compile(rb"FS_XXX\w+"),
@@ -65,29 +66,57 @@ def line_pattern(worded_time: bytes | None) -> re.Pattern[bytes]:
 
 
 def find_messages(block: bytes, pattern: re.Pattern[bytes]) -> Iterator[Repeats]:
+    if (storm := _identical_lines(block, pattern)) is not None:
+        yield from storm
+        return
     pieces = pattern.split(b"\n" + block)  # quicker than findall, which makes a tuple a line
     headers, messages = pieces[1::3], pieces[2::3]
     if len(messages) <= _FEW:
-        for header, message in zip(headers, messages):
-            if meaning := _meaning(message):
-                yield Repeats(meaning, 1, header, header, message)
-        return
-    # In a storm every line matches, so take no Python step for each.
-    keys, sample = messages, b"".join(messages[::20])
+        groups: Iterable[tuple[int, int, int]] = ((1, n, n) for n in range(len(messages)))
+    else:
+        groups = _group(_without_varying_parts(b"\n".join(messages)).split(b"\n"))
+    for count, first, last in groups:
+        if meaning := _meaning(messages[last]):
+            yield Repeats(meaning, count, headers[first], headers[last], messages[last])
+
+
+def _identical_lines(block: bytes, pattern: re.Pattern[bytes]) -> list[Repeats] | None:
+    """A storm of lines that differ only in their times is counted without matching each."""
+    opening = pattern.findall(b"\n" + block[:_PEEK])
+    if len(block) <= _PEEK or 2 * len(opening) < block.count(b"\n", 0, _PEEK) or not opening:
+        return None
+    time_size = len(opening[0][0].partition(b"(")[0])
+    lines, plain = block.split(b"\n"), _without_varying_parts(block)
+    groups = _group(
+        [line[time_size:] for line in (lines if plain is block else plain.split(b"\n"))]
+    )
+    if len(groups) > _FEW or len(lines) <= _FEW:
+        return None
+    repeats = []
+    for count, first, last in groups:
+        oldest, newest = pattern.match(b"\n" + lines[first]), pattern.match(b"\n" + lines[last])
+        if newest and (meaning := _meaning(newest[2])):
+            repeats.append(Repeats(meaning, count, (oldest or newest)[1], newest[1], newest[2]))
+    return repeats
+
+
+def _without_varying_parts(text: bytes) -> bytes:
     for clue, part in _VARYING_PARTS.items():
-        if clue in sample:
-            keys = part.sub(b"", b"\n".join(keys)).split(b"\n")
+        if clue in text[:_PEEK]:
+            text = part.sub(b"", text)
+    return text
+
+
+def _group(keys: list[bytes]) -> list[tuple[int, int, int]]:
+    """For each distinct key, its count and its first and last index."""
     counts = Counter(keys)
     firsts, from_end = _first_places(keys, len(counts)), _first_places(keys[::-1], len(counts))
-    for key, count in counts.items():
-        last = -1 - from_end[key]
-        if meaning := _meaning(messages[last]):
-            yield Repeats(meaning, count, headers[firsts[key]], headers[last], messages[last])
+    return [(count, firsts[key], len(keys) - 1 - from_end[key]) for key, count in counts.items()]
 
 
 def _first_places(keys: list[bytes], distinct: int) -> dict[bytes, int]:
     """Where each key first occurs. The start of a storm often has them all."""
-    for size in (_FEW, len(keys)):
+    for size in (min(_FEW, len(keys)), len(keys)):
         places = dict(zip(keys[size - 1 :: -1], range(size - 1, -1, -1)))
         if len(places) == distinct:
             break

@@ -221,3 +221,15 @@ def test_a_log_that_was_packed_before_the_window_is_not_opened(tmp_path):
     (tmp_path / "SchedLog.1.gz").write_bytes(b"damaged")
     os.utime(tmp_path / "SchedLog.1.gz", (NOW - 700, NOW - 700))
     assert read(tmp_path, 600).unchecked == []
+
+
+@pytest.mark.parametrize("tag", ["(pid:7) ", "({n}.0) ({n}): "])
+def test_a_storm_hides_no_other_line_and_counts_no_quoted_one(tmp_path, tag):
+    storm = [
+        line(900 - n // 10, tag.format(n=n) + TIMEOUT.format("192.0.2.7")) for n in range(3000)
+    ]
+    storm[1500] = line(750, "ERROR: Child pid 7 appears hung! Killing it hard.")
+    storm[2000] = line(700, f"About to exec /bin/echo {TIMEOUT.format('192.0.2.7')}")
+    (tmp_path / "ShadowLog").write_text("".join(storm))
+    found = {s.signature: (s.count, NOW - s.first, NOW - s.last) for s in read(tmp_path).sightings}
+    assert found == {"timed_out": (2998, 900, 601), "hung": (1, 750, 750)}
