@@ -6,9 +6,12 @@
   strategy: ansible.builtin.linear
   tags: always
   tasks:
+    - name: Stop if only the inventory is to be checked
+      ansible.builtin.meta: end_play
+      when: ansible_run_tags | list == ['none']
+
     - name: Log in
       poolnet.htcondor._log_in:
-      when: "'none' not in ansible_run_tags"
 
     - name: Keep them for the rollout
       ansible.builtin.set_fact:

@@ -5,6 +5,10 @@
   strategy: ansible.builtin.linear
   tags: always
   tasks:
+    - name: Stop if only the inventory is to be checked
+      ansible.builtin.meta: end_play
+      when: ansible_run_tags | list == ['none']
+
     - name: List the hosts that were missed
       ansible.builtin.debug:
         msg: "{{ query('poolnet.htcondor._rollout', 'missed', checked='__poolnet_run', reached='__poolnet_reached') }}"

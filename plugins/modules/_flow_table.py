@@ -1,6 +1,4 @@
 # GNU General Public License v3.0+ (see COPYING)
-from __future__ import annotations
-
 DOCUMENTATION = r"""
 module: _flow_table
 short_description: Private. Render the pool's flows

@@ -1,6 +1,4 @@
 # GNU General Public License v3.0+ (see COPYING)
-from __future__ import annotations
-
 DOCUMENTATION = r"""
 module: _health_paths
 short_description: Private. Probe a host's paths

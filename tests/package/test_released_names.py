@@ -3,9 +3,9 @@
 For a new release, write `sorted(public_names(FOLDER))` to a new file there.
 """
 
+import importlib
 import json
 import re
-import runpy
 import sys
 from pathlib import Path
 
@@ -51,7 +51,7 @@ def modules():
     """From their documentation, which test_module_docs.py holds to the code."""
     for module in MODULES:
         code = f"ansible_collections.poolnet.htcondor.plugins.modules.{module}"
-        texts = runpy.run_module(code)
+        texts = vars(importlib.import_module(code))
         yield f"module {module}"
         for name, option in yaml.safe_load(texts["DOCUMENTATION"]).get("options", {}).items():
             default = json.dumps(option.get("default"))

@@ -35,6 +35,9 @@ def test_each_task_passes_the_variables_that_its_action_reads_and_no_others(role
             continue
         source = (PROJECT / f"plugins/action/{action.rpartition('.')[2]}.py").read_text()
         read = set(re.findall(r"\bgiven\.(\w+)", source))
+        if "admission(given" in source:
+            flows = (PROJECT / "plugins/plugin_utils/_flows.py").read_text()
+            read |= SPECS.keys() & re.findall(r"\w+", flows)
         if "self.pool" in source:
             read |= {name for name in SPECS if name.endswith("_group")}
         if "(PathAction)" in source:

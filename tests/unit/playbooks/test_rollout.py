@@ -76,6 +76,12 @@ def test_check_mode_reports_every_hosts_problems(pool):
     assert set(pool.requests("_pool_firewall")) == {"w3", "s1", "cm1"}
 
 
+def test_the_tag_none_contacts_no_host_and_claims_nothing(pool):
+    run = pool.run("site.yml", "--tags=none")
+    assert (run.status, pool.calls()) == (0, [])
+    assert "was missed" not in run.output
+
+
 def test_a_converged_worker_takes_six_ssh_commands(pool):
     pool.set_groups(central_manager="cm", submit="s", worker="w1 w2")
     assert pool.run("site.yml").status == 0
