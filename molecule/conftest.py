@@ -1,52 +1,49 @@
-"""Fixtures for every scenario. Its tests run in order, and each leaves the pool as it found it."""
+"""Fixtures for every scenario. A test leaves the pool as it found it, so any order will do.
 
+Short jobs stream through both workers during each test, and none may be harmed. A test that stops
+HTCondor, or breaks the pool on purpose, is marked `idle`, for one worker or for the whole pool.
+"""
+
+import os
 import shutil
 
 import pytest
 import testinfra
+from lab import short_jobs
 from lab.playbooks import PROJECT
 from lab.podman import container
-from lab.pool import NODES, POOL
+from lab.pool import NODES
 
-SNAPSHOT = r"""
-find /etc /usr/local /var/lib/poolnet /run/poolnet \( -type f -o -type l \) 2> /dev/null |
-    grep -v -e '^/etc/sysctl.d/99-htcondor.conf' -e '^/etc/firewalld/zones/' -e '^/etc/mtab' \
-        -e '^/etc/condor/.*\.\(pem\|key\)$' -e '^/etc/condor/known_hosts' \
-        -e '^/etc/hosts' -e '^/etc/resolv.conf' |
-    sort | xargs cksum 2> /dev/null
-find /etc /usr/local /var/lib /run -name '*poolnet*' 2> /dev/null
-nft --stateless list ruleset
-sysctl net.core.somaxconn net.ipv4.tcp_max_syn_backlog net.ipv4.ip_local_port_range \
-    net.ipv4.ip_local_reserved_ports net.ipv4.tcp_keepalive_time
-"""
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "idle(*workers): no short jobs on these workers, or on any")
+
+
+def pytest_collection_modifyitems(items):
+    if os.environ.get("POOLNET_LAB_ORDER") == "reverse":
+        items.reverse()
+
+
+@pytest.fixture(autouse=True)
+def _short_jobs_are_unharmed(request):
+    marker = request.node.get_closest_marker("idle")
+    idle = (marker.args or short_jobs.WORKERS) if marker else ()
+    if idle:
+        short_jobs.stop(idle)
+    short_jobs.start(worker for worker in short_jobs.WORKERS if worker not in idle)
+    yield
+    is_last = request.node is request.session.items[-1]
+    assert (short_jobs.account() if is_last else short_jobs.so_far()).harm == []
+
+
+def pytest_terminal_summary(terminalreporter):
+    finished, harm = short_jobs.so_far()
+    terminalreporter.write_line(f"Short jobs on this pool: {finished} finished, {len(harm)} harmed")
 
 
 @pytest.fixture(scope="session")
 def nodes():
     return {name: testinfra.get_host(f"podman://{container(name)}") for name in NODES}
-
-
-@pytest.fixture(scope="session")
-def snapshot(nodes):
-    """All that the collection could change on each node, as a set of (node, line)."""
-    return lambda: {
-        (node.name, line)
-        for node in POOL
-        for line in nodes[node.name].run(SNAPSHOT).stdout.splitlines()
-    }
-
-
-@pytest.fixture(scope="session")
-def serving(nodes):
-    """The pid and the kind of a node's shared port daemon."""
-
-    def find(name):
-        rows = nodes[name].check_output("ps -o pid=,comm= --ppid $(pgrep -ox condor_master)")
-        kinds = {"poolnet-port": "python", "condor_shared_p": "stock"}
-        found = [row.split() for row in rows.splitlines()]
-        return next(((kinds[comm], int(pid)) for pid, comm in found if comm in kinds), (None, 0))
-
-    return find
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""python -m lab up | down | demo"""
+"""python -m lab up | busy | down | demo"""
 
 from __future__ import annotations
 
@@ -6,11 +6,12 @@ import argparse
 import os
 import sys
 
+from . import short_jobs
 from .demo import demo
 from .podman import LabError
 from .pool import down, up
 
-_COMMANDS = {"up": up, "down": down, "demo": demo}
+_COMMANDS = {"up": up, "busy": short_jobs.start, "down": down, "demo": demo}
 
 parser = argparse.ArgumentParser(
     prog="python -m lab", description="An HTCondor pool in containers."

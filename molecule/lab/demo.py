@@ -1,4 +1,4 @@
-"""`make demo`: take over a running pool, and show that its jobs did not notice."""
+"""`make demo`: take over a busy pool, give it back, and show that no job was harmed."""
 
 from __future__ import annotations
 
@@ -7,39 +7,44 @@ import re
 import subprocess
 import time
 
-from . import health, jobs, pool
+from . import health, jobs, pool, short_jobs
 from .playbooks import PROJECT, environment
 from .podman import PODMAN, LabError, container, shell
 
-_SLEEPERS, _COPIERS = 4, 8
+_SLEEPERS = 4
 
 
 def demo() -> None:
     started = time.monotonic()
 
     def step(number: int, text: str) -> None:
-        print(f"\n[{number}/5, {time.monotonic() - started:.0f} s] {text}", flush=True)
+        print(f"\n[{number}/6, {time.monotonic() - started:.0f} s] {text}", flush=True)
 
     step(1, "Starting a central manager, a submit node and two workers, on the stock daemon")
     pool.up()
-    step(2, f"Starting {_SLEEPERS} long jobs, which must not notice what follows")
+    step(2, f"Starting {_SLEEPERS} long jobs, and ten slots of 1-2 s jobs that each return a file")
     jobs.start_sleepers(_SLEEPERS)
+    short_jobs.start()
     inventory = pool.INVENTORY.relative_to(PROJECT)
-    step(3, f"ansible-playbook -i {inventory} site.yml")
-    command = ["ansible-playbook", "-i", str(inventory), "site.yml"]
-    quiet = environment() | {"PYTHONWARNINGS": "ignore"}
-    if subprocess.call(command, cwd=PROJECT, env=quiet, stdin=subprocess.DEVNULL):
-        raise LabError("site.yml failed; its output is above")
-    step(4, f"Running {_COPIERS} jobs that each move {jobs.MEGABYTES} MB in and out")
-    intact = jobs.copy_files(_COPIERS)
-    all_well = _summarise(intact)
-    step(5, f"ansible-playbook -i {inventory} playbooks/health.yml")
+
+    def run(number: int, playbook: str) -> None:
+        command = ["ansible-playbook", "-i", str(inventory), playbook]
+        step(number, " ".join(command))
+        quiet = environment() | {"PYTHONWARNINGS": "ignore"}
+        if subprocess.call(command, cwd=PROJECT, env=quiet, stdin=subprocess.DEVNULL):
+            raise LabError(f"{playbook} failed; its output is above")
+
+    run(3, "site.yml")
+    all_well = _show_nodes()
+    step(4, f"ansible-playbook -i {inventory} playbooks/health.yml")
     all_well &= _report_health()
+    run(5, "playbooks/remove.yml")
+    step(6, "Reading the job logs and the SchedLog")
+    all_well &= _show_jobs()
     print(f"""
-Explore:
+The pool is on the stock daemon again. Explore:
+  make lab-play PLAY=site      (or smoke, health, remove, flows)
   {" ".join(PODMAN)} exec -it {container("submit1")} poolnet-shared-port status
-  {" ".join(PODMAN)} exec -it -u submitter {container("submit1")} condor_q
-  make lab-play PLAY=smoke      (or site, health, remove, flows)
 Stop:
   make lab-down""")
     if not all_well:
@@ -55,7 +60,7 @@ def _report_health() -> bool:
     return run.status == 0
 
 
-def _summarise(intact: int) -> bool:
+def _show_nodes() -> bool:
     print(f"\n{'node':10}{'daemon':9}{'handoffs':>9}  outsider (IPv4, IPv6)")
     admitted = False
     for node in pool.POOL:
@@ -65,9 +70,16 @@ def _summarise(intact: int) -> bool:
         admitted = admitted or any(gets_in)
         outsider = ", ".join("ADMITTED" if each else "kept out" for each in gets_in)
         print(f"{node.name:10}{status['implementation']:9}{handoffs:9}  {outsider}")
-    running, disturbances = jobs.running(), jobs.disturbances()
-    print(
-        f"\nLong jobs still running: {running} of {_SLEEPERS}, disturbed {len(disturbances)} times"
-    )
-    print(f"Files back intact:       {intact} of {_COPIERS}")
-    return (running, intact) == (_SLEEPERS, _COPIERS) and not disturbances and not admitted
+    return not admitted
+
+
+def _show_jobs() -> bool:
+    finished, harm = short_jobs.account()
+    short_jobs.stop()
+    running, harm = jobs.running(), harm + jobs.disturbances()
+    print(f"\nShort jobs that finished and returned their file: {finished}")
+    print(f"Long jobs still running: {running} of {_SLEEPERS}")
+    print(f"Evictions, requeues, second executions and dead shadows: {len(harm)}", *harm, sep="\n")
+    is_unharmed = running == _SLEEPERS and not harm
+    print("No job was harmed." if is_unharmed else "JOBS WERE HARMED.")
+    return is_unharmed

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import secrets
+from collections.abc import Iterator
 
-from .podman import shell, wait_for
+from .podman import LabError, shell, wait_for
 
 _COMMON = """\
 should_transfer_files = yes
@@ -35,13 +37,17 @@ def submit(description: str, count: int, prepare: str = "true") -> str:
     return folder
 
 
+def _on(machine: str) -> str:
+    return f'requirements = Machine == "{machine}"\n' if machine else ""
+
+
 def running() -> int:
     return as_user("condor_q -af JobStatus").split().count("2")
 
 
-def start_sleepers(count: int) -> str:
+def start_sleepers(count: int, machine: str = "") -> str:
     """Start jobs that run for an hour, and return their folder."""
-    folder = submit(_SLEEPER, count)
+    folder = submit(_SLEEPER + _on(machine), count)
 
     def all_executing() -> bool:
         return as_user(f"cat {folder}/job.log").count("Job executing") >= count
@@ -53,7 +59,22 @@ def start_sleepers(count: int) -> str:
 def disturbances() -> list[str]:
     """Each event in which a job was cut off from its submit node, evicted, held or failed."""
     events = "004|007|012|022|024"
-    return as_user(f"cat jobs-*/job.log | grep -E '^({events}) ' || true").splitlines()
+    return as_user(f"cat jobs-*/job.log 2> /dev/null | grep -E '^({events}) ' || true").splitlines()
+
+
+@contextlib.contextmanager
+def sleeping(count: int, machine: str = "") -> Iterator[None]:
+    """Long jobs for the length of a block, which must not disturb them."""
+    folder = start_sleepers(count, machine)
+    cluster = as_user(f"head -1 {folder}/job.log").split("(")[1].partition(".")[0].lstrip("0")
+    try:
+        yield
+        if disturbed := disturbances():
+            raise LabError(f"long jobs were disturbed: {disturbed}")
+    finally:
+        as_user(f"condor_rm {cluster}")
+        wait_for("the jobs to go", lambda: not as_user(f"condor_q {cluster} -af JobStatus"))
+        as_user(f"rm -r {folder}")
 
 
 def remove_all() -> None:
@@ -64,7 +85,6 @@ def remove_all() -> None:
 
 def copy_files(count: int, machine: str = "") -> int:
     """Run jobs that each take a file in and send it back. Return how many copies are intact."""
-    where = f'requirements = Machine == "{machine}"\n' if machine else ""
-    folder = submit(_COPIER + where, count, f"head -c {MEGABYTES}M /dev/urandom > input")
+    folder = submit(_COPIER + _on(machine), count, f"head -c {MEGABYTES}M /dev/urandom > input")
     compare = 'for copy in copy.*; do cmp -s input "$copy" && echo intact; done; rm copy.* input'
     return as_user(f"cd {folder}; condor_wait -wait 150 job.log; {compare}").count("intact")

@@ -6,9 +6,9 @@ import resource
 import secrets
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from . import image, short_jobs
@@ -16,7 +16,7 @@ from .podman import PODMAN, PREFIX, container, podman, shell, wait_for, write
 
 STATE = Path(__file__).resolve().parents[2] / ".lab"
 INVENTORY = STATE / "hosts.ini"
-SLOTS_PER_WORKER = 20
+SLOTS_PER_WORKER = 25
 _SSH_SOCKETS = f"/run/{PREFIX}"  # short, as a socket's path must be
 
 
@@ -58,7 +58,7 @@ _BOOT = (
 )
 _CONDOR_CONFIG = """\
 CONDOR_HOST = cm.pool.test
-use role:get_htcondor_{role}
+{role}
 BASE_CGROUP =
 NEGOTIATOR_INTERVAL = 3
 NEGOTIATOR_MIN_INTERVAL = 1
@@ -74,12 +74,31 @@ MACHINE_RESOURCE_ShortSlots = 5
 SHADOW_WORKLIFE = 0
 MAX_SCHEDD_LOG = 1000000000
 """
+_HOST_BASED_ROLES = {"central_manager": "CentralManager", "submit": "Submit", "execute": "Execute"}
+_HOST_BASED = """\
+use role:{role}
+use security:host_based
+ALLOW_WRITE = *.pool.test
+UID_DOMAIN = $(FULL_HOSTNAME)
+"""
 
 
-def up(size: int = len(POOL)) -> None:
+@dataclass(frozen=True)
+class Layout:
+    """How a site's pool differs from the plain one."""
+
+    more_nodes: Sequence[Node] = ()
+    settings: Mapping[str, str] = field(default_factory=dict)  # by group, or for "all"
+    host_based_security: bool = False
+    before_condor: Callable[[Node], None] = lambda _node: None
+
+
+def up(size: int = len(POOL), layout: Layout | None = None) -> None:
     """Start a fresh pool on the stock daemon, and write its inventory."""
+    layout = layout or Layout()
     more = range(3, 3 + size - len(POOL))
     pool = (*POOL, *(Node(f"worker{each}", 20 + each, "worker", "execute") for each in more))
+    pool += tuple(layout.more_nodes)
     image.build()
     down()
     STATE.mkdir()
@@ -91,8 +110,8 @@ def up(size: int = len(POOL)) -> None:
         start(node, (*pool, GATE))
     password = secrets.token_hex(32)
     with ThreadPoolExecutor() as threads:
-        join(pool[0], password)
-        list(threads.map(lambda node: join(node, password), pool[1:]))
+        join(pool[0], password, layout)
+        list(threads.map(lambda node: join(node, password, layout), pool[1:]))
     INVENTORY.write_text(inventory_of(pool))
     shell("submit1", f"useradd --create-home {short_jobs.USER}")
     wait_until_formed(pool)
@@ -121,7 +140,7 @@ def wait_until_formed(pool: Sequence[Node] = POOL) -> None:
     def formed() -> bool:
         query = "condor_status -af Machine; condor_status -schedd -af Machine"
         listed = set(shell("cm", query, check=False).split())
-        return listed == {node.hostname for node in pool[1:]}
+        return listed == {node.hostname for node in pool if node.group != "central_manager"}
 
     wait_for("the pool to form", formed)
 
@@ -150,14 +169,21 @@ def _wait_for_boot(name: str) -> None:
     wait_for(f"{name} to boot", booted)
 
 
-def join(node: Node, password: str) -> None:
+def join(node: Node, password: str, layout: Layout | None = None) -> None:
+    layout = layout or Layout()
     _wait_for_boot(node.name)
     admit_operator(node)
-    settings = _CONDOR_CONFIG.format(role=node.condor_role, slots=SLOTS_PER_WORKER)
+    role = f"use role:get_htcondor_{node.condor_role}"
+    if layout.host_based_security:
+        shell(node.name, "rm /etc/condor/config.d/00-*")
+        role = _HOST_BASED.format(role=_HOST_BASED_ROLES[node.condor_role])
+    settings = _CONDOR_CONFIG.format(role=role, slots=SLOTS_PER_WORKER)
+    settings += "".join(f"{layout.settings.get(name, '')}\n" for name in ("all", node.group))
     write(node.name, "/etc/condor/config.d/10-lab.config", settings)
     write(node.name, "/etc/condor/passwords.d/POOL", password, "600")
     token = shell(node.name, "condor_token_create -identity condor@cm.pool.test")
     write(node.name, "/etc/condor/tokens.d/pool", token + "\n", "600")
+    layout.before_condor(node)
     shell(node.name, "systemctl enable --now condor")
 
 

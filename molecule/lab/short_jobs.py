@@ -86,9 +86,9 @@ def account() -> Account:
     query = "condor_q -constraint 'JobStatus == 1' -af JobBatchName ClusterId ProcId"
     idle = sorted((row.split() for row in _as_user(query).splitlines()), key=_turn, reverse=True)
     for job in {worker: ".".join(job) for worker, *job in idle}.values():
-        if not _read_logs().harm:  # An evicted job's slot can stay stuck for minutes.
+        if not so_far().harm:  # An evicted job's slot can stay stuck for minutes.
             _wait_for_file(f"out.{job}")
-    return _read_logs()
+    return so_far()
 
 
 def _turn(row: list[str]) -> list[int]:
@@ -99,7 +99,8 @@ def _wait_for_file(pattern: str) -> None:
     wait_for(f"a short job to return {pattern}", lambda: _as_user(f"find . -name '{pattern}'"), 300)
 
 
-def _read_logs() -> Account:
+def so_far() -> Account:
+    """From the job log and the SchedLog, as they are now."""
     log = _as_user("grep -sE '^0(0[^0]|[12].) ' job.log || true")
     events = [
         (code, f"{int(cluster)}.{int(number)}")

@@ -1,6 +1,7 @@
 """Each node runs another firewall, set up as a site would: closed, but for SSH and a service."""
 
 import pytest
+from lab.nodes import snapshot
 from lab.podman import shell, write
 from lab.pool import INVENTORY
 
@@ -56,7 +57,7 @@ SITES = {
 
 
 @pytest.fixture(scope="session", autouse=True)
-def start(snapshot):
+def start():
     """What the nodes had before us."""
     write("worker1", "/etc/nftables.conf", NFTABLES)
     write("worker2", "/etc/site.rules", IPTABLES)

@@ -4,6 +4,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from lab.nodes import snapshot
 from lab.playbooks import attempt, play
 from lab.pool import INVENTORY, NODES, POOL, can_connect, reboot, wait_until_formed
 
@@ -59,7 +60,7 @@ def test_a_firewall_that_is_off_is_never_turned_on(nodes):
     assert not nodes["worker2"].service("firewalld").is_running
 
 
-def test_check_mode_names_each_back_end_and_changes_nothing(start, snapshot):
+def test_check_mode_names_each_back_end_and_changes_nothing(start):
     run = play(*FIREWALL, "--check", "--diff")
     assert run.changed == EVERY_NODE
     named = set(re.findall(r"after: (\w+) rules", run.output))
@@ -95,7 +96,7 @@ def test_the_rules_outlast_a_reboot():
     assert not play("site.yml", "--tags=firewall,smoke").changed
 
 
-def test_a_connected_peer_or_an_advertised_address_is_not_cut_off_unasked(snapshot):
+def test_a_connected_peer_or_an_advertised_address_is_not_cut_off_unasked():
     before = snapshot()
     inventory = INVENTORY.with_name("no-ipv6.ini")
     inventory.write_text(INVENTORY.read_text().replace(",fd77::11", ""))
@@ -141,7 +142,7 @@ def test_each_option_opens_its_own_flow_alone(nodes):
     assert admitted("worker1", 4444) == set()
 
 
-def test_a_change_that_cuts_ssh_is_refused_and_if_forced_undoes_itself(snapshot):
+def test_a_change_that_cuts_ssh_is_refused_and_if_forced_undoes_itself():
     before = snapshot()
     run = attempt(*FIREWALL, "--limit=worker1", pool_firewall_inbound_ports="22")
     assert "10.77.0.99 (connected to port 22 now)" in run.output
@@ -168,7 +169,7 @@ def test_rules_that_somebody_flushed_are_put_back(nodes):
     assert_rules_hold()
 
 
-def test_removal_that_would_close_the_port_is_refused_unless_allowed(snapshot):
+def test_removal_that_would_close_the_port_is_refused_unless_allowed():
     play(*FIREWALL)
     before = snapshot()
     for name in EVERY_NODE:
@@ -183,9 +184,7 @@ def test_removal_that_would_close_the_port_is_refused_unless_allowed(snapshot):
     play(*FIREWALL)
 
 
-def test_removal_after_the_advice_keeps_the_pool_open_and_restores_the_start(
-    nodes, start, snapshot
-):
+def test_removal_after_the_advice_keeps_the_pool_open_and_restores_the_start(nodes, start):
     play(*FIREWALL)
     for name in EVERY_NODE:
         refused = attempt(*REMOVE_FIREWALL, "--check", f"--limit={name}")

@@ -1,13 +1,20 @@
-"""Before site.yml has ever run. The last test starts the jobs that must not be disturbed."""
+"""Before site.yml has ever run. Its jobs, long and short, run on through the takeover."""
 
+import pytest
 from lab import jobs
+from lab.nodes import serving, snapshot
 from lab.playbooks import attempt, play
 from lab.pool import POOL, can_connect
 
 EVERY_NODE = {node.name for node in POOL}
 
 
-def test_check_mode_shows_every_change_and_makes_none(snapshot, serving):
+@pytest.fixture(scope="module", autouse=True)
+def _long_jobs():
+    jobs.start_sleepers(6, "worker2.pool.test")
+
+
+def test_check_mode_shows_every_change_and_makes_none():
     before, daemons = snapshot(), [serving(name) for name in EVERY_NODE]
     run = play("site.yml", "--check", "--diff")
     assert run.changed == EVERY_NODE
@@ -23,7 +30,7 @@ def test_check_mode_shows_every_change_and_makes_none(snapshot, serving):
     assert [serving(name) for name in EVERY_NODE] == daemons
 
 
-def test_one_bad_value_stops_the_run_before_any_node_changes(snapshot):
+def test_one_bad_value_stops_the_run_before_any_node_changes():
     before = snapshot()
     bad = "{{ '10.77.0.300/24' if inventory_hostname == 'cm' else [] }}"
     run = attempt("site.yml", poolnet_trusted_networks=bad)
@@ -32,15 +39,10 @@ def test_one_bad_value_stops_the_run_before_any_node_changes(snapshot):
     assert snapshot() == before
 
 
-def test_the_smoke_test_works_with_stock(serving):
+def test_the_smoke_test_works_with_stock():
     assert {serving(name)[0] for name in EVERY_NODE} == {"stock"}
     assert not play("playbooks/smoke.yml").changed
 
 
 def test_an_outsider_gets_in():
     assert all(can_connect("gate", address) for node in POOL for address in (node.ipv4, node.ipv6))
-
-
-def test_jobs_run_on_stock():
-    jobs.start_sleepers(6)
-    assert jobs.running() == 6

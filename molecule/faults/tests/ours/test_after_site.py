@@ -3,6 +3,7 @@
 import pytest
 from lab.faults import client_outcomes, collector_swamped, dropping, meanwhile, wait_until_quiet
 from lab.health import PAGE, faults, fleet, health
+from lab.nodes import serving
 from lab.podman import shell
 
 
@@ -17,7 +18,7 @@ def test_a_converged_pool_is_healthy():
     assert (report["status"], run.status) == ("healthy", 0), run.output
 
 
-def test_b_ours_serves_the_clients_of_a_busy_collector(serving):
+def test_b_ours_serves_the_clients_of_a_busy_collector():
     assert serving("cm")[0] == "python"
     with collector_swamped(clients=5):
         found = faults(health("cm"))

@@ -22,7 +22,8 @@ import json, resource, sys
 peers, timeout, sys.path[:] = json.load(sys.stdin)
 from {check_handoffs.__module__} import check_handoffs
 resource.setrlimit(resource.RLIMIT_NOFILE, ({DESCRIPTORS}, {DESCRIPTORS}))
-print(json.dumps(check_handoffs(dict(peers=peers, endpoints=[], timeout=timeout, collectors=False))))
+request = dict(peers=peers, endpoints=[], timeout=timeout, collectors=False)
+print(json.dumps(check_handoffs(request)))
 """
 
 

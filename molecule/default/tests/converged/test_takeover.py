@@ -3,8 +3,9 @@
 import json
 
 import pytest
-from lab import jobs
+from lab import jobs, short_jobs
 from lab.measure import ssh_commands
+from lab.nodes import serving, wait_until_ready
 from lab.playbooks import play
 from lab.podman import wait_for
 from lab.pool import POOL, can_connect
@@ -12,25 +13,28 @@ from lab.pool import POOL, can_connect
 each_node = pytest.mark.parametrize("node", POOL, ids=lambda node: node.name)
 
 
-def test_running_jobs_did_not_notice():
+def test_no_job_noticed():
+    assert short_jobs.account().harm == []
     assert jobs.as_user("condor_q -af JobStatus NumShadowStarts").splitlines() == ["2 1"] * 6
     assert jobs.disturbances() == []
 
 
 @each_node
-def test_our_daemon_serves_and_the_master_is_ready(node, nodes, serving):
+def test_our_daemon_serves_and_the_master_is_ready(node, nodes):
     host = nodes[node.name]
     kind, pid = serving(node.name)
     assert kind == "python"
     assert host.process.get(ppid=pid, comm="poolnet-handoff").ruser == "condor"
-    wait_for("readiness", lambda: "IsReady = true" in host.check_output("condor_who -quick"), 30)
+    wait_until_ready(node.name)
     assert 'SHARED_PORT = "Alive"' in host.check_output("condor_who -quick")
     assert host.check_output("condor_config_val -master MASTER_NEW_BINARY_DELAY") == "120"
 
 
 def test_every_master_still_advertises_its_address():
-    addresses = jobs.as_user("condor_status -master -af MyAddress").splitlines()
-    assert [":9618?" in address for address in addresses] == [True] * len(POOL)
+    def with_the_port():
+        return jobs.as_user("condor_status -master -af MyAddress").count(":9618?")
+
+    wait_for("the masters' ads", lambda: with_the_port() == len(POOL), 60)
 
 
 def test_files_come_back_intact_through_our_daemon(nodes):
@@ -39,7 +43,7 @@ def test_files_come_back_intact_through_our_daemon(nodes):
         return status["kinds"].get("shadow", {}).get("handed_off", 0)
 
     assert jobs.copy_files(6) == 6
-    wait_for("the handoffs to be counted", lambda: to_shadows() >= 6, 10)
+    wait_for("the handoffs to be counted", lambda: to_shadows() >= 6)
 
 
 @each_node

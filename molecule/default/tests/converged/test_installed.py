@@ -7,6 +7,7 @@ from importlib.metadata import version
 import pytest
 import yaml
 from daemon.rig.tools import TOOLS
+from lab.nodes import serving
 from lab.pool import INVENTORY, POOL, can_connect
 from package.copies import Installed, build_tarball, make_clone, succeed
 from package.public import MODULES, ROLES, entry_points
@@ -37,7 +38,7 @@ def installed(install):
 
 
 @pytest.fixture
-def worker(nodes, serving):
+def worker(nodes):
     """Whose daemon serves on worker1, whether it is tuned, and whether it shuts outsiders out."""
     return lambda: (
         serving("worker1")[0],
@@ -73,7 +74,7 @@ def test_the_modules_examples_run(installed, nodes):
     tasks = [
         task for name in MODULES for task in yaml.safe_load(installed.module(name)["examples"])
     ]
-    # The workers' logs hold the faults that earlier tests caused, which health would fail on.
+    # The other hosts' logs hold the faults that other tests caused, which health would fail on.
     header = {"hosts": "submit", "gather_facts": False}
     run = play_examples(installed, [yaml.safe_dump([header | {"tasks": tasks}])])
     assert f"ok={len(tasks)} " in run.output

@@ -5,6 +5,7 @@ import json
 import pytest
 from lab.faults import meanwhile
 from lab.measure import ssh_commands
+from lab.nodes import snapshot
 from lab.playbooks import PROJECT, attempt, play
 from lab.pool import INVENTORY, STATE
 
@@ -17,7 +18,7 @@ def test_sudo_that_wants_a_terminal():
         assert play(*WORKER, pool_firewall_action="reject").changed == {"worker1"}
 
 
-def test_sudo_that_wants_a_password(snapshot):
+def test_sudo_that_wants_a_password():
     ask = f"echo operator1:opens-1 | chpasswd; echo 'operator1 ALL=(ALL) PASSWD: ALL' > {SUDOERS}"
     with meanwhile("worker1", ask, f"rm {SUDOERS}"):
         before = snapshot()

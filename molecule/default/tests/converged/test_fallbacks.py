@@ -4,6 +4,7 @@ import json
 
 import pytest
 from lab import jobs
+from lab.nodes import serving, snapshot, wait_until_ready
 from lab.playbooks import attempt, handoff, play
 from lab.podman import wait_for
 
@@ -17,13 +18,6 @@ if "CONDOR_INHERIT" in os.environ:
 """
 
 
-@pytest.fixture(autouse=True)
-def _no_job_is_disturbed():
-    yield
-    assert jobs.disturbances() == []
-    assert jobs.running() == 6
-
-
 @pytest.fixture
 def worker(nodes):
     return nodes["worker1"]
@@ -33,7 +27,7 @@ def version(host):
     return json.loads(host.check_output("poolnet-shared-port status --json"))["version"]
 
 
-def test_an_upgrade_keeps_the_process_and_so_the_port(worker, serving, edited_clone):
+def test_an_upgrade_keeps_the_process_and_so_the_port(worker, edited_clone):
     before = serving("worker1"), version(worker)
     play(*ROLE, folder=edited_clone("cli.py", "# a newer release\n"))
     assert serving("worker1") == before[0]
@@ -42,24 +36,34 @@ def test_an_upgrade_keeps_the_process_and_so_the_port(worker, serving, edited_cl
     assert (serving("worker1"), version(worker)) == before
 
 
-def test_a_file_that_fails_its_own_check_is_never_installed(snapshot, edited_clone):
+def test_a_file_that_fails_its_own_check_is_never_installed(edited_clone):
     before = snapshot()
-    run = attempt(*ROLE, folder=edited_clone("server.py", "this is not Python\n"))
+    run = attempt(*ROLE, folder=edited_clone("worker/event_loop.py", "this is not Python\n"))
     assert "worker1: The new daemon failed its own check" in run.output
     assert snapshot() == before
 
 
-def test_a_file_that_fails_on_the_port_rolls_back_to_stock(worker, serving, edited_clone):
-    broken = edited_clone("cli.py", LOSES_CLIENTS)
-    for _coming_from in ("ours", "stock"):
-        run = attempt(*ROLE, folder=broken)
-        assert run.failed == {"worker1"}
-        assert "so stock is back and answers" in run.output
-        assert serving("worker1")[0] == "stock"
-        assert "condor_shared_port" in worker.check_output("condor_config_val -master SHARED_PORT")
+def assert_rolls_back(worker, broken):
+    run = attempt(*ROLE, folder=broken)
+    assert run.failed == {"worker1"}
+    assert "so stock is back and answers" in run.output
+    assert serving("worker1")[0] == "stock"
+    assert "condor_shared_port" in worker.check_output("condor_config_val -master SHARED_PORT")
     assert handoff("worker1")["msg"] == "4 of 4 handoffs answered."
     play(*ROLE)
     assert serving("worker1")[0] == "python"
+
+
+def test_a_swap_to_a_file_that_loses_clients_rolls_back_before_any_caller_meets_it(
+    worker, edited_clone
+):
+    play(*ROLE, shared_port_implementation="stock")
+    assert_rolls_back(worker, edited_clone("cli.py", LOSES_CLIENTS))
+
+
+@pytest.mark.idle("worker1")
+def test_an_upgrade_to_a_file_that_loses_clients_rolls_back_to_stock(worker, edited_clone):
+    assert_rolls_back(worker, edited_clone("cli.py", LOSES_CLIENTS))
 
 
 def test_a_later_file_that_overrides_ours_is_named(worker):
@@ -70,11 +74,12 @@ def test_a_later_file_that_overrides_ours_is_named(worker):
     assert f"but {later}, line 1 sets it to /opt/other" in run.output
 
 
-def test_a_setting_that_arrives_later_brings_stock_in_and_the_run_says_why(worker, serving):
+@pytest.mark.idle("worker1")
+def test_a_setting_that_arrives_later_brings_stock_in_and_the_run_says_why(worker):
     setting = "/etc/condor/config.d/50-signals.config"
     pid = serving("worker1")[1]
     worker.check_output(f"echo 'NEVER_USE_KILL_FOR_DC_SIGNALS = True' > {setting}; condor_reconfig")
-    wait_for("stock", lambda: serving("worker1") == ("stock", pid), 30)
+    wait_for("stock", lambda: serving("worker1") == ("stock", pid))
     assert "stock daemon serves here, because NEVER_USE_KILL" in play(*ROLE).output
     insisting = attempt(*ROLE, shared_port_implementation=" Python ")
     assert "shared_port_implementation is python, but NEVER_USE_KILL" in insisting.output
@@ -83,7 +88,7 @@ def test_a_setting_that_arrives_later_brings_stock_in_and_the_run_says_why(worke
     assert serving("worker1")[0] == "python"
 
 
-def test_a_daemon_that_was_turned_off_stays_off_through_a_swap(nodes, serving):
+def test_a_daemon_that_was_turned_off_stays_off_through_a_swap(nodes):
     cm = nodes["cm"]
     cm.check_output("condor_off -negotiator")
     wait_for("it to exit", lambda: cm.run("pgrep condor_negotiat").failed)
@@ -93,7 +98,8 @@ def test_a_daemon_that_was_turned_off_stays_off_through_a_swap(nodes, serving):
     assert cm.run("pgrep condor_negotiat").failed
     assert "cannot reach this master for up to six minutes" in run.output
     sock = cm.check_output("grep -o 'sock=[^>]*' /var/log/condor/.master_address")
-    cm.check_output(f"condor_on -addr '<10.77.0.10:9618?{sock}>'")
+    tokens = "_CONDOR_SEC_CLIENT_AUTHENTICATION_METHODS=IDTOKENS"
+    cm.check_output(f"{tokens} condor_on -addr '<10.77.0.10:9618?{sock}>'")
     wait_for("the negotiator", lambda: cm.run("pgrep condor_negotiat").succeeded)
     play("site.yml", "--tags=shared_port", "--limit=cm")
     assert serving("cm")[0] == "python"
@@ -105,13 +111,18 @@ def test_a_node_with_jobs_is_not_restarted_even_on_request():
     assert not run.changed
 
 
-def test_no_swap_is_tried_while_a_node_drains(nodes, serving):
-    name = jobs.as_user("condor_q -af RemoteHost").split("@")[1].partition(".")[0]
-    before = serving(name)
-    nodes[name].check_output("condor_off -peaceful")
-    wait_for("the drain", lambda: "Shutdown" in nodes[name].check_output("condor_who -quick"), 20)
-    run = play(
-        "site.yml", "--tags=shared_port", f"--limit={name}", shared_port_implementation="stock"
-    )
+@pytest.mark.idle("worker1")
+def test_no_swap_is_tried_while_a_node_drains(worker):
+    def is_draining():
+        return "Shutdown" in worker.check_output("condor_who -quick")
+
+    before = serving("worker1")
+    with jobs.sleeping(1, "worker1.pool.test"):
+        worker.check_output("condor_off -peaceful")
+        wait_for("the drain", is_draining)
+        run = play(*ROLE, shared_port_implementation="stock")
+    wait_for("the drain to end", lambda: not is_draining())
+    worker.check_output("condor_on")
+    wait_until_ready("worker1")
     assert "left as it is: HTCondor is stopping or draining its startd" in run.output
-    assert serving(name) == before
+    assert serving("worker1") == before

@@ -5,6 +5,7 @@ import secrets
 
 import pytest
 from lab import jobs, pool
+from lab.nodes import snapshot
 from lab.playbooks import attempt, play
 from lab.podman import PREFIX, container, podman, shell, wait_for
 from lab.pool import NODES, STATE, Node, can_connect
@@ -37,7 +38,7 @@ def assert_is_ours_and_guarded(node):
         assert not can_connect("gate", address)
 
 
-def test_a_worker_is_configured_alone_even_without_access_to_the_servers(snapshot):
+def test_a_worker_is_configured_alone_even_without_access_to_the_servers():
     worker = NODES["worker2"]
     own = inventory("own", [*LISTED[:2], worker])
     servers = "[central_manager:vars]\nansible_port=1\n[submit:vars]\nansible_port=1\n"

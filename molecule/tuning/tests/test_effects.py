@@ -2,8 +2,9 @@
 
 import pytest
 from lab import jobs
+from lab.nodes import restart_condor, snapshot
 from lab.playbooks import attempt, play
-from lab.podman import shell, wait_for, write
+from lab.podman import shell, write
 
 TUNE = ("site.yml", "--tags=sysctl")
 BURST = 6000
@@ -59,12 +60,8 @@ except TimeoutError:
 """
 
 
-def restart_condor(nodes, name):
-    nodes[name].check_output("systemctl restart condor")
-    wait_for("readiness", lambda: "IsReady = true" in nodes[name].run("condor_who -quick").stdout)
-
-
-def test_a_port_range_that_is_too_small_is_refused_with_the_arithmetic(snapshot):
+@pytest.mark.idle
+def test_a_port_range_that_is_too_small_is_refused_with_the_arithmetic():
     path = "/etc/condor/config.d/50-range.config"
     write("submit1", path, "LOWPORT = 9600\nHIGHPORT = 9700\n")
     before = snapshot()
@@ -75,7 +72,9 @@ def test_a_port_range_that_is_too_small_is_refused_with_the_arithmetic(snapshot)
     shell("submit1", f"rm {path}")
 
 
+@pytest.mark.idle
 def test_a_burst_that_overflows_the_untuned_backlog_passes_once_tuned():
+    restart_condor("submit1")  # whose schedd may have another test's backlog
     untuned = int(shell("submit1", "python3", stdin=BURST_CLIENT))
     play(
         "site.yml", "--limit=submit1", shared_port_implementation="stock", shared_port_restart=True
@@ -86,6 +85,7 @@ def test_a_burst_that_overflows_the_untuned_backlog_passes_once_tuned():
     assert tuned == BURST
 
 
+@pytest.mark.idle("worker2")
 @pytest.mark.parametrize(
     ("implementation", "timeout", "outcome"),
     [
@@ -110,22 +110,25 @@ def test_an_idle_connection_outlives_a_nat_timeout_only_once_tuned(
         shell("worker2", "nft delete table inet nat_box")
 
 
+@pytest.mark.idle
 def test_the_port_range_outlasts_a_restart_and_htcondors_own_script_still_runs(nodes):
     submit = nodes["submit1"]
     narrow = {"pool_sysctl_overrides": {"net.ipv4.ip_local_port_range": "20000 60000"}}
     play(*TUNE, "--limit=submit1", **narrow)
     submit.check_output("sysctl net.core.somaxconn=128")
-    restart_condor(nodes, "submit1")
+    restart_condor("submit1")
     assert submit.check_output("sysctl -n net.ipv4.ip_local_port_range").split() == [
         "20000",
         "60000",
     ]
     assert submit.sysctl("net.core.somaxconn") == 4096  # raised by HTCondor's script
     play(*TUNE, "--limit=submit1", **narrow)
-    restart_condor(nodes, "submit1")
+    restart_condor("submit1")
     assert submit.sysctl("net.core.somaxconn") == 16384
     assert not play(*TUNE, "--limit=submit1", **narrow).changed
     assert jobs.copy_files(1) == 1
+    play("playbooks/remove.yml", "--limit=submit1")
+    restart_condor("submit1")
 
 
 def test_higher_limits_stay_reserved_ports_merge_and_a_later_file_is_named(nodes):
@@ -137,5 +140,6 @@ def test_higher_limits_stay_reserved_ports_merge_and_a_later_file_is_named(nodes
     assert cm.sysctl("net.core.somaxconn") == 30000
     assert cm.sysctl("net.ipv4.ip_local_reserved_ports") == "9618,40000-40003,50000"
     cm.check_output("rm /etc/sysctl.d/zz-site.conf")
-    play("playbooks/remove.yml")
+    play("playbooks/remove.yml", "--limit=cm")
     assert cm.sysctl("net.ipv4.ip_local_reserved_ports") == "40000-40002"
+    cm.check_output("sysctl net.core.somaxconn=4096 net.ipv4.ip_local_reserved_ports=")

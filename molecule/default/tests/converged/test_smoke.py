@@ -1,6 +1,8 @@
 """The smoke test, and each outcome of the handoff module."""
 
-from lab.faults import meanwhile
+import pytest
+from lab.faults import configured, meanwhile
+from lab.nodes import wait_until_ready
 from lab.playbooks import attempt, handoff
 from lab.podman import wait_for
 
@@ -49,6 +51,7 @@ def test_smoke_fails_while_a_daemon_is_off(nodes):
     with meanwhile("cm", "condor_off -negotiator", "condor_on -negotiator"):
         wait_for("it to exit", lambda: cm.run("pgrep condor_negotiat").failed)
         run = attempt("playbooks/smoke.yml", "--limit=cm")
+    wait_until_ready("cm")
     assert run.failed == {"cm"}
     assert "negotiator at 127.0.0.1:9618: closed" in run.output
 
@@ -62,3 +65,20 @@ def test_smoke_fails_while_packets_are_dropped_on_one_family():
         run = attempt("playbooks/smoke.yml", pool_smoke_timeout=3)
     assert run.failed == {"worker2"}
     assert "submit1 cannot reach worker2 at [fd77::22]:9618: dropped" in run.output
+
+
+@pytest.mark.idle("worker1")
+@pytest.mark.parametrize("setting", ["COLLECTOR_HOST", "STARTD.COLLECTOR_HOST"])
+def test_smoke_fails_on_a_node_that_is_told_to_call_a_dead_port(setting):
+    with configured("worker1", f"{setting} = $(CONDOR_HOST):9628"):
+        run = attempt("playbooks/smoke.yml", "--limit=worker1")
+    assert run.failed == {"worker1"}
+    assert "95-fault.config, line 1) answers: collector at 10.77.0.10:9628:" in run.output
+
+
+@pytest.mark.idle("worker1")
+def test_one_missing_collector_of_two_is_named_and_fails_nothing():
+    with configured("worker1", "COLLECTOR_HOST = $(CONDOR_HOST), nowhere.invalid"):
+        result = handoff("worker1", collectors=True)
+    assert result["exit"] == 0
+    assert "nowhere.invalid does not resolve here" in result["unchecked"][0]

@@ -2,11 +2,12 @@
 
 from lab import jobs
 from lab.health import fleet, health
+from lab.nodes import snapshot
 from lab.playbooks import ad_hoc
 from lab.podman import shell
 
 
-def test_an_idle_pool_is_healthy_and_is_left_as_it_was(snapshot):
+def test_an_idle_pool_is_healthy_and_is_left_as_it_was():
     before = snapshot()
     run, report = fleet()
     assert {
