@@ -1,15 +1,10 @@
 """What we make of a site's settings. tests/daemon/test_config.py covers reading them."""
 
-from ansible_collections.poolnet.htcondor.plugins.module_utils._condor.config import Config, Setting
 from ansible_collections.poolnet.htcondor.plugins.module_utils._condor.dropin import DropIn
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_sysctl.tuning_script import (
     runs_a_script,
 )
-
-
-class Given(Config):
-    def __init__(self, **values):
-        self._settings = {name: Setting(value, "") for name, value in values.items()}
+from given_config import Given
 
 
 def test_our_file_goes_in_the_last_folder_unless_it_is_in_another_already(tmp_path):
