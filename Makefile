@@ -8,12 +8,14 @@ PYTHON ?= python3
 VENV := $(POOLNET_TOOLS)/venv-$(firstword $(shell cksum requirements-dev.txt))
 TEST_TOOLS := $$(grep -E '^(cryptography|hypothesis|molecule|pytest)' requirements-dev.txt)
 LAB := PYTHONPATH=molecule python -m lab
+SCENARIOS := swap layouts upgrade firewall tuning faults fleet
 
 # The matrix. Each ansible-core has a Python for the controller, and each node's Python an HTCondor.
 CORES := 2.16 2.19 newest
 CORE_PYTHON_2.16 := 3.11
 CORE_PYTHON_2.19 := 3.12
 CORE_PYTHON_newest := 3.13
+CORE_LAB_newest := POOLNET_LAB_HTCONDOR=25 POOLNET_LAB_ORDER=reverse
 NODE_PYTHONS := 3.9 3.10 3.11 3.12 3.13
 NODE_HTCONDOR_3.9 := 23
 NODE_HTCONDOR_3.10 := 24
@@ -31,13 +33,13 @@ export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/collections
 .NOTPARALLEL:
 .PHONY: help demo lab-play lab-down test lint unit test-daemon molecule molecule-all daemon bench fuzz docs
 .PHONY: test-browser picture browser-tools bench-daemon bench-logs bench-scale
-.PHONY: test-package sanity test-matrix
+.PHONY: test-package sanity test-matrix test-htcondor-25
 .PHONY: venv lab-tools daemon-tools package-tools
 
 help:
 	@sed -n 's/^\([a-z%-]*\):.*## /\1\t/p' Makefile | expand -t 15
 
-demo: venv lab-tools ## Start a pool in containers, run site.yml on it, and run jobs
+demo: venv lab-tools ## Take over a busy pool in containers, give it back, and count the harm
 	@$(LAB) demo
 
 lab-play: venv ## Run a playbook on that pool: PLAY=smoke, and any ARGS
@@ -78,12 +80,15 @@ test-browser: venv browser-tools ## The health page in headless Chromium
 molecule: venv lab-tools ## Molecule's default scenario
 	molecule test < /dev/null
 
-molecule-all: molecule molecule-firewall molecule-tuning molecule-faults molecule-fleet ## Every scenario; molecule-NAME runs one
+molecule-all: molecule $(SCENARIOS:%=molecule-%) ## Every scenario; molecule-NAME runs one
 
 molecule-%: venv lab-tools
 	molecule test --scenario-name $* < /dev/null
 
-test-matrix: $(NODE_PYTHONS:%=test-node-%) $(CORES:%=test-core-%) ## Every supported version
+test-matrix: $(NODE_PYTHONS:%=test-node-%) $(CORES:%=test-core-%) test-htcondor-25 ## Every supported version
+
+test-htcondor-25: ## The swap and the layouts on HTCondor 25
+	POOLNET_LAB_HTCONDOR=25 $(MAKE) molecule-swap molecule-layouts
 
 test-node-%: venv daemon-tools ## Node code on one Python, 3.9 to 3.13, beside one HTCondor
 	@$(if $(NODE_HTCONDOR_$*),,$(error Choose a Python from $(NODE_PYTHONS)))
@@ -97,7 +102,7 @@ test-node-%: venv daemon-tools ## Node code on one Python, 3.9 to 3.13, beside o
 	POOLNET_PYTHONS=$* POOLNET_HTCONDOR=$(NODE_HTCONDOR_$*) pytest -q -n 2 tests/daemon
 
 test-core-%: unit-core-% lab-tools ## unit-core-% and the default scenario on that ansible-core
-	PATH="$(POOLNET_TOOLS)/core-$*/bin:$$PATH" molecule test < /dev/null
+	PATH="$(POOLNET_TOOLS)/core-$*/bin:$$PATH" $(CORE_LAB_$*) molecule test < /dev/null
 
 unit-core-%: package-tools ## The unit and package tests on ansible-core 2.16, 2.19 or newest
 	@$(if $(CORE_PYTHON_$*),,$(error Choose an ansible-core from $(CORES)))

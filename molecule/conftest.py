@@ -24,12 +24,18 @@ def pytest_collection_modifyitems(items):
         items.reverse()
 
 
+@pytest.fixture
+def precondition():
+    """A scenario may replace this, to bring the pool to where a test starts."""
+
+
 @pytest.fixture(autouse=True)
 def _short_jobs_are_unharmed(request):
     marker = request.node.get_closest_marker("idle")
     idle = (marker.args or short_jobs.WORKERS) if marker else ()
     if idle:
         short_jobs.stop(idle)
+    request.getfixturevalue("precondition")
     short_jobs.start(worker for worker in short_jobs.WORKERS if worker not in idle)
     yield
     is_last = request.node is request.session.items[-1]

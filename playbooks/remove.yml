@@ -37,5 +37,14 @@
         name: poolnet.htcondor.pool_smoke
       tags: smoke
 
+    # A firewall may not admit the new port, so no choice of tags leaves this out.
+    - name: Test handoffs after a restart onto another port
+      ansible.builtin.include_role:
+        name: poolnet.htcondor.pool_smoke
+        apply:
+          tags: always
+      when: __poolnet_moved and __pool_smoke_node is not defined
+      tags: shared_port
+
 - name: List the hosts that were missed
   ansible.builtin.import_playbook: _missed.yml

@@ -13,6 +13,7 @@ ansible:
   playbooks:
     create: ../base/create.yml
     destroy: ../base/destroy.yml
+    side_effect: ../base/busy.yml
     converge: ../../site.yml
 verifier:
   name: testinfra

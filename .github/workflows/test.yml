@@ -26,6 +26,9 @@ jobs:
         target:
           - test
           - sanity
+          - molecule-swap
+          - molecule-layouts
+          - molecule-upgrade
           - molecule-firewall
           - molecule-tuning
           - molecule-faults
@@ -34,6 +37,7 @@ jobs:
           - test-core-2.16
           - test-core-2.19
           - test-core-newest
+          - test-htcondor-25
           - test-node-3.9
           - test-node-3.10
           - test-node-3.11

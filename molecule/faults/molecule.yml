@@ -3,6 +3,7 @@ scenario:
   test_sequence:
     - create
     - verify tests/stock
+    - side_effect
     - converge
     - verify tests/ours
     - destroy

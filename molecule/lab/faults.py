@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import time
 from collections.abc import Iterator
 
 from .podman import shell, wait_for, write
@@ -60,7 +59,6 @@ def collector_swamped(clients: int) -> Iterator[None]:
     with stopped("cm", "condor_collecto"):
         shell("worker2", "python3 -", stdin=_CROWD)
         shell("submit1", _CLIENTS.format(count=clients), user="submitter")
-        time.sleep(2)
         yield
 
 
@@ -70,9 +68,3 @@ def client_outcomes(count: int) -> list[str]:
 
     wait_for("the clients to end", lambda: len(outcomes()) == count)
     return outcomes()
-
-
-def wait_until_quiet(seconds: int) -> str:
-    """Let a mended fault's log lines age. Returns the `since` that begins after the mending."""
-    time.sleep(seconds + 3)
-    return f"{seconds}s"

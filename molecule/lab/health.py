@@ -6,7 +6,7 @@ import json
 from typing import Any
 
 from .playbooks import Run, ad_hoc, attempt
-from .podman import LabError
+from .podman import LabError, wait_for
 from .pool import STATE
 
 PAGE = STATE / "pool-health.html"
@@ -30,3 +30,8 @@ def fleet(*options: str, **variables: Any) -> tuple[Run, dict[str, Any]]:  # noq
 def faults(result: dict[str, Any]) -> dict[str, dict[str, Any]]:
     """A host's findings by id, without those that are only information."""
     return {each["id"]: each for each in result["findings"][::-1] if each["severity"] != "info"}
+
+
+def wait_until_healthy(node: str) -> None:
+    """By its live state, and by what its daemons log from now on."""
+    wait_for(f"{node} to be healthy", lambda: health(node, since="3s")["status"] == "healthy")

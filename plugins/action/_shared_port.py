@@ -33,7 +33,7 @@ class ActionModule(NodeAction):
             if request["implementation"] == "python":
                 raise
             self.notes.append(f"The stock daemon serves here, because {error}")
-            return Result(implementation="stock", staged=False, pending_restart=[])
+            return Result(implementation="stock", staged=False, moved=False, pending_restart=[])
 
 
 def _packed_daemon() -> list[str]:

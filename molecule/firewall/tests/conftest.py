@@ -2,6 +2,7 @@
 
 import pytest
 from lab.nodes import snapshot
+from lab.playbooks import play
 from lab.podman import shell, write
 from lab.pool import INVENTORY
 
@@ -56,6 +57,10 @@ SITES = {
 }
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "closed: start without our rules")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def start():
     """What the nodes had before us."""
@@ -70,3 +75,17 @@ def start():
     host_vars.mkdir(exist_ok=True)
     (host_vars / "worker1.yml").write_text("pool_firewall_chain: inet filter input\n")
     return snapshot()
+
+
+@pytest.fixture
+def precondition(request):
+    """Our rules are in force, or for a test marked `closed` only the site's."""
+    has_ours = {
+        bool(shell(name, "ls /var/lib/poolnet/firewall.json", check=False)) for name in SITES
+    }
+    if not request.node.get_closest_marker("closed"):
+        if has_ours != {True}:
+            play("site.yml", "--tags=firewall")
+    elif has_ours != {False}:
+        play("playbooks/remove.yml", "--tags=firewall", pool_firewall_allow_cut_off=True)
+        shell("cm", "firewall-cmd --reload")

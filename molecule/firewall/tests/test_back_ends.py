@@ -4,6 +4,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from lab import short_jobs
 from lab.nodes import snapshot
 from lab.playbooks import attempt, play
 from lab.pool import INVENTORY, NODES, POOL, can_connect, reboot, wait_until_formed
@@ -44,22 +45,30 @@ def assert_rules_hold():
     assert admitted("gate", 8080) == EVERY_NODE
 
 
+@pytest.mark.idle
+@pytest.mark.closed
 def test_the_sites_firewalls_start_out_closed():
     assert admitted("cm") | admitted("worker1") == set()
     assert admitted("gate", 8080) == EVERY_NODE
 
 
+@pytest.mark.idle
+@pytest.mark.closed
 def test_another_tables_drop_is_named():
     run = attempt(*FIREWALL, "--limit=worker1", pool_firewall_chain="")
     assert "worker1: The nftables chain 'inet filter input' would drop" in run.output
 
 
+@pytest.mark.idle
+@pytest.mark.closed
 def test_a_firewall_that_is_off_is_never_turned_on(nodes):
     run = attempt(*FIREWALL, "--limit=worker2", pool_firewall_backend="firewalld")
     assert "we never turn a firewall on" in run.output
     assert not nodes["worker2"].service("firewalld").is_running
 
 
+@pytest.mark.idle
+@pytest.mark.closed
 def test_check_mode_names_each_back_end_and_changes_nothing(start):
     run = play(*FIREWALL, "--check", "--diff")
     assert run.changed == EVERY_NODE
@@ -68,11 +77,14 @@ def test_check_mode_names_each_back_end_and_changes_nothing(start):
     assert snapshot() == start
 
 
+@pytest.mark.idle
+@pytest.mark.closed
 def test_peers_get_in_outsiders_do_not_and_foreign_rules_stay(nodes):
     nodes["cm"].check_output("firewall-cmd --add-port=8081/tcp")
     assert play(*FIREWALL).changed == EVERY_NODE
     assert_rules_hold()
     assert nodes["cm"].check_output("firewall-cmd --query-port=8081/tcp") == "yes"
+    nodes["cm"].check_output("firewall-cmd --remove-port=8081/tcp")
 
 
 def test_a_second_run_changes_nothing_and_limit_shrinks_no_list():
@@ -80,6 +92,7 @@ def test_a_second_run_changes_nothing_and_limit_shrinks_no_list():
     assert not play(*FIREWALL, "--limit=submit1", "--check").changed
 
 
+@pytest.mark.idle
 def test_the_rules_outlast_the_firewalls_own_reload(nodes):
     for name, reload in RELOAD.items():
         nodes[name].check_output(reload)
@@ -88,6 +101,7 @@ def test_the_rules_outlast_the_firewalls_own_reload(nodes):
     assert not play(*FIREWALL).changed
 
 
+@pytest.mark.idle
 def test_the_rules_outlast_a_reboot():
     for name in RELOAD:
         reboot(name)
@@ -100,7 +114,7 @@ def test_a_connected_peer_or_an_advertised_address_is_not_cut_off_unasked():
     before = snapshot()
     inventory = INVENTORY.with_name("no-ipv6.ini")
     inventory.write_text(INVENTORY.read_text().replace(",fd77::11", ""))
-    run = attempt(*FIREWALL, "--limit=!submit1", inventory=inventory)
+    run = attempt(*FIREWALL, "--limit=!submit1", "--check", inventory=inventory)
     assert run.failed == EVERY_NODE - {"submit1"}
     assert "would shut out fd77::11 (advertised by submit1.pool.test)" in run.output
     inventory.write_text(re.sub(r"worker2 .*\n", "", INVENTORY.read_text()))
@@ -111,12 +125,14 @@ def test_a_connected_peer_or_an_advertised_address_is_not_cut_off_unasked():
 
 
 @pytest.mark.parametrize("removed", ["cm", "worker1"])
+@pytest.mark.idle
 def test_a_host_removed_from_the_inventory_is_out(removed):
     inventory = INVENTORY.with_name("smaller.ini")
     inventory.write_text(re.sub(rf"\n{removed} .*", "", INVENTORY.read_text()))
     play(*FIREWALL, inventory=inventory, pool_firewall_allow_cut_off=True)
     assert admitted(removed) == set()
     assert admitted("submit1") == EVERY_NODE - {"submit1"}
+    play(*FIREWALL)
 
 
 def test_each_option_opens_its_own_flow_alone(nodes):
@@ -146,21 +162,29 @@ def test_a_change_that_cuts_ssh_is_refused_and_if_forced_undoes_itself():
     before = snapshot()
     run = attempt(*FIREWALL, "--limit=worker1", pool_firewall_inbound_ports="22")
     assert "10.77.0.99 (connected to port 22 now)" in run.output
-    run = attempt(
-        *FIREWALL,
-        pool_firewall_inbound_ports="22",
-        pool_firewall_allow_cut_off=True,
-        pool_firewall_rollback_seconds=20,
-    )
-    assert run.failed == EVERY_NODE
-    assert run.output.count("they were not kept. The old rules are back.") >= len(POOL)
+
+    def force(name):
+        return attempt(
+            *FIREWALL,
+            f"--limit={name}",
+            pool_firewall_inbound_ports="22",
+            pool_firewall_allow_cut_off=True,
+            pool_firewall_rollback_seconds=20,
+        )
+
+    with ThreadPoolExecutor() as threads:
+        for name, run in zip(EVERY_NODE, threads.map(force, EVERY_NODE)):
+            assert run.failed == {name}
+            assert "they were not kept. The old rules are back." in run.output
     assert admitted("gate", 22) == EVERY_NODE
     assert_rules_hold()
     assert not play(*FIREWALL).changed
     assert snapshot() == before
 
 
+@pytest.mark.idle
 def test_rules_that_somebody_flushed_are_put_back(nodes):
+    nodes["cm"].check_output("firewall-cmd --reload")  # which brings the ipsets into use
     nodes["cm"].check_output("firewall-cmd --ipset=poolnet-pool4 --remove-entry=10.77.0.21")
     nodes["submit1"].check_output("iptables -D ufw-before-input -j poolnet-ufw")
     nodes["worker1"].check_output("nft delete table inet poolnet")
@@ -169,8 +193,8 @@ def test_rules_that_somebody_flushed_are_put_back(nodes):
     assert_rules_hold()
 
 
+@pytest.mark.idle
 def test_removal_that_would_close_the_port_is_refused_unless_allowed():
-    play(*FIREWALL)
     before = snapshot()
     for name in EVERY_NODE:
         run = attempt(*REMOVE_FIREWALL, f"--limit={name}")
@@ -181,11 +205,9 @@ def test_removal_that_would_close_the_port_is_refused_unless_allowed():
     assert_rules_hold()
     play(*REMOVE_FIREWALL, pool_firewall_allow_cut_off=True)
     assert admitted("cm") | admitted("worker1") == set()
-    play(*FIREWALL)
 
 
 def test_removal_after_the_advice_keeps_the_pool_open_and_restores_the_start(nodes, start):
-    play(*FIREWALL)
     for name in EVERY_NODE:
         refused = attempt(*REMOVE_FIREWALL, "--check", f"--limit={name}")
         assert refused.failed == {name}
@@ -198,6 +220,7 @@ def test_removal_after_the_advice_keeps_the_pool_open_and_restores_the_start(nod
     assert not play("playbooks/remove.yml").changed
     # firewalld has no way to drop a live ipset, so ours stay, empty, until its next reload.
     assert not nodes["cm"].run("firewall-cmd --ipset=poolnet-pool4 --get-entries").stdout.strip()
+    short_jobs.stop()
     for name, undo in UNDO_ADVICE.items():
         nodes[name].check_output(undo)
     assert snapshot() == start

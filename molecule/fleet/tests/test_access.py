@@ -13,9 +13,15 @@ WORKER = ("site.yml", "--limit=worker1")
 SUDOERS = "/etc/sudoers.d/site"
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _whole_pool():
+    # The collector may still list the cloud workers of other tests.
+    play("site.yml", pool_firewall_allow_cut_off=True)
+
+
 def test_sudo_that_wants_a_terminal():
     with meanwhile("worker1", f"echo 'Defaults requiretty' > {SUDOERS}", f"rm {SUDOERS}"):
-        assert play(*WORKER, pool_firewall_action="reject").changed == {"worker1"}
+        assert play(*WORKER, shared_port_max_waiting=1).changed == {"worker1"}
 
 
 def test_sudo_that_wants_a_password():
@@ -24,7 +30,7 @@ def test_sudo_that_wants_a_password():
         before = snapshot()
         assert "Missing sudo password" in attempt(*WORKER).output
         assert snapshot() == before
-        run = play(*WORKER, ansible_become_password="opens-1")
+        run = play(*WORKER, ansible_become_password="opens-1", shared_port_max_waiting=2)
     assert run.changed == {"worker1"}
     assert "opens-1" not in run.output
 
@@ -54,6 +60,16 @@ def test_the_roles_work_in_a_playbook_of_the_users_own(tmp_path):
     own["roles"] = [f"poolnet.htcondor.{role}" for role in roles]
     (tmp_path / "own.yml").write_text(json.dumps([own]))
     (tmp_path / "collections").symlink_to(PROJECT / "collections")
+    play("site.yml", "--tags=firewall")
     run = play(str(tmp_path / "own.yml"))
     assert run.changed == {"cm", "submit1", "worker1", "worker2"}
     assert "worker1, worker2: updated nftables rules (lines: 1 in, 1 out)" in run.output
+
+
+def test_a_dead_canary_passes_its_turn_on_and_is_listed():
+    dead = "{{ 1 if inventory_hostname == 'worker1' else 22 }}"
+    run = attempt(
+        "site.yml", poolnet_batches=[1, "100%"], ansible_port=dead, shared_port_max_waiting=3
+    )
+    assert (run.failed, run.changed) == ({"worker1"}, {"worker2", "submit1", "cm"})
+    assert "run again for: worker1" in run.output

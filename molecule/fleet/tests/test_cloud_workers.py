@@ -43,6 +43,7 @@ def test_a_worker_is_configured_alone_even_without_access_to_the_servers():
     own = inventory("own", [*LISTED[:2], worker])
     servers = "[central_manager:vars]\nansible_port=1\n[submit:vars]\nansible_port=1\n"
     own.write_text(own.read_text() + servers)
+    play("playbooks/remove.yml", "--limit=worker2")
     before = snapshot()
     run = play("site.yml", "--limit=worker2", inventory=own)
     assert {name for name, _line in snapshot() ^ before} == {"worker2"}
@@ -78,6 +79,7 @@ def test_an_image_built_without_systemd_boots_into_the_pool(firewall):
         podman("rmi", "--force", baked)
 
 
+@pytest.mark.idle("worker2")
 def test_a_host_that_the_servers_do_not_yet_admit_is_told_how_to_join():
     play(
         "site.yml", "--tags=firewall", inventory=STATE / "listed", pool_firewall_allow_cut_off=True
@@ -87,3 +89,9 @@ def test_a_host_that_the_servers_do_not_yet_admit_is_told_how_to_join():
     advice = re.search(r"admit it first: (site.yml [-\w ,]+)", run.output)
     play(*advice[1].split())
     play("site.yml", "--limit=worker2")
+    play(
+        "site.yml",
+        "--tags=firewall",
+        inventory=STATE / "listed",
+        pool_firewall_worker_networks=CLOUD,
+    )

@@ -1,7 +1,7 @@
 """Changes that wait for a restart of HTCondor."""
 
 import pytest
-from lab.faults import meanwhile
+from lab.faults import dropping, meanwhile
 from lab.nodes import restart_condor, serving, snapshot
 from lab.playbooks import attempt, play
 from lab.pool import can_connect
@@ -25,6 +25,15 @@ def test_a_restart_on_request_opens_the_new_port_to_the_pool_alone():
     assert not can_connect("gate", "10.77.0.21", 9700)
     play(*REMOVE, shared_port_restart=True)
     assert can_connect("gate", "10.77.0.21", 9618)
+
+
+@pytest.mark.idle("worker1")
+def test_a_restart_onto_a_port_that_a_firewall_closes_fails_whatever_the_tags():
+    moving = {"poolnet_port": 9700, "shared_port_restart": True, "pool_smoke_timeout": 3}
+    with dropping("worker1", "iifname eth0 tcp dport 9700"):
+        run = attempt(*WORKER, "--tags=shared_port", **moving)
+    assert "cm cannot reach worker1 at 10.77.0.21:9700" in run.output
+    play(*REMOVE, shared_port_restart=True)
 
 
 def holding(port):

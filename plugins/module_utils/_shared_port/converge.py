@@ -108,9 +108,9 @@ class _Deployment:
 
     def finish(self) -> Result:
         master, changes = self._master, self._changes
-        pending = pending_restart(master) if master else []
+        pending, moved = pending_restart(master) if master else [], False
         if master and pending and self._request["restart"] and not has_jobs(master):
-            restart_condor(master, self._request["timeout"], changes)
+            moved = restart_condor(master, self._request["timeout"], changes)
             pending = pending_restart(master)
         if pending:
             changes.notes.append(
@@ -120,6 +120,7 @@ class _Deployment:
         return Result(
             implementation="stock" if self._wanted == STOCK else "python",
             staged=master is None,
+            moved=moved,
             pending_restart=pending,
         )
 

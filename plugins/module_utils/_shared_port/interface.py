@@ -22,4 +22,5 @@ class Request(TypedDict):
 class Result(TypedDict):
     implementation: Literal["python", "stock"]
     staged: bool
+    moved: bool  # to another port, by a restart
     pending_restart: list[str]

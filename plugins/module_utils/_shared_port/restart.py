@@ -15,11 +15,14 @@ from .master_address import ask_master, true_address
 from .port_move import require_free, require_pool_to_follow
 
 
-def restart_condor(master: Process, patience: int, changes: Changes) -> None:
-    """Call this only on a node without jobs: even a peaceful restart ends a schedd's local ones."""
+def restart_condor(master: Process, patience: int, changes: Changes) -> bool:
+    """Return whether the port has moved.
+
+    Call this only on a node without jobs: even a peaceful restart ends a schedd's local ones.
+    """
     config = master_config()
     if config is None:
-        return
+        return False
     old, new = port_in_use(config), configured_port(config)
     if new and new != old:
         require_free(new, master)
@@ -29,7 +32,7 @@ def restart_condor(master: Process, patience: int, changes: Changes) -> None:
             )
     changes.record("restart", "HTCondor")
     if changes.check_mode:
-        return
+        return False
     before = _master_instance(config)
     # Peaceful, for a job that starts at this very moment.
     run("condor_restart", "-peaceful", "-master", "-addr", true_address(config), timeout=60)
@@ -39,6 +42,7 @@ def restart_condor(master: Process, patience: int, changes: Changes) -> None:
             " started here, it restarts when that ends. Its MasterLog shows whether it refused the"
             " command, which needs ADMINISTRATOR access."
         )
+    return new != old
 
 
 def _is_back(before: str) -> bool:

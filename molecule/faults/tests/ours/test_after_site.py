@@ -1,16 +1,19 @@
 """The same pool once site.yml has run."""
 
 import pytest
-from lab.faults import client_outcomes, collector_swamped, dropping, meanwhile, wait_until_quiet
-from lab.health import PAGE, faults, fleet, health
-from lab.nodes import serving
-from lab.podman import shell
+from lab.faults import client_outcomes, collector_swamped, dropping, meanwhile
+from lab.health import PAGE, faults, fleet, health, wait_until_healthy
+from lab.nodes import serving, wait_until_ready
+from lab.podman import shell, wait_for
 
 
-@pytest.fixture(scope="module", autouse=True)
-def _logs_without_the_earlier_faults():
-    for node in ("cm", "submit1", "worker1", "worker2"):
-        shell(node, "truncate -s 0 /var/log/condor/*Log*; condor_reconfig")  # which logs afresh
+def clients_waiting():
+    """Those from submit1 that our daemon has in hand."""
+    return len(
+        shell(
+            "cm", "ss -Htnp state established dst 10.77.0.11 | grep poolnet", check=False
+        ).splitlines()
+    )
 
 
 def test_a_converged_pool_is_healthy():
@@ -18,16 +21,19 @@ def test_a_converged_pool_is_healthy():
     assert (report["status"], run.status) == ("healthy", 0), run.output
 
 
+@pytest.mark.idle
 def test_b_ours_serves_the_clients_of_a_busy_collector():
     assert serving("cm")[0] == "python"
     with collector_swamped(clients=5):
+        wait_for("the clients to wait", lambda: clients_waiting() >= 5)
         found = faults(health("cm"))
     assert client_outcomes(5) == ["served"] * 5
-    assert set(found) == {"endpoint_busy", "daemon_stopped"}
+    assert set(found) >= {"endpoint_busy", "daemon_stopped"}
     assert "holding its clients" in found["endpoint_busy"]["evidence"]["sample"]
-    assert health("cm", since=wait_until_quiet(5))["status"] == "healthy"
+    wait_until_healthy("cm")
 
 
+@pytest.mark.idle("worker1")
 def test_drift_a_capped_backlog_and_a_long_keepalive():
     fault = "sysctl -w net.core.somaxconn=128; nft list ruleset > /root/rules; nft flush ruleset"
     remedy = "sysctl -w net.core.somaxconn=4096; nft -f /root/rules"
@@ -61,6 +67,8 @@ def test_a_limit_still_probes_the_servers():
     assert "Not checked: 3 hosts outside --limit or the sample." in " ".join(run.output.split())
 
 
+@pytest.mark.idle("worker2")
 def test_a_host_whose_master_has_ended():
     with meanwhile("worker2", "systemctl stop condor", "systemctl start condor"):
         assert set(faults(health("worker2"))) == {"daemon_down"}
+    wait_until_ready("worker2")

@@ -1,5 +1,6 @@
 """A sound pool on the stock daemon, which never ran site.yml. With fault A, which is no fault."""
 
+import pytest
 from lab import jobs
 from lab.health import fleet, health
 from lab.nodes import snapshot
@@ -7,6 +8,7 @@ from lab.playbooks import ad_hoc
 from lab.podman import shell
 
 
+@pytest.mark.idle
 def test_an_idle_pool_is_healthy_and_is_left_as_it_was():
     before = snapshot()
     run, report = fleet()
@@ -18,10 +20,11 @@ def test_an_idle_pool_is_healthy_and_is_left_as_it_was():
     assert snapshot() == before
 
 
+@pytest.mark.idle
 def test_a_each_running_job_has_one_outbound_connection():
-    jobs.start_sleepers(12)
-    result = ad_hoc("port_info", "submit1", "--become")
-    seen_by_ss = shell("submit1", "ss -Htnp state established | grep -c condor_shadow")
+    with jobs.sleeping(12):
+        result = ad_hoc("port_info", "submit1", "--become")
+        seen_by_ss = shell("submit1", "ss -Htnp state established | grep -c condor_shadow")
     assert result["daemons"]["shadow"]["outbound"] == int(seen_by_ss) == 12
     assert result["daemons"]["shared_port"]["listening"] == [9618]
     assert (result["running_jobs"], result["ports_per_job"]) == (12, 1)
@@ -30,6 +33,7 @@ def test_a_each_running_job_has_one_outbound_connection():
 
 
 def test_a_busy_pool_is_healthy():
+    jobs.start_sleepers(12)
     copies = "executable = /bin/cp\ntransfer_executable = false\narguments = input copy\n"
     jobs.submit(copies + "transfer_input_files = input\n", 20, "head -c 20M /dev/urandom > input")
     _run, report = fleet()
