@@ -52,7 +52,7 @@ class ActionModule(PathAction):
     def _probe_from(self, server: str) -> ServerResult:
         name = self._task.args["nodes"]
         batch = {
-            host: cast("NodeResult", registered(self.task_vars, host, name))["advertised"]
+            host: cast("NodeResult", registered(self.task_vars, host, name)).get("advertised")
             for host in self.task_vars["ansible_play_batch"]
         }
         if not any(batch.values()):
