@@ -24,7 +24,7 @@ def demo() -> None:
     pool.up()
     step(2, f"Starting {_SLEEPERS} long jobs, and ten slots of 1-2 s jobs that each return a file")
     jobs.start_sleepers(_SLEEPERS)
-    short_jobs.start()
+    short_jobs.start(at_once=5)
     inventory = pool.INVENTORY.relative_to(PROJECT)
 
     def run(number: int, playbook: str) -> None:

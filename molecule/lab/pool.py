@@ -70,7 +70,7 @@ MASTER_UPDATE_INTERVAL = 10
 NUM_CPUS = {slots}
 RUNBENCHMARKS = False
 # For the short jobs: so many at once on a worker, each with a new shadow, and all in one log.
-MACHINE_RESOURCE_ShortSlots = 5
+MACHINE_RESOURCE_ShortSlots = 10
 SHADOW_WORKLIFE = 0
 MAX_SCHEDD_LOG = 1000000000
 """

@@ -14,7 +14,7 @@ from .podman import shell, wait_for
 
 USER = "busy"  # not the one who submits the other jobs, so that neither sees the other's
 WORKERS = ("worker1", "worker2")
-# A worker has five ShortSlots.
+# A worker has ten ShortSlots.
 _DESCRIPTION = """\
 executable = /bin/sh
 transfer_executable = false
@@ -26,11 +26,11 @@ request_memory = 16
 request_disk = 1024
 log = job.log
 requirements = Machine == "{worker}.pool.test"
-request_shortslots = 1
+request_shortslots = {share}
 batch_name = {worker}
 queue {count}
 """
-_QUEUED = 2000  # enough for ten minutes
+_QUEUED = 300  # for each job that runs at once: enough for ten minutes
 _EXECUTING, _ENDED = "001", "005"
 _HARMFUL = {
     "004": "evicted",
@@ -50,13 +50,14 @@ class Account(NamedTuple):
     harm: list[str]
 
 
-def start(workers: Iterable[str] = WORKERS) -> None:
+def start(workers: Iterable[str] = WORKERS, at_once: int = 2) -> None:
     """Have jobs stream through these workers. A new stream has returned a file by the end."""
     queued = Counter(_as_user("condor_q -af JobBatchName").split())
+    size = {"share": 10 // at_once, "count": _QUEUED * at_once}
     clusters = {
-        worker: _as_user("condor_submit -terse", _DESCRIPTION.format(worker=worker, count=_QUEUED))
+        worker: _as_user("condor_submit -terse", _DESCRIPTION.format(worker=worker, **size))
         for worker in workers
-        if queued[worker] < _QUEUED / 2
+        if queued[worker] < size["count"] / 2
     }
     for worker, jobs in clusters.items():
         if not queued[worker]:

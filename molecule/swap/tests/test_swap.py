@@ -9,6 +9,7 @@ from lab.nodes import is_master_reachable, serving, snapshot, wait_until_ready
 from lab.playbooks import attempt, play
 from lab.podman import shell, wait_for
 
+SHORT_JOBS_ON_A_WORKER = 5
 STATUS = "/var/lock/condor/shared_port_ad.poolnet"
 GUARDS_TRACES = (
     "PATH=$PATH:/root; ls /run/poolnet /var/lock/condor/*swap* 2> /dev/null;"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .._cedar.sinful import MAX_PORT, Address, Sinful, find_sinful
 from .._node.changes import read_text
-from .._node.sockets import abstract_listeners
+from .._node.sockets import abstract_listeners, strangers_listeners
 from .config import Config, find_tool
 
 DEFAULT_PORT = 9618
@@ -132,7 +132,9 @@ def daemon_endpoints(config: Config) -> dict[str, str]:
     master = master_address(config)
     if master is None or not master.endpoint:
         return {}
-    sockets = [name.partition("/") for name in abstract_listeners()]
+    # Any user can see the cookie, and listen on a name that begins with it.
+    strangers = strangers_listeners({0, Path(config.text("MASTER_ADDRESS_FILE")).stat().st_uid})
+    sockets = [name.partition("/") for name in abstract_listeners() if name not in strangers]
     # Another master on this host, such as a pilot job's, has a cookie of its own.
     cookies = {cookie for cookie, _slash, endpoint in sockets if endpoint == master.endpoint}
     own = _GENERATED.fullmatch(master.endpoint)

@@ -99,6 +99,14 @@ def abstract_backlogs() -> dict[str, int]:
     return {each.name[1:]: each.backlog for each in unix_listeners() if each.name[:1] == "\0"}
 
 
+def strangers_listeners(accounts: Collection[int]) -> set[str]:
+    """The abstract names that some other account listens on, where the kernel tells."""
+    try:
+        return {each.name[1:] for each in unix_listeners() if each.uid not in {None, *accounts}}
+    except OSError:
+        return set()
+
+
 def full_abstract_listeners() -> set[str]:
     """Those whose queue takes no more connections, where the kernel tells."""
     try:

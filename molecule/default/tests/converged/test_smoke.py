@@ -82,3 +82,11 @@ def test_one_missing_collector_of_two_is_named_and_fails_nothing():
         result = handoff("worker1", collectors=True)
     assert result["exit"] == 0
     assert "nowhere.invalid does not resolve here" in result["unchecked"][0]
+
+
+def test_a_users_own_socket_under_the_cookie_is_no_daemon(nodes):
+    cookie = nodes["submit1"].check_output(r"ss -xl | grep -o '@[0-9a-f]\{64\}' | head -1")
+    listen = f"systemd-run --unit=mine --uid=submitter nc -lkU {cookie}/myservice"
+    with meanwhile("submit1", listen, "systemctl stop mine"):
+        wait_for("it to listen", lambda: "myservice" in nodes["submit1"].check_output("ss -xl"))
+        assert {daemon for daemon, _address in outcomes(handoff("submit1"))} == {"master", "schedd"}
