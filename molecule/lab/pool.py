@@ -79,6 +79,7 @@ _HOST_BASED = """\
 use role:{role}
 use security:host_based
 ALLOW_WRITE = *.pool.test
+ALLOW_DAEMON = *.pool.test
 UID_DOMAIN = $(FULL_HOSTNAME)
 """
 

@@ -22,7 +22,7 @@ LOCK = $(LOCAL_DIR)/lock
 RUN = $(LOCK)
 SPOOL = $(LOCAL_DIR)/spool
 EXECUTE = $(LOCAL_DIR)/execute
-use security:recommended
+use security:host_based
 DAEMON_LIST = MASTER, COLLECTOR, SCHEDD
 CONDOR_HOST = $(FULL_HOSTNAME)
 COLLECTOR_HOST = $(FULL_HOSTNAME):9619
