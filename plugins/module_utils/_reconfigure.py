@@ -11,7 +11,7 @@ from ._condor.layout import master_config
 from ._condor.master import find_master, would_change_sharing
 from ._node.changes import store
 from ._probe.local import own_collector, running_targets
-from ._probe.prober import ANSWERED, Result, probe
+from ._probe.prober import ANSWERED, Result, Target, probe
 
 _PATIENCE = 120
 _BLIND_WAIT = 2
@@ -37,10 +37,16 @@ def reconfigure_if_due(patience: float = _PATIENCE) -> list[Result]:
 def wait_until_reread(config: Config, patience: float) -> list[Result]:
     """A daemon has one thread, and takes signals between commands: so a second answer proves it."""
     deadline = time.monotonic() + patience
-    targets = running_targets(config) + own_collector(config)
-    masters = [each for each in targets if each.daemon == "master"]
-    for asked in (masters, masters, targets, targets):
-        results = probe(asked, max(1, deadline - time.monotonic()))
+
+    def ask_twice(targets: list[Target]) -> list[Result]:
+        return [probe(targets, max(1, deadline - time.monotonic())) for _round in range(2)][-1]
+
+    targets, collector = running_targets(config), own_collector(config)
+    ask_twice([each for each in targets if each.daemon == "master"])
+    if ask_twice(collector):
+        # A second later it calls itself, and blocks for 20 s with whoever calls it meanwhile.
+        time.sleep(_BLIND_WAIT)
+    results = ask_twice(targets + collector)
     if not any(each.outcome == ANSWERED for each in results):
         time.sleep(_BLIND_WAIT)
     return results
