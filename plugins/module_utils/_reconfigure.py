@@ -11,10 +11,10 @@ from ._condor.layout import master_config
 from ._condor.master import find_master, would_change_sharing
 from ._node.changes import store
 from ._probe.local import own_collector, running_targets
-from ._probe.prober import ANSWERED, Result, Target, probe
+from ._probe.prober import ANSWERED, SILENT, Result, Target, probe
 
 _PATIENCE = 120
-_BLIND_WAIT = 2
+BLIND_WAIT = 2  # where no answer can tell
 
 
 def reconfigure_if_due(patience: float = _PATIENCE) -> list[Result]:
@@ -35,18 +35,18 @@ def reconfigure_if_due(patience: float = _PATIENCE) -> list[Result]:
 
 
 def wait_until_reread(config: Config, patience: float) -> list[Result]:
-    """A daemon has one thread, and takes signals between commands: so a second answer proves it."""
-    deadline = time.monotonic() + patience
-
-    def ask_twice(targets: list[Target]) -> list[Result]:
-        return [probe(targets, max(1, deadline - time.monotonic())) for _round in range(2)][-1]
-
     targets, collector = running_targets(config), own_collector(config)
-    ask_twice([each for each in targets if each.daemon == "master"])
-    if ask_twice(collector):
+    ask_twice([each for each in targets if each.daemon == "master"], patience)
+    if ask_twice(collector, patience):
         # A second later it calls itself, and blocks for 20 s with whoever calls it meanwhile.
-        time.sleep(_BLIND_WAIT)
-    results = ask_twice(targets + collector)
+        time.sleep(BLIND_WAIT)
+    results = ask_twice(targets + collector, patience)
     if not any(each.outcome == ANSWERED for each in results):
-        time.sleep(_BLIND_WAIT)
+        time.sleep(BLIND_WAIT)
     return results
+
+
+def ask_twice(targets: list[Target], patience: float) -> list[Result]:
+    """A daemon takes signals between commands, so its second answer comes after our signal."""
+    first = probe(targets, patience)
+    return first if any(each.outcome == SILENT for each in first) else probe(targets, patience)

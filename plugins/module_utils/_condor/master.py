@@ -5,6 +5,7 @@ A host may run other HTCondors: an HTCondor-CE, a pilot job's, a user's, a conta
 
 from __future__ import annotations
 
+import os
 import re
 from pathlib import Path
 
@@ -40,13 +41,21 @@ def _pids_from_lock(config: Config) -> list[int]:
     """For a master that is starting, or has no shared port. It locks this file while it runs."""
     lock = Path(config.text("MASTER_INSTANCE_LOCK", f"{config.text('LOCK')}/InstanceLock"))
     try:
-        inode = lock.stat().st_ino
+        file = lock.stat()
     except OSError:
         return []
-    # By inode alone: on btrfs and overlayfs the device here is not the one that stat gives.
-    holders = re.findall(rf" WRITE +(\d+) \w+:\w+:{inode} ", read_text(Path("/proc/locks")))
-    found = map(find_process, map(int, holders))
-    return [each.pid for each in found if each and each.shares_our_namespaces()]
+    locks = read_text(Path("/proc/locks"))
+    device = f"{os.major(file.st_dev):02x}:{os.minor(file.st_dev):02x}"
+    # On btrfs and overlayfs the device there is not the one that stat gives.
+    return [
+        int(pid)
+        for pid, its_device in re.findall(rf" WRITE +(\d+) (\w+:\w+):{file.st_ino} ", locks)
+        if its_device == device or _has_open(Process(int(pid), 0, ""), lock)
+    ]
+
+
+def _has_open(process: Process, path: Path) -> bool:
+    return process.shares_our_namespaces() and str(path.resolve()) in process.open_files()
 
 
 def children_of(master: Process) -> list[Process]:

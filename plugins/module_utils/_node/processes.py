@@ -37,15 +37,18 @@ class Process(NamedTuple):
         except OSError:
             return True
 
-    def sockets(self) -> set[int]:
-        """The inodes of its sockets, as far as we may see them."""
-        inodes = set()
+    def open_files(self) -> list[str]:
+        """As far as we may see them."""
+        files = []
         with contextlib.suppress(OSError):
             for entry in Path(f"/proc/{self.pid}/fd").iterdir():
                 with contextlib.suppress(OSError):
-                    if (target := os.readlink(entry)).startswith("socket:["):
-                        inodes.add(int(target[8:-1]))
-        return inodes
+                    files.append(os.readlink(entry))
+        return files
+
+    def sockets(self) -> set[int]:
+        """Their inodes."""
+        return {int(file[8:-1]) for file in self.open_files() if file.startswith("socket:[")}
 
     def send(self, number: signal.Signals) -> None:
         with contextlib.suppress(ProcessLookupError):

@@ -18,11 +18,11 @@ from .._node.errors import NodeError
 from .._node.processes import Process, descendants, wait_until
 from .._node.sockets import has_clients_in_hand
 from .._probe.local import running_targets
-from .._probe.prober import Result, probe
-from .._reconfigure import wait_until_reread
+from .._probe.prober import Result, Target
+from .._reconfigure import BLIND_WAIT, ask_twice, wait_until_reread
 from . import hold, swap_settings
 from .handoff_test import HandoffError, HandoffTest
-from .master_address import ask_master
+from .master_address import MasterReport, ask_master
 from .swap_settings import AD_FILE, SwapSettings
 
 STOCK = "stock"
@@ -40,7 +40,7 @@ class RunningNode:
         self._port = self._settings.port
         self._for_master: dict[str, str] = {}
         self._last_probes: list[Result] = []
-        self._old_has_moved = False
+        self._old_works = self._old_has_moved = False
         self.allows_unguarded_swap = False
         self.test = HandoffTest(config, patience)
 
@@ -53,17 +53,15 @@ class RunningNode:
         return str(version)
 
     def reason_to_wait(self) -> str:
-        if not self.test.note_who_answers() and self.serving() != STOCK:
+        self._old_works = self.test.note_who_answers()
+        if not self._old_works and self.serving() != STOCK:
             return ""  # Ours is broken, and nothing could be asked through it.
         if (report := ask_master(self._config)) is None:
             raise NodeError(
                 "The master does not answer `condor_who -quick`, so a swap could not be made"
                 " safely. Nothing was changed. playbooks/smoke.yml says more."
             )
-        # A master that is stopping its daemons does not restart one that exits.
-        return (
-            f"HTCondor is stopping or draining its {report.stopping[0]}" if report.stopping else ""
-        )
+        return _stopping(report) if report.stopping else ""
 
     def require_guard(self) -> None:
         if not hold.is_possible():
@@ -71,6 +69,7 @@ class RunningNode:
 
     def upgrade(self, version: str) -> None:
         """The running daemon loads its new file, and the port stays open."""
+        self._old_works = False
         if process := find_shared_port(self.master):
             process.send(signal.SIGHUP)
         if not wait_until(lambda: self.serving() in {version, STOCK}, self._patience):
@@ -101,10 +100,14 @@ class RunningNode:
         if config and wanted != STOCK:
             self._require_executable(config.text("SHARED_PORT"))
         self._old_has_moved = self._have_settings_reread(find_shared_port(self.master))
+        report = ask_master(self._config) if self._old_works else None
+        if report and report.stopping:
+            raise NodeError(f"{_stopping(report)}, so the daemon was left. Run again afterwards.")
         self._hold_callers()
 
     def swap(self, wanted: str) -> None:
         """Have the master start `wanted` in place of what runs."""
+        self._old_works = False  # A rollback's old daemon is the one that failed.
         if old := find_shared_port(self.master):
             self._stop(old, gently=self._old_has_moved)
         self._wait_for_new_daemon(old)
@@ -118,18 +121,20 @@ class RunningNode:
     def _have_settings_reread(self, old: Process | None) -> bool:
         """Return whether the old daemon has moved to the spare ad file."""
         self.master.send(signal.SIGHUP)
-        masters = [each for each in running_targets(self._config) if each.daemon == "master"]
-        results = [probe(masters, self._patience, hold.MARK) for _round in range(2)]
-        if not any(each.instance for each in results[-1]):
-            time.sleep(1)
+        if self._old_works:
+            ask_twice(self._masters(), self._patience)
+        else:
+            time.sleep(BLIND_WAIT)
         if old:
             old.send(signal.SIGHUP)  # After `condor_off` the master does not pass it on.
         return wait_until(Path(self._settings.spare_ad_file).exists, _REREAD_TIME if old else 0)
 
     def _hold_callers(self) -> None:
-        masters = [each for each in running_targets(self._config) if each.daemon == "master"]
-        if not hold.start(self._port, masters):
+        if not hold.start(self._port, self._masters()):
             self._require_no_jobs()
+
+    def _masters(self) -> list[Target]:
+        return [each for each in running_targets(self._config) if each.daemon == "master"]
 
     def _require_no_jobs(self) -> None:
         if not self.allows_unguarded_swap and has_jobs(self.master):
@@ -187,3 +192,8 @@ class RunningNode:
                 if (status := read_status(ad_file))["pid"] == process.pid:
                     return status
         return {}
+
+
+def _stopping(report: MasterReport) -> str:
+    """A master that is stopping its daemons does not restart one that exits."""
+    return f"HTCondor is stopping or draining its {report.stopping[0]}"
