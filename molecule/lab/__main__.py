@@ -5,13 +5,19 @@ from __future__ import annotations
 import argparse
 import os
 import sys
+from collections.abc import Callable
 
 from . import short_jobs
 from .demo import demo
 from .podman import LabError
 from .pool import down, up
 
-_COMMANDS = {"up": up, "busy": short_jobs.start, "down": down, "demo": demo}
+_COMMANDS: dict[str, Callable[[], None]] = {
+    "up": up,
+    "busy": short_jobs.start,
+    "down": down,
+    "demo": demo,
+}
 
 parser = argparse.ArgumentParser(
     prog="python -m lab", description="An HTCondor pool in containers."
