@@ -8,7 +8,8 @@ argument_specs:
       - Installs the daemon, has the master start it in place of the stock one, and checks
         that every daemon still answers. If one does not, stock is swapped back in and the
         host fails.
-      - Callers are held for the second in which the port is closed. Later upgrades close nothing.
+      - Callers are held for the second in which the port is closed. Later upgrades close
+        nothing.
     author: The poolnet.htcondor maintainers
     examples: |
       - name: Swap the daemon in, on one host first
