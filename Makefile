@@ -62,7 +62,7 @@ lint: venv ## ruff, import-linter, mypy, the generated files and ansible-lint
 
 unit: venv ## The tests that need neither HTCondor nor containers
 	@tools/install-packages nftables iptables
-	pytest -q tests/unit
+	pytest -q -n 2 tests/unit
 
 test-package: venv package-tools ## The tarball, the sanity tests that run offline, and ansible-doc
 	pytest -q -n 2 tests/package
