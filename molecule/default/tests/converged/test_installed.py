@@ -91,3 +91,4 @@ def test_the_roles_examples_run(installed, worker):
     assert play_examples(installed, examples("main")).changed == EVERY_NODE
     assert worker() == ("python", True, True)
     assert (installed.folder / "pool-health.html").exists()
+    play(installed, "poolnet.htcondor.site", "-e", "poolnet_batches=100%")  # the usual settings
