@@ -14,7 +14,7 @@ from .podman import shell, wait_for
 
 USER = "busy"  # not the one who submits the other jobs, so that neither sees the other's
 WORKERS = ("worker1", "worker2")
-# A worker has ten ShortSlots.
+# A worker has ten ShortSlots. Each stream is a submitter, or HTCondor 25 matches only the first.
 _DESCRIPTION = """\
 executable = /bin/sh
 transfer_executable = false
@@ -28,6 +28,7 @@ log = job.log
 requirements = Machine == "{worker}.pool.test"
 request_shortslots = {share}
 batch_name = {worker}
+accounting_group = {worker}
 queue {count}
 """
 _QUEUED = 300  # for each job that runs at once: enough for ten minutes
