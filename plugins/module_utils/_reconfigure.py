@@ -7,10 +7,10 @@ import time
 
 from ._condor.config import Config
 from ._condor.dropin import RECONFIGURE_DUE
-from ._condor.layout import master_config
+from ._condor.layout import daemon_list, fronts_collector, master_config
 from ._condor.master import find_master, would_change_sharing
 from ._node.changes import store
-from ._probe.local import own_collector, running_targets
+from ._probe.local import running_targets
 from ._probe.prober import ANSWERED, SILENT, Result, Target, probe
 
 _PATIENCE = 120
@@ -35,12 +35,13 @@ def reconfigure_if_due(patience: float = _PATIENCE) -> list[Result]:
 
 
 def wait_until_reread(config: Config, patience: float) -> list[Result]:
-    targets, collector = running_targets(config), own_collector(config)
+    targets = running_targets(config)
     ask_twice([each for each in targets if each.daemon == "master"], patience)
-    if ask_twice(collector, patience):
+    results = ask_twice(targets, patience)
+    if "COLLECTOR" in daemon_list(config) and not fronts_collector(config):
         # A second later it calls itself, and blocks for 20 s with whoever calls it meanwhile.
         time.sleep(BLIND_WAIT)
-    results = ask_twice(targets + collector, patience)
+        results = ask_twice(targets, patience)
     if not any(each.outcome == ANSWERED for each in results):
         time.sleep(BLIND_WAIT)
     return results

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
-from .._cedar.sinful import Address, find_sinful
+from .._cedar.sinful import Address
 from .._condor.config import Config
 from .._condor.layout import (
     advertised_address,
@@ -15,7 +13,6 @@ from .._condor.layout import (
     fronts_collector,
     port_in_use,
 )
-from .._node.changes import read_text
 from .._node.sockets import LISTENING, tcp_sockets
 from .prober import Target
 
@@ -45,14 +42,6 @@ def running_targets(config: Config) -> list[Target]:
     """Only the daemons that are there."""
     endpoints = daemon_endpoints(config)
     return [each for each in local_targets(config) if each.endpoint in endpoints]
-
-
-def own_collector(config: Config) -> list[Target]:
-    """A collector that runs here on a port of its own."""
-    if "COLLECTOR" not in daemon_list(config) or fronts_collector(config):
-        return []
-    found = find_sinful(read_text(Path(config.text("COLLECTOR_ADDRESS_FILE", "/dev/null"))))
-    return [Target(found.primary, "", found)] if found else []
 
 
 def _expected_daemons(config: Config) -> list[str]:
