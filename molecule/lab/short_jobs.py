@@ -40,9 +40,8 @@ _HARMFUL = {
     "022": "disconnected",
     "024": "could not reconnect",
 }
-_SHADOW_END = re.compile(
-    r"Shadow pid \d+ (?:for job (\S+) )?(exited with status \d+|(?:successfully killed|died).*)"
-)
+_SHADOW_START = re.compile(r"Started shadow for job (\S+) .*shadow pid = (\d+)")
+_SHADOW_END = re.compile(r"Shadow pid (\d+) (?:for job \S+ )?(exited with status \d+|died.*)")
 _JOB_EXITED = "exited with status 100"
 
 
@@ -108,18 +107,23 @@ def so_far() -> Account:
         (code, f"{int(cluster)}.{int(number)}")
         for code, cluster, number in re.findall(r"(?m)^(\d{3}) \((\d+)\.(\d+)\.", log)
     ]
-    ours = {job for _code, job in events}
+    clusters = {job.partition(".")[0] for _code, job in events}
     ended = {job for code, job in events if code == _ENDED}
     starts = Counter(job for code, job in events if code == _EXECUTING)
     returned = set(_as_user("find . -name 'out.*' -exec cat {} +").split())
-    shadows = _SHADOW_END.findall(shell("submit1", "cat /var/log/condor/SchedLog*"))
+    schedd_log = shell("submit1", "cat /var/log/condor/SchedLog*")
+    shadows = {
+        pid: job
+        for job, pid in _SHADOW_START.findall(schedd_log)
+        if job.partition(".")[0] in clusters
+    }
     harm = [f"job {job}: {_HARMFUL[code]}" for code, job in events if code in _HARMFUL]
     harm += [f"job {job}: ran {count} times" for job, count in starts.items() if count > 1]
     harm += [f"job {job}: its file is not back" for job in sorted(ended - returned)]
     harm += [
-        f"job {job or '?'}: its shadow {end}"
-        for job, end in shadows
-        if (job in ours and end != _JOB_EXITED) or (not job and end.startswith("died"))
+        f"job {shadows[pid]}: its shadow {end}"
+        for pid, end in _SHADOW_END.findall(schedd_log)
+        if pid in shadows and end != _JOB_EXITED
     ]
     return Account(len(ended), harm)
 
