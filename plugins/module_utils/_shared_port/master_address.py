@@ -11,9 +11,9 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from .._cedar.sinful import find_sinful
+from .._cedar.sinful import Address, Sinful, find_sinful
 from .._condor.config import Config
-from .._condor.layout import advertised_address, daemon_list, master_address
+from .._condor.layout import daemon_list, master_address, port_in_use
 from .._node.commands import attempt
 from .._node.processes import wait_until
 
@@ -34,11 +34,11 @@ class MasterReport(NamedTuple):
 
 
 def true_address(config: Config) -> str:
-    """Where the master can be reached, whatever it says itself."""
-    shared, own = advertised_address(config), master_address(config)
-    if shared and own and own.endpoint:
-        return str(shared.with_parameters(sock=own.endpoint))
-    return str(own or "")
+    """Where a tool on this host reaches the master: never at port 0, and never through CCB."""
+    own = master_address(config)
+    if own is None or not own.endpoint:
+        return str(own or "")
+    return str(Sinful(Address(own.primary.host, port_in_use(config)), {"sock": own.endpoint}))
 
 
 def ask_master(config: Config) -> MasterReport | None:

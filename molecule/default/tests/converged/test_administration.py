@@ -90,7 +90,7 @@ def test_a_file_damaged_on_the_node_starts_stock_and_the_next_run_mends_it(worke
 def behind_ccb(worker):
     setting = "/etc/condor/config.d/50-ccb.config"
     worker.check_output(f"echo 'CCB_ADDRESS = $(COLLECTOR_HOST)' > {setting}")
-    restart_condor("worker1")
+    worker.check_output("systemctl restart condor")  # On 25, condor_who cannot ask a CCB client.
     listed = "condor_status worker1.pool.test -af MyAddress"
     wait_for("CCB registration", lambda: "CCBID" in jobs.as_user(listed))
     yield
