@@ -1,5 +1,7 @@
 """Changes that wait for a restart of HTCondor."""
 
+import re
+
 import pytest
 from lab.faults import dropping, meanwhile
 from lab.nodes import restart_condor, serving, snapshot
@@ -32,8 +34,8 @@ def test_a_restart_onto_a_port_that_a_firewall_closes_fails_whatever_the_tags():
     moving = {"poolnet_port": 9700, "shared_port_restart": True, "pool_smoke_timeout": 3}
     with dropping("worker1", "iifname eth0 tcp dport 9700"):
         run = attempt(*WORKER, "--tags=shared_port", **moving)
-    assert "cm cannot reach worker1 at 10.77.0.21:9700" in run.output
     play(*REMOVE, shared_port_restart=True)
+    assert re.search(r"cm cannot reach worker1 at \S+:9700: dropped", run.output)
 
 
 def holding(port):
