@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from ..module_utils._probe.prober import DROPPED, REFUSED
 from ..plugin_utils._node_action import ModuleError
 from ..plugin_utils._paths import PathAction
 from ..plugin_utils._pool import servers_of
-from ..plugin_utils._smoke import NodeResult, advertised_in
+from ..plugin_utils._smoke import NodeResult, admission_advice, advertised_in
 from ..plugin_utils._variables import Variables
 
 
@@ -19,6 +20,8 @@ class ActionModule(PathAction):
             return NodeResult(servers=servers, advertised=None, said=said)
         found = self.handoff(given.poolnet_condor_config, collectors=True)
         if found["failed"]:
-            raise ModuleError(found["msg"])
+            is_barred = any(each["outcome"] in {DROPPED, REFUSED} for each in found["collectors"])
+            advice = f" {admission_advice(self.host, self.pool)}" if is_barred else ""
+            raise ModuleError(found["msg"] + advice)
         said = [f"Not tested: {each}" for each in found["unchecked"]]
         return NodeResult(servers=servers, advertised=advertised_in(found), said=said)

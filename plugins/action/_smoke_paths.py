@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..plugin_utils._node_action import ModuleError
 from ..plugin_utils._paths import Callee, PathAction, server_daemons
 from ..plugin_utils._pool import kinds_of
-from ..plugin_utils._smoke import NodeResult, ServerResult, judge
+from ..plugin_utils._smoke import NodeResult, ServerResult, admission_advice, judge
 from ..plugin_utils._variables import Variables
 
 
@@ -28,10 +28,7 @@ class ActionModule(PathAction):
         verdict = judge(self.host, outward, servers, managers, is_worker=is_worker)
         # A server that has not had its turn still has the rules of the last run.
         if verdict.barred_by and verdict.barred_by.difference(self.task_vars["ansible_play_batch"]):
-            groups = ",".join(self.pool.group_names[kind] for kind in ("central_manager", "submit"))
-            command = f"site.yml --tags firewall --limit {groups}"
-            advice = f"If {self.host} is new to the pool, admit it first: {command}"
-            raise ModuleError(f"{verdict.failure} {advice}")
+            raise ModuleError(f"{verdict.failure} {admission_advice(self.host, self.pool)}")
         if verdict.failure:
             raise ModuleError(verdict.failure)
         self.notes += verdict.notes

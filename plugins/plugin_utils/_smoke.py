@@ -9,6 +9,7 @@ from ..module_utils._probe.interface import Result
 from ..module_utils._probe.prober import ANSWERED, DROPPED, REFUSED
 from ..module_utils._text import counted, name_a_few
 from ._paths import BEHIND_CCB, Probed
+from ._pool import Pool
 
 
 class NodeResult(TypedDict):
@@ -30,6 +31,12 @@ class Verdict(NamedTuple):
 
 def advertised_in(found: Result) -> dict[str, str]:
     return {each["daemon"]: each["advertised"] for each in found["probes"]}
+
+
+def admission_advice(host: str, pool: Pool) -> str:
+    groups = ",".join(pool.group_names[kind] for kind in ("central_manager", "submit"))
+    command = f"site.yml --tags firewall --limit {groups}"
+    return f"If {host} is new to the pool, admit it first: {command}"
 
 
 def judge(
