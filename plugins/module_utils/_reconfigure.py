@@ -17,21 +17,19 @@ _PATIENCE = 120
 BLIND_WAIT = 2  # where no answer can tell
 
 
-def reconfigure_if_due(patience: float = _PATIENCE) -> list[Result]:
-    """Return the last probe of each daemon. A reconfig stalls some for many seconds."""
+def reconfigure_if_due(patience: float = _PATIENCE) -> None:
+    """A reconfig stalls some daemons for many seconds, and this waits for them."""
     if not RECONFIGURE_DUE.exists():
-        return []
+        return
     # A master that cannot parse its settings exits, and its jobs with it: this raises first.
     config = master_config()
     master = find_master(config)
-    results = []
     if config and master:
         if would_change_sharing(master, config):
-            return []
+            return
         master.send(signal.SIGHUP)
-        results = wait_until_reread(config, patience)
+        wait_until_reread(config, patience)
     store(RECONFIGURE_DUE, None)
-    return results
 
 
 def wait_until_reread(config: Config, patience: float) -> list[Result]:

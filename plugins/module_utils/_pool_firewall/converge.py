@@ -143,7 +143,7 @@ def _pool_ports(asked: int | None) -> list[int]:
     port = asked or (configured_port(config) if config else DEFAULT_PORT)
     if not port:
         raise NodeError("SHARED_PORT_PORT is 0, a new port at each start. Set poolnet_port.")
-    master = find_master()
+    master = find_master(config)
     in_use = port_in_use(config) if config and master and find_shared_port(master) else port
     return list(dict.fromkeys((port, in_use or port)))
 

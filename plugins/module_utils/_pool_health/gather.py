@@ -73,7 +73,7 @@ class Host:
 
     def gather(self, cutoff: float | None) -> None:
         evidence, config = self._evidence, self._config
-        master = find_master() if config else None
+        master = find_master(config) if config else None
         with self._checking("Kernel limits"):
             self._read_kernel()
         with self._checking("Sockets and daemons"):

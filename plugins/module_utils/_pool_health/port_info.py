@@ -27,7 +27,8 @@ _EXPLANATION = (
 
 def describe_ports(request: PortInfoRequest) -> PortInfoResult:
     choose_instance(request["condor_config"])
-    config, master = master_config(*BUDGET_SETTINGS), find_master()
+    config = master_config(*BUDGET_SETTINGS)
+    master = find_master(config)
     sockets, listeners = list(connections()), list(unix_listeners())
     census = Census(master)
     unchecked = [] if census.is_complete else [NEEDS_ROOT]

@@ -82,7 +82,9 @@ class _Tuning:
             },
             "not_set": self._unset,
             "max_jobs": job_limit(workload, resources).jobs if workload.running_jobs else None,
-            "pending_restart": pending_restart(master) if (master := find_master()) else [],
+            "pending_restart": pending_restart(master)
+            if (master := find_master(self._config))
+            else [],
         }
 
     def remove(self) -> Result:
@@ -106,7 +108,7 @@ class _Tuning:
         in_first_user_namespace = "4294967295" in read_text(Path("/proc/self/uid_map"))
         if int(capabilities, 16) >> _CAP_SYS_RESOURCE & 1 and in_first_user_namespace:
             return int(self._kernel.read("fs.nr_open") or 2**20)
-        if master := find_master():
+        if master := find_master(self._config):
             limit = master.number_after("limits", r"Max open files\s+[0-9]+")
             if limit:
                 return limit
