@@ -32,7 +32,7 @@ export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/collections
 
 .NOTPARALLEL:
 .PHONY: help demo lab-play lab-down test lint unit test-daemon molecule molecule-all daemon bench fuzz docs
-.PHONY: test-browser picture browser-tools bench-daemon bench-logs bench-scale
+.PHONY: test-browser picture browser-tools bench-daemon bench-logs bench-health bench-scale
 .PHONY: test-package sanity test-matrix test-htcondor-25
 .PHONY: venv lab-tools daemon-tools package-tools
 
@@ -87,8 +87,8 @@ molecule-%: venv lab-tools
 
 test-matrix: $(NODE_PYTHONS:%=test-node-%) $(CORES:%=test-core-%) test-htcondor-25 ## Every supported version
 
-test-htcondor-25: ## The swap and the layouts on HTCondor 25
-	POOLNET_LAB_HTCONDOR=25 $(MAKE) molecule-swap molecule-layouts
+test-htcondor-25: ## The swap, the layouts and the faults on HTCondor 25
+	POOLNET_LAB_HTCONDOR=25 $(MAKE) molecule-swap molecule-layouts molecule-faults
 
 test-node-%: venv daemon-tools ## Node code on one Python, 3.9 to 3.13, beside one HTCondor
 	@$(if $(NODE_HTCONDOR_$*),,$(error Choose a Python from $(NODE_PYTHONS)))
@@ -124,7 +124,7 @@ picture: venv browser-tools ## Draw docs/images/health.png with the real rules a
 daemon: ## Build dist/poolnet-shared-port
 	$(PYTHON) -m plugins.plugin_utils._daemon_file dist/poolnet-shared-port
 
-bench: bench-daemon bench-logs bench-scale ## Every benchmark; bench-daemon, -logs or -scale runs one
+bench: bench-daemon bench-logs bench-health bench-scale ## Every benchmark; bench-NAME runs one
 
 bench-daemon: venv daemon-tools
 	@tools/install-packages gcc libc6-dev
@@ -132,6 +132,9 @@ bench-daemon: venv daemon-tools
 
 bench-logs: venv
 	PYTHONPATH=collections:tests python -m benchmarks.logs
+
+bench-health: venv lab-tools
+	PYTHONPATH=collections:molecule:tests python -m benchmarks.health
 
 bench-scale: venv lab-tools
 	pip install --quiet --upgrade --no-deps --no-compile --target $(POOLNET_TOOLS)/peers 'ansible~=12.0'

@@ -27,7 +27,7 @@ repository: https://example.org/poolnet/htcondor
 #   plugins/      action/ lookup/ module_utils/ modules/ plugin_utils/
 #   plugins/*.    md py
 #   roles/        pool_firewall/ pool_health/ pool_smoke/ pool_sysctl/ shared_port/
-#   roles/*/      README.md alerts.yml argument_specs argument_specs.yml defaults/ files/
+#   roles/*/      README.md alerts.yml argument_specs argument_specs.yml defaults/ files/ job.yml
 #                 launcher.sh main.yml meta/ remove.yml report.html.j2 tasks/ templates/ vars/
 build_ignore: [
   "[!CRdmpr]*", "C", "C[!HO]*", "CH", "CH[!A]*", "CHA", "CHA[!N]*", "CHAN", "CHAN[!G]*", "CHANG",
@@ -184,7 +184,7 @@ build_ignore: [
   "roles/shar", "roles/shar[!e]*", "roles/share", "roles/share[!d]*", "roles/shared",
   "roles/shared[!_]*", "roles/shared_", "roles/shared_[!p]*", "roles/shared_p",
   "roles/shared_p[!o]*", "roles/shared_po", "roles/shared_po[!r]*", "roles/shared_por",
-  "roles/shared_por[!t]*", "roles/shared_port[!/]*", "roles/*/[!Radflmrtv]*", "roles/*/R",
+  "roles/shared_por[!t]*", "roles/shared_port[!/]*", "roles/*/[!Radfjlmrtv]*", "roles/*/R",
   "roles/*/R[!E]*", "roles/*/RE", "roles/*/RE[!A]*", "roles/*/REA", "roles/*/REA[!D]*",
   "roles/*/READ", "roles/*/READ[!M]*", "roles/*/READM", "roles/*/READM[!E]*", "roles/*/README",
   "roles/*/README[!.]*", "roles/*/README.", "roles/*/README.[!m]*", "roles/*/README.m",
@@ -206,14 +206,16 @@ build_ignore: [
   "roles/*/defau[!l]*", "roles/*/defaul", "roles/*/defaul[!t]*", "roles/*/default",
   "roles/*/default[!s]*", "roles/*/defaults[!/]*", "roles/*/f", "roles/*/f[!i]*", "roles/*/fi",
   "roles/*/fi[!l]*", "roles/*/fil", "roles/*/fil[!e]*", "roles/*/file", "roles/*/file[!s]*",
-  "roles/*/files[!/]*", "roles/*/l", "roles/*/l[!a]*", "roles/*/la", "roles/*/la[!u]*",
-  "roles/*/lau", "roles/*/lau[!n]*", "roles/*/laun", "roles/*/laun[!c]*", "roles/*/launc",
-  "roles/*/launc[!h]*", "roles/*/launch", "roles/*/launch[!e]*", "roles/*/launche",
-  "roles/*/launche[!r]*", "roles/*/launcher", "roles/*/launcher[!.]*", "roles/*/launcher.",
-  "roles/*/launcher.[!s]*", "roles/*/launcher.s", "roles/*/launcher.s[!h]*",
-  "roles/*/launcher.sh?*", "roles/*/m", "roles/*/m[!ae]*", "roles/*/ma", "roles/*/ma[!i]*",
-  "roles/*/mai", "roles/*/mai[!n]*", "roles/*/main", "roles/*/main[!.]*", "roles/*/main.",
-  "roles/*/main.[!y]*", "roles/*/main.y", "roles/*/main.y[!m]*", "roles/*/main.ym",
+  "roles/*/files[!/]*", "roles/*/j", "roles/*/j[!o]*", "roles/*/jo", "roles/*/jo[!b]*",
+  "roles/*/job", "roles/*/job[!.]*", "roles/*/job.", "roles/*/job.[!y]*", "roles/*/job.y",
+  "roles/*/job.y[!m]*", "roles/*/job.ym", "roles/*/job.ym[!l]*", "roles/*/job.yml?*", "roles/*/l",
+  "roles/*/l[!a]*", "roles/*/la", "roles/*/la[!u]*", "roles/*/lau", "roles/*/lau[!n]*",
+  "roles/*/laun", "roles/*/laun[!c]*", "roles/*/launc", "roles/*/launc[!h]*", "roles/*/launch",
+  "roles/*/launch[!e]*", "roles/*/launche", "roles/*/launche[!r]*", "roles/*/launcher",
+  "roles/*/launcher[!.]*", "roles/*/launcher.", "roles/*/launcher.[!s]*", "roles/*/launcher.s",
+  "roles/*/launcher.s[!h]*", "roles/*/launcher.sh?*", "roles/*/m", "roles/*/m[!ae]*", "roles/*/ma",
+  "roles/*/ma[!i]*", "roles/*/mai", "roles/*/mai[!n]*", "roles/*/main", "roles/*/main[!.]*",
+  "roles/*/main.", "roles/*/main.[!y]*", "roles/*/main.y", "roles/*/main.y[!m]*", "roles/*/main.ym",
   "roles/*/main.ym[!l]*", "roles/*/main.yml?*", "roles/*/me", "roles/*/me[!t]*", "roles/*/met",
   "roles/*/met[!a]*", "roles/*/meta[!/]*", "roles/*/r", "roles/*/r[!e]*", "roles/*/re",
   "roles/*/re[!mp]*", "roles/*/rem", "roles/*/rem[!o]*", "roles/*/remo", "roles/*/remo[!v]*",

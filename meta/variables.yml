@@ -114,6 +114,11 @@ pool_health_fail_on:
   type: str
   choices: [unknown, warning, critical, never]
   default: warning
+pool_health_metrics_file:
+  description: >-
+    A Prometheus textfile that health.yml writes on the controller, with the verdict, the findings
+    and the headroom. Set it for all hosts.
+  type: str
 pool_health_report_folder:
   description: Where on the controller health.yml writes pool-health.html and pool-health.json.
   type: str
@@ -128,6 +133,22 @@ pool_health_since:
   description: How far back to read the logs, such as 90s, 2h or 7d, or all.
   type: str
   default: 10m
+pool_smoke_job_commands:
+  description: More submit commands for the test job, such as accounting_group.
+  type: dict
+  default: {}
+pool_smoke_job_submit_node:
+  description: The host from which the test job is submitted. Without it, the first submit node.
+  type: str
+pool_smoke_job_timeout:
+  description: Seconds that the test jobs have to be matched and to end.
+  type: int
+  default: 300
+pool_smoke_job_user:
+  description: >-
+    An account on the submit node. With it, smoke.yml ends by running a tiny job as that user on
+    each worker of the run, 500 at most. Choose them with --limit. Set it for all hosts.
+  type: str
 pool_smoke_timeout:
   description: Seconds that a daemon has to answer.
   type: int

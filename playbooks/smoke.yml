@@ -13,3 +13,9 @@
       ansible.builtin.import_role:
         name: poolnet.htcondor.pool_smoke
       tags: smoke
+
+    - name: Run a real job on each worker
+      ansible.builtin.import_role:
+        name: poolnet.htcondor.pool_smoke
+        tasks_from: job
+      tags: smoke

@@ -1,18 +1,27 @@
 """Made-up results of a pool of any size, for the tests of the report."""
 
+from ansible_collections.poolnet.htcondor.plugins.module_utils._cedar.sinful import Address
+from ansible_collections.poolnet.htcondor.plugins.module_utils._condor.layout import NamedCollector
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.evidence import (
     Evidence,
     Gauge,
 )
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.facts import pool_facts
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.pool.standing import (
+    Reporter,
+    Standing,
+    Verdict,
+)
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.rules.registry import (
     diagnose,
 )
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import (
-    build_report,
-    host_results,
-)
+from ansible_collections.poolnet.htcondor.plugins.module_utils._probe.prober import Result, Target
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.cases import host_results
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import build_report
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._paths import needed_paths
+from fake_pool.answers import sound_diagnosis
 
+CM = "192.0.2.10"
 DROPPED = {"outcome": "dropped", "address": "192.0.2.7:9618", "meaning": "The port never replied."}
 ROOM = {"running_jobs": 300, "more_jobs": 900, "limited_by": "ports", "max_jobs_running": 10000}
 
@@ -23,10 +32,16 @@ def logs_request(folder, since=None):
     return unset | {"log_dir": str(folder), "since": since, "fail_on": "never"}
 
 
-def sound_host(needed, headroom):
-    health = {"findings": [], "unchecked": [], "headroom": headroom}
-    paths = {peer: {"outcome": "answered"} for peer, _daemon in needed}
-    return host_results({"health": health}, {"paths": paths, "unchecked": []})
+def standing(verdict, outcome="answered", daemon="startd", collector=CM, **more):
+    """Of a daemon with one of its collectors."""
+    probe = (
+        None
+        if verdict == "UNRESOLVED"
+        else Result(Target(Address(collector, 9618), ""), outcome, 0)
+    )
+    named = NamedCollector(collector, 9618, "")
+    more.setdefault("is_listed", verdict == "ACCEPTED")
+    return Standing(Reporter(daemon, "", 900), named, "a file", Verdict[verdict], probe, **more)
 
 
 def sound_pool(workers):
@@ -35,12 +50,24 @@ def sound_pool(workers):
         "submit": ["submit1", "submit2"],
         "central_manager": ["cm"],
     }
-    results = {
-        host: sound_host(needed_paths(host, members), ROOM if kind == "submit" else None)
-        for kind, hosts in members.items()
-        for host in hosts
-    }
+    names = [host for hosts in members.values() for host in hosts]
+    results = {}
+    for number, host in enumerate(names):
+        address = CM if host == "cm" else f"10.0.{number // 250}.{number % 250 + 1}"
+        own = sound_diagnosis(host, address, names if host == "cm" else None) | {"asked": [0, 0]}
+        own["facts"]["clock"] = [0, 0]
+        own["health"]["headroom"] = ROOM if host in members["submit"] else None
+        paths = {peer: {"outcome": "answered"} for peer, _daemon in needed_paths(host, members)}
+        results[host] = host_results(own, {"paths": paths, "unchecked": []})
     return members, results
+
+
+def give(results, host, evidence):
+    """The host has what the real rules make of this evidence."""
+    findings, diagnosis = diagnose(evidence), results[host].diagnosis
+    diagnosis["health"]["findings"] = [each.as_result() for each in findings]
+    facts = pool_facts(evidence, findings, with_roster=False)
+    diagnosis["facts"] |= {name: facts[name] for name in ("bearings", "is_welcome")}
 
 
 def troubled_report():
@@ -48,11 +75,19 @@ def troubled_report():
     members, results = sound_pool(5000)
     workers = members["worker"]
     for number, host in enumerate(workers[:212]):
-        evidence = Evidence(0, conntrack=Gauge(8000 + number, 10000))
-        found = [each.as_result() for each in diagnose(evidence)]
-        results[host].diagnosis["health"]["findings"] = found
+        give(results, host, Evidence(0, conntrack=Gauge(8000 + number, 10000)))
     for host in workers[300:340]:
         results["submit2"].probed["paths"][host] = DROPPED
     for host in workers[-7:]:
         results[host] = host_results({"unreachable": True, "msg": "Connection timed out"}, {})
     return build_report(members, results, 1_700_000_000)
+
+
+def dead_collector(workers):
+    members, results = sound_pool(workers)
+    give(results, "cm", Evidence(0, absent={"collector": "Dead"}))
+    results["cm"].diagnosis["facts"]["roster"] = None
+    for host in results.keys() - {"cm"}:
+        give(results, host, Evidence(0, standings=[standing("UNREACHABLE", "closed")]))
+        results[host].probed["paths"]["cm"] = DROPPED | {"outcome": "closed"}
+    return members, results

@@ -90,6 +90,7 @@ def role_files(role: Path) -> Iterator[tuple[str, str]]:
         words = set(re.findall(r"\w+", (role / f"tasks/{name}.yml").read_text("utf-8")))
         entry["options"] = {each: spec for each, spec in VARIABLES.items() if each in words}
     main = specs["argument_specs"]["main"]
+    used = {name for entry in specs["argument_specs"].values() for name in entry["options"]}
     about = {
         "author": main["author"],
         "description": main["short_description"],
@@ -99,7 +100,7 @@ def role_files(role: Path) -> Iterator[tuple[str, str]]:
     yield "meta/argument_specs.yml", GENERATED.format("the options") + as_yaml(specs)
     yield "meta/argument_specs", NO_VALIDATION
     yield "meta/main.yml", "---\n" + as_yaml({"galaxy_info": about, "dependencies": []})
-    yield "defaults/main.yml", defaults(role.name, main["options"])
+    yield "defaults/main.yml", defaults(role.name, [name for name in VARIABLES if name in used])
     yield "README.md", readme(role.name, specs["argument_specs"])
 
 

@@ -5,9 +5,18 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator
 
+from .nodes import wait_until_ready
 from .podman import shell, wait_for, write
 
 _SETTINGS = "/etc/condor/config.d/95-fault.config"
+_AT_RESTART = "/etc/condor/config.d/96-fault.config"
+_HANG = """
+import ctypes, sys, time
+PTRACE_SEIZE, PTRACE_INTERRUPT = 0x4206, 0x4207
+for request in (PTRACE_SEIZE, PTRACE_INTERRUPT):
+    assert ctypes.CDLL(None).ptrace(request, int(sys.argv[1]), None, None) == 0
+time.sleep(300)
+"""
 # A few more than the collector's backlog. Each asks for the collector, and hangs up.
 _CROWD = r"""
 import socket, struct
@@ -40,6 +49,34 @@ def configured(node: str, settings: str) -> Iterator[None]:
     write(node, _SETTINGS, settings + "\n")
     with meanwhile(node, "condor_reconfig; sleep 1", f"rm {_SETTINGS}; condor_reconfig; sleep 1"):
         yield
+
+
+@contextlib.contextmanager
+def restarted(node: str, settings: str = "", fault: str = "", remedy: str = "") -> Iterator[None]:
+    """HTCondor is started afresh with these settings, or after a command, and need not come up."""
+    restart = "systemctl stop condor; {}\nsystemctl reset-failed condor; systemctl start condor"
+    write(node, _AT_RESTART, settings + "\n")
+    try:
+        shell(node, restart.format(fault or ":") + " || true")
+        yield
+    finally:
+        shell(node, f"rm {_AT_RESTART}; " + restart.format(remedy or ":"))
+        wait_until_ready(node)
+
+
+def hung(node: str, process: str) -> contextlib.AbstractContextManager[None]:
+    """It makes no progress, though no signal has stopped it."""
+    write(node, "/root/hang.py", _HANG)
+    start = f"systemd-run -q --collect --unit=hang python3 /root/hang.py $(pgrep -ox {process})"
+    return meanwhile(node, f"{start}; sleep 0.5", "systemctl stop hang")
+
+
+def turned_off(node: str, *daemons: str) -> contextlib.AbstractContextManager[None]:
+    off, on = (
+        "; ".join(f"{tool} -subsystem {name}" for name in daemons)
+        for tool in ("condor_off -fast", "condor_on")
+    )
+    return meanwhile(node, f"{off}; sleep 2", on)
 
 
 def dropping(node: str, packets: str) -> contextlib.AbstractContextManager[None]:

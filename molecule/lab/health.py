@@ -6,8 +6,8 @@ import json
 from typing import Any
 
 from .playbooks import Run, ad_hoc, attempt
-from .podman import LabError, wait_for
-from .pool import STATE
+from .podman import LabError, shell, wait_for
+from .pool import POOL, STATE
 
 PAGE = STATE / "pool-health.html"
 
@@ -30,6 +30,13 @@ def fleet(*options: str, **variables: Any) -> tuple[Run, dict[str, Any]]:  # noq
 def faults(result: dict[str, Any]) -> dict[str, dict[str, Any]]:
     """A host's findings by id, without those that are only information."""
     return {each["id"]: each for each in result["findings"][::-1] if each["severity"] != "info"}
+
+
+def clear_logs() -> None:
+    """So that no finding is another test's."""
+    script = "for log in /var/log/condor/*Log*; do date '+%D %T Cleared.' > $log; done"
+    for node in POOL:
+        shell(node.name, script)
 
 
 def wait_until_healthy(node: str) -> None:

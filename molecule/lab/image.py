@@ -16,7 +16,7 @@ from .podman import PREFIX, LabError, podman
 HTCONDOR = os.environ.get("POOLNET_LAB_HTCONDOR", "").strip() or "23"
 _RELEASE, _NEXT_RELEASE = "trixie", "forky"
 _PACKAGES = (
-    "condor,dbus,firewalld,iproute2,iptables,netcat-openbsd,nftables,"
+    "condor,dbus,firewalld,iproute2,iptables,libfaketime,netcat-openbsd,nftables,"
     "openssh-server,procps,python3,sudo,systemd,systemd-sysv,ufw"
 )
 _SETUP = (

@@ -83,6 +83,18 @@ def remove_all() -> None:
     as_user("rm -rf jobs-*")
 
 
+def runs_on(machine: str, seconds: int) -> bool:
+    """Whether a job takes a file there and back in that time. It is not left in the queue."""
+    folder = f"trial-{secrets.token_hex(4)}"  # not among those that must go undisturbed
+    script = (
+        f"mkdir {folder}; cd {folder}; head -c 64K /dev/urandom > input; set +e\n"
+        f"timeout {seconds} sh -c 'condor_submit -terse > id && condor_wait job.log' > /dev/null\n"
+        "cmp -s input copy.0 && echo intact || timeout 2 condor_rm $(cut -d. -f1 id) > /dev/null\n"
+        "true"
+    )
+    return as_user(script, f"{_COMMON}{_COPIER}{_on(machine)}queue\n") == "intact"
+
+
 def copy_files(count: int, machine: str = "") -> int:
     """Run jobs that each take a file in and send it back. Return how many copies are intact."""
     folder = submit(_COPIER + _on(machine), count, f"head -c {MEGABYTES}M /dev/urandom > input")

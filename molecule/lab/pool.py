@@ -67,6 +67,7 @@ SCHEDD_INTERVAL = 5
 SCHEDD_MIN_INTERVAL = 1
 UPDATE_INTERVAL = 10
 MASTER_UPDATE_INTERVAL = 10
+NEGOTIATOR_UPDATE_INTERVAL = 10
 NUM_CPUS = {slots}
 RUNBENCHMARKS = False
 # For the short jobs: so many at once on a worker, each with a new shadow, and all in one log.

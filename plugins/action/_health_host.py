@@ -1,30 +1,39 @@
-"""Runs the health module with a host's variables. A failure to run it is a result, too."""
+"""Diagnoses a host with its variables. A failure to do so is a result, too."""
 
 from __future__ import annotations
 
+import json
+import time
+
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
-from ..module_utils._pool_health.interface import HealthRequest, HealthResult
-from ..plugin_utils._fleet.report import Diagnosis
+from ..module_utils._pool_health.interface import FleetRequest, FleetResult
+from ..plugin_utils._fleet.cases import Diagnosis
 from ..plugin_utils._node_action import ModuleError, NodeAction
+from ..plugin_utils._pool import kinds_of
 from ..plugin_utils._variables import Variables
 
 
 class ActionModule(NodeAction):
     def act(self, given: Variables) -> Diagnosis:
-        request = HealthRequest(
+        kinds = kinds_of(self.task_vars, self.pool.group_names)
+        request = FleetRequest(
             condor_config=given.poolnet_condor_config,
-            log_dir=None,
             since=given.pool_health_since,
-            fail_on="never",
             nat_idle_timeout=given.poolnet_nat_idle_timeout,
+            timeout=given.pool_smoke_timeout,
+            with_roster="central_manager" in kinds,
         )
+        before = time.time()
         try:
-            return Diagnosis(health=self.call("health", request, HealthResult), msg="")
+            found = self.call("_health_host", {"request": json.dumps(request)}, FleetResult)
         except ModuleError as error:
-            stderr = str(error.result.get("module_stderr", ""))
-            return Diagnosis(health=None, msg=f"{error} {stderr[-300:]}")
+            why = f"{error} {str(error.result.get('module_stderr', ''))[-300:]}"
         except AnsibleConnectionFailure:
             raise
         except AnsibleError as error:
-            return Diagnosis(health=None, msg=str(error))
+            why = str(error)
+        else:
+            asked = [before, time.time()]
+            return Diagnosis(health=found["health"], facts=found["facts"], asked=asked, msg="")
+        return Diagnosis(health=None, facts=None, asked=[], msg=why)

@@ -37,6 +37,12 @@ options:
         answers is listed in RV(unchecked).
     type: bool
     default: false
+  full_size:
+    description:
+      - Pad each request to fill a packet, up to a jumbo frame. A path that loses those passes
+        small probes, and hangs every transfer. Its outcome is V(mtu).
+    type: bool
+    default: false
   condor_config:
     description: The main configuration file of the HTCondor to check, if not the default one.
     type: path
@@ -99,7 +105,7 @@ probes:
       description: The daemon's HTCondor address, where known. It can be given in O(peers).
       type: str
     outcome:
-      description: V(answered), V(refused), V(dropped), V(closed) or V(silent).
+      description: V(answered), V(refused), V(dropped), V(closed), V(silent) or V(mtu).
       type: str
     latency_ms:
       description: The time until that outcome.
@@ -135,6 +141,7 @@ def main() -> None:
             "peers": {"type": "list", "elements": "str", "default": []},
             "endpoints": {"type": "list", "elements": "str", "default": []},
             "collectors": {"type": "bool", "default": False},
+            "full_size": {"type": "bool", "default": False},
             "condor_config": {"type": "path"},
             "timeout": {"type": "float", "default": 10},
         },

@@ -9,6 +9,8 @@ short_description: Name the cause, the evidence and the fix for an HTCondor host
 version_added: 0.1.0
 description:
   - Reads the kernel's sockets, HTCondor's settings and its logs, and asks each daemon to answer.
+  - Asks each collector that the host is configured with whether it accepts and lists the host's
+    daemons. On a submit node or central manager, also whether one negotiator is at work.
   - Works with the stock shared port daemon too. It changes nothing and needs nothing installed.
   - Without root it checks what it can, and lists the rest in RV(unchecked).
 options:
@@ -118,6 +120,14 @@ daemons:
   type: dict
 headroom:
   description: As M(poolnet.htcondor.port_info) returns it.
+  returned: unless an option is wrong
+  type: dict
+deployed:
+  description:
+    - What runs on the host, or null without HTCondor and for a copy of logs. C(htcondor) is the
+      installed version. C(shared_port) is V(python), V(stock) or V(none), and C(why_stock) the
+      reason for stock. C(firewall) is the back end that has our rules, V(none) or V(unknown).
+      C(pending_restart) lists what waits for a restart.
   returned: unless an option is wrong
   type: dict
 """

@@ -42,6 +42,8 @@ def needed_paths(caller: str, members: Members) -> list[tuple[str, str]]:
 
 
 class PathAction(NodeAction):
+    full_size = False
+
     def handoff(
         self, condor_config: str | None, peers: Sequence[str] = (), *, collectors: bool = False
     ) -> Result:
@@ -51,6 +53,7 @@ class PathAction(NodeAction):
             peers=list(peers),
             endpoints=[],
             collectors=collectors,
+            full_size=self.full_size,
             timeout=self.given.pool_smoke_timeout,
         )
         try:

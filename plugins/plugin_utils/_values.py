@@ -17,6 +17,7 @@ from ..module_utils._ports import Ports, condense, expand, split_host_port
 from ._internals import decrypted
 
 MAX_ITEMS = 20000
+_NOT_COMMANDS = {"queue", "include", "use", "if", "else", "elif", "endif", "error", "warning"}
 _HOST_NAME = re.compile(r"(?![0-9.]*$)\w[\w-]{0,62}(\.\w[\w-]{0,62})*\.?", re.ASCII)
 
 
@@ -121,6 +122,24 @@ def host_count(value: object) -> str:
 
 def batches(value: object) -> list[str]:
     return [host_count(size) for size in items(value, ",")] or ["100%"]
+
+
+def account(value: object) -> str:
+    if text(value) == "root" or not re.fullmatch(r"\w[\w.@-]{0,99}", text(value), re.ASCII):
+        raise ValueError(f"{value!r} must be the name of an ordinary account")
+    return text(value)
+
+
+def submit_commands(value: object) -> dict[str, str]:
+    if not isinstance(value, Mapping):
+        raise ValueError("it must be a mapping, such as {accounting_group: ops}")
+    commands = {text(k): str(v) if isinstance(v, bool) else text(v) for k, v in value.items()}
+    for name, setting in commands.items():
+        if not re.fullmatch(r"\+?[A-Za-z][\w.]*", name, re.ASCII) or name.lower() in _NOT_COMMANDS:
+            raise ValueError(f"{name!r} must be the name of a submit command")
+        if not setting.isprintable() or setting.endswith("\\"):
+            raise ValueError(f"the value of {name} must be one line")
+    return commands
 
 
 def overrides(value: object) -> dict[str, str]:

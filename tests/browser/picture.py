@@ -14,9 +14,6 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.logs
     read_logs,
 )
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.logs.stamps import Clock
-from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.rules.registry import (
-    diagnose,
-)
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_sysctl.capacity import (
     Resources,
     job_limit,
@@ -35,26 +32,17 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._probe.prober imp
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.page import render_page
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import build_report
 from browser.chromium import open_browser
-from sample_fleet import sound_pool
+from sample_fleet import give, sound_pool, standing
 
 NOW = time.mktime((2026, 3, 2, 9, 6, 0, 0, 0, -1))
-NO_TOKEN = (
-    (
-        "SECMAN: required authentication with collector cm failed, so aborting command"
-        " UPDATE_STARTD_AD."
-    ),
-    (
-        "ERROR: AUTHENTICATE:1003:Failed to authenticate with any method|AUTHENTICATE:1004:Failed"
-        " to authenticate using IDTOKENS"
-    ),
-    "Failed to start non-blocking update to <192.0.2.10:9618>.",
-)
+NO_TOKEN = "AUTHENTICATE:1004:Failed to authenticate using IDTOKENS"
 
 
 def without_a_token(folder):
-    lines = (f"03/02/26 09:0{minute}:02 {line}\n" for minute in (0, 5) for line in NO_TOKEN)
-    (folder / "StartLog").write_text("".join(lines))
-    return Evidence(NOW, sightings=read_logs(folder / "StartLog", Clock(NOW), None).sightings)
+    line = "Failed to start non-blocking update to <192.0.2.10:9618>."
+    (folder / "StartLog").write_text("".join(f"03/02/26 09:0{n}:02 {line}\n" for n in (0, 5)))
+    sightings = read_logs(folder / "StartLog", Clock(NOW), None).sightings
+    return Evidence(NOW, sightings=sightings, standings=[standing("UNPROVEN", said=NO_TOKEN)])
 
 
 def with_a_port_range(ports, running):
@@ -82,8 +70,7 @@ def report(folder):
         **dict.fromkeys(workers[40:52], without_a_token(folder)),
         "submit1": submit,
     }.items():
-        health = results[host].diagnosis["health"]
-        health["findings"] = [each.as_result() for each in diagnose(evidence)]
+        give(results, host, evidence)
     results["submit1"].diagnosis["health"]["headroom"] = submit.ports.headroom()
     results["submit2"].diagnosis["health"]["headroom"] = None
     probe = Result(Target(Address("192.0.2.22", 9618), "startd"), DROPPED, 10)

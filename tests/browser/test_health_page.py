@@ -2,13 +2,12 @@ import pytest
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.health import (
     check_health,
 )
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.cases import host_results
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.page import render_page
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import (
-    build_report,
-    host_results,
-)
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import build_report
 from browser import picture
-from sample_fleet import logs_request, sound_pool, troubled_report
+from fake_pool.answers import sound_diagnosis
+from sample_fleet import dead_collector, logs_request, sound_pool, troubled_report
 
 
 @pytest.fixture(scope="module")
@@ -26,14 +25,14 @@ def test_the_verdict_comes_first_and_5000_hosts_fit_two_screens(browser, large_p
         "CRITICAL 40 workers path_broken",
         "WARNING 212 workers conntrack_full",
     ]
-    assert browser.evaluate("document.documentElement.scrollHeight") < 1800
+    assert browser.evaluate("document.documentElement.scrollHeight") < 2000
     assert browser.texts("[src], [href], script") == []
 
 
 def test_the_matrix_puts_broken_paths_first(browser, large_page):
     browser.show(large_page)
     sound = "→ answered ← answered"
-    assert browser.texts("tbody tr")[0] == f"40 workers {sound} {sound} → answered ← dropped"
+    assert browser.texts("#paths tbody tr")[0] == f"40 workers {sound} {sound} → answered ← dropped"
     assert "4,953 workers" in browser.texts("tbody th")
 
 
@@ -59,7 +58,11 @@ def test_log_text_and_host_names_stay_text(browser, tmp_path):
     )
     members, results = sound_pool(1)
     members["submit"].append(markup)
-    results[markup] = host_results({"health": check_health(logs_request(tmp_path))}, {})
+    own = sound_diagnosis("submit1", "192.0.2.77", None) | {"asked": [0, 0]}
+    own["health"] = check_health(logs_request(tmp_path))
+    own["facts"]["bearings"] = [{"stops": [], "how": "", "daemon": "", "hosts": []}]
+    own["facts"]["clock"] = [0, 0]
+    results[markup] = host_results(own, {})
     (tmp_path / "page.html").write_text(render_page(build_report(members, results, 0)))
     browser.show(tmp_path / "page.html")
     browser.click("article summary")
@@ -75,3 +78,11 @@ def test_echoes_are_shown_under_their_cause(browser, tmp_path):
     assert browser.texts("h3")[0] == "CRITICAL 12 workers authentication_failed"
     assert browser.texts("article:first-of-type .echoes code") == ["collector_unreachable"]
     assert "collector_unreachable" not in " ".join(browser.texts("h3"))
+
+
+def test_a_dead_collector_is_one_card_and_like_hosts_share_a_row(browser, tmp_path):
+    (tmp_path / "page.html").write_text(render_page(build_report(*dead_collector(5000), 0)))
+    browser.show(tmp_path / "page.html")
+    assert browser.texts("h3") == ["CRITICAL cm daemon_down"]
+    assert "5,000 workers, 2 submit nodes" in browser.texts(".echoes strong")
+    assert len(browser.texts("#deployed tbody tr")) == 1

@@ -2,23 +2,15 @@
 
 import json
 import re
-import subprocess
 
 import pytest
 from daemon.rig.node import Node
 from daemon.rig.processes import eventually
 from daemon.rig.sandbox import OTHER_USER
-from daemon.rig.tools import PROMTOOL, REPOSITORY
+from daemon.rig.tools import REPOSITORY, promtool
 from daemon.rig.wire import is_closed, request
 
 ALERTS = REPOSITORY / "roles/shared_port/files/alerts.yml"
-
-
-def promtool(*arguments, text=None):
-    done = subprocess.run(
-        [PROMTOOL, *arguments], input=text, capture_output=True, text=True, check=False
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
 
 
 @pytest.fixture(scope="module")

@@ -14,7 +14,7 @@ class FakePool:
         self.folder = folder
         ssh = folder / "ssh"
         script = Path(__file__).with_name("ssh.py")
-        ssh.write_text(f'#!/bin/sh\nexec {sys.executable} -IS {script} "$@"\n')
+        ssh.write_text(f'#!/bin/sh\nexec {sys.executable} -ES {script} "$@"\n')
         ssh.chmod(0o755)
         self.set_groups(**GROUPS)
 

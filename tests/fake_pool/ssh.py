@@ -11,9 +11,10 @@ import sys
 import time
 from pathlib import Path
 
+from answers import advertised, sound_diagnosis
+
 FOLDER = Path(os.environ["FAKE_POOL"])
 FAULTS = json.loads((FOLDER / "faults.json").read_text())
-DAEMONS = ("master", "collector", "schedd", "startd")
 RESULTS = {
     "_pool_sysctl": {"settings": {}, "not_set": {}, "max_jobs": None, "pending_restart": []},
     "_pool_firewall": {"backend": "nftables", "outcome": "done", "rollback": ""},
@@ -28,10 +29,6 @@ def has(fault, address):
 def record(address, module, arguments):
     with (FOLDER / "calls").open("a") as file:
         file.write(json.dumps([address, module, arguments]) + "\n")
-
-
-def advertised(address):
-    return {daemon: f"<{address}:9618?sock={daemon}>" for daemon in DAEMONS}
 
 
 def probe(daemon, peer):
@@ -55,8 +52,22 @@ def meet_the_others(address):
 
 
 def answer(address, module, arguments):
-    if module == "health":
-        return {"findings": [], "unchecked": [], "headroom": None, "daemons": advertised(address)}
+    if module == "_health_host":
+        listed = (
+            [f"192.0.2.{number}" for number in range(255)] if arguments["with_roster"] else None
+        )
+        found = sound_diagnosis(address, address, listed)
+        if has("doubts", address):
+            found["health"]["unchecked"] = ["A doubt."]
+        return found
+    if module == "_smoke_job":
+        broken = {
+            host: "it broke"
+            for host, at in arguments["workers"].items()
+            if has("fails", at[1:].partition(":")[0])
+        }
+        passed = [host for host in arguments["workers"] if host not in broken]
+        return {"passed": passed, "broken": broken, "untested": {}}
     if module == "handoff":
         if arguments["peers"] and has("meet", address):
             meet_the_others(address)

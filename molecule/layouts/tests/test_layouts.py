@@ -5,40 +5,12 @@ import re
 
 from lab import pool, short_jobs
 from lab.health import faults, fleet, health
+from lab.layouts import CE_CONFIG, HAD, start_ce
 from lab.nodes import is_master_reachable, serving, snapshot
 from lab.playbooks import attempt, handoff, play
 from lab.podman import shell, wait_for, write
 from lab.pool import POOL, Layout, Node, can_connect, wait_until_formed
 
-CE_CONFIG = "/etc/condor-ce/condor_config"
-# As HTCondor-CE has it: root's own master, with a collector and a schedd behind port 9619.
-CE_SETTINGS = """\
-RELEASE_DIR = /usr
-LIBEXEC = /usr/libexec/condor
-LOCAL_DIR = /var/lib/condor-ce
-LOCAL_CONFIG_DIR = /etc/condor-ce/config.d
-LOG = $(LOCAL_DIR)/log
-LOCK = $(LOCAL_DIR)/lock
-RUN = $(LOCK)
-SPOOL = $(LOCAL_DIR)/spool
-EXECUTE = $(LOCAL_DIR)/execute
-use security:host_based
-DAEMON_LIST = MASTER, COLLECTOR, SCHEDD
-CONDOR_HOST = $(FULL_HOSTNAME)
-COLLECTOR_HOST = $(FULL_HOSTNAME):9619
-SHARED_PORT_PORT = 9619
-ENABLE_KERNEL_TUNING = False
-BASE_CGROUP =
-"""
-HAD = """\
-DAEMON_LIST = $(DAEMON_LIST), HAD
-HAD_USE_SHARED_PORT = True
-HAD_LIST = cm.pool.test:9618, cm2.pool.test:9618
-HAD_USE_PRIMARY = True
-HAD_USE_REPLICATION = False
-HAD_CONNECTION_TIMEOUT = 2
-MASTER_NEGOTIATOR_CONTROLLER = HAD
-"""
 CM2 = Node("cm2", 12, "central_manager", "central_manager")
 
 
@@ -58,17 +30,6 @@ def taken_over(members=POOL, **variables):
     play("playbooks/remove.yml")
     assert {serving(node.name).kind for node in members} == {"stock"}
     assert snapshot(members) == before
-
-
-def start_ce(name):
-    write(name, CE_CONFIG, CE_SETTINGS)
-    folders = "-o condor -g condor log lock spool execute"
-    shell(name, "mkdir -p /etc/condor-ce/config.d /var/lib/condor-ce")
-    shell(name, f"cd /var/lib/condor-ce; install -d {folders}")
-    shell(name, f"systemd-run --unit=condor-ce -E CONDOR_CONFIG={CE_CONFIG} condor_master -f")
-    wait_for(
-        "the CE", lambda: shell(name, "ls /var/lib/condor-ce/spool/.schedd_address", check=False)
-    )
 
 
 def test_a_second_htcondor_is_never_touched_unless_it_is_named():
@@ -106,7 +67,9 @@ def test_a_second_htcondor_is_never_touched_unless_it_is_named():
 
 def test_two_central_managers_with_had_keep_one_negotiator():
     both = "COLLECTOR_HOST = cm.pool.test, cm2.pool.test"
-    start_pool(more_nodes=[CM2], settings={"all": both, "central_manager": HAD})
+    start_pool(
+        more_nodes=[CM2], settings={"all": both, "central_manager": HAD.format(second="cm2")}
+    )
 
     def negotiators():
         return [shell(name, "pgrep condor_negotiat", check=False) for name in ("cm", "cm2")]

@@ -36,9 +36,11 @@ def message(*fields: int | str) -> bytes:
     return frame(payload(*fields))
 
 
-def connect_request(endpoint: str, client: str, deadline: int = NO_DEADLINE) -> bytes:
-    extra_strings = 0
-    return message(SHARED_PORT_CONNECT, endpoint, client, deadline, extra_strings)
+def connect_request(
+    endpoint: str, client: str, deadline: int = NO_DEADLINE, extras: tuple[str, ...] = ()
+) -> bytes:
+    """A shared port daemon reads the extra strings, and ignores them."""
+    return message(SHARED_PORT_CONNECT, endpoint, client, deadline, len(extras), *extras)
 
 
 QUERY_INSTANCE = message(DC_QUERY_INSTANCE)

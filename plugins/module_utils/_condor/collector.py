@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from .._cedar.sinful import Sinful, find_sinful
@@ -17,15 +18,25 @@ class Advertised(NamedTuple):
 
 def query(kind: str, constraint: str = "true", pool: str = "") -> list[Advertised]:
     """Ask for one kind of ad, such as `master` or `any`. Raises NodeError."""
-    arguments: tuple[str, ...] = (
-        f"-{kind}",
-        "-constraint",
-        constraint,
-        "-af",
-        "Machine",
-        "MyAddress",
-    )
-    if pool:
-        arguments = ("-pool", pool, *arguments)
-    rows = dict.fromkeys(run("condor_status", *arguments, timeout=_TIMEOUT).splitlines())
-    return [Advertised(row.split()[0], found) for row in rows if (found := find_sinful(row))]
+    rows = status_rows(kind, constraint, ("Machine", "MyAddress"), ("-pool", pool) if pool else ())
+    return [Advertised(name, found) for name, address in rows if (found := find_sinful(address))]
+
+
+def status_rows(
+    kind: str,
+    constraint: str,
+    attributes: Sequence[str],
+    options: Sequence[str] = (),
+    timeout: float = _TIMEOUT,
+) -> list[list[str]]:
+    """The distinct values of these attributes. A startd's ads are those of its slots."""
+    # In newer versions -startd asks for an ad of the daemon, to which no job is matched.
+    table = () if kind == "startd" else (f"-{kind}",)
+    command = ("condor_status", *table, *options, "-constraint", constraint, "-af:t", *attributes)
+    return as_rows(run(*command, timeout=timeout), len(attributes))
+
+
+def as_rows(output: str, width: int) -> list[list[str]]:
+    """Of a tool's `-af:t`. A value with a tab or a line break in it spoils only its own row."""
+    rows = (line.split("\t") for line in dict.fromkeys(output.splitlines()))
+    return [row for row in rows if len(row) == width]

@@ -18,6 +18,10 @@ class ConfigError(Exception):
     """HTCondor's configuration cannot be read, or holds a value that makes no sense."""
 
 
+class UnreadableConfigError(ConfigError):
+    """HTCondor itself refuses its files, so no daemon could start."""
+
+
 class Setting(NamedTuple):
     value: str
     source: str  # such as "/etc/condor/config.d/50-site, line 3"
@@ -78,7 +82,7 @@ class Config:
         output, errors = self._ask("-verbose", "OPSYS", *names)
         self._settings = parse_verbose(output)
         if "OPSYS" not in self._settings:
-            raise ConfigError(f"HTCondor cannot read its configuration: {errors}")
+            raise UnreadableConfigError(f"HTCondor cannot read its configuration: {errors}")
 
     def text(self, name: str, default: str = "") -> str:
         setting = self._settings.get(name)

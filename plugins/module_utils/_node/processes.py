@@ -27,6 +27,12 @@ class Process(NamedTuple):
         found = re.search(rf"^{label}\s+([0-9]+)", self.read(file), re.MULTILINE)
         return int(found[1]) if found else None
 
+    def age(self) -> float:
+        """In seconds, whatever has been done to the clock."""
+        fields = self.read("stat").rpartition(") ")[2].split()
+        started = int(fields[19]) / os.sysconf("SC_CLK_TCK") if fields else 0
+        return time.clock_gettime(time.CLOCK_BOOTTIME) - started
+
     def shares_our_namespaces(self) -> bool:
         """False for a process in a container on this host."""
         try:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .findings import ANY, INFO, RANK, Finding
+from .findings import ANY, CRITICAL, INFO, RANK, Finding
 
 
 def fold_echoes(findings: list[Finding]) -> list[Finding]:
@@ -24,4 +24,6 @@ def fold_echoes(findings: list[Finding]) -> list[Finding]:
 def _explains(cause: Finding, echo: Finding) -> bool:
     if cause.passed or cause.severity == INFO or echo.passed:
         return False
+    if echo.is_symptom and cause.severity == CRITICAL and not cause.is_symptom:
+        return True
     return not cause.explains.isdisjoint({(echo.id, echo.subject), (echo.id, ANY)})

@@ -2,17 +2,26 @@
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 from .._cedar.sinful import Sinful
+from .._condor.config import ConfigError
+from .._node.errors import NodeError
 from .._node.sockets import ESTABLISHED
 from .._probe.prober import Result
+from .._text import printable
 from .host.ports import PortBudget
 from .host.tcp import Connection
 from .host.watch import Stall
+from .interface import Deployed
 from .logs.sightings import Sighting, last_time
+from .pool.negotiators import Negotiators
+from .pool.standing import Standing
+from .pool.stranded_jobs import Stranded
 
 SHARED_PORT = "shared_port"  # the daemon's name, whether stock's or ours
 _QUIET = 20  # A daemon in trouble logs again within this many seconds.
@@ -32,6 +41,7 @@ class Daemon(NamedTuple):
     is_stopped: bool = False
     descriptors: int = 0
     descriptor_limit: int = 0
+    age: float = float("inf")
 
 
 class Queue(NamedTuple):
@@ -61,6 +71,7 @@ class Settings(NamedTuple):
     forwarding_host: str = ""
     ad_file: str = ""
     port: int = 0  # the shared port; 0 if there is none, or it is not fixed
+    machine: str = ""
 
 
 class Addresses(NamedTuple):
@@ -69,6 +80,7 @@ class Addresses(NamedTuple):
     shared: Sinful | None
     master: Sinful | None
     foreign: tuple[str, ...] = ()  # advertised, and on none of this host's interfaces
+    chosen_by: Mapping[str, str] = {}
 
 
 @dataclass
@@ -96,6 +108,23 @@ class Evidence:
     listed: dict[str, str] | None = None  # the collector's machine at each address, if asked
     drift: list[str] = field(default_factory=list)
     pending_restart: list[str] = field(default_factory=list)
+    deployed: Deployed | None = None
+    unreadable_settings: str = ""  # what HTCondor says of its files
+    absent: dict[str, str] = field(default_factory=dict)  # the master's word for each daemon
+    last_words: dict[str, str] = field(default_factory=dict)  # by daemon
+
+    standings: list[Standing] | None = None
+    calls_from: str = ""  # this host's address, as its collector sees it
+    negotiators: Negotiators | None = None
+    stranded: list[Stranded] = field(default_factory=list)
+
+    @contextlib.contextmanager
+    def checking(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except (NodeError, ConfigError, OSError) as error:
+            hint = " Run it as root (-b)." if isinstance(error, PermissionError) else ""
+            self.unchecked.append(f"{what}: {printable(str(error)).rstrip('.')}.{hint}")
 
     def seen(self, *signatures: str) -> list[Sighting]:
         return [each for each in self.sightings if each.signature in signatures]

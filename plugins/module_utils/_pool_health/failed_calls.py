@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from .._cedar.sinful import Address
 from .evidence import Evidence
-from .findings import THIS_HOST, Echoes
+from .findings import THIS_HOST, Echoes, Trail
 from .host.tcp import SYN_SENT
-from .logs.sightings import Sighting, by_host, coinciding, is_lasting
+from .logs.sightings import Sighting, by_host, coinciding, is_lasting, last_time
+from .troubles import is_welcome_everywhere
 
 UNANSWERED = ("timed_out", "no_route")
 _UNANSWERED_SYNS = 2
@@ -53,6 +55,23 @@ def failed_updates(evidence: Evidence, lines: list[Sighting]) -> Echoes:
     hosts = {each.host for each in collectors_that_hung_up(evidence, lines)}
     subjects = {THIS_HOST if host in evidence.own_hosts() else host for host in hosts}
     return frozenset(("collector_unreachable", subject) for subject in subjects)
+
+
+def is_accepted_since(evidence: Evidence, lines: list[Sighting]) -> bool:
+    """A collector keeps a daemon's connection open only once it has accepted its update."""
+    collectors = collectors_that_hung_up(evidence, lines)
+    if collectors and is_welcome_everywhere(evidence):
+        return True
+    return bool(collectors) and all(
+        {(each.daemon, port) for each in lines} <= evidence.answered_since(host, last_time(lines))
+        for host, port in collectors
+    )
+
+
+def trail_of(how: Literal["failed", "incoming"], lines: list[Sighting]) -> Trail:
+    is_collectors = all(each.daemon.startswith("collector") for each in lines)
+    daemon = "collector" if how == "incoming" and is_collectors else ""
+    return Trail(how, daemon, tuple(filter(None, by_host(lines))))
 
 
 def lines_about_peers(evidence: Evidence, *signatures: str) -> list[Sighting]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import Final, NamedTuple
+from typing import Final, Literal, NamedTuple
 
 from .interface import FindingResult, Severity, Status
 
@@ -23,6 +23,14 @@ CALLS_TO_THIS_HOST: Echoes = frozenset(
 )
 
 
+class Trail(NamedTuple):
+    """The calls that a finding is about, so that the pool's report can look at their other end."""
+
+    how: Literal["dropped", "failed", "incoming"]
+    daemon: str  # the one that was called, if that is known
+    hosts: tuple[str, ...]
+
+
 class Finding(NamedTuple):
     id: str
     severity: Severity
@@ -34,6 +42,8 @@ class Finding(NamedTuple):
     explains: Echoes = frozenset()
     echoes: tuple[Finding, ...] = ()
     doubt: str = ""  # what could not be told about it, for the list of what is unchecked
+    trail: Trail | None = None
+    is_symptom: bool = False  # any other critical finding on its host explains it
 
     def as_result(self) -> FindingResult:
         return {

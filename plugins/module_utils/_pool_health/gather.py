@@ -1,63 +1,80 @@
-"""Gathers the evidence on a live host. It changes nothing, and calls only this host's daemons
-and its own collector."""
+"""Gathers the evidence on a live host.
+
+It changes nothing, and calls only this host's daemons, its collectors, the negotiators that they
+list, and the workers on which its jobs run.
+"""
 
 from __future__ import annotations
 
 import contextlib
-import errno
-import socket
-from collections.abc import Iterator
+import os
+import time
 from pathlib import Path
 
 from .._condor.collector import query
-from .._condor.config import Config, ConfigError
+from .._condor.config import Config, UnreadableConfigError
 from .._condor.layout import (
-    advertised_address,
     configured_port,
     daemon_endpoints,
     daemon_list,
-    master_address,
     master_config,
 )
 from .._condor.master import find_master, would_change_sharing
 from .._condor.pending_restart import pending_restart
 from .._daemon.status import Status, StatusError, read_status
 from .._node.errors import NodeError
-from .._node.processes import Process
+from .._node.processes import Process, wait_until
 from .._node.sockets import unix_listeners
 from .._pool_sysctl.kernel import Kernel
 from .._pool_sysctl.model import CONNTRACK_MAX
-from .._probe.local import CORE_DAEMONS, local_targets
-from .._probe.prober import UNCHECKED, probe
-from .evidence import SHARED_PORT, Addresses, Evidence, Gauge, Queue, Settings
+from .._probe.local import CORE_DAEMONS, local_targets, running_targets
+from .._probe.prober import ANSWERED, CLOSED, SILENT, UNCHECKED, Result, probe
+from .._text import printable
+from .evidence import SHARED_PORT, Evidence, Gauge, Queue, Settings
 from .failed_calls import unanswering_peers
+from .host.absent import absent_daemons, reasons_for_ending
+from .host.advertised import ADDRESS_SETTINGS, read_addresses
 from .host.census import NEEDS_ROOT, Census
+from .host.deployed import DEPLOYED_SETTINGS, describe_deployed
 from .host.drift import firewall_drift, kernel_drift, settings_drift
+from .host.last_words import words_to_systemd
+from .host.own_addresses import is_local, source_toward
 from .host.ports import BUDGET_SETTINGS, port_budget
 from .host.tcp import connections
 from .host.watch import watch
 from .logs.folder import read_logs
 from .logs.stamps import Clock
+from .pool.inquiries import Inquiries
+from .pool.negotiators import INTERVAL as NEGOTIATOR_INTERVAL
 
-_PROBE_TIMEOUT = 10
+_START_UP = 10  # seconds in which a master has started its daemons
+_LOG_PAUSE = 60
+_MAX_ENDED = 20
 _LOGGING_DAEMONS = (*CORE_DAEMONS, "SHARED_PORT")
 _SETTINGS = (
     *("LOG", "DEBUG_TIME_FORMAT", "LOG_TO_SYSLOG", "SHADOW_LOG"),
     *(f"{name}_LOG" for name in _LOGGING_DAEMONS),
-    *("SOCKET_LISTEN_BACKLOG", "TCP_KEEPALIVE_INTERVAL", "TCP_FORWARDING_HOST"),
+    *("SOCKET_LISTEN_BACKLOG", "TCP_KEEPALIVE_INTERVAL"),
     *("CCB_ADDRESS", "CCB_HEARTBEAT_INTERVAL", *BUDGET_SETTINGS),
+    *(*ADDRESS_SETTINGS, *DEPLOYED_SETTINGS, NEGOTIATOR_INTERVAL),
 )
 _KERNEL_KEYS = ("net.core.somaxconn", "net.ipv4.tcp_keepalive_time")
 
 
 class Host:
-    def __init__(self, evidence: Evidence) -> None:
-        self._evidence = evidence
+    def __init__(self, evidence: Evidence, timeout: float) -> None:
+        self._evidence, self._timeout = evidence, timeout
         self._config: Config | None = None
         self._status: Status = {}
         self._foreign_endpoints: set[str] = set()
-        with self._checking("HTCondor's daemons, settings and logs"):
-            self._config = master_config(*_SETTINGS)
+        self._inquiries: Inquiries | None = None
+        self._unreadable = ""
+        with evidence.checking("HTCondor's daemons, settings and logs"):
+            try:
+                self._config = master_config(*_SETTINGS)
+            except UnreadableConfigError as error:
+                self._unreadable = printable(str(error))
+                raise
             if self._config is None:
                 raise NodeError("HTCondor is not installed here")
             with contextlib.suppress(StatusError):
@@ -73,37 +90,45 @@ class Host:
 
     def gather(self, cutoff: float | None) -> None:
         evidence, config = self._evidence, self._config
+        evidence.unreadable_settings = self._unreadable if os.geteuid() == 0 else ""
         master = find_master(config) if config else None
-        with self._checking("Kernel limits"):
+        if config and master and (left := _START_UP - master.age()) > 0:
+            wait_until(lambda: _has_started(config), left)
+        with evidence.checking("Kernel limits"):
             self._read_kernel()
-        with self._checking("Sockets and daemons"):
+        with evidence.checking("Sockets and daemons"):
             self._read_sockets(master)
-        with self._checking("Drift of the kernel's keys"):
+        with evidence.checking("Drift of the kernel's keys"):
             evidence.drift += kernel_drift(Kernel())
-        with self._checking("Drift of the firewall"):
+        with evidence.checking("Drift of the firewall"):
             evidence.drift += firewall_drift()
         if config is None:
             return
         self._read_logs(config, cutoff)
-        with self._checking("HTCondor's settings"):
+        with evidence.checking("HTCondor's settings"):
             evidence.settings = _settings(config)
             evidence.drift += settings_drift(config, master, self._status)
             evidence.pending_restart = pending_restart(master) if master else []
+            evidence.deployed = describe_deployed(
+                config, master, self._status, evidence.pending_restart
+            )
         if master:
-            with self._checking("Whether the daemons answer"):
+            with evidence.checking("Whether the daemons answer"):
                 self._ask_daemons(config, master)
+            with evidence.checking("Whether all of DAEMON_LIST runs"):
+                self._ask_master(config)
+        with evidence.checking("Why daemons ended"):
+            self._read_last_words()
+        if self._inquiries:
+            self._inquiries.finish()
+            called = (each.address for each in evidence.standings or () if each.address)
+            evidence.calls_from = next(
+                (source_toward(a) for a in called if not is_local(a.host)), ""
+            )
         if unanswering_peers(evidence):
-            with self._checking("Whether the collector lists the peers that do not answer"):
+            with evidence.checking("Whether the collector lists the peers that do not answer"):
                 ads = query("any", 'MyType == "DaemonMaster" || MyType == "Machine"')
                 evidence.listed = {a.host: ad.machine for ad in ads for a in ad.address.addresses}
-
-    @contextlib.contextmanager
-    def _checking(self, what: str) -> Iterator[None]:
-        try:
-            yield
-        except (NodeError, ConfigError, OSError) as error:
-            hint = " Run it as root (-b)." if isinstance(error, PermissionError) else ""
-            self._evidence.unchecked.append(f"{what}: {str(error).rstrip('.')}.{hint}")
 
     def _read_kernel(self) -> None:
         evidence, kernel = self._evidence, Kernel()
@@ -124,6 +149,8 @@ class Host:
         # Without root, /proc may be hiding the master.
         if self._config and (master or census.is_complete):
             evidence.daemons = census.daemons()
+        if self._config and master:
+            self._inquiries = Inquiries(evidence, self._config, self._timeout)
         evidence.bypassing = census.bypassing(evidence.connections, listeners)
         own = daemon_endpoints(self._config) if self._config and master else {}
         foreign = {each.name[1:] for each in listeners if census.is_foreign(each)}
@@ -156,10 +183,7 @@ class Host:
         evidence = self._evidence
         if config.boolean("USE_SHARED_PORT", default=True) == would_change_sharing(master, config):
             raise NodeError("they are asked through the shared port, which is off")
-        shared = advertised_address(config)
-        hosts = [each.host for each in shared.addresses] if shared else []
-        foreign = tuple(host for host in hosts if not _is_local(host))
-        evidence.addresses = Addresses(shared, master_address(config), foreign)
+        evidence.addresses = read_addresses(config)
         if not daemon_endpoints(config):
             raise NodeError("the master's address file names no endpoint")
         # Probing these would only time out, and lengthen their queues.
@@ -167,15 +191,52 @@ class Host:
         stuck |= {each.daemon for each in evidence.queues if each.is_full}
         if SHARED_PORT in stuck:
             raise NodeError("the shared port daemon is stopped")
+        if outside := sorted(evidence.bypassing.keys() & {"schedd", "startd"}):
+            evidence.unchecked.append(
+                f"Whether the {outside[0]} answers: it has a port of its own."
+            )
+        stuck |= evidence.bypassing.keys()
         targets = [
             each
             for each in local_targets(config)
             if each.daemon not in stuck and each.endpoint not in self._foreign_endpoints
         ]
-        results = probe(targets, _PROBE_TIMEOUT)
-        evidence.probes = [each for each in results if each.outcome != UNCHECKED]
+        results = probe(targets, self._timeout)
+        evidence.probes = [
+            each for each in results if each.outcome != UNCHECKED and not _is_matching(each, config)
+        ]
         if unsent := [each for each in results if each.outcome == UNCHECKED]:
             raise NodeError(unsent[0].meaning)
+
+    def _ask_master(self, config: Config) -> None:
+        evidence = self._evidence
+        reached = {each.target.daemon for each in evidence.probes if each.outcome == ANSWERED}
+        if "master" in reached or not config.boolean("USE_SHARED_PORT", default=True):
+            evidence.absent = absent_daemons(config, reached, self._timeout)
+
+    def _read_last_words(self) -> None:
+        evidence = self._evidence
+        ended = {each.subject.lower() for each in evidence.seen("daemon_ended")}
+        ended |= {name for name, state in evidence.absent.items() if state == "Dead"}
+        ended |= {each.target.daemon for each in evidence.probes if each.outcome == CLOSED}
+        if evidence.daemons == []:
+            words = reasons_for_ending(["master"])["master"]
+            is_default = "CONDOR_CONFIG" not in os.environ
+            evidence.last_words["master"] = (words_to_systemd() if is_default else "") or words
+        elif ended:
+            evidence.last_words = reasons_for_ending(sorted(ended)[:_MAX_ENDED])
+
+
+def _has_started(config: Config) -> bool:
+    return bool(daemon_endpoints(config)) and local_targets(config) == running_targets(config)
+
+
+def _is_matching(result: Result, config: Config) -> bool:
+    """A negotiator answers nobody during a cycle, which in a large pool takes minutes."""
+    if (result.target.daemon, result.outcome) != ("negotiator", SILENT):
+        return False
+    log = Path(config.text("NEGOTIATOR_LOG"))
+    return log.is_file() and time.time() - log.stat().st_mtime < _LOG_PAUSE
 
 
 def _settings(config: Config) -> Settings:
@@ -189,15 +250,5 @@ def _settings(config: Config) -> Settings:
         forwarding_host=config.text("TCP_FORWARDING_HOST"),
         ad_file=config.text("SHARED_PORT_DAEMON_AD_FILE"),
         port=configured_port(config) if config.boolean("USE_SHARED_PORT", default=True) else 0,
+        machine=config.text("FULL_HOSTNAME").lower(),
     )
-
-
-def _is_local(host: str) -> bool:
-    """Binding sends nothing, and fails for an address that is not this host's."""
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        with socket.socket(family, socket.SOCK_DGRAM) as trial:
-            trial.bind((host, 0))
-    except OSError as error:
-        return error.errno not in {errno.EADDRNOTAVAIL, errno.EAFNOSUPPORT}
-    return True

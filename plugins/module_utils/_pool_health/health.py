@@ -9,24 +9,45 @@ from pathlib import Path
 from .._node.errors import NodeError
 from .._text import counted
 from .evidence import Evidence
+from .facts import pool_facts
 from .findings import FAIL_ON, INFO, Finding, status_of
 from .gather import Host
 from .instance import choose_instance
-from .interface import HealthRequest, HealthResult
+from .interface import FleetRequest, FleetResult, HealthRequest, HealthResult
 from .logs.folder import read_copied_logs
 from .logs.stamps import parse_duration
 from .rules.registry import diagnose
 
+_TIMEOUT = 10
 _RECENT = 600  # long enough to span bursts that come every few minutes
 
 
 def check_health(request: HealthRequest) -> HealthResult:
+    evidence, findings = _examine(request, _TIMEOUT)
+    evidence.unchecked += _doubts_of_address(evidence)
+    return _result(evidence, findings)
+
+
+def check_for_fleet(request: FleetRequest) -> FleetResult:
+    asked = HealthRequest(
+        condor_config=request["condor_config"],
+        log_dir=None,
+        since=request["since"],
+        fail_on="never",
+        nat_idle_timeout=request["nat_idle_timeout"],
+    )
+    evidence, findings = _examine(asked, request["timeout"])
+    facts = pool_facts(evidence, findings, with_roster=request["with_roster"])
+    return FleetResult(health=_result(evidence, findings), facts=facts)
+
+
+def _examine(request: HealthRequest, timeout: float) -> tuple[Evidence, list[Finding]]:
     since, log_dir = (request["since"] or "").strip(), (request["log_dir"] or "").strip()
     nat_idle_timeout = request["nat_idle_timeout"]
     _validate(log_dir, request["fail_on"].strip().lower(), nat_idle_timeout)
     choose_instance(request["condor_config"])
     evidence = Evidence(time.time(), nat_idle_timeout=nat_idle_timeout or 0)
-    host = Host(evidence)
+    host = Host(evidence, timeout)
     is_copy = bool(log_dir) and not host.keeps_logs_in(Path(log_dir))
     try:
         seconds = parse_duration(since) if since else None if is_copy else _RECENT
@@ -46,6 +67,10 @@ def check_health(request: HealthRequest) -> HealthResult:
     everything = diagnose(evidence)
     findings = [_as_history(each) for each in everything if wants_history or not each.passed]
     evidence.unchecked += [each.doubt for each in everything if each.doubt]
+    return evidence, findings
+
+
+def _result(evidence: Evidence, findings: list[Finding]) -> HealthResult:
     status = status_of((each.severity for each in findings), complete=not evidence.unchecked)
     return {
         "msg": _message(status, findings, evidence),
@@ -54,7 +79,23 @@ def check_health(request: HealthRequest) -> HealthResult:
         "unchecked": evidence.unchecked,
         "daemons": _addresses(evidence),
         "headroom": evidence.ports.headroom() if evidence.ports else None,
+        "deployed": evidence.deployed,
     }
+
+
+def _doubts_of_address(evidence: Evidence) -> list[str]:
+    """Only a peer can settle them, which in the playbook one does."""
+    addresses = evidence.addresses
+    if not addresses or not addresses.shared or addresses.shared.is_behind_ccb:
+        return []
+    hosts = [each.host for each in addresses.shared.addresses]
+    if evidence.calls_from in {"", *hosts}:
+        return []
+    doubt = (
+        f"Whether peers reach {hosts[0]}, which this host advertises: it calls its collector from"
+        f" {evidence.calls_from}. {addresses.chosen_by[hosts[0]]} health.yml tries it from peers."
+    )
+    return [doubt]
 
 
 def _validate(log_dir: str, fail_on: str, nat_idle_timeout: int | None) -> None:

@@ -6,6 +6,7 @@ from typing import Literal, TypedDict
 
 Severity = Literal["info", "warning", "critical"]
 Status = Literal["healthy", "unknown", "warning", "critical"]
+EVERY_DAEMON, PACKETS = "*", "packets"
 
 
 class HealthRequest(TypedDict):
@@ -37,6 +38,14 @@ class Headroom(TypedDict):
     max_jobs_running: int
 
 
+class Deployed(TypedDict):
+    htcondor: str
+    shared_port: Literal["python", "stock", "none"]
+    why_stock: str
+    firewall: str
+    pending_restart: list[str]
+
+
 class HealthResult(TypedDict):
     msg: str
     status: Status
@@ -44,6 +53,51 @@ class HealthResult(TypedDict):
     unchecked: list[str]
     daemons: dict[str, str]  # the address of each daemon that was asked to answer
     headroom: Headroom | None
+    deployed: Deployed | None
+
+
+class FleetRequest(TypedDict):
+    """What the playbook asks of each host."""
+
+    condor_config: str | None
+    since: str
+    nat_idle_timeout: int | None
+    timeout: int
+    with_roster: bool
+
+
+class Bearing(TypedDict):
+    """How a finding bears on other hosts."""
+
+    stops: list[str]  # the daemons here that it puts out of reach, EVERY_DAEMON, or PACKETS
+    how: str  # this and the rest are its Trail, or empty
+    daemon: str
+    hosts: list[str]
+
+
+class Roster(TypedDict):
+    """The machines that the collector lists."""
+
+    startd: list[str]
+    schedd: list[str]
+    is_filling: bool
+
+
+class Facts(TypedDict):
+    machine: str
+    ages: dict[str, int]  # of the daemons that run
+    hosts: list[str]  # its addresses
+    calls_from: str  # the one of them that its collector sees
+    chosen_by: dict[str, str]  # for each that it advertises, which setting chose it
+    is_welcome: bool  # every collector takes every daemon
+    bearings: list[Bearing]  # one for each finding
+    roster: Roster | None
+    clock: list[float]  # at the start and at the end
+
+
+class FleetResult(TypedDict):
+    health: HealthResult
+    facts: Facts
 
 
 class PortInfoRequest(TypedDict):

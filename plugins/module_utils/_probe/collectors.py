@@ -29,7 +29,7 @@ class Verdict(NamedTuple):
 
 def check_collectors(config: Config, timeout: float) -> Verdict:
     lists = _lists(config)
-    targets = {each: _targets(each, config) for named in lists for each in named}
+    targets = {each: targets_of(each, config) for named in lists for each in named}
     distinct = list({each[:2]: each for found in targets.values() for each in found}.values())
     results = {each.target[:2]: each for each in probe(distinct, timeout)}
 
@@ -60,7 +60,7 @@ def _lists(config: Config) -> dict[tuple[NamedCollector, ...], str]:
     return {named: source for named, source in lists.items() if named}
 
 
-def _targets(collector: NamedCollector, config: Config) -> list[Target]:
+def targets_of(collector: NamedCollector, config: Config) -> list[Target]:
     """Its addresses in the one family that HTCondor would dial."""
     try:
         found = socket.getaddrinfo(collector.host, None)

@@ -10,6 +10,7 @@ class Request(TypedDict):
     peers: list[str]
     endpoints: list[str]
     collectors: bool
+    full_size: bool
     timeout: float
 
 

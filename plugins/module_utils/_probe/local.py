@@ -48,6 +48,7 @@ def _expected_daemons(config: Config) -> list[str]:
     listed = daemon_list(config) | {"MASTER"}
     if "HAD" in listed:
         listed.discard("NEGOTIATOR")  # It runs on only one of the central managers.
+    listed -= {name.upper() for name in config.words("MASTER_HA_LIST")}  # as these do
     if not fronts_collector(config):
         listed.discard("COLLECTOR")
     return [name.lower() for name in CORE_DAEMONS if name in listed]

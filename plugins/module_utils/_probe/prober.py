@@ -7,10 +7,12 @@ from __future__ import annotations
 
 import contextlib
 import errno
+import fcntl
 import os
 import resource
 import selectors
 import socket
+import termios
 import time
 from collections import OrderedDict, deque
 from collections.abc import Sequence
@@ -21,6 +23,7 @@ from .._cedar.sinful import Address, Sinful
 from .._condor.layout import daemon_of
 
 ANSWERED, REFUSED, DROPPED, CLOSED, SILENT = "answered", "refused", "dropped", "closed", "silent"
+MTU = "mtu"
 UNCHECKED = "unchecked"  # says nothing of the daemon
 _MEANINGS = {
     ANSWERED: "The connection reached the {daemon}, and it replied.",
@@ -30,6 +33,8 @@ _MEANINGS = {
     " or its queue is full.",
     SILENT: "The port is open, but the {daemon} did not reply in time: it, or the shared port"
     " daemon, is stopped or very busy.",
+    MTU: "Small packets reach the {daemon}, but full-size ones are lost: somewhere on the path the"
+    " MTU is lower than at its ends.",
     UNCHECKED: "This host could not probe the {daemon}.",
 }
 _NO_TURN = "too many others were waiting for a reply"
@@ -40,6 +45,7 @@ _SHORT_MESSAGE = _REPLY_HEADER[:3]
 _LONGEST_REPLY = 1 << 16
 _SPARE_DESCRIPTORS = 32
 _MAX_AT_ONCE = 4096  # each takes a local port, and a submit node's shadows need those
+_PADDING = ("." * 500,) * 19  # more than a jumbo frame holds
 _FIRST_TRIES_SHARE = 0.75  # of the time that is left; the rest is for probes that gave way
 
 
@@ -47,6 +53,7 @@ class Target(NamedTuple):
     address: Address
     endpoint: str  # empty for a collector that is called by host and port alone
     advertised: Sinful | None = None
+    is_padded: bool = False
 
     @property
     def daemon(self) -> str:
@@ -59,6 +66,7 @@ class Result(NamedTuple):
     seconds: float
     instance: str = ""
     error: str = ""
+    is_lost: bool = False  # It connected, and its request never arrived.
 
     @property
     def meaning(self) -> str:
@@ -80,7 +88,7 @@ class _Probe:
     ) -> None:
         self._target, self._selector, self._timeout = target, selector, timeout
         self.index, self.started = index, time.monotonic()
-        self._connected = False
+        self._connected = self._is_lost = False
         self._reply = b""
         self._link: socket.socket | None = None
         self.result: Result | None = None
@@ -111,13 +119,17 @@ class _Probe:
             self._fail(error)
 
     def give_up(self) -> None:
+        # The peer's kernel acknowledges what arrives, however busy the daemon is.
+        link = self._link if self._connected else None
+        self._is_lost = link is not None and any(fcntl.ioctl(link, termios.TIOCOUTQ, bytes(4)))
         self._end(SILENT if self._connected else DROPPED)
 
     def _ask(self, link: socket.socket) -> None:
         if error := link.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR):
             raise OSError(error, os.strerror(error))
         self._connected = True
-        request = connect_request(self._target.endpoint, "poolnet handoff", int(self._timeout) + 1)
+        extras, deadline = _PADDING if self._target.is_padded else (), int(self._timeout) + 1
+        request = connect_request(self._target.endpoint, "poolnet handoff", deadline, extras)
         link.sendall(request + QUERY_INSTANCE if self._target.endpoint else GREETING)
         self._selector.modify(link, selectors.EVENT_READ, self)
 
@@ -147,7 +159,7 @@ class _Probe:
             self._selector.unregister(self._link)
             self._link.close()
         seconds = time.monotonic() - self.started
-        self.result = Result(self._target, outcome, seconds, instance, error)
+        self.result = Result(self._target, outcome, seconds, instance, error, self._is_lost)
 
 
 class _Round:
@@ -221,6 +233,17 @@ def probe(targets: Sequence[Target], timeout: float, mark: int = 0) -> list[Resu
     """A result for each target, in order. Probes start for `timeout`, and each has that long."""
     with selectors.DefaultSelector() as selector:
         return _Round(targets, selector, timeout, mark).run()
+
+
+def probe_full_size(targets: Sequence[Target], timeout: float) -> list[Result]:
+    """A path is blamed only if it loses a large request again, while a small one gets through."""
+    results = probe([each._replace(is_padded=True) for each in targets], timeout)
+    lost = [index for index, each in enumerate(results) if each.is_lost]
+    again = probe([t for index in lost for t in (targets[index], results[index].target)], timeout)
+    for index, small, large in zip(lost, again[::2], again[1::2]):
+        has_arrived = small.outcome in {ANSWERED, SILENT} and not small.is_lost
+        results[index] = large._replace(outcome=MTU) if has_arrived and large.is_lost else small
+    return results
 
 
 def _make_room(count: int) -> int:

@@ -10,7 +10,7 @@ from .interface import Probe, Request
 from .interface import Result as Report
 from .local import local_targets
 from .peers import PeerTargets
-from .prober import ANSWERED, UNCHECKED, Result, Target, probe
+from .prober import ANSWERED, UNCHECKED, Result, Target, probe, probe_full_size
 
 MAX_PEERS = 10000
 MAX_TIMEOUT = 300
@@ -27,10 +27,10 @@ def check_handoffs(request: Request) -> Report:
     if peers:
         found = PeerTargets(config, endpoints)
         groups = found.find(list(filter(str.strip, peers)), timeout)
-        return _report(groups, timeout, found.unresolved, found.unchecked)
+        return _report(groups, request, found.unresolved, found.unchecked)
     if config is None:
         raise NodeError("HTCondor is not installed here, so nothing was checked.")
-    report = _report([[each] for each in _only(local_targets(config), endpoints)], timeout, [], [])
+    report = _report([[each] for each in _only(local_targets(config), endpoints)], request, [], [])
     problems = []
     if advertised_address(config) is None:
         problems.append(
@@ -48,9 +48,9 @@ def check_handoffs(request: Request) -> Report:
 
 
 def _report(
-    peers: list[list[Target]], timeout: float, unresolved: list[str], out_of_reach: list[str]
+    peers: list[list[Target]], request: Request, unresolved: list[str], out_of_reach: list[str]
 ) -> Report:
-    results, unfinished = _probe_peers(peers, timeout)
+    results, unfinished = _probe_peers(peers, request)
     missed = [*unresolved, *map(str, unfinished)]
     failures = [str(result) for result in results if result.outcome != ANSWERED]
     message = [
@@ -68,13 +68,14 @@ def _report(
     }
 
 
-def _probe_peers(peers: list[list[Target]], timeout: float) -> tuple[list[Result], list[Result]]:
+def _probe_peers(peers: list[list[Target]], request: Request) -> tuple[list[Result], list[Result]]:
     """The probes to report, and those that did not finish.
 
     A peer with one of those has its answers left out, or it would look sound.
     """
     targets = {each[:2]: each for peer in peers for each in peer}
-    results = dict(zip(targets, probe(list(targets.values()), timeout)))
+    ask = probe_full_size if request["full_size"] else probe
+    results = dict(zip(targets, ask(list(targets.values()), request["timeout"])))
     unfinished = {key: each for key, each in results.items() if each.outcome == UNCHECKED}
     doubtful = [peer for peer in peers if any(each[:2] in unfinished for each in peer)]
     hidden = {each[:2] for peer in doubtful for each in peer}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from .._condor.config import Config, ConfigError
 from .._condor.layout import configured_port, fronts_collector, master_config, port_in_use
+from .._condor.master_report import ask_master, true_address
 from .._node.changes import Changes
 from .._node.commands import run
 from .._node.errors import NodeError
@@ -11,7 +12,6 @@ from .._node.processes import Process, wait_until
 from .._probe.local import running_targets
 from .._probe.prober import ANSWERED, probe
 from .._text import name_a_few
-from .master_address import ask_master, true_address
 from .port_move import require_free, require_pool_to_follow
 
 

@@ -12,6 +12,7 @@ from .._condor.config import Config
 from .._condor.dropin import DropIn, render
 from .._condor.layout import configured_port, master_config
 from .._condor.master import STOCK_PROCESS_NAME, find_shared_port, has_jobs
+from .._condor.master_report import MasterReport, ask_master
 from .._daemon.status import StatusError, read_status, running_version
 from .._node.commands import attempt
 from .._node.errors import NodeError
@@ -22,7 +23,6 @@ from .._probe.prober import Result, Target
 from .._reconfigure import BLIND_WAIT, ask_twice, wait_until_reread
 from . import hold, swap_settings
 from .handoff_test import HandoffError, HandoffTest
-from .master_address import MasterReport, ask_master
 from .swap_settings import AD_FILE, SwapSettings
 
 STOCK = "stock"

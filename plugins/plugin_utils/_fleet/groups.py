@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ...module_utils._pool_health.findings import RANK
-from ...module_utils._pool_health.interface import FindingResult, Headroom
+from ...module_utils._pool_health.findings import RANK, UNKNOWN, fails
+from ...module_utils._pool_health.interface import Deployed, Headroom
 from ...module_utils._probe.prober import ANSWERED
 from ...module_utils._text import counted
 from .._paths import BEHIND_CCB
-from .report import Report
+from .report import Cause, Echo, Report
 
 UNTESTED = "untested"
 # A path that fails for a daemon's sake is a symptom: its cause, on the called host, comes first.
@@ -21,11 +21,29 @@ _NOUNS = {"central_manager": "central manager", "submit": "submit node", "worker
 
 class Group(NamedTuple):
     who: str
-    findings: dict[str, FindingResult]  # by host
+    findings: dict[str, Cause]  # by host
 
     @property
-    def example(self) -> FindingResult:
+    def example(self) -> Cause:
         return next(iter(self.findings.values()))
+
+    @property
+    def echoes(self) -> list[Echo]:
+        """Those of all its hosts, each kind once."""
+        merged: dict[str, Echo] = {}
+        for each in (echo for finding in self.findings.values() for echo in finding["echoes"]):
+            merged.setdefault(each["id"], {**each, "hosts": []})["hosts"] += each["hosts"]
+        return [{**each, "hosts": list(dict.fromkeys(each["hosts"]))} for each in merged.values()]
+
+    @property
+    def reach(self) -> int:
+        return len({*self.findings, *(host for echo in self.echoes for host in echo["hosts"])})
+
+
+class Deployment(NamedTuple):
+    who: str
+    hosts: list[str]
+    deployed: Deployed
 
 
 class Row(NamedTuple):
@@ -46,12 +64,32 @@ def who(report: Report, hosts: Iterable[str]) -> str:
 
 
 def finding_groups(report: Report) -> list[Group]:
-    alike: dict[tuple[str, str, str], dict[str, FindingResult]] = {}
+    alike: dict[tuple[str, str, str], dict[str, Cause]] = {}
     for host, entry in report["hosts"].items():
         for each in entry["findings"]:
             alike.setdefault((each["severity"], each["id"], each["fix"]), {}).setdefault(host, each)
-    order = sorted(alike, key=lambda key: (-RANK[key[0]], key[1] == _SYMPTOM, -len(alike[key])))
-    return [Group(who(report, alike[key]), alike[key]) for key in order]
+    groups = [Group(who(report, findings), findings) for findings in alike.values()]
+    return sorted(
+        groups, key=lambda g: (-RANK[g.example["severity"]], g.example["id"] == _SYMPTOM, -g.reach)
+    )
+
+
+def at_fault(report: Report, fail_on: str) -> list[str]:
+    """The hosts with a cause that fails the run, the worst first. An echo does not count."""
+    groups = (each for each in finding_groups(report) if fails(each.example["severity"], fail_on))
+    hosts = [host for each in groups for host in each.findings]
+    if fails(UNKNOWN, fail_on):
+        hosts += [host for host, entry in report["hosts"].items() if entry["status"] == UNKNOWN]
+    return list(dict.fromkeys(hosts))
+
+
+def deployments(report: Report) -> list[Deployment]:
+    alike: dict[str, tuple[Deployed, list[str]]] = {}
+    for host, entry in report["hosts"].items():
+        if deployed := entry["deployed"]:
+            alike.setdefault(repr(sorted(deployed.items())), (deployed, []))[1].append(host)
+    rows = [Deployment(who(report, hosts), hosts, deployed) for deployed, hosts in alike.values()]
+    return sorted(rows, key=lambda row: -len(row.hosts))
 
 
 def unchecked_groups(report: Report) -> list[tuple[str, str]]:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 from pathlib import Path
 
 import jinja2
 
-from .groups import finding_groups, headrooms, matrix_rows, unchecked_groups
+from .groups import deployments, finding_groups, headrooms, matrix_rows, unchecked_groups, who
 from .report import Report
 from .summary import totals
 
@@ -25,5 +26,7 @@ def render_page(report: Report) -> str:
         groups=finding_groups(report),
         unchecked=unchecked_groups(report),
         rows=matrix_rows(report),
+        deployments=deployments(report),
+        who=functools.partial(who, report),
         headrooms=headrooms(report),
     )

@@ -1,11 +1,10 @@
-"""Joins the hosts' results into the pool's report, which is what pool-health.json holds."""
+"""Joins the hosts' results into the pool's report."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
 from datetime import datetime
-from typing import Any, NamedTuple, TypedDict
+from typing import TypedDict
 
 from ...module_utils._pool_health.findings import (
     CRITICAL,
@@ -13,42 +12,47 @@ from ...module_utils._pool_health.findings import (
     RANK,
     UNKNOWN,
     WARNING,
-    Finding,
     status_of,
 )
-from ...module_utils._pool_health.interface import FindingResult, Headroom, HealthResult, Status
-from ...module_utils._probe.prober import ANSWERED, CLOSED, DROPPED, REFUSED, SILENT
-from ...module_utils._text import counted, printable
-from .._paths import BEHIND_CCB, Path, Probed
+from ...module_utils._pool_health.interface import Deployed, Headroom, Severity, Status
+from ...module_utils._probe.prober import ANSWERED
+from .._paths import Path
 from .._pool import KINDS, Members, all_hosts, servers_of
+from .broken_paths import broken_paths, wrong_addresses
+from .cases import Case, HostResults, Results, own_cases
+from .causes import Causes
+from .pool_checks import missing_hosts, skewed_clocks
 
 FORMAT = 1
-_PATH_FIXES = {
-    DROPPED: "If the called host is up, a firewall drops the caller. Check that poolnet_addresses"
-    " has every address of both, and run site.yml; flows.yml lists the flows for other firewalls.",
-    REFUSED: "Start HTCondor on the called host. If it runs, a firewall rejects the caller: check"
-    " poolnet_addresses, and run site.yml.",
-    CLOSED: "The network is sound. See the findings of the called host.",
-    SILENT: "The network is sound. See the findings of the called host.",
-}
 
 
-class Diagnosis(TypedDict):
-    health: HealthResult | None
-    msg: str  # why there is none
+class Echo(TypedDict):
+    id: str
+    summary: str  # as it was found on the first of the hosts
+    hosts: list[str]
 
 
-class HostResults(NamedTuple):
-    diagnosis: Diagnosis
-    probed: Probed
-    is_unreachable: bool = False
+class Cause(TypedDict):
+    id: str
+    severity: Severity
+    summary: str
+    evidence: dict[str, object]
+    fix: str
+    echoes: list[Echo]
+
+
+class Elsewhere(TypedDict):
+    host: str
+    id: str
 
 
 class HostReport(TypedDict):
     kinds: list[str]
-    findings: list[FindingResult]
+    findings: list[Cause]
+    affected_by: list[Elsewhere]  # the causes under which its other findings are folded
     unchecked: list[str]
     headroom: Headroom | None
+    deployed: Deployed | None
     paths: dict[str, Path]
     status: Status
 
@@ -63,29 +67,17 @@ class Report(TypedDict):
     hosts: dict[str, HostReport]
 
 
-def as_diagnosis(registered: Mapping[str, Any]) -> Diagnosis:
-    """Where our action did not finish, Ansible has registered a result of its own."""
-    return Diagnosis(health=registered.get("health"), msg=registered.get("msg", "no result"))
-
-
-def host_results(own: Mapping[str, Any], paths: Mapping[str, Any]) -> HostResults:
-    why = f"Paths to other hosts: {printable(paths.get('msg', 'no result'))}"
-    probed = Probed(paths=paths.get("paths", {}), unchecked=paths.get("unchecked", [why]))
-    return HostResults(as_diagnosis(own), probed, own.get("unreachable", False))
-
-
-def build_report(members: Members, results: Mapping[str, HostResults], now: float) -> Report:
+def build_report(members: Members, given: Results, now: float) -> Report:
+    results = {host: given[host] for host in all_hosts(members) if host in given}
+    cases, doubts = _investigate(members, results)
+    echoes: dict[Case, list[Case]] = {}
+    for each in (case for its in cases.values() for case in its if case.cause):
+        echoes.setdefault(each.root, []).append(each)
     of_kind = {kind: set(members[kind]) for kind in KINDS}
-    hosts = {
-        host: _host([kind for kind in KINDS if host in of_kind[kind]], results[host])
-        for host in all_hosts(members)
-        if host in results
-    }
-    _add_path_findings(hosts, set(servers_of(members)))
-    for entry in hosts.values():
-        entry["findings"].sort(key=lambda each: -RANK[each["severity"]])
-        severities = (each["severity"] for each in entry["findings"])
-        entry["status"] = status_of(severities, complete=not entry["unchecked"])
+    hosts = {}
+    for host, its in results.items():
+        entry = hosts[host] = _host(its, cases[host], echoes, doubts.get(host, ""))
+        entry["kinds"] = [kind for kind in KINDS if host in of_kind[kind]]
     statuses = Counter(entry["status"] for entry in hosts.values())
     return {
         "format": FORMAT,
@@ -98,52 +90,65 @@ def build_report(members: Members, results: Mapping[str, HostResults], now: floa
     }
 
 
-def _host(kinds: list[str], results: HostResults) -> HostReport:
+def _investigate(
+    members: Members, results: Results
+) -> tuple[dict[str, list[Case]], dict[str, str]]:
+    """Each host's findings, linked to their causes, and what is in doubt there."""
+    paths = (pair for each in results.values() for pair in each.probed["paths"].items())
+    answering = {host for host, path in paths if path["outcome"] == ANSWERED}
+    cases = [
+        case
+        for host, each in results.items()
+        for case in own_cases(host, each, answers_a_peer=host in answering)
+    ]
+    broken = broken_paths(results, set(servers_of(members)))
+    stopped = {each.host for each in cases if each.bearing["stops"]}
+    cases += [each for each in wrong_addresses(broken, results) if each.host not in stopped]
+    critical = {each.host for each in cases if each.finding["severity"] == CRITICAL}
+    missing, doubts = missing_hosts(members, results, critical)
+    causes = Causes(members, results, [*skewed_clocks(results), *cases, *missing])
+    causes.add_paths(broken)
+    causes.link()
+    return causes.cases, doubts
+
+
+def _host(
+    results: HostResults, cases: list[Case], echoes: dict[Case, list[Case]], doubt: str
+) -> HostReport:
     health, probed = results.diagnosis["health"], results.probed
+    findings = [_cause(each, echoes.get(each, [])) for each in cases if not each.cause]
+    unchecked = (
+        [*health["unchecked"], *probed["unchecked"], *filter(None, [doubt])] if health else []
+    )
+    roots = dict.fromkeys((c.root.host, c.root.id) for c in cases if c.root.host != c.host)
+    severities = [each["severity"] for each in (*findings, *(case.finding for case in cases))]
     return HostReport(
-        kinds=kinds,
-        findings=list(health["findings"]) if health else [_not_diagnosed(results).as_result()],
-        unchecked=health["unchecked"] + probed["unchecked"] if health else [],
+        kinds=[],
+        findings=sorted(findings, key=lambda each: -RANK[each["severity"]]),
+        affected_by=[Elsewhere(host=host, id=its_id) for host, its_id in roots],
+        unchecked=unchecked,
         headroom=health["headroom"] if health else None,
+        deployed=health["deployed"] if health else None,
         paths=probed["paths"],
-        status=UNKNOWN,  # until its paths are judged
+        status=status_of(severities, complete=not unchecked),
     )
 
 
-def _not_diagnosed(results: HostResults) -> Finding:
-    evidence = {"error": printable(results.diagnosis["msg"])}
-    if results.is_unreachable:
-        return Finding(
-            "host_unreachable",
-            CRITICAL,
-            "Ansible cannot reach this host, so nothing on it was checked.",
-            evidence,
-            "Check that it is up and takes SSH. If it has gone for good, take it out of the"
-            " inventory.",
-        )
-    return Finding(
-        "check_failed",
-        CRITICAL,
-        f"The health module did not run here: {evidence['error']}",
-        evidence,
-        "It needs Python 3.9 or later, and root through become.",
+def _cause(case: Case, folded: list[Case]) -> Cause:
+    """It is as severe as its worst echo."""
+    hosts: dict[str, dict[str, str]] = {}
+    for each in (case, *folded):
+        for echo in (*([each.finding] if each.cause else ()), *each.finding["echoes"]):
+            hosts.setdefault(echo["id"], {}).setdefault(each.host, echo["summary"])
+    finding = case.finding
+    return Cause(
+        id=finding["id"],
+        severity=max((each.finding["severity"] for each in (case, *folded)), key=RANK.__getitem__),
+        summary=finding["summary"],
+        evidence=finding["evidence"],
+        fix=finding["fix"],
+        echoes=[
+            Echo(id=its_id, summary=next(iter(said.values())), hosts=list(said))
+            for its_id, said in hosts.items()
+        ],
     )
-
-
-def _add_path_findings(hosts: dict[str, HostReport], servers: set[str]) -> None:
-    """A path between a worker and a server counts against the worker, so that like ones group."""
-    broken: dict[tuple[str, str], list[Path]] = {}
-    for caller, entry in hosts.items():
-        for callee, path in entry["paths"].items():
-            if path["outcome"] not in {ANSWERED, BEHIND_CCB}:
-                owner = caller if callee in servers or callee not in hosts else callee
-                described = {"from": caller, "to": callee, **path}
-                broken.setdefault((owner, path["outcome"]), []).append(described)
-    for (owner, outcome), paths in broken.items():
-        first = paths[0]
-        summary = f"{first['from']} cannot reach {first['to']} at {first['address']}."
-        summary += f" {first['meaning']}"
-        summary += f" The same on {counted(len(paths) - 1, 'more path')}." if paths[1:] else ""
-        evidence = {"paths": [f"{p['from']} to {p['to']} at {p['address']}" for p in paths[:10]]}
-        finding = Finding("path_broken", CRITICAL, summary, evidence, _PATH_FIXES[outcome])
-        hosts[owner]["findings"].append(finding.as_result())

@@ -5,11 +5,12 @@ from __future__ import annotations
 import textwrap
 from collections import Counter
 
+from ...module_utils._pool_health.interface import Deployed
 from ...module_utils._probe.prober import ANSWERED
 from ...module_utils._text import counted, name_a_few
 from .._paths import BEHIND_CCB
-from .groups import finding_groups, headrooms, unchecked_groups
-from .report import Report
+from .groups import deployments, finding_groups, headrooms, unchecked_groups, who
+from .report import Echo, Report
 
 _WIDTH = 100
 _MAX_NAMED = 5
@@ -47,18 +48,38 @@ def render_summary(report: Report) -> str:
             _wrap(f"{group.who}: {where}{example['summary']}", "  "),
             _wrap(f"Fix: {example['fix']}", "  "),
         ]
-        if echoes := dict.fromkeys(each["id"] for each in example["echoes"]):
-            lines.append(_wrap(f"This also explains: {', '.join(echoes)}", "  "))
+        if echoes := [_echo(report, each, hosts) for each in group.echoes]:
+            lines.append(_wrap(f"This also explains: {'; '.join(echoes)}", "  "))
         if hosts[1:]:
             lines.append(_wrap(f"Hosts: {name_a_few(hosts, _MAX_NAMED)}", "  "))
         blocks.append("\n".join(lines))
-    blocks += [_wrap(f"[not checked] {who}: {text}") for who, text in unchecked_groups(report)]
+    blocks += [_wrap(f"[not checked] {hosts}: {text}") for hosts, text in unchecked_groups(report)]
     rooms = [
         f"{host} runs {counted(room['running_jobs'], 'job')}, and has ports and descriptors for"
         f" {room['more_jobs']:,} more."
         for host, room in headrooms(report)[:_MAX_NAMED]
     ]
-    return "\n\n".join(filter(None, [*blocks, "\n".join(rooms)])) + "\n"
+    rows = deployments(report)
+    deployed = [_wrap(f"{row.who}: {_deployed(row.deployed)}") for row in rows[:_MAX_NAMED]]
+    if rows[_MAX_NAMED:]:
+        deployed.append(f"The page has {counted(len(rows) - _MAX_NAMED, 'more deployment')}.")
+    return "\n\n".join(filter(None, [*blocks, "\n".join(deployed), "\n".join(rooms)])) + "\n"
+
+
+def _echo(report: Report, echo: Echo, at_fault: list[str]) -> str:
+    is_elsewhere = not set(echo["hosts"]) <= set(at_fault)
+    return echo["id"] + (f" on {who(report, echo['hosts'])}" if is_elsewhere else "")
+
+
+def _deployed(deployed: Deployed) -> str:
+    daemon = {"python": "our daemon", "stock": f"stock ({deployed['why_stock']})"}
+    parts = [
+        f"HTCondor {deployed['htcondor']}",
+        daemon.get(deployed["shared_port"], "no shared port daemon"),
+        f"firewall {deployed['firewall']}",
+        *["a restart pending"] * bool(deployed["pending_restart"]),
+    ]
+    return f"{', '.join(parts)}."
 
 
 def _wrap(text: str, indent: str = "") -> str:

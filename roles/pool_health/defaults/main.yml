@@ -24,6 +24,10 @@ poolnet_worker_group: worker # noqa: var-naming[no-role-prefix]
 # The mildest verdict at which the run fails. Set it for all hosts.
 pool_health_fail_on: warning
 
+# A Prometheus textfile that health.yml writes on the controller, with the verdict, the findings and
+# the headroom. Set it for all hosts.
+# pool_health_metrics_file:
+
 # Where on the controller health.yml writes pool-health.html and pool-health.json.
 pool_health_report_folder: .
 

@@ -54,6 +54,10 @@ argument_specs:
           - critical
           - never
         default: warning
+      pool_health_metrics_file:
+        description: A Prometheus textfile that health.yml writes on the controller, with
+          the verdict, the findings and the headroom. Set it for all hosts.
+        type: str
       pool_health_report_folder:
         description: Where on the controller health.yml writes pool-health.html and pool-health.json.
         type: str

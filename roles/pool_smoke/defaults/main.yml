@@ -18,5 +18,18 @@ poolnet_submit_group: submit # noqa: var-naming[no-role-prefix]
 # The inventory group of the workers.
 poolnet_worker_group: worker # noqa: var-naming[no-role-prefix]
 
+# More submit commands for the test job, such as accounting_group.
+pool_smoke_job_commands: {}
+
+# The host from which the test job is submitted. Without it, the first submit node.
+# pool_smoke_job_submit_node:
+
+# Seconds that the test jobs have to be matched and to end.
+pool_smoke_job_timeout: 300
+
+# An account on the submit node. With it, smoke.yml ends by running a tiny job as that user on each
+# worker of the run, 500 at most. Choose them with --limit. Set it for all hosts.
+# pool_smoke_job_user:
+
 # Seconds that a daemon has to answer.
 pool_smoke_timeout: 10

@@ -30,6 +30,7 @@ from ansible.template import Templar
 from ansible.utils.display import Display
 from ansible.vars.hostvars import HostVars
 from ansible.vars.manager import VariableManager
+from fake_pool.answers import advertised, sound_diagnosis
 from lab.playbooks import PROJECT
 
 from .on_lab import ROUNDS, UNUSED
@@ -39,7 +40,6 @@ PLAYBOOKS = {
     "site": ("pool_sysctl", "shared_port", "pool_firewall", "pool_smoke"),
     "health": ("pool_health",),
 }
-DAEMONS = ("master", "collector", "schedd", "startd")
 
 
 def controller(table):
@@ -97,6 +97,8 @@ class Run:
         if "ansible.builtin.debug" in written:
             self.sum_up(written["ansible.builtin.debug"]["msg"].split("'")[3])
             return
+        if "ansible.builtin.fail" in written:
+            return
         action = next(key for key in written if key.startswith("poolnet."))
         play = {"hosts": "all", "vars": {"__poolnet_checked": True}, "tasks": [{action: {}}]}
         task = Play.load(play, self.manager, self.loader).tasks[0].block[0]
@@ -144,9 +146,9 @@ class Run:
 
     def answer(self, host, module, arguments, **_options):
         json.dumps(arguments)  # as Ansible would, to send them
-        own = {daemon: f"<{self.addresses[host]}:9618?sock={daemon}>" for daemon in DAEMONS}
-        if module.endswith("health"):
-            return {"findings": [], "unchecked": [], "headroom": None, "daemons": own}
+        own = advertised(self.addresses[host])
+        if module.endswith("_health_host"):
+            return sound_diagnosis(host, self.addresses[host], self.hosts if host == "cm" else None)
         if module.endswith("handoff"):
             probed = [("", peer) for peer in arguments.get("peers", ())] or own.items()
             return {"msg": "", "probes": [answered(*each) for each in probed], "unchecked": []}

@@ -1,6 +1,7 @@
 """The programs that `make daemon-tools` installs. `make test-matrix` chooses other versions."""
 
 import os
+import subprocess
 from pathlib import Path
 
 TOOLS = Path(os.environ.get("POOLNET_TOOLS", "/var/cache/poolnet-dev"))
@@ -21,3 +22,10 @@ def require_tools():
     for path in (STOCK, PROMTOOL, *PYTHONS.values()):
         if not path.exists():
             raise RuntimeError(f"{path} is missing: run `make daemon-tools`")
+
+
+def promtool(*arguments, text=None):
+    done = subprocess.run(
+        [PROMTOOL, *arguments], input=text, capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 0, done.stdout + done.stderr

@@ -49,3 +49,12 @@ def test_a_sample_takes_every_server_and_says_what_it_left_out(tmp_path, sample,
     assert "cm" in report["hosts"]
     assert (len(report["hosts"]), report["left_out"]) == (workers + 1, 20 - workers)
     assert f"Not checked: {20 - workers} hosts" in " ".join(done.output.split())
+
+
+def test_the_failure_is_booked_to_the_host_at_fault_and_ends_the_play(pool):
+    after = {"ansible.builtin.debug": {"msg": "went on"}}
+    play = {"roles": ["poolnet.htcondor.pool_health"], "tasks": [after]}
+    done = pool.run(play, "-e", "pool_health_metrics_file=pool.prom", drops="w3")
+    assert (done.status, done.failed) == (2, {"w3"})
+    assert "went on" not in done.output
+    assert 'id="path_broken",severity="critical"} 1' in (pool.folder / "pool.prom").read_text()

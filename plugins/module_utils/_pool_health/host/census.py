@@ -58,6 +58,7 @@ class Census:
                 is_stopped=bool(re.search(r"^State:\s+T", process.read("status"), re.MULTILINE)),
                 descriptors=self._descriptors.get(owner.pid, 0),
                 descriptor_limit=process.number_after("limits", "Max open files") or 0,
+                age=process.age(),
             )
             for owner, process in zip(self._everyone, self._processes.values())
             if owner.is_daemon

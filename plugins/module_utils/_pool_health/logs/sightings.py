@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ipaddress
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -92,6 +93,12 @@ def by_host(sightings: Iterable[Sighting]) -> dict[str, list[Sighting]]:
     for each in sightings:
         groups.setdefault(each.host, []).append(each)
     return groups
+
+
+def quoted(pattern: str, sightings: list[Sighting]) -> list[str]:
+    """The first few distinct texts that the pattern captures in the sample lines."""
+    found = (text for each in sightings for text in re.findall(pattern, each.sample))
+    return list(dict.fromkeys(found))[:10]
 
 
 def is_lasting(sightings: list[Sighting], at_least: int = 2) -> bool:

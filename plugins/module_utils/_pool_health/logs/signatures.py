@@ -79,6 +79,16 @@ _OVERLOAD = (
     _message("descriptors", "ERROR: SharedPort", r".{0,600}Too many open files"),
 )
 
+_CRASHES = (
+    # Status 99 asks the master not to restart it.
+    _message(
+        "daemon_ended",
+        "The ",
+        r"(?P<subject>\w{1,60}) \(pid \d{1,9}\) (?:died due to|exited with status (?!0|99\b))",
+    ),
+    _message("handoffs_died", "The process for handoffs (pid ", r"\d{1,9}\) died with "),
+)
+
 _PORTS = (
     _message(
         "range_full",
@@ -221,7 +231,10 @@ _SETTINGS = (
     _message("both_private", "CCB: rejecting request from ", r".{0,900} requires CCB streaming"),
 )
 
-SIGNATURES = _EVENTS + _OVERLOAD + _PORTS + _CONNECTIONS + _CCB + _NAMES + _SECURITY + _SETTINGS
+SIGNATURES = (
+    *(_EVENTS + _OVERLOAD + _CRASHES + _PORTS + _CONNECTIONS),
+    *(_CCB + _NAMES + _SECURITY + _SETTINGS),
+)
 EVENTS = frozenset(each.name for each in _EVENTS)
 # All that a starter has to say. Its log also has a job's arguments, which may hold line breaks.
 OF_STARTERS = frozenset(

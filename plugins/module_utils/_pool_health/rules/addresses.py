@@ -12,6 +12,10 @@ _AD_FILE_FIX = (
     "Run condor_reconfig, which has the shared port daemon write it again. Keep cleaners and"
     " other instances away from SHARED_PORT_DAEMON_AD_FILE."
 )
+INTERFACE_FIX = (
+    "Set NETWORK_INTERFACE to an address that the pool can reach, or TCP_FORWARDING_HOST behind a"
+    " NAT, and restart HTCondor."
+)
 _KEEPALIVE_FIX = (
     "Set poolnet_nat_idle_timeout and run site.yml, which lowers TCP_KEEPALIVE_INTERVAL and"
     " CCB_HEARTBEAT_INTERVAL to half of it."
@@ -58,20 +62,19 @@ def address_unusable(evidence: Evidence) -> Iterator[Finding]:
         return
     primary = addresses.shared.primary
     facts = {"advertised": str(addresses.shared)}
-    interface_fix = (
-        "Set NETWORK_INTERFACE to an address that the pool can reach, or TCP_FORWARDING_HOST"
-        " behind a NAT, and restart HTCondor."
+    chooser = addresses.chosen_by.get(
+        addresses.foreign[0] if addresses.foreign else primary.host, ""
     )
     if not primary.port:
         summary = "This host advertises port 0, which nobody can connect to."
         fix = "Set SHARED_PORT_PORT (poolnet_port), and restart HTCondor."
         yield Finding("address_unusable", CRITICAL, summary, facts, fix)
     elif addresses.foreign and not settings.forwarding_host:
-        summary = f"This host advertises {addresses.foreign[0]}, which it does not have."
-        yield Finding("address_unusable", CRITICAL, summary, facts, interface_fix)
+        summary = f"This host advertises {addresses.foreign[0]}, which it does not have. {chooser}"
+        yield Finding("address_unusable", CRITICAL, summary, facts, INTERFACE_FIX)
     elif primary.is_loopback and "COLLECTOR" not in settings.daemon_list:
-        summary = f"This host advertises {primary.host}, which no other host can reach."
-        yield Finding("address_unusable", CRITICAL, summary, facts, interface_fix)
+        summary = f"This host advertises {primary.host}, which no other host can reach. {chooser}"
+        yield Finding("address_unusable", CRITICAL, summary, facts, INTERFACE_FIX)
     elif addresses.master is None or not addresses.master.primary.port:
         yield Finding(
             "address_unusable",

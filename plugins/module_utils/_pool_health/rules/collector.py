@@ -6,10 +6,13 @@ import re
 from collections.abc import Iterator
 
 from ..._cedar.sinful import Address
+from ..._probe.prober import CLOSED, DROPPED, MTU, REFUSED, SILENT
 from ..evidence import Evidence
 from ..failed_calls import UNANSWERED, FailedCalls, calls_to_collectors
-from ..findings import ANY, CRITICAL, INFO, THIS_HOST, Finding
+from ..findings import ANY, INFO, THIS_HOST, Echoes, Finding, Trail
 from ..logs.sightings import coinciding, describe, is_lasting, last_time, latest, when
+from ..pool.standing import Standing, Verdict
+from ..troubles import Trouble, is_settled, severity_of_failed_updates, troubles
 
 _MAX_COLLECTORS = 5
 _REFUSES = (
@@ -33,12 +36,39 @@ _HANGS_UP = (
         " read its CollectorLog and SharedPortLog at these times."
     ),
 )
+_BY_OUTCOME = {
+    REFUSED: _REFUSES,
+    DROPPED: _IS_SILENT,
+    CLOSED: (
+        "is not behind that port, which is open",
+        "Start the collector there, or correct the port or the `sock` in COLLECTOR_HOST here.",
+    ),
+    SILENT: ("takes connections, and does not answer", "Run health on the central manager."),
+}
 
 
 def collector_unreachable(evidence: Evidence) -> Iterator[Finding]:
     calls = calls_to_collectors(evidence)
+    for each in troubles(evidence, Verdict.UNREACHABLE):
+        if each.outcome != MTU:
+            logged = calls.pop(Address(each.host, each.standings[0].collector.port), FailedCalls())
+            yield _fails_now(evidence, each, logged)
     findings = [_finding(evidence, address, each) for address, each in calls.items()]
     yield from sorted(findings, key=lambda each: each.passed)[:_MAX_COLLECTORS]
+
+
+def _fails_now(evidence: Evidence, trouble: Trouble, calls: FailedCalls) -> Finding:
+    symptom, fix = _BY_OUTCOME[trouble.outcome]
+    return Finding(
+        "collector_unreachable",
+        trouble.severity,
+        f"T{trouble.collector[1:]} {symptom}. {trouble.consequence}",
+        {**trouble.facts, **describe(calls.lines)},
+        fix,
+        subject=trouble.subject,
+        explains=_echoes(evidence, trouble.host, trouble.standings[0].collector.host),
+        trail=trouble.trail,
+    )
 
 
 def _finding(evidence: Evidence, address: Address, calls: FailedCalls) -> Finding:
@@ -52,7 +82,9 @@ def _finding(evidence: Evidence, address: Address, calls: FailedCalls) -> Findin
     facts = {"collector": str(address), "name": name, **describe(failures or lines)}
     callers = {(each.daemon, address.port) for each in lines}
     answered = callers & evidence.answered_since(address.host, last_time(lines))
-    is_back = bool(answered) and not calls.dialling
+    is_back = (bool(answered) and not calls.dialling) or is_settled(evidence, lines)
+    if asked := [each for each in evidence.standings or () if each.address == address]:
+        is_back = all(map(_answers if reason else _took_the_ad, asked))
     if not (calls.dialling or is_lasting(lines)):
         return Finding(
             "collector_unreachable",
@@ -66,25 +98,29 @@ def _finding(evidence: Evidence, address: Address, calls: FailedCalls) -> Findin
     is_here = address.host in evidence.own_hosts()
     return Finding(
         "collector_unreachable",
-        CRITICAL,
+        severity_of_failed_updates(evidence),
         f"{who} {symptom}: calls failed {when(lines)}.",
         facts,
         fix,
         passed=is_back,
         subject=THIS_HOST if is_here else address.host,
-        explains=frozenset(
-            {("peer_unreachable", address.host)}
-            | {
-                ("ccb_unregistered", ANY)
-                for broker in _brokers(evidence)
-                if broker in {address.host, name}
-            }
-        ),
+        explains=_echoes(evidence, address.host, name),
+        trail=Trail("dropped" if reason in UNANSWERED else "failed", "collector", (address.host,)),
     )
 
 
-def _brokers(evidence: Evidence) -> set[str]:
-    return {each.host for each in evidence.seen("ccb_failed")}
+def _answers(standing: Standing) -> bool:
+    return standing.verdict is not Verdict.UNREACHABLE
+
+
+def _took_the_ad(standing: Standing) -> bool:
+    return standing.verdict is Verdict.ACCEPTED
+
+
+def _echoes(evidence: Evidence, host: str, name: str) -> Echoes:
+    is_broker = {each.host for each in evidence.seen("ccb_failed")} & {host, name}
+    of_ccb = {("ccb_unregistered", ANY)} if is_broker else set()
+    return frozenset({("peer_unreachable", host)} | of_ccb)
 
 
 def _doubt(evidence: Evidence, address: Address, calls: FailedCalls) -> str:

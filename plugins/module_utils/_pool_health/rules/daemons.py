@@ -5,15 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..._condor.layout import daemon_of
-from ..._probe.prober import ANSWERED, CLOSED, SILENT
+from ..._probe.prober import ANSWERED, CLOSED, SILENT, Result
 from ..._text import counted
 from ..evidence import SHARED_PORT, Evidence, Queue
-from ..findings import CALLS_TO_THIS_HOST, CRITICAL, INFO, WARNING, Echoes, Finding
+from ..findings import ANY, CALLS_TO_THIS_HOST, CRITICAL, INFO, WARNING, Echoes, Finding
 from ..interface import Severity
-from ..logs.sightings import Sighting, describe, when
+from ..logs.sightings import Sighting, describe, latest, line_count, when
 
 _NEARLY_FULL = 0.8
 _MAX_DAEMONS = 10
+_MATCHING = ("negotiator", "had")
+_NEEDED_BY_JOBS = ("master", SHARED_PORT, "collector", "schedd", "startd", *_MATCHING)
+_STEADY = 60  # seconds after which a daemon that was restarted counts as running
 _REMEDIES = {
     "collector": "Raise COLLECTOR_QUERY_WORKERS, spread the updates over more collectors, and move"
     " CCB to a collector of its own (CCB_ADDRESS).",
@@ -35,7 +38,8 @@ def daemon_stopped(evidence: Evidence) -> Iterator[Finding]:
             f"The {name} (pid {pid}) was stopped by a signal, and answers nobody.",
             {"daemon": name, "pid": pid},
             f"Resume the {name} with `kill -CONT`, and find out what stopped it.",
-            explains=_calls_that_need(name),
+            subject=name,
+            explains=_calls_that_need(name) | {("listen_overflow", name)},
         )
 
 
@@ -80,7 +84,9 @@ def _busy(name: str, queue: Queue | None, lines: list[Sighting], *, is_crowded: 
 
 
 def _calls_that_need(daemon: str) -> Echoes:
-    return CALLS_TO_THIS_HOST if daemon in {"collector", SHARED_PORT, "master"} else frozenset()
+    is_vital = daemon in {"collector", SHARED_PORT, "master"}
+    calls = CALLS_TO_THIS_HOST if is_vital or daemon.startswith("collector") else frozenset()
+    return calls | ({("negotiator_missing", ANY)} if is_vital or daemon in _MATCHING else set())
 
 
 def _clients_lost(lines: list[Sighting]) -> int:
@@ -114,28 +120,86 @@ def daemon_silent(evidence: Evidence) -> Iterator[Finding]:
         yield Finding("daemon_silent", WARNING, summary, facts, fix)
 
 
+def daemon_crashing(evidence: Evidence) -> Iterator[Finding]:
+    ended: dict[str, list[Sighting]] = {}
+    for each in evidence.seen("daemon_ended"):
+        ended.setdefault(each.subject.lower(), []).append(each)
+    for name, lines in list(ended.items())[:_MAX_DAEMONS]:
+        ages = [each.age for each in evidence.daemons or () if each.name == name]
+        is_down = name in evidence.absent or name in _unreached(evidence)
+        is_looping = line_count(lines) > 1 and bool(ages) and max(ages) < _STEADY
+        is_out = is_down or is_looping
+        how = latest(lines).sample.rpartition(") ")[2] if "exited" in latest(lines).sample else ""
+        yield Finding(
+            "daemon_crashing",
+            _severity(name) if is_out else WARNING,
+            f"The {name} {how or 'died'}, {counted(line_count(lines), 'time')} {when(lines)}"
+            f"{'' if is_out or not ages else ', and runs again'}.{_reason(evidence, name)}",
+            {"daemon": name, "reason": evidence.last_words.get(name, ""), **describe(lines)},
+            f"Mend what the end of the {name}'s log names. The master waits longer after each"
+            " failure, up to an hour: `condor_restart` has it try at once, and ends running jobs.",
+            subject=name,
+            explains=_calls_that_need(name) | {("daemon_down", name)} if is_out else frozenset(),
+        )
+    if lines := evidence.seen("handoffs_died"):
+        yield Finding(
+            "daemon_crashing",
+            WARNING,
+            f"Our shared port daemon's process for handoffs died"
+            f" {counted(line_count(lines), 'time')} {when(lines)}, and was replaced.",
+            {"daemon": SHARED_PORT, **describe(lines)},
+            "SharedPortLog has the traceback, unless something killed it: see `journalctl -k`."
+            " shared_port_implementation: stock is the way back.",
+        )
+
+
 def daemon_down(evidence: Evidence) -> Iterator[Finding]:
     if evidence.daemons == []:
+        reason = _reason(evidence, "master")
         yield Finding(
             "daemon_down",
             CRITICAL,
-            "HTCondor is installed, but the condor_master of this configuration is not running.",
-            {"daemon": "master"},
-            "Start it with `systemctl start condor`. MasterLog says why it ended.",
+            "HTCondor is installed, but the condor_master of this configuration is not running."
+            + reason,
+            {"daemon": "master", "reason": evidence.last_words.get("master", "")},
+            "Mend that, and start it with `systemctl start condor`."
+            if reason
+            else "Start it with `systemctl start condor`. MasterLog says why it ended.",
+            subject="master",
             explains=CALLS_TO_THIS_HOST,
         )
-    failed = {
+    unreached = _unreached(evidence)
+    for name in list({**unreached, **evidence.absent})[:_MAX_DAEMONS]:
+        state, result = evidence.absent.get(name), unreached.get(name)
+        if result and not state:
+            summary = f"The {name} cannot be reached at {result.target.address}. {result.meaning}"
+        else:
+            what = "turned off" if state == "Hold" else "not running"
+            summary = f"The {name} is in DAEMON_LIST, and is {what}."
+        yield Finding(
+            "daemon_down",
+            _severity(name),
+            summary + ("" if state == "Hold" else _reason(evidence, name)),
+            {"daemon": name, "probe": str(result or ""), "state": state or ""},
+            f"If it was turned off, `condor_on -subsystem {name.upper()}` starts it; otherwise"
+            " MasterLog says why it ended. If it is not wanted, take it out of DAEMON_LIST.",
+            subject=name,
+            explains=_calls_that_need(name),
+        )
+
+
+def _unreached(evidence: Evidence) -> dict[str, Result]:
+    return {
         each.target.daemon if each.outcome == CLOSED else SHARED_PORT: each
         for each in evidence.probes
         if each.outcome not in {ANSWERED, SILENT}
     }
-    for name, result in failed.items():
-        yield Finding(
-            "daemon_down",
-            CRITICAL,
-            f"The {name} cannot be reached at {result.target.address}. {result.meaning}",
-            {"daemon": name, "probe": str(result)},
-            f"MasterLog says why the {name} ended. If it was turned off, `condor_on` starts it;"
-            " if it is not wanted, take it out of DAEMON_LIST.",
-            explains=_calls_that_need(name),
-        )
+
+
+def _severity(daemon: str) -> Severity:
+    return CRITICAL if daemon.startswith(_NEEDED_BY_JOBS) else WARNING
+
+
+def _reason(evidence: Evidence, daemon: str) -> str:
+    words = evidence.last_words.get(daemon, "").rstrip(".")
+    return f" The reason: {words}." if words else ""

@@ -35,6 +35,7 @@ def listen_overflow(evidence: Evidence) -> Iterator[Finding]:
                 "If the daemon is not stopped, raise SOCKET_LISTEN_BACKLOG in"
                 " pool_sysctl_overrides, and run site.yml with shared_port_restart=true.",
                 passed=not is_overflowing,
+                subject=daemon,
             )
 
 
@@ -67,6 +68,7 @@ def descriptors_low(evidence: Evidence) -> Iterator[Finding]:
                 " descriptors open. HTCondor turns connections away at 80%.",
                 {"daemon": each.name, "used": each.descriptors, "limit": each.descriptor_limit},
                 fix,
+                subject=each.name,
                 explains=slowness_of(each.name) if severity == CRITICAL else frozenset(),
             )
     if lines := evidence.seen("descriptors"):

@@ -6,25 +6,44 @@ from collections.abc import Iterator
 
 from ..._text import counted, name_a_few
 from ..evidence import Evidence
-from ..findings import CRITICAL, INFO, WARNING, Finding, slowness_of
+from ..findings import INFO, WARNING, Finding, slowness_of
 from ..logs.sightings import Sighting, describe, is_lasting, last_time, line_count, when
+from ..pool.standing import Verdict
+from ..troubles import is_settled, severity_of_failed_updates, troubles
 
 _HARMFUL_SECONDS = 5  # as long as one resolver takes to time out
 _BLOCKING_SECONDS = 10  # as long as health waits for a daemon
 _RECENT_SECONDS = 60
+_COLLECTOR_FIX = (
+    "Check the spelling in COLLECTOR_HOST and CONDOR_HOST, and that `getent hosts` finds the name"
+    " on this host. Then run condor_reconfig."
+)
 
 
 def name_unresolved(evidence: Evidence) -> Iterator[Finding]:
-    if lines := evidence.seen("collector_unresolved"):
+    lines, unresolved = (
+        evidence.seen("collector_unresolved"),
+        troubles(evidence, Verdict.UNRESOLVED),
+    )
+    for each in unresolved:
+        yield Finding(
+            "name_unresolved",
+            each.severity,
+            f"The name of {each.collector} does not resolve here. {each.consequence}",
+            {**each.facts, **describe(lines)},
+            _COLLECTOR_FIX,
+            explains=frozenset({("ccb_unregistered", each.host)}),
+        )
+    if lines and not unresolved:
         names = _names(lines)
         yield Finding(
             "name_unresolved",
-            CRITICAL if is_lasting(lines) else WARNING,
+            severity_of_failed_updates(evidence) if is_lasting(lines) else WARNING,
             f"The collector's name, {name_a_few(names, 3)}, did not resolve {when(lines)}, so"
             " daemons could not call it.",
             {"names": names, **describe(lines)},
-            "Check the spelling in COLLECTOR_HOST and CONDOR_HOST, and that `getent hosts` finds"
-            " the name on this host. Then run condor_reconfig.",
+            _COLLECTOR_FIX,
+            passed=is_settled(evidence, lines),
             explains=frozenset(("ccb_unregistered", name) for name in names),
         )
     if lines := evidence.seen("host_unresolved"):

@@ -8,7 +8,7 @@ from ..._probe.prober import ANSWERED
 from ..._text import counted, name_a_few
 from ..evidence import Evidence
 from ..failed_calls import FailedCalls, lines_about_peers, unanswering_peers
-from ..findings import CRITICAL, THIS_HOST, WARNING, Finding, slowness_of
+from ..findings import CRITICAL, THIS_HOST, WARNING, Finding, Trail, slowness_of
 from ..logs.sightings import OTHERS, by_host, describe, is_lasting, last_time, when
 
 _MAX_LISTED = 10
@@ -73,6 +73,7 @@ def peer_unreachable(evidence: Evidence) -> Iterator[Finding]:
             fix,
             passed=not lost,
             subject=_subject(evidence, hosts),
+            trail=Trail("failed", "", tuple(hosts)),
         )
 
 
@@ -100,7 +101,8 @@ def _unanswering(evidence: Evidence, peers: dict[str, FailedCalls]) -> Finding:
     if seconds:
         summary += f" The schedd waited {seconds:,} s for them; while it blocks, so does condor_q."
     if listed is not None:
-        summary += f" The collector still lists {sum(host in listed for host in named)} of them."
+        count = sum(host in listed for host in named)
+        summary += f" The collector lists {count or 'none'} of them."
     facts = {
         "peer_count": len(named),
         "schedd_seconds": seconds,
@@ -126,4 +128,5 @@ def _unanswering(evidence: Evidence, peers: dict[str, FailedCalls]) -> Finding:
         _OPEN_THE_PORT + (_RETIRE_FIRST if blocks_schedd else ""),
         subject=_subject(evidence, named),
         explains=slowness_of("schedd") if blocks_schedd else frozenset(),
+        trail=Trail("dropped", "", tuple(peers)),
     )

@@ -37,7 +37,13 @@ _FIND_THE_RANGE = (
     "The logs do not say which range ran out. Run port_info on that host: it gives the range, what"
     " sets it, and how much of it is used."
 )
-_WITHOUT_THE_PORT = ("daemon_down", "daemon_silent", "ad_file_wrong", "address_unusable")
+_WITHOUT_THE_PORT = (
+    "daemon_down",
+    "daemon_crashing",
+    "daemon_silent",
+    "ad_file_wrong",
+    "address_unusable",
+)
 
 
 def port_taken(evidence: Evidence) -> Iterator[Finding]:

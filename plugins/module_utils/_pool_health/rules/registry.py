@@ -16,14 +16,16 @@ from ..findings import RANK, Finding
 from ..logs.restarts import without_restart_noise
 from . import (
     addresses,
+    authentication,
     collector,
     daemons,
     deployment,
     limits,
+    membership,
     names,
     peers,
+    permissions,
     ports,
-    security,
     settings,
     streams,
 )
@@ -48,8 +50,8 @@ def rules_in(*modules: ModuleType) -> dict[str, Rule]:
 
 # Among findings of one severity, those of an earlier module come first.
 RULES = rules_in(
-    *(settings, ports, daemons, names, security, collector),
-    *(peers, streams, limits, addresses, deployment),
+    *(settings, ports, daemons, names, authentication, permissions, collector),
+    *(peers, streams, limits, addresses, membership, deployment),
 )
 
 

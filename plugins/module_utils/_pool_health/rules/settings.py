@@ -11,7 +11,7 @@ from ..logs.sightings import Sighting, coinciding, describe, when
 
 _MAX_SETTINGS = 8
 _LEAVE_NO_ADDRESS = {"bind_forbidden", "TCP_FORWARDING_HOST"}
-_WITHOUT_AN_ADDRESS = ("daemon_down", "ad_file_wrong", "address_unusable")
+_WITHOUT_AN_ADDRESS = ("daemon_down", "daemon_crashing", "ad_file_wrong", "address_unusable")
 # For each signature: what is wrong, and the fix.
 _PROBLEMS = {
     "bad_setting": (
@@ -58,6 +58,15 @@ _PROBLEMS = {
 
 
 def setting_unusable(evidence: Evidence) -> Iterator[Finding]:
+    if said := evidence.unreadable_settings:
+        yield Finding(
+            "setting_unusable",
+            CRITICAL,
+            f"{said.rstrip('.')}. No daemon or job can start here.",
+            {"said": said},
+            "Correct that line before any condor_reconfig: a master that rereads it exits, and its"
+            " jobs end. `condor_config_val OPSYS` works once the files are sound.",
+        )
     fatal_binds = coinciding(evidence.seen("bind_forbidden"), evidence.seen("listen_failed"))
     groups: dict[tuple[str, str], list[Sighting]] = {}
     for each in evidence.seen(*_PROBLEMS.keys() - {"bind_forbidden"}) + fatal_binds:

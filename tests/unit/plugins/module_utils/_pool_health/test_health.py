@@ -42,6 +42,10 @@ LINES = {
     "getaddrinfo(a.example.org) took 5.01 seconds.": "dns_slow",
     "CCBListener: no activity from CCB server in 900s; assuming": "keepalive_too_long",
     "CCBListener: connection to CCB server cm.example.org failed; will try": "ccb_unregistered",
+    "The STARTD (pid 77) exited with status 4": "daemon_crashing",
+    "The SCHEDD (pid 77) died due to signal 11 (Segmentation fault)": "daemon_crashing",
+    "The STARTD (pid 77) exited with status 0": None,
+    "The KBDD (pid 77) exited with status 99 (daemon will not restart automatically)": None,
     "ERROR: Child pid 77 appears hung! Killing it hard.": "daemon_silent",
     "SharedPortEndpoint: did not successfully find SharedPortServer address.": "ad_file_wrong",
 }  # fmt: skip

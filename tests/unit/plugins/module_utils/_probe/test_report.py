@@ -22,14 +22,20 @@ import json, resource, sys
 peers, timeout, sys.path[:] = json.load(sys.stdin)
 from {check_handoffs.__module__} import check_handoffs
 resource.setrlimit(resource.RLIMIT_NOFILE, ({DESCRIPTORS}, {DESCRIPTORS}))
-request = dict(peers=peers, endpoints=[], timeout=timeout, collectors=False)
+request = dict(peers=peers, endpoints=[], timeout=timeout, collectors=False, full_size=False)
 print(json.dumps(check_handoffs(request)))
 """
 
 
 def check(peers, endpoints, timeout):
     return check_handoffs(
-        {"peers": peers, "endpoints": endpoints, "timeout": timeout, "collectors": False}
+        {
+            "peers": peers,
+            "endpoints": endpoints,
+            "timeout": timeout,
+            "collectors": False,
+            "full_size": False,
+        }
     )
 
 

@@ -1,10 +1,10 @@
-from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.findings import Finding
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import (
-    build_report,
-    host_results,
-)
+import json
+
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.cases import host_results
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.data import render_json
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import build_report
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.summary import render_summary
-from sample_fleet import sound_pool, troubled_report
+from sample_fleet import dead_collector, sound_pool, troubled_report
 
 
 def test_like_findings_are_grouped():
@@ -26,10 +26,25 @@ def test_a_sound_pool_is_healthy_until_something_goes_unchecked():
     assert "[not checked] cm: Paths to other hosts: Connection reset" in render_summary(report)
 
 
-def test_a_cause_names_its_echoes():
-    members, results = sound_pool(1)
-    echo = Finding("daemon_down", "critical", "It is down.", {}, "Start it.")
-    cause = Finding("port_taken", "critical", "It is taken.", {}, "Free it.", echoes=(echo,))
-    results["cm"].diagnosis["health"]["findings"] = [cause.as_result()]
-    summary = render_summary(build_report(members, results, 0))
-    assert "Fix: Free it.\n  This also explains: daemon_down\n" in summary
+def test_a_cause_names_its_echoes_and_their_hosts():
+    summary = " ".join(render_summary(build_report(*dead_collector(5000), 0)).split())
+    assert summary.count("[critical]") == 1
+    assert (
+        "explains: collector_unreachable on 5,000 workers, 2 submit nodes; path_broken" in summary
+    )
+
+
+def test_like_deployments_share_a_row():
+    members, results = sound_pool(30)
+    stock = {"shared_port": "stock", "why_stock": "this host is a CCB client"}
+    for host in members["worker"][:7]:
+        results[host].diagnosis["health"]["deployed"] |= stock
+    report = build_report(members, results, 0)
+    rows = json.loads(render_json(report))["deployed"]
+    assert [(row["shared_port"], len(row["hosts"])) for row in rows] == [
+        ("python", 26),
+        ("stock", 7),
+    ]
+    assert "7 workers: HTCondor 25.0.4, stock (this host is a CCB client)," in render_summary(
+        report
+    )

@@ -19,9 +19,11 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.evid
     Daemon,
     Evidence,
     Gauge,
+    Negotiators,
     Owner,
     Queue,
     Settings,
+    Stranded,
 )
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.host.ports import (
     PortBudget,
@@ -41,6 +43,7 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.rule
 )
 from ansible_collections.poolnet.htcondor.plugins.module_utils._ports import Ports
 from ansible_collections.poolnet.htcondor.plugins.module_utils._probe.prober import Result, Target
+from sample_fleet import standing
 
 NOW = 1_700_000_000
 HERE, PEER = Address("192.0.2.1", 9618), Address("192.0.2.7", 9618)
@@ -68,12 +71,20 @@ def advertising(address):
     return {"addresses": Addresses(find_sinful(address), OWN)}
 
 
-def logged(signature, *ages, subject=PEER.host, amount=5):
+def logged(signature, *ages, subject=PEER.host, amount=5, log="SchedLog"):
     lines = [
-        Sighting(signature, subject, "SchedLog", 1, amount, NOW - age, NOW - age, detail="9618")
+        Sighting(signature, subject, log, 1, amount, NOW - age, NOW - age, detail="9618")
         for age in ages
     ]
     return {"sightings": lines}
+
+
+def asked(*verdicts, outcome="answered", **more):
+    """The startd's standing with its first collector, and with any others."""
+    hosts = (PEER.host, "192.0.2.8")
+    return {
+        "standings": [standing(v, outcome, collector=h, **more) for v, h in zip(verdicts, hosts)]
+    }
 
 
 def found(changes):
@@ -189,6 +200,53 @@ CASES = [
     ("keepalive_too_long:warning", {"nat_idle_timeout": 900, "settings": Settings(keepalive=-1)}),
     ("", {"nat_idle_timeout": 900}),
     ("dns_slow:warning", logged("slow_dns", 5)),
+    ("", asked("ACCEPTED")),
+    ("", asked("UNKNOWN")),
+    ("name_unresolved:critical", asked("UNRESOLVED")),
+    ("collector_unreachable:critical", asked("UNREACHABLE", outcome="refused")),
+    ("collector_unreachable:warning", asked("UNREACHABLE", "ACCEPTED", outcome="dropped")),
+    ("collector_unreachable:passed", asked("ACCEPTED") | logged("update_failed", 400, 100)),
+    (  # A pool to which the schedd flocks; and a collector that is no longer configured.
+        "collector_unreachable:warning",
+        asked("ACCEPTED") | logged("update_failed", 400, 100, subject="192.0.2.99"),
+    ),
+    (
+        "collector_unreachable:passed",
+        asked("ACCEPTED") | logged("update_failed", 400, 100, subject="192.0.2.99", log="StartLog"),
+    ),
+    ("path_mtu:critical", asked("UNREACHABLE", outcome="mtu")),
+    (
+        "authentication_failed:critical+collector_unreachable",
+        asked("UNPROVEN") | logged("update_failed", 400, 100),
+    ),
+    ("authentication_failed:warning", asked("UNPROVEN", is_listed=True)),
+    ("permission_denied:critical", asked("DENIED")),
+    (
+        "permission_denied:warning",
+        {"standings": [standing("DENIED", daemon="master"), standing("ACCEPTED")]},
+    ),
+    ("not_in_pool:critical", asked("UNLISTED")),
+    ("not_in_pool:critical", asked()),
+    ("daemon_silent:critical+not_in_pool", asked("UNLISTED") | SILENT_SCHEDD),
+    ("", {"negotiators": Negotiators(["cm"], [], ["cm2"])}),
+    ("", {"negotiators": Negotiators(["cm", "cm2"], [], [])}),
+    ("negotiator_rivalled:warning", {"negotiators": Negotiators(["cm", "cm2"], ["cm"], [])}),
+    ("negotiator_missing:critical", {"negotiators": Negotiators([], [], ["cm"])}),
+    (
+        "daemon_down:critical+negotiator_missing",
+        {"negotiators": Negotiators([], [], []), "absent": {"had": "Hold"}},
+    ),
+    ("daemon_down:warning", {"absent": {"defrag": "Dead"}}),
+    ("jobs_stranded:warning", {"stranded": [Stranded("w7", PEER.host, 3)]}),
+    ("daemon_crashing:warning", logged("daemon_ended", 300, 200, subject="SCHEDD")),
+    ("daemon_crashing:critical+daemon_down", logged("daemon_ended", 5, subject="SCHEDD") | CLOSED),
+    (
+        "daemon_crashing:critical",
+        logged("daemon_ended", 30, 15, subject="SCHEDD")
+        | {"daemons": [Daemon("schedd", 6, age=2)]},
+    ),
+    ("daemon_crashing:warning", logged("handoffs_died", 5)),
+    ("setting_unusable:critical", {"unreadable_settings": "Line 3 is wrong"}),
     ("drift:warning", {"drift": ["a key differs"]}),
     ("restart_pending:info", {"pending_restart": ["the port differs"]}),
 ]

@@ -1,0 +1,326 @@
+"""Faults, each with the host and the finding that health must name first."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from . import jobs
+from .faults import configured, dropping, hung, meanwhile, restarted, stopped, turned_off
+from .layouts import child_collector, had_standby
+from .nodes import wait_until_ready
+from .podman import shell, wait_for, write
+
+Provocation = contextlib.AbstractContextManager[None]
+
+
+class Fault(NamedTuple):
+    cause: Callable[[], Provocation]
+    host: str
+    finding: str
+    says: str  # in the finding's summary or its fix
+    job_runs: bool = False  # on worker1, all the same
+    echo: str = ""  # a finding that must be folded under it
+    lingers: bool = False  # by design, it is reported for as long as its lines are within `since`
+    limit: str = "all"
+
+
+_HIDE = "cd /etc/condor; for each in {}; do mv $each /root/; done"
+_RESTORE = "cd /etc/condor; for each in {}; do mv /root/${{each#*/}} $each; done"
+_TOKEN, _KEY = "tokens.d/pool", "passwords.d/POOL"
+_FOR_THE_POOL = 'iif != "lo" tcp dport 9618'
+_FILL_QUEUE = """
+import contextlib, socket
+with contextlib.suppress(TimeoutError):
+    for _ in range(20000):
+        socket.create_connection(("10.77.0.21", 9618), 1).close()
+"""
+_IDLE_CALLERS = r"""
+import socket, struct, sys, time
+body = struct.pack(">q", 75) + sys.argv[1].encode() + b"\0idle\0" + struct.pack(">qq", -1, 0)
+links = [socket.create_connection(("127.0.0.1", 9618)) for _ in range(140 - int(sys.argv[2]))]
+for link in links:
+    link.sendall(struct.pack(">BI", 1, len(body)) + body)
+time.sleep(120)
+"""
+_FAKE_TIME = (
+    "echo -10m > /etc/faketimerc; ls /usr/lib/*/faketime/libfaketime.so.1 > /etc/ld.so.preload"
+)
+
+
+def _without(*files: str) -> tuple[str, str]:
+    return _HIDE.format(" ".join(files)), _RESTORE.format(" ".join(files))
+
+
+def _edited(path: str, edit: str) -> tuple[str, str]:
+    """In place, since podman mounts some files singly."""
+    return f"cp {path} /root/kept; {edit} > {path}", f"cat /root/kept > {path}"
+
+
+def _wait_for_line(node: str, log: str, text: str) -> None:
+    grep = f"grep -c '{text}' /var/log/condor/{log} || true"
+    wait_for(f"{log} to say {text}", lambda: int(shell(node, grep)))
+
+
+@contextlib.contextmanager
+def _together(*parts: Provocation) -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        for each in parts:
+            stack.enter_context(each)
+        yield
+
+
+def _worker_with(settings: str) -> Callable[[], Provocation]:
+    return lambda: restarted("worker1", settings)
+
+
+def _nameless_worker() -> Provocation:
+    allowed = "\n".join(f"ALLOW_ADVERTISE_{each} = */*.pool.test" for each in ("MASTER", "STARTD"))
+    return _together(
+        meanwhile("cm", *_edited("/etc/hosts", "grep -v worker1 /root/kept")),
+        configured("cm", allowed),
+        restarted("worker1"),
+    )
+
+
+def _second_interface() -> Provocation:
+    add = (
+        "ip link add side type veth; ip address add 198.51.100.21/24 dev side; ip link set side up"
+    )
+    route = "ip route {} 198.51.100.21 via 10.77.0.21"
+    return _together(
+        dropping("worker1", 'iif != "lo" ip daddr 198.51.100.21'),
+        *(meanwhile(n, route.format("add"), route.format("delete")) for n in ("cm", "submit1")),
+        restarted("worker1", "NETWORK_INTERFACE = 198.51.100.21", add, "ip link delete side"),
+    )
+
+
+def _port_taken() -> Provocation:
+    squat = "systemd-run -q --collect --unit=squatter nc -lk 9618; sleep 0.5"
+    return restarted("worker1", "", squat, "systemctl stop squatter")
+
+
+@contextlib.contextmanager
+def _ads_rejected() -> Iterator[None]:
+    query = (
+        'MyType = "Query"\nTargetType = "Machine"\nRequirements = Machine == "worker1.pool.test"'
+    )
+    with configured("cm", 'COLLECTOR_REQUIREMENTS = Machine =!= "worker1.pool.test"'):
+        shell("cm", "condor_advertise INVALIDATE_STARTD_ADS", stdin=query + "\n")
+        yield
+
+
+@contextlib.contextmanager
+def _worker_gone(name: str) -> Iterator[None]:
+    jobs.start_sleepers(2, f"{name}.pool.test")
+    refuse = "nft insert rule inet fault in tcp dport 22 reject with tcp reset"
+    with dropping(name, 'iif != "lo" meta l4proto tcp'):
+        shell(name, refuse)  # Else Ansible would wait on the connection that it has.
+        yield
+    jobs.remove_all()
+
+
+@contextlib.contextmanager
+def _port_stopped_and_crowded() -> Iterator[None]:
+    with stopped("worker1", "'condor_shared_p|poolnet-port|poolnet-handoff'"):
+        shell("submit1", "python3 -", stdin=_FILL_QUEUE)
+        yield
+
+
+@contextlib.contextmanager
+def _slow_resolver() -> Iterator[None]:
+    resolver = r"printf 'nameserver 127.0.0.1\noptions timeout:3 attempts:1\n'"
+    with (
+        dropping("worker2", "udp dport 53"),
+        meanwhile("worker2", f"{resolver} > /etc/resolv.conf", ": > /etc/resolv.conf"),
+        configured("worker2", "STARTD.DENY_READ = old.pool.test"),
+    ):
+        _wait_for_line("worker2", "StartLog", "slow DNS")
+        yield
+
+
+@contextlib.contextmanager
+def _few_descriptors() -> Iterator[None]:
+    """Idle callers take 70% of the startd's."""
+    with restarted("worker2", "STARTD_MAX_FILE_DESCRIPTORS = 200"):
+        wait_until_ready("worker2")
+        write("worker2", "/root/idle.py", _IDLE_CALLERS)
+        used = "$(ls /proc/$(pgrep -x condor_startd)/fd | wc -l)"
+        endpoint = "$(ss -xl | grep -o 'startd_[0-9a-f_]*')"
+        call = f"systemd-run -q --collect --unit=idle python3 /root/idle.py {endpoint} {used}"
+        with meanwhile("worker2", call, "systemctl stop idle"):
+            yield
+
+
+@contextlib.contextmanager
+def _startd_cannot_start() -> Iterator[None]:
+    with restarted("worker1", "EXECUTE = /no/such/folder"):
+        _wait_for_line("worker1", "MasterLog", "STARTD.*exited with status [1-9]")
+        yield
+
+
+# Those that wait for daemons to have run for a minute come before those that restart them.
+FAULTS = {
+    "dead_collector": Fault(
+        lambda: turned_off("cm", "COLLECTOR"),
+        *("cm", "daemon_down", "collector is in DAEMON_LIST"),
+        echo="collector_unreachable",
+    ),
+    "firewall_on_a_worker": Fault(
+        lambda: dropping("worker1", _FOR_THE_POOL), "worker1", "path_broken", "firewall"
+    ),
+    "firewall_on_the_submit_node": Fault(
+        lambda: dropping("submit1", _FOR_THE_POOL), "submit1", "path_broken", "firewall"
+    ),
+    "large_packets_lost": Fault(
+        lambda: dropping("worker1", f"{_FOR_THE_POOL} meta length > 1300"),
+        *("worker1", "path_mtu", "MTU"),
+    ),
+    "token_lost_while_running": Fault(
+        lambda: meanwhile("worker1", *_without(_TOKEN, _KEY)),
+        *("worker1", "authentication_failed", "a restart would end that"),
+        job_runs=True,
+    ),
+    "startd_stopped": Fault(
+        lambda: stopped("worker1", "condor_startd"), "worker1", "daemon_stopped", "kill -CONT"
+    ),
+    "schedd_hung": Fault(
+        lambda: hung("submit1", "condor_schedd"), "submit1", "daemon_silent", "did not answer"
+    ),
+    "port_stopped_and_crowded": Fault(
+        _port_stopped_and_crowded,
+        *("worker1", "daemon_stopped", "shared_port"),
+        echo="listen_overflow",
+    ),
+    "worker_gone": Fault(
+        lambda: _worker_gone("worker1"), "worker1", "host_unreachable", "SSH", echo="jobs_stranded"
+    ),
+    "unlisted_worker_gone": Fault(
+        lambda: _worker_gone("worker2"),
+        *("submit1", "jobs_stranded", "2 jobs as running on worker2.pool.test"),
+        job_runs=True,
+        limit="!worker2",
+    ),
+    "backlog_capped": Fault(
+        lambda: meanwhile("worker1", *_edited("/proc/sys/net/core/somaxconn", "echo 128")),
+        *("worker1", "backlog_capped", "somaxconn"),
+        job_runs=True,
+    ),
+    "slow_resolver": Fault(
+        _slow_resolver, "worker2", "dns_slow", "resolv.conf", job_runs=True, lingers=True
+    ),
+    "ads_rejected": Fault(_ads_rejected, "worker1", "not_in_pool", "COLLECTOR_REQUIREMENTS"),
+    "no_negotiator": Fault(
+        lambda: configured("cm", "DAEMON_LIST = MASTER COLLECTOR"),
+        *("cm", "negotiator_missing", "Nobody negotiates"),
+    ),
+    "two_negotiators": Fault(
+        lambda: configured("submit1", "DAEMON_LIST = $(DAEMON_LIST) NEGOTIATOR"),
+        *("cm", "negotiator_rivalled", "2 negotiators"),
+        job_runs=True,
+    ),
+    "startd_turned_off": Fault(
+        lambda: turned_off("worker1", "STARTD"), "worker1", "daemon_down", "turned off"
+    ),
+    "worker_without_a_startd": Fault(
+        _worker_with("DAEMON_LIST = MASTER"), "worker1", "not_in_pool", "runs no startd"
+    ),
+    "few_descriptors": Fault(
+        _few_descriptors, "worker2", "descriptors_low", "startd", job_runs=True
+    ),
+    "master_not_running": Fault(
+        lambda: meanwhile("worker1", "systemctl stop condor", "systemctl start condor"),
+        *("worker1", "daemon_down", "systemctl start"),
+    ),
+    "master_cannot_log": Fault(
+        _worker_with("MASTER_LOG = /no/such/MasterLog"), "worker1", "daemon_down", "/no/such"
+    ),
+    "startd_cannot_start": Fault(
+        _startd_cannot_start, "worker1", "daemon_crashing", "/no/such/folder", lingers=True
+    ),
+    "broken_settings": Fault(
+        _worker_with("this is no setting"), "worker1", "setting_unusable", "96-fault.config"
+    ),
+    "no_such_interface": Fault(
+        _worker_with("NETWORK_INTERFACE = eth7"),
+        *("worker1", "setting_unusable", "NETWORK_INTERFACE"),
+        lingers=True,
+    ),
+    "port_taken": Fault(_port_taken, "worker1", "port_taken", "nc (pid "),
+    "wrong_collector_port": Fault(
+        _worker_with("COLLECTOR_HOST = $(CONDOR_HOST):9628"),
+        *("worker1", "collector_unreachable", "9628 refuses"),
+    ),
+    "misspelt_collector": Fault(
+        _worker_with("CONDOR_HOST = cn.pool.test"), "worker1", "name_unresolved", "cn.pool.test"
+    ),
+    "no_credentials": Fault(
+        lambda: restarted("worker1", "", *_without(_TOKEN, _KEY)),
+        *("worker1", "authentication_failed", "cannot authenticate"),
+    ),
+    "slow_clock": Fault(
+        lambda: _together(
+            meanwhile("worker1", *_without(_TOKEN)),
+            restarted("worker1", "", _FAKE_TIME, "rm /etc/ld.so.preload /etc/faketimerc"),
+        ),
+        *("worker1", "clock_skewed", "behind"),
+        echo="authentication_failed",
+    ),
+    "nameless_worker_denied": Fault(
+        _nameless_worker, "cm", "permission_denied", "hostname size = 0", echo="permission_denied"
+    ),
+    "wrong_interface": Fault(
+        _second_interface,
+        "worker1",
+        "address_unusable",
+        "NETWORK_INTERFACE = 198.51.100.21",
+        lingers=True,
+    ),
+    "wrong_forwarding_host": Fault(
+        _worker_with("TCP_FORWARDING_HOST = 10.77.0.99"),
+        *("worker1", "address_unusable", "TCP_FORWARDING_HOST = 10.77.0.99"),
+        lingers=True,
+    ),
+    "no_broker_behind_a_nat": Fault(
+        lambda: _together(
+            dropping("worker1", _FOR_THE_POOL),
+            restarted("worker1", "CCB_ADDRESS = $(CONDOR_HOST):9628"),
+        ),
+        *("worker1", "ccb_unregistered", "9628"),
+        lingers=True,
+    ),
+    "child_collector_off": Fault(
+        lambda: _together(child_collector(), turned_off("cm", "COLLECTOR1"), restarted("submit1")),
+        *("cm", "daemon_down", "collector1"),
+        echo="collector_unreachable",
+    ),
+    "new_signing_key": Fault(
+        lambda: restarted("cm", "", *_edited(f"/etc/condor/{_KEY}", "echo another")),
+        *("cm", "authentication_failed", "signing key"),
+    ),
+    "had_off_on_both": Fault(
+        lambda: _together(
+            had_standby(), turned_off("submit1", "HAD"), turned_off("cm", "HAD", "NEGOTIATOR")
+        ),
+        *("cm", "daemon_down", "had is in DAEMON_LIST"),
+    ),
+}
+# Ours writes its ad file again at once, and stock has no process for handoffs.
+ONLY_STOCK = {
+    "ad_file_deleted": Fault(
+        lambda: meanwhile(
+            "submit1", "rm $(condor_config_val SHARED_PORT_DAEMON_AD_FILE)", "condor_reconfig"
+        ),
+        *("submit1", "ad_file_wrong", "shared_port_ad"),
+        lingers=True,
+    )
+}
+ONLY_OURS = {
+    "handoffs_killed": Fault(
+        lambda: meanwhile("worker1", "pkill -KILL -x poolnet-handoff; sleep 1", ":"),
+        *("worker1", "daemon_crashing", "process for handoffs died"),
+        job_runs=True,
+        lingers=True,
+    )
+}

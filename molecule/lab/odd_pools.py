@@ -1,0 +1,93 @@
+"""Pools that run jobs, and on which health must raise no warning."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterator
+
+from . import jobs, short_jobs
+from .faults import configured, meanwhile, restarted
+from .layouts import child_collector, had_standby, second_htcondor
+from .podman import shell
+
+_MISTYPED = "condor_rm 99999; condor_q -name nobody; condor_off; condor_status -pool cn.pool.test"
+_STRANGER = r"""
+import socket, sys, time
+with socket.socket(socket.AF_UNIX) as own:
+    own.bind("\0" + sys.argv[1][1:] + "/myservice"); own.listen(); time.sleep(120)
+"""
+
+
+@contextlib.contextmanager
+def _busy() -> Iterator[None]:
+    short_jobs.start()
+    jobs.start_sleepers(4)
+    yield
+    if harm := short_jobs.account().harm:
+        raise AssertionError(harm)
+    short_jobs.stop()
+    jobs.remove_all()
+
+
+@contextlib.contextmanager
+def _just_started() -> Iterator[None]:
+    for node in ("worker1", "worker2", "submit1", "cm"):
+        shell(node, "systemctl restart condor")
+    yield
+
+
+@contextlib.contextmanager
+def _draining() -> Iterator[None]:
+    jobs.start_sleepers(2, "worker2.pool.test")
+    drain = "condor_drain {} worker2.pool.test"
+    with (
+        configured("worker2", "MaxJobRetirementTime = 3600"),
+        meanwhile("cm", drain.format("-graceful"), drain.format("-cancel")),
+    ):
+        yield
+    jobs.remove_all()
+
+
+@contextlib.contextmanager
+def _careless_users() -> Iterator[None]:
+    jobs.as_user(f"set +e; {_MISTYPED}; true")
+    arguments = "arguments = appears hung! Killing it hard\n"
+    folder = jobs.submit("executable = /bin/echo\ntransfer_executable = false\n" + arguments, 1)
+    jobs.as_user(f"condor_wait -wait 60 {folder}/job.log")
+    cookie = r"$(ss -xl | grep -o '@[0-9a-f]\{64\}' | head -1)"
+    listen = (
+        f"systemd-run -q --collect --unit=stranger --uid=submitter python3 /tmp/own.py {cookie}"
+    )
+    shell("worker1", "cat > /tmp/own.py", stdin=_STRANGER)
+    with meanwhile("worker1", listen, "systemctl stop stranger"):
+        yield
+
+
+def _new_port_not_yet_in_use() -> contextlib.AbstractContextManager[None]:
+    file = "/etc/condor/config.d/95-port.config"
+    return meanwhile("worker1", f"echo SHARED_PORT_PORT = 9700 > {file}", f"rm {file}")
+
+
+# Each with a finding, for information, that it must have.
+ODD_POOLS: dict[str, tuple[Callable[[], contextlib.AbstractContextManager[None]], str]] = {
+    "busy": (_busy, ""),
+    "draining": (_draining, ""),
+    "careless_users": (_careless_users, ""),
+    "no_job_fits": (lambda: configured("worker2", "START = False"), ""),
+    "second_htcondor": (lambda: second_htcondor("worker1"), ""),
+    "restart_pending": (_new_port_not_yet_in_use, "restart_pending"),
+    "startd_on_its_own_port": (
+        lambda: restarted("worker1", "STARTD.USE_SHARED_PORT = False"),
+        "shared_port_bypassed",
+    ),
+    "ccb": (
+        lambda: restarted(
+            "worker1",
+            "CCB_ADDRESS = $(COLLECTOR_HOST)\nSHARED_PORT = $(LIBEXEC)/condor_shared_port",
+        ),
+        "",
+    ),
+    "child_collector": (child_collector, ""),
+    "had_standby": (had_standby, ""),
+    "just_started": (_just_started, ""),
+}

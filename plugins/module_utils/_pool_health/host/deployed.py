@@ -1,0 +1,44 @@
+"""What runs on this host, and what site.yml has put there."""
+
+from __future__ import annotations
+
+import contextlib
+
+from ..._condor.config import Config
+from ..._condor.dropin import DropIn
+from ..._condor.master import OUR_PROGRAM_NAME, STOCK_PROCESS_NAME, find_shared_port
+from ..._daemon.status import Status
+from ..._node.errors import NodeError
+from ..._node.processes import Process
+from ..._pool_firewall.state import load_kept
+from ..._text import printable
+from ..interface import Deployed
+
+DEPLOYED_SETTINGS = ("CONDOR_VERSION", "SHARED_PORT", "CCB_ADDRESS")
+
+
+def describe_deployed(
+    config: Config, master: Process | None, status: Status, pending_restart: list[str]
+) -> Deployed:
+    serving = find_shared_port(master) if master else None
+    is_stock = serving is not None and serving.name == STOCK_PROCESS_NAME
+    firewall = "unknown"
+    with contextlib.suppress(NodeError, OSError):
+        firewall = kept.backend if (kept := load_kept()) else "none"
+    return Deployed(
+        htcondor=config.text("CONDOR_VERSION"),
+        shared_port="stock" if is_stock else "python" if serving else "none",
+        why_stock=_why_stock(config, status) if is_stock else "",
+        firewall=firewall,
+        pending_restart=pending_restart,
+    )
+
+
+def _why_stock(config: Config, status: Status) -> str:
+    if config.text("SHARED_PORT").endswith(OUR_PROGRAM_NAME):
+        return printable(status.get("reason", "ours is installed, and has not taken over"))
+    if not (config.words("LOCAL_CONFIG_DIR") and DropIn("shared-port", config).path.exists()):
+        return "site.yml has not run here"
+    if config.text("CCB_ADDRESS"):
+        return "this host is a CCB client"
+    return "site.yml chose it, for shared_port_implementation or a setting that only stock has"

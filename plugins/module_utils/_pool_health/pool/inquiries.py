@@ -1,0 +1,45 @@
+"""Puts this host's questions to the pool, while the rest of the evidence is gathered."""
+
+from __future__ import annotations
+
+from concurrent.futures import ThreadPoolExecutor
+
+from ..._condor.config import Config
+from ..._condor.layout import daemon_endpoints, daemon_of, named_collectors
+from ..._probe.prober import ANSWERED
+from ..evidence import Evidence
+from .negotiators import find_negotiators
+from .standing import INTERVALS, Reporter, Verdict, standings_of
+from .stranded_jobs import find_stranded
+
+
+class Inquiries:
+    def __init__(self, evidence: Evidence, config: Config, timeout: float) -> None:
+        self._evidence, self._timeout = evidence, timeout
+        ages = {each.name: each.age for each in evidence.daemons or ()}
+        endpoints = {daemon_of(each): each for each in daemon_endpoints(config)}
+        reporters = [Reporter(n, endpoints.get(n, ""), ages[n]) for n in INTERVALS if n in ages]
+        threads = ThreadPoolExecutor()
+        self._standings = [threads.submit(standings_of, r, config, timeout) for r in reporters]
+        self._negotiators = None
+        if ages.keys() & {"collector", "schedd"} and named_collectors(config):
+            here = "negotiator" in ages
+            self._negotiators = threads.submit(find_negotiators, config, timeout, runs_here=here)
+        threads.shutdown(wait=False)
+
+    def finish(self) -> None:
+        evidence = self._evidence
+        with evidence.checking("Whether the collectors have this host"):
+            evidence.standings = [each for asked in self._standings for each in asked.result()]
+        doubts = [each for each in evidence.standings or () if each.verdict is Verdict.UNKNOWN]
+        evidence.unchecked += [
+            f"Whether the collector has this host: {each.collector.host}: {each.said}"
+            for each in doubts[:1]
+        ]
+        if self._negotiators:
+            with evidence.checking("Whether a negotiator is at work"):
+                evidence.negotiators = self._negotiators.result()
+        answered = {each.target.daemon for each in evidence.probes if each.outcome == ANSWERED}
+        if "schedd" in answered and evidence.ports and evidence.ports.running_jobs:
+            with evidence.checking("Whether the running jobs' workers are still there"):
+                evidence.stranded = find_stranded(self._timeout)

@@ -1,0 +1,187 @@
+"""Asks each collector that a daemon here is configured with whether it has that daemon.
+
+A sound daemon costs its collector one login, and one query that stops at the first ad.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import enum
+import os
+import re
+from typing import NamedTuple
+
+from ..._cedar.sinful import Address, Sinful
+from ..._condor.collector import status_rows
+from ..._condor.config import Config
+from ..._condor.layout import COLLECTOR_SETTINGS, NamedCollector, named_collectors
+from ..._node.commands import attempt
+from ..._node.errors import NodeError
+from ..._probe.collectors import targets_of
+from ..._probe.prober import ANSWERED, CLOSED, UNCHECKED, Result, probe, probe_full_size
+from ..._text import printable
+from ..host.own_addresses import is_local
+
+# The daemons that put a host in the pool, and the setting that says how often each reports.
+INTERVALS = {
+    "master": "MASTER_UPDATE_INTERVAL",
+    "startd": "UPDATE_INTERVAL",
+    "schedd": "SCHEDD_INTERVAL",
+}
+USUAL_INTERVAL = 300
+START_UP = 60
+_CREDENTIALS = (
+    *("SEC_CLIENT_AUTHENTICATION_METHODS", "SEC_DEFAULT_AUTHENTICATION_METHODS"),
+    *("SEC_TOKEN_DIRECTORY", "SEC_TOKEN_SYSTEM_DIRECTORY", "SEC_PASSWORD_FILE"),
+    *("AUTH_SSL_CLIENT_CERTFILE", "AUTH_SSL_CLIENT_KEYFILE"),
+)
+_ONLY_FOR_DAEMONS = {"KERBEROS", "FAMILY"}  # A tool has neither the keytab's ticket nor that key.
+
+
+class Verdict(enum.Enum):
+    ACCEPTED = enum.auto()
+    UNRESOLVED = enum.auto()
+    UNREACHABLE = enum.auto()
+    UNPROVEN = enum.auto()
+    DENIED = enum.auto()
+    UNLISTED = enum.auto()
+    UNKNOWN = enum.auto()
+
+
+class Reporter(NamedTuple):
+    """A daemon that runs here and should be in the collector."""
+
+    name: str
+    endpoint: str
+    age: float
+
+    @property
+    def level(self) -> str:
+        return f"ADVERTISE_{self.name.upper()}"
+
+
+class Standing(NamedTuple):
+    reporter: Reporter
+    collector: NamedCollector
+    source: str  # where COLLECTOR_HOST is set
+    verdict: Verdict
+    probe: Result | None = None
+    is_listed: bool = False
+    said: str = ""  # a tool's words, or why the verdict is unknown
+
+    @property
+    def address(self) -> Address | None:
+        return self.probe.target.address if self.probe else None
+
+
+def settings_of(reporter: Reporter) -> Config:
+    names = ("FULL_HOSTNAME", "UPDATE_OFFSET", INTERVALS[reporter.name])
+    return Config((*COLLECTOR_SETTINGS, *names, *_CREDENTIALS), reporter.name.upper())
+
+
+def standings_of(reporter: Reporter, master: Config, timeout: float) -> list[Standing]:
+    own = settings_of(reporter)
+    return [
+        _Inquiry(reporter, own, each, timeout).run(master)
+        for each in dict.fromkeys(named_collectors(own))
+    ]
+
+
+def has_just_started(pool: str, seconds: float, timeout: float) -> bool:
+    """A collector starts empty, and fills as the daemons' next updates come."""
+    constraint = f"StatsLifetime + time() - StatsLastUpdateTime >= {seconds:.0f}"
+    where = ("-pool", pool) if pool else ()
+    everyone, settled = (
+        status_rows("collector", each, ["Name"], where, timeout) for each in ("true", constraint)
+    )
+    return not everyone or len(settled) < len(everyone)
+
+
+class _Inquiry:
+    def __init__(
+        self, reporter: Reporter, config: Config, collector: NamedCollector, timeout: float
+    ) -> None:
+        self._reporter, self._config, self._timeout = reporter, config, timeout
+        self._collector = collector
+        self._interval = config.integer(INTERVALS[reporter.name], USUAL_INTERVAL)
+
+    def run(self, master: Config) -> Standing:
+        collector, source = self._collector, self._config.source("COLLECTOR_HOST")
+        standing = Standing(self._reporter, collector, source, Verdict.UNRESOLVED)
+        if not (targets := targets_of(collector, master)):
+            return standing
+        # Asked for by its endpoint, a collector logs nothing. One with a port of its own hangs up.
+        by_name = [each._replace(endpoint=each.endpoint or "collector") for each in targets]
+        result = _best(probe_full_size(by_name, self._timeout))
+        standing = standing._replace(probe=result, verdict=Verdict.UNREACHABLE)
+        if result.outcome == UNCHECKED:
+            return standing._replace(verdict=Verdict.UNKNOWN, said=result.meaning)
+        if result.outcome == CLOSED and not collector.endpoint:
+            standing = self._ask(standing, result.target.address)
+            is_there = standing.verdict is not Verdict.UNKNOWN or any(
+                each.outcome == ANSWERED for each in probe(targets, self._timeout)
+            )
+            return standing if is_there else standing._replace(verdict=Verdict.UNREACHABLE)
+        return (
+            self._ask(standing, result.target.address) if result.outcome == ANSWERED else standing
+        )
+
+    def _ask(self, standing: Standing, address: Address) -> Standing:
+        parameters = {"alias": self._collector.host, "sock": self._collector.endpoint}
+        pool = str(Sinful(address, {name: value for name, value in parameters.items() if value}))
+        try:
+            methods, doubt = self._listed_with(pool), ""
+        except NodeError as error:
+            methods, doubt = [], f"it did not answer a query. {printable(str(error))}"
+        standing = standing._replace(is_listed=bool(methods))
+        if not (is_local(address.host) or _ONLY_FOR_DAEMONS.intersection(methods)):
+            verdict, said = self._log_in(pool)
+            if verdict in {Verdict.UNPROVEN, Verdict.DENIED}:
+                return standing._replace(verdict=verdict, said=said)
+            doubt = doubt or said
+        if not (doubt or methods):
+            doubt = self._reason_to_wait(pool)
+        if doubt:
+            return standing._replace(verdict=Verdict.UNKNOWN, said=doubt)
+        return standing._replace(verdict=Verdict.ACCEPTED if methods else Verdict.UNLISTED)
+
+    def _listed_with(self, pool: str) -> list[str]:
+        """How the daemon that runs now authenticated its ad, if there is a current one."""
+        machine = re.sub(r"[^\w.-]", "", self._config.text("FULL_HOSTNAME"))
+        constraint = (
+            f'Machine == "{machine}" && regexp("{self._reporter.endpoint}", MyAddress)'
+            f" && time() - LastHeardFrom < {2 * self._interval + START_UP}"
+        )
+        kind, options = self._reporter.name, ("-pool", pool, "-limit", "1")
+        rows = status_rows(kind, constraint, ["AuthenticationMethod"], options, self._timeout)
+        return [row[0] for row in rows]
+
+    def _log_in(self, pool: str) -> tuple[Verdict, str]:
+        """Afresh, as the daemon would after a restart. Its own session outlasts a lost token."""
+        if os.geteuid() != 0:
+            return Verdict.UNKNOWN, "a login with HTCondor's credentials needs root (-b)."
+        values = {name: self._config.text(name) for name in _CREDENTIALS}
+        settings = [f"_CONDOR_TOOL.{name}={value}" for name, value in values.items() if value]
+        command = ("condor_ping", "-address", pool, "-verbose", self._reporter.level)
+        done = attempt("env", *settings, *command, timeout=self._timeout)
+        said = printable(" ".join((done.stdout + done.stderr).split()))
+        if re.search(r"Authorized: +TRUE", done.stdout):
+            return Verdict.ACCEPTED, ""
+        if "AUTHENTICATE:" in said or "using method ANONYMOUS" in said:
+            return Verdict.UNPROVEN, said
+        if 'Received "DENIED"' in said or re.search(r"Authorized: +FALSE", done.stdout):
+            return Verdict.DENIED, said
+        return Verdict.UNKNOWN, f"a login neither worked nor was refused. {said}"
+
+    def _reason_to_wait(self, pool: str) -> str:
+        is_delayed = self._config.text("UPDATE_OFFSET", "0") != "0"
+        if self._reporter.age < START_UP + self._interval * is_delayed:
+            return f"the {self._reporter.name} has only just started."
+        with contextlib.suppress(NodeError):
+            if has_just_started(pool, self._interval + START_UP, self._timeout):
+                return "the collector has only just started."
+        return ""
+
+
+def _best(results: list[Result]) -> Result:
+    return min(results, key=lambda each: (each.outcome != ANSWERED, each.outcome != CLOSED))

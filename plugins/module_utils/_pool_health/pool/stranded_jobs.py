@@ -1,0 +1,48 @@
+"""Finds the jobs that this schedd takes to be running on a worker that has gone."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import NamedTuple
+
+from ..._cedar.sinful import find_sinful
+from ..._condor.collector import as_rows
+from ..._node.commands import run
+from ..._probe.prober import DROPPED, REFUSED, Target, probe
+from ..._text import printable
+
+_QUERY_TIMEOUT = 60
+_DISCONNECTED_FOR = 60  # A shadow is back sooner from a restart or a swap.
+
+
+class Stranded(NamedTuple):
+    machine: str
+    host: str  # its address
+    jobs: int
+
+
+def find_stranded(timeout: float) -> list[Stranded]:
+    """A shadow notices a silent worker only after minutes, so each worker is asked to answer."""
+    workers = {address: found for address, *_ in _running() if (found := find_sinful(address))}
+    # Behind CCB, or on a private network, the address is not the one that a shadow dials.
+    direct = {
+        address: Target(each.primary, each.endpoint)
+        for address, each in workers.items()
+        if each.endpoint and not each.is_behind_ccb and not each.private_addresses
+    }
+    results = zip(direct, probe(list(direct.values()), timeout))
+    silent = {address for address, each in results if each.outcome in {DROPPED, REFUSED}}
+    # Asked again, since a worker may go once its last job has ended.
+    jobs = Counter(
+        (printable(slot.rpartition("@")[2]), workers[address].primary.host)
+        for address, slot, is_cut_off, _job in (_running() if workers else ())
+        if address in workers and (address in silent or is_cut_off == "true")
+    )
+    return [Stranded(machine, host, count) for (machine, host), count in jobs.most_common()]
+
+
+def _running() -> list[list[str]]:
+    is_cut_off = f"time() - JobDisconnectedDate > {_DISCONNECTED_FOR}"
+    fields = ("StartdIpAddr", "RemoteHost", is_cut_off, "GlobalJobId")
+    command = ("condor_q", "-allusers", "-constraint", "JobStatus == 2", "-af:t", *fields)
+    return as_rows(run(*command, timeout=_QUERY_TIMEOUT), len(fields))

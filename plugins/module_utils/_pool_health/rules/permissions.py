@@ -1,0 +1,170 @@
+"""Hosts and users that are not allowed what they ask."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from ..._text import name_a_few
+from ..evidence import Evidence
+from ..failed_calls import failed_updates, is_accepted_since, trail_of
+from ..findings import ANY, CRITICAL, INFO, THIS_HOST, WARNING, Finding
+from ..interface import Severity
+from ..logs.sightings import (
+    Sighting,
+    by_host,
+    coinciding,
+    describe,
+    is_lasting,
+    latest,
+    quoted,
+    when,
+)
+from ..pool.standing import Verdict
+from ..troubles import Trouble, troubles
+
+_MAX_NAMED, _MAX_LISTED, _MAX_LEVELS = 3, 10, 8
+_LEVEL = r"access level ([A-Z_]{1,30})"
+_COMMAND = r"for (?:command |)\d+ \((\w+)\)"
+_DAEMON_LEVELS = ("ADVERTISE_", "DAEMON", "NEGOTIATOR")
+_DAEMON_COMMAND = re.compile(r"\w*CLAIM\w*|ALIVE|FILETRANS_\w+|TRANSFER_QUEUE_\w+|CCB_\w+")
+_TEST_COMMAND = re.compile(r"DC_(NOP\w*|SEC_QUERY|QUERY_INSTANCE)")  # condor_ping's, and ours
+
+
+def permission_denied(evidence: Evidence) -> Iterator[Finding]:
+    levels: dict[str, list[Sighting]] = {}
+    for each in evidence.seen("denied", "denied_again"):
+        if not any(map(_TEST_COMMAND.fullmatch, quoted(_COMMAND, [each]))):
+            levels.setdefault("".join(quoted(_LEVEL, [each])[:1]), []).append(each)
+    received = evidence.seen("we_are_denied")
+    denials = [_denial(level, lines, received) for level, lines in levels.items() if level]
+    yield from sorted(denials, key=lambda each: each.passed)[:_MAX_LEVELS]
+    refusals = troubles(evidence, Verdict.DENIED)
+    yield from (_is_denied_now(each, received) for each in refusals)
+    if received and not refusals:
+        yield _we_are_denied(evidence, received)
+    if lines := evidence.seen("server_denied"):
+        yield Finding(
+            "permission_denied",
+            WARNING,
+            f"This host refused to trust a daemon that it called, {when(lines)}.",
+            describe(lines),
+            "Add that daemon's identity, which the sample line has, to ALLOW_CLIENT here.",
+            explains=failed_updates(evidence, lines),
+        )
+    if lines := evidence.seen("token_limited"):
+        is_fault = any(_is_a_daemons_command(each) for each in lines)
+        yield Finding(
+            "permission_denied",
+            WARNING if is_fault else INFO,
+            f"The token of {name_a_few(by_host(lines), _MAX_NAMED)} does not cover the command"
+            f" that it sent {when(lines)}.",
+            describe(lines),
+            "Make it a token with that command's access level among the -authz options of"
+            " condor_token_create.",
+            passed=not is_fault,
+        )
+
+
+def _is_a_daemons_command(line: Sighting) -> bool:
+    return any(
+        _DAEMON_COMMAND.fullmatch(name) or name.startswith(("UPDATE_", "NEGOTIATE", "DC_CHILD"))
+        for name in quoted(r"\(\d+ (\w+)\)", [line]) + quoted(_COMMAND, [line])
+    )
+
+
+def _denial(level: str, lines: list[Sighting], received: list[Sighting]) -> Finding:
+    of_daemons = [
+        each
+        for each in lines
+        if level.startswith(_DAEMON_LEVELS)
+        or _is_a_daemons_command(each)
+        or (level in {"READ", "WRITE"} and re.search(r"DENIED to condor(_pool)?@", each.sample))
+    ]
+    # A user may try a command that is not theirs. It is a fault when everyday ones keep failing.
+    is_fault = bool(of_daemons) or (level in {"READ", "WRITE"} and is_lasting(lines, at_least=10))
+    lines = of_daemons or lines
+    hosts, users = list(by_host(lines)), quoted(r"DENIED to (.{1,100}?) from host", lines)
+    explained = [each for each in lines if each.signature == "denied"]
+    nameless = list(by_host(each for each in lines if "hostname size = 0" in each.sample))
+    summary = f"This host denied {level} access to {name_a_few(hosts, _MAX_NAMED)}"
+    summary += f", as {name_a_few(users, _MAX_NAMED)}," if users else ""
+    summary += f" {when(lines)}."
+    if nameless:
+        summary += f" It finds no name for {name_a_few(nameless, _MAX_NAMED)} (hostname size = 0)."
+    # Denied advertisers are out of the pool, and say so. With the other levels, this host is.
+    severity: Severity = CRITICAL if level in {"NEGOTIATOR", "DAEMON"} else WARNING
+    return Finding(
+        "permission_denied",
+        severity if is_fault else INFO,
+        summary,
+        {
+            "access_level": level,
+            "peers": hosts[:_MAX_LISTED],
+            "users": users,
+            "commands": quoted(_COMMAND, lines),
+            **describe(lines),
+            **({"reason": latest(explained).sample.partition(" reason: ")[2]} if explained else {}),
+        },
+        _allow_fix(level, lines, is_nameless=bool(nameless)),
+        passed=not is_fault,
+        explains=frozenset(("permission_denied", THIS_HOST) for _ in coinciding(received, lines)),
+        # Only of its own updates can a host show that they are accepted again.
+        trail=trail_of("incoming", lines)._replace(
+            daemon="collector" if "ADVERTISE" in level else ""
+        ),
+    )
+
+
+def _allow_fix(level: str, lines: list[Sighting], *, is_nameless: bool) -> str:
+    if any(re.search("policy denies (IP|hostname)", each.sample) for each in lines):
+        change = f"take it out of DENY_{level}"
+    else:
+        change = f"add it to ALLOW_{level}"
+        change += " (or ALLOW_DAEMON, if that is not set)" if "ADVERTISE" in level else ""
+    fix = f"If the caller should have this access, {change} here, and run condor_reconfig."
+    if is_nameless:
+        fix += (
+            " An entry by name or domain cannot match an address that has no name: give it one in"
+            " reverse DNS or /etc/hosts, or list the address."
+        )
+    if all(each.signature == "denied_again" for each in lines):
+        fix += " Only the first denial has the reason: look further back, with a longer since."
+    if any("DENIED to unauthenticated" in each.sample for each in lines):
+        fix += " It did not authenticate, so an entry that names a user cannot match it."
+    return fix
+
+
+def _is_denied_now(trouble: Trouble, lines: list[Sighting]) -> Finding:
+    levels = [each.reporter.level for each in trouble.standings]
+    found = re.search(r"(?:for user|Remote Mapping:) (\S+)", trouble.standings[0].said)
+    who = f", as {found[1]}," if found else ""
+    return Finding(
+        "permission_denied",
+        trouble.severity,
+        f"This host is denied {' and '.join(levels)} access{who} by {trouble.collector}."
+        f" {trouble.consequence}",
+        {**trouble.facts, "access_levels": levels, **describe(lines)},
+        f"On the central manager, add this host to ALLOW_{levels[-1]} (or ALLOW_DAEMON, if that is"
+        " not set), and run condor_reconfig. Health there says why no entry matches.",
+        subject=THIS_HOST,
+        explains=frozenset({("collector_unreachable", trouble.subject), ("ccb_unregistered", ANY)}),
+        trail=trouble.trail,
+    )
+
+
+def _we_are_denied(evidence: Evidence, lines: list[Sighting]) -> Finding:
+    users, updates = quoted(r"for user (\S+)", lines), failed_updates(evidence, lines)
+    is_lifeline = any(each.daemon in {"master", "startd", "schedd"} for each in lines)
+    who = f" It knows them as {name_a_few(users, _MAX_NAMED)}." if users else ""
+    return Finding(
+        "permission_denied",
+        CRITICAL if updates or (is_lifeline and is_lasting(lines)) else WARNING,
+        f"A peer denied the commands of this host's daemons {when(lines)}.{who}",
+        {"users": users, **describe(lines)},
+        "The peer, usually the central manager, logs PERMISSION DENIED with the access level. Run"
+        " health there: it names the ALLOW setting to change.",
+        passed=is_accepted_since(evidence, lines),
+        subject=THIS_HOST,
+        explains=updates,
+    )

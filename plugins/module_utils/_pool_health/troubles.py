@@ -1,0 +1,103 @@
+"""Sums up, for each collector, what is wrong with this host's standing there."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from .._probe.prober import DROPPED, MTU
+from .._text import printable
+from .evidence import Evidence
+from .findings import CRITICAL, THIS_HOST, WARNING, Trail
+from .interface import Severity
+from .logs.sightings import Sighting
+from .pool.standing import Standing, Verdict
+
+_MAX_COLLECTORS = 5
+
+
+class Trouble(NamedTuple):
+    """One verdict of one collector, on one or more daemons."""
+
+    standings: list[Standing]
+    severity: Severity
+    subject: str
+
+    @property
+    def host(self) -> str:
+        first = self.standings[0]
+        return first.address.host if first.address else printable(first.collector.host)
+
+    @property
+    def outcome(self) -> str:
+        return self.standings[0].probe.outcome if self.standings[0].probe else ""
+
+    @property
+    def collector(self) -> str:
+        named, address = self.standings[0].collector, self.standings[0].address
+        name = printable(named.host) + (f"?sock={named.endpoint}" if named.endpoint else "")
+        return f"the collector {name} at {address}" if address else f"the collector {name}"
+
+    @property
+    def daemons(self) -> str:
+        return " and ".join(each.reporter.name for each in self.standings)
+
+    @property
+    def trail(self) -> Trail:
+        is_lost = self.outcome in {DROPPED, MTU}
+        return Trail("dropped" if is_lost else "failed", "collector", (self.host,))
+
+    @property
+    def consequence(self) -> str:
+        if self.severity == CRITICAL:
+            return f"So this host's {self.daemons} cannot be in the pool."
+        if any(each.is_listed for each in self.standings):
+            return "It still lists this host, on a login from before: a restart would end that."
+        return "Jobs can run all the same."
+
+    @property
+    def facts(self) -> dict[str, object]:
+        first = self.standings[0]
+        return {
+            "collector": str(first.address or ""),
+            "name": printable(first.collector.host),
+            "set_at": first.source,
+            "daemons": [each.reporter.name for each in self.standings],
+            "said": first.said,
+        }
+
+
+def troubles(evidence: Evidence, verdict: Verdict) -> list[Trouble]:
+    """Critical where a daemon that jobs need is left without any collector."""
+    standings = evidence.standings or []
+    served = {s.reporter.name for s in standings if s.is_listed or s.verdict is Verdict.UNKNOWN}
+    needed = {each.reporter.name for each in standings} - {"master"} or {"master"}
+    groups: dict[object, list[Standing]] = {}
+    for each in standings:
+        if each.verdict is verdict:
+            groups.setdefault(each.collector, []).append(each)
+    found = []
+    for group in list(groups.values())[:_MAX_COLLECTORS]:
+        is_cut_off = any(each.reporter.name in needed - served for each in group)
+        trouble = Trouble(group, CRITICAL if is_cut_off else WARNING, "")
+        is_here = trouble.host in evidence.own_hosts()
+        found.append(trouble._replace(subject=THIS_HOST if is_here else trouble.host))
+    return found
+
+
+def is_welcome_everywhere(evidence: Evidence) -> bool:
+    """Whether every collector has just been seen to take every daemon here."""
+    verdicts = {each.verdict for each in evidence.standings or ()}
+    return verdicts == {Verdict.ACCEPTED}
+
+
+def is_settled(evidence: Evidence, lines: list[Sighting]) -> bool:
+    """Whether these calls to a collector have worked since, or it is no longer configured.
+
+    Only the master's and the startd's tell: a schedd also calls the pools to which it flocks.
+    """
+    is_own = any(each.daemon in {"master", "startd"} for each in lines)
+    return is_own and is_welcome_everywhere(evidence)
+
+
+def severity_of_failed_updates(evidence: Evidence) -> Severity:
+    return WARNING if is_welcome_everywhere(evidence) else CRITICAL

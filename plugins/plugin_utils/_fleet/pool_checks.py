@@ -1,0 +1,80 @@
+"""What no host can tell by itself: whether it is in the inventory's pool, and keeps its time."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from statistics import median_low
+from typing import Literal
+
+from ...module_utils._pool_health.findings import CRITICAL, WARNING, Finding
+from ...module_utils._pool_health.interface import Facts
+from ...module_utils._pool_health.pool.standing import START_UP
+from .._pool import Members
+from .cases import Case, Results, facts_in, new_case
+
+_TOKEN_LIFETIME = 60  # of those that a daemon makes for itself from the pool's key
+_LISTED_AS: dict[str, Literal["startd", "schedd"]] = {"worker": "startd", "submit": "schedd"}
+
+
+def skewed_clocks(results: Results) -> Iterator[Case]:
+    """A slow run only widens what is known of an offset, so it raises no alarm."""
+    bounds = {}
+    for host, facts in facts_in(results).items():
+        (start, end), (before, after) = facts["clock"], results[host].diagnosis["asked"]
+        bounds[host] = end - after, start - before
+    lows, highs = [low for low, _ in bounds.values()], [high for _, high in bounds.values()]
+    if not bounds or max(lows) - min(highs) < _TOKEN_LIFETIME:
+        return
+    usual = median_low([*lows, 0] if len(lows) % 2 == 0 else lows)  # The controller breaks a tie.
+    for host, (low, high) in bounds.items():
+        if (apart := max(low - usual, usual - high)) >= _TOKEN_LIFETIME / 2:
+            way = "ahead of" if low > usual else "behind"
+            summary = (
+                f"This host's clock is about {apart:,.0f} s {way} the pool's. A token that a daemon"
+                f" makes for itself lasts {_TOKEN_LIFETIME} s."
+            )
+            fix = "Have chrony or systemd-timesyncd keep this host's time."
+            evidence = {"seconds": round(apart)}
+            yield new_case(host, Finding("clock_skewed", WARNING, summary, evidence, fix))
+
+
+def missing_hosts(
+    members: Members, results: Results, explained: Collection[str]
+) -> tuple[list[Case], dict[str, str]]:
+    """Those that no central manager lists, and for each host in doubt what is unchecked."""
+    known = facts_in(results)
+    rosters = [(roster, each) for each in known.values() if (roster := each["roster"])]
+    if not rosters:
+        why = "Whether every host is in the collector: this host could not query it."
+        silent = known.keys() & members["central_manager"]
+        return [], dict.fromkeys(silent.difference(explained), why)
+    cases, doubts = [], {}
+    taken = min(each["clock"][0] for _roster, each in rosters)
+    is_filling = any(roster["is_filling"] for roster, _each in rosters)
+    for kind, daemon in _LISTED_AS.items():
+        listed = {machine for roster, _each in rosters for machine in roster[daemon]}
+        for host in members[kind]:
+            facts = known.get(host)
+            if not facts or not facts["machine"] or facts["machine"] in listed or host in explained:
+                continue
+            age = facts["ages"].get(daemon)
+            if age is not None and (
+                is_filling or not facts["is_welcome"] or age < START_UP + facts["clock"][1] - taken
+            ):
+                doubts[host] = "Whether the pool's collector lists this host: it does not yet."
+            else:
+                cases.append(new_case(host, _not_listed(kind, daemon, facts)))
+    return cases, doubts
+
+
+def _not_listed(kind: str, daemon: str, facts: Facts) -> Finding:
+    if daemon in facts["ages"]:
+        summary = f"This host's own collector lists its {daemon}, but the pool's does not."
+        fix = (
+            "COLLECTOR_HOST here names another pool, or a child collector that does not forward:"
+            " see that child's CONDOR_VIEW_HOST and CONDOR_VIEW_CLASSAD_TYPES."
+        )
+    else:
+        summary = f"The inventory has this host as a {kind} node, but it runs no {daemon}."
+        fix = f"Add {daemon.upper()} to DAEMON_LIST here, or take the host out of that group."
+    return Finding("not_in_pool", CRITICAL, summary, {"machine": facts["machine"]}, fix)

@@ -1,0 +1,33 @@
+"""What a sound host would answer."""
+
+import time
+
+DAEMONS = ("master", "collector", "schedd", "startd")
+
+
+def advertised(address):
+    return {daemon: f"<{address}:9618?sock={daemon}>" for daemon in DAEMONS}
+
+
+def sound_diagnosis(machine, address, listed):
+    """`listed` has the machines that its collector lists, if it is a central manager."""
+    deployed = {
+        "htcondor": "25.0.4",
+        "shared_port": "python",
+        "why_stock": "",
+        "firewall": "nftables",
+        "pending_restart": [],
+    }
+    health = {"findings": [], "unchecked": [], "headroom": None, "deployed": deployed}
+    facts = {
+        "machine": machine,
+        "ages": dict.fromkeys(DAEMONS, 900),
+        "hosts": [address],
+        "calls_from": address,
+        "chosen_by": {},
+        "is_welcome": True,
+        "bearings": [],
+        "roster": listed and {"startd": listed, "schedd": listed, "is_filling": False},
+        "clock": [time.time()] * 2,
+    }
+    return {"health": health | {"daemons": advertised(address)}, "facts": facts}

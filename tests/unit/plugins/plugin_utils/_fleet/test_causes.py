@@ -1,0 +1,124 @@
+"""One fault is one finding, on the host that has it, however many others feel it."""
+
+import pytest
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.evidence import (
+    Evidence,
+    Negotiators,
+    Stranded,
+)
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.logs.sightings import (
+    Sighting,
+)
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.cases import host_results
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.groups import (
+    at_fault,
+    finding_groups,
+)
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import build_report
+from sample_fleet import DROPPED, dead_collector, give, sound_pool, standing
+
+W0, W1, AT_W0 = "w0000.example.org", "w0001.example.org", "10.0.0.1"
+DENIAL = (
+    f"PERMISSION DENIED to condor@pool from host {AT_W0} for command 0 (UPDATE_STARTD_AD), access"
+    " level ADVERTISE_STARTD: reason: no match"
+)
+
+
+@pytest.fixture
+def pool():
+    return sound_pool(3)
+
+
+def causes(pool):
+    """Each as its hosts, its id and its severity, with +id for each kind of echo."""
+    return [
+        f"{','.join(each.findings)} {each.example['id']} {each.example['severity']}"
+        + "".join(f" +{echo['id']}" for echo in each.echoes)
+        for each in finding_groups(build_report(*pool, 0))
+    ]
+
+
+def collector_logged(signature, sample=""):
+    return Evidence(9, sightings=[Sighting(signature, AT_W0, "CollectorLog", 1, 0, 5, 5, sample)])
+
+
+def test_a_dead_collector_fails_its_own_host_and_leaves_no_other_healthy():
+    pool = dead_collector(40)
+    report = build_report(*pool, 0)
+    assert causes(pool) == ["cm daemon_down critical +collector_unreachable +path_broken"]
+    assert at_fault(report, "warning") == ["cm"]
+    assert report["counts"]["critical"] == 43
+    assert report["hosts"][W0]["affected_by"] == [{"host": "cm", "id": "daemon_down"}]
+
+
+def test_a_stopped_daemon_does_not_explain_dropped_packets(pool):
+    give(pool[1], "cm", Evidence(0, absent={"collector1": "Dead"}))
+    pool[1][W0].probed["paths"]["cm"] = DROPPED
+    assert causes(pool) == ["cm daemon_down critical", f"{W0} path_broken critical"]
+
+
+def test_a_server_that_nobody_reaches_is_at_fault(pool):
+    for each in pool[1].values():
+        if "submit1" in each.probed["paths"]:
+            each.probed["paths"]["submit1"] = DROPPED
+    assert causes(pool) == ["submit1 path_broken critical +path_broken"]
+
+
+def test_a_dead_worker_explains_its_stranded_jobs(pool):
+    pool[1][W0] = host_results({"unreachable": True}, {})._replace(addresses=[AT_W0])
+    for server in ("cm", "submit1", "submit2"):
+        del pool[1][server].probed["paths"][W0]
+    give(pool[1], "submit1", Evidence(0, stranded=[Stranded("w0", AT_W0, 2)]))
+    assert causes(pool) == [f"{W0} host_unreachable critical +jobs_stranded"]
+
+
+def test_a_manager_that_only_ansible_cannot_reach_explains_nothing(pool):
+    pool[1]["cm"] = host_results({"unreachable": True}, {})
+    pool[1][W0].probed["paths"]["cm"] = DROPPED
+    assert causes(pool) == ["cm host_unreachable critical", f"{W0} path_broken critical"]
+
+
+def test_the_host_that_denies_has_the_cause_until_the_caller_is_accepted(pool):
+    give(pool[1], "cm", collector_logged("denied", DENIAL))
+    assert causes(pool) == ["cm permission_denied info"]
+    give(pool[1], W0, Evidence(0, standings=[standing("DENIED")]))
+    assert causes(pool) == ["cm permission_denied critical +permission_denied"]
+
+
+def test_the_host_without_a_token_has_the_cause_unless_none_is_accepted(pool):
+    give(pool[1], "cm", collector_logged("caller_unproven"))
+    give(pool[1], W0, Evidence(0, standings=[standing("UNPROVEN")]))
+    assert causes(pool) == [f"{W0} authentication_failed critical +authentication_failed"]
+    for host in pool[1].keys() - {"cm"}:
+        give(pool[1], host, Evidence(0, standings=[standing("UNPROVEN")]))
+    assert causes(pool) == ["cm authentication_failed critical +authentication_failed"]
+
+
+def test_one_missing_negotiator_is_one_finding(pool):
+    for host in ("cm", "submit1", "submit2"):
+        give(pool[1], host, Evidence(0, negotiators=Negotiators([], [], [])))
+    assert causes(pool) == ["cm negotiator_missing critical +negotiator_missing"]
+
+
+@pytest.mark.parametrize(
+    ("clock", "asked", "is_skewed"),
+    [([-90, -89], [0, 2], True), ([90, 91], [0, 2], True), ([45, 46], [0, 2], False),
+     ([200, 201], [0, 300], False)],
+)  # fmt: skip
+def test_a_clock_is_wrong_only_beyond_what_a_slow_run_explains(pool, clock, asked, is_skewed):
+    pool[1][W1].diagnosis["facts"]["clock"], pool[1][W1].diagnosis["asked"] = clock, asked
+    assert causes(pool) == [f"{W1} clock_skewed warning"] * is_skewed
+
+
+def test_a_wrong_clock_on_the_controller_is_no_fault_of_the_pool(pool):
+    for each in pool[1].values():
+        each.diagnosis["asked"] = [900, 900]
+    assert causes(pool) == []
+
+
+def test_a_host_in_another_pool_is_missing_unless_the_collector_is_still_filling(pool):
+    pool[1][W0].diagnosis["facts"]["machine"] = "elsewhere"
+    assert causes(pool) == [f"{W0} not_in_pool critical"]
+    pool[1]["cm"].diagnosis["facts"]["roster"]["is_filling"] = True
+    assert causes(pool) == []
+    assert build_report(*pool, 0)["status"] == "unknown"
