@@ -30,6 +30,10 @@ _HIDE = "cd /etc/condor; for each in {}; do mv $each /root/; done"
 _RESTORE = "cd /etc/condor; for each in {}; do mv /root/${{each#*/}} $each; done"
 _TOKEN, _KEY = "tokens.d/pool", "passwords.d/POOL"
 _FOR_THE_POOL = 'iif != "lo" tcp dport 9618'
+_PRIVATE = "PRIVATE_NETWORK_NAME = site"
+_ON_THE_SIDE = (
+    f"{_PRIVATE}\nNETWORK_INTERFACE = 10.77.0.21\nPRIVATE_NETWORK_INTERFACE = 198.51.100.21"
+)
 _FILL_QUEUE = """
 import contextlib, socket
 with contextlib.suppress(TimeoutError):
@@ -84,7 +88,7 @@ def _nameless_worker() -> Provocation:
     )
 
 
-def _second_interface() -> Provocation:
+def _second_interface(settings: str) -> Provocation:
     add = (
         "ip link add side type veth; ip address add 198.51.100.21/24 dev side; ip link set side up"
     )
@@ -92,7 +96,7 @@ def _second_interface() -> Provocation:
     return _together(
         dropping("worker1", 'iif != "lo" ip daddr 198.51.100.21'),
         *(meanwhile(n, route.format("add"), route.format("delete")) for n in ("cm", "submit1")),
-        restarted("worker1", "NETWORK_INTERFACE = 198.51.100.21", add, "ip link delete side"),
+        restarted("worker1", settings, add, "ip link delete side"),
     )
 
 
@@ -259,6 +263,18 @@ FAULTS = {
         lambda: restarted("worker1", "", *_without(_TOKEN, _KEY)),
         *("worker1", "authentication_failed", "cannot authenticate"),
     ),
+    "no_cipher_in_common": Fault(
+        _worker_with("SEC_DEFAULT_ENCRYPTION = NEVER"),
+        *("worker1", "authentication_failed", "SEC_*_ENCRYPTION"),
+        lingers=True,
+    ),
+    "no_ip_version_in_common": Fault(
+        lambda: _together(
+            restarted("submit1", "ENABLE_IPV6 = False"), restarted("worker1", "ENABLE_IPV4 = False")
+        ),
+        *("worker1", "path_broken", "ENABLE_IPV4"),
+        lingers=True,
+    ),
     "slow_clock": Fault(
         lambda: _together(
             meanwhile("worker1", *_without(_TOKEN)),
@@ -271,10 +287,15 @@ FAULTS = {
         _nameless_worker, "cm", "permission_denied", "hostname size = 0", echo="permission_denied"
     ),
     "wrong_interface": Fault(
-        _second_interface,
+        lambda: _second_interface("NETWORK_INTERFACE = 198.51.100.21"),
         "worker1",
         "address_unusable",
         "NETWORK_INTERFACE = 198.51.100.21",
+        lingers=True,
+    ),
+    "wrong_private_network": Fault(
+        lambda: _together(configured("submit1", _PRIVATE), _second_interface(_ON_THE_SIDE)),
+        *("worker1", "address_unusable", "PRIVATE_NETWORK_INTERFACE = 198.51.100.21"),
         lingers=True,
     ),
     "wrong_forwarding_host": Fault(

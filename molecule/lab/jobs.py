@@ -86,9 +86,10 @@ def remove_all() -> None:
 def runs_on(machine: str, seconds: int) -> bool:
     """Whether a job takes a file there and back in that time. It is not left in the queue."""
     folder = f"trial-{secrets.token_hex(4)}"  # not among those that must go undisturbed
+    run = "until condor_submit -terse job > id; do sleep 1; done; condor_wait job.log"
     script = (
         f"mkdir {folder}; cd {folder}; head -c 64K /dev/urandom > input; set +e\n"
-        f"timeout {seconds} sh -c 'condor_submit -terse > id && condor_wait job.log' > /dev/null\n"
+        f"cat > job; timeout {seconds} sh -c '{run}' > /dev/null\n"
         "cmp -s input copy.0 && echo intact || timeout 2 condor_rm $(cut -d. -f1 id) > /dev/null\n"
         "true"
     )

@@ -72,6 +72,7 @@ def child_collector(*, forwards: bool = True) -> Iterator[None]:
 def had_standby() -> Iterator[None]:
     """submit1 is the second central manager, too."""
     had = "COLLECTOR_HOST = cm.pool.test, submit1.pool.test\n" + HAD.format(second="submit1")
+    had += "HAD_CONNECTION_TIMEOUT = 1\n"  # An election takes many times that.
     second = "DAEMON_LIST = $(DAEMON_LIST), COLLECTOR, NEGOTIATOR\n"
 
     def negotiates(node: str) -> bool:

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from . import jobs, short_jobs
 from .faults import configured, meanwhile, restarted
 from .layouts import child_collector, had_standby, second_htcondor
+from .nodes import serving, wait_until_ready
+from .playbooks import play
 from .podman import shell
 
 _MISTYPED = "condor_rm 99999; condor_q -name nobody; condor_off; condor_status -pool cn.pool.test"
@@ -63,6 +65,21 @@ def _careless_users() -> Iterator[None]:
         yield
 
 
+@contextlib.contextmanager
+def _behind_ccb() -> Iterator[None]:
+    """On a pool that we have taken over, site.yml then chooses stock there."""
+
+    def converge() -> None:
+        if serving("cm").kind == "python":
+            wait_until_ready("worker1")
+            play("site.yml", "--limit=worker1", "--tags=shared_port")
+
+    with restarted("worker1", "CCB_ADDRESS = $(COLLECTOR_HOST)"):
+        converge()
+        yield
+    converge()
+
+
 def _new_port_not_yet_in_use() -> contextlib.AbstractContextManager[None]:
     file = "/etc/condor/config.d/95-port.config"
     return meanwhile("worker1", f"echo SHARED_PORT_PORT = 9700 > {file}", f"rm {file}")
@@ -80,13 +97,7 @@ ODD_POOLS: dict[str, tuple[Callable[[], contextlib.AbstractContextManager[None]]
         lambda: restarted("worker1", "STARTD.USE_SHARED_PORT = False"),
         "shared_port_bypassed",
     ),
-    "ccb": (
-        lambda: restarted(
-            "worker1",
-            "CCB_ADDRESS = $(COLLECTOR_HOST)\nSHARED_PORT = $(LIBEXEC)/condor_shared_port",
-        ),
-        "",
-    ),
+    "ccb": (_behind_ccb, ""),
     "child_collector": (child_collector, ""),
     "had_standby": (had_standby, ""),
     "just_started": (_just_started, ""),

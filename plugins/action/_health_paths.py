@@ -7,7 +7,7 @@ from ..module_utils._ports import split_host_port
 from ..module_utils._probe.prober import ANSWERED, CLOSED, DROPPED, REFUSED
 from ..plugin_utils._fleet.cases import Diagnosis, as_diagnosis
 from ..plugin_utils._internals import registered
-from ..plugin_utils._paths import Callee, PathAction, Probed, needed_paths
+from ..plugin_utils._paths import NO_SHARED_FAMILY, Callee, PathAction, Probed, needed_paths
 from ..plugin_utils._variables import Variables
 
 
@@ -23,6 +23,16 @@ class ActionModule(PathAction):
             needed = [each for each in needed if each[1] != "startd" or each[0] in in_play]
         callees = [Callee(host, daemon, self._daemons(host)) for host, daemon in needed]
         probed = self.probe(callees, given.poolnet_condor_config)
+        own = _families(self._daemons(self.host).get("master", ""))
+        for host, daemon, advertised in callees:
+            # HTCondor dials a collector by name, and any other daemon as it advertises itself.
+            theirs = _families(advertised.get(daemon, "")) if daemon != "collector" else set()
+            if own and theirs and own.isdisjoint(theirs):
+                probed["paths"][host] = {
+                    "outcome": NO_SHARED_FAMILY,
+                    "address": advertised[daemon].partition("?")[0][1:],
+                    "meaning": "HTCondor uses only IPv4 on one, and only IPv6 on the other.",
+                }
         others = {
             callee.host: other
             for callee in callees
@@ -44,14 +54,19 @@ class ActionModule(PathAction):
         return health["daemons"] if health else {}
 
     def _other_address(self, callee: Callee, failed: str) -> Sinful | None:
-        """The same daemon, where its collector sees the host. That tells a wrong address apart."""
+        """The same daemon where its collector sees the host, or else at its public address."""
         facts = self._diagnosis(callee.host)["facts"]
         advertised = find_sinful(callee.advertised.get(callee.daemon, ""))
-        if not facts or not advertised or facts["calls_from"] in {"", failed}:
+        if not facts or not advertised:
             return None
-        if facts["calls_from"] in facts["chosen_by"] and (":" in failed) != (
-            ":" in facts["calls_from"]
-        ):
-            return None  # It advertises both families, and a firewall stops one.
-        address = Address(facts["calls_from"], advertised.primary.port)
-        return Sinful(address, {"sock": advertised.endpoint})
+        for host in (facts["calls_from"], advertised.primary.host):
+            # If it advertises both families and one fails, a firewall is the likelier cause.
+            is_other_family = host in facts["chosen_by"] and (":" in host) != (":" in failed)
+            if host not in {"", failed} and not is_other_family:
+                return Sinful(Address(host, advertised.primary.port), {"sock": advertised.endpoint})
+        return None
+
+
+def _families(address: str) -> set[bool]:
+    found = find_sinful(address)
+    return {each.is_ipv6 for each in found.addresses} if found else set()

@@ -13,7 +13,7 @@ from ._node_action import ModuleError, NodeAction, OldPythonError
 from ._pool import Members, servers_of
 from ._variables import InputError
 
-BEHIND_CCB = "ccb"
+BEHIND_CCB, NO_SHARED_FAMILY = "ccb", "ip_version"
 Path = dict[str, str]  # its outcome, and unless that is good the address and the meaning
 _KINDS = {"schedd": "submit", "collector": "central_manager"}
 

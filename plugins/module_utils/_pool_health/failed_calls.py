@@ -60,7 +60,9 @@ def failed_updates(evidence: Evidence, lines: list[Sighting]) -> Echoes:
 def is_accepted_since(evidence: Evidence, lines: list[Sighting]) -> bool:
     """A collector keeps a daemon's connection open only once it has accepted its update."""
     collectors = collectors_that_hung_up(evidence, lines)
-    if collectors and is_welcome_everywhere(evidence):
+    named = by_host(lines).keys() - {""}
+    is_configured = bool(named) and named <= {s.collector.host for s in evidence.standings or ()}
+    if (collectors or is_configured) and is_welcome_everywhere(evidence):
         return True
     return bool(collectors) and all(
         {(each.daemon, port) for each in lines} <= evidence.answered_since(host, last_time(lines))

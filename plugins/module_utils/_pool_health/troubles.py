@@ -35,7 +35,11 @@ class Trouble(NamedTuple):
     def collector(self) -> str:
         named, address = self.standings[0].collector, self.standings[0].address
         name = printable(named.host) + (f"?sock={named.endpoint}" if named.endpoint else "")
-        return f"the collector {name} at {address}" if address else f"the collector {name}"
+        words = (
+            name if name != self.host or not address else "",
+            f"at {address}" if address else "",
+        )
+        return " ".join(filter(None, ("the collector", *words)))
 
     @property
     def daemons(self) -> str:
@@ -51,7 +55,7 @@ class Trouble(NamedTuple):
         if self.severity == CRITICAL:
             return f"So this host's {self.daemons} cannot be in the pool."
         if any(each.is_listed for each in self.standings):
-            return "It still lists this host, on a login from before: a restart would end that."
+            return "It still lists this host from before: a restart would end that, if not time."
         return "Jobs can run all the same."
 
     @property

@@ -12,7 +12,7 @@ from ...module_utils._pool_health.rules.membership import MTU_FIX
 from ...module_utils._ports import split_host_port
 from ...module_utils._probe.prober import ANSWERED, CLOSED, DROPPED, MTU, REFUSED, SILENT
 from ...module_utils._text import counted
-from .._paths import BEHIND_CCB, Path
+from .._paths import BEHIND_CCB, NO_SHARED_FAMILY, Path
 from .cases import EVERYTHING, Case, Results, facts_in, new_case
 
 _FIXES = {
@@ -23,6 +23,7 @@ _FIXES = {
     CLOSED: "The network is sound. See the findings of the called host.",
     SILENT: "The network is sound. See the findings of the called host.",
     MTU: MTU_FIX,
+    NO_SHARED_FAMILY: "Give both one version in ENABLE_IPV4 and ENABLE_IPV6, and restart HTCondor.",
 }
 
 

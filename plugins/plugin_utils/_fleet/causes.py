@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from ...module_utils._pool_health.findings import CRITICAL, INFO, Finding
 from ...module_utils._pool_health.interface import EVERY_DAEMON, PACKETS
 from ...module_utils._probe.prober import ANSWERED, DROPPED, MTU
-from .._paths import server_daemons
+from .._paths import NO_SHARED_FAMILY, server_daemons
 from .._pool import Members
 from .broken_paths import Broken, path_case
 from .cases import Case, Results, facts_in, new_case
@@ -42,7 +42,9 @@ class Causes:
         for each in broken:
             outcome = each.path["outcome"]
             daemon = PACKETS if outcome == DROPPED else daemons.get(each.callee, "startd")
-            cause = None if outcome == MTU else self._stopping(each.callee, daemon)
+            cause = (
+                None if outcome in {MTU, NO_SHARED_FAMILY} else self._stopping(each.callee, daemon)
+            )
             causes.setdefault((each.harmed if cause else each.blamed, outcome, cause), []).append(
                 each
             )

@@ -2,7 +2,7 @@
 
 import pytest
 from lab import jobs
-from lab.faults import configured
+from lab.faults import configured, restarted
 from lab.playbooks import attempt
 from lab.podman import shell, wait_for
 
@@ -20,13 +20,10 @@ def smoke(*options, **variables):
 
 
 def test_a_full_worker_is_not_tested_and_keeps_its_jobs():
-    filler = "executable = /bin/sleep\ntransfer_executable = false\narguments = 600\n"
-    jobs.submit(filler + 'request_cpus = 25\nrequirements = Machine == "worker2.pool.test"\n', 1)
     free = "condor_status -constraint 'PartitionableSlot && Cpus == 0' -af Machine"
-    wait_for("worker2 to be full", lambda: jobs.as_user(free))
-    run = smoke()
-    assert jobs.disturbances() == []
-    jobs.remove_all()
+    with restarted("worker2", "NUM_CPUS = 2"), jobs.sleeping(2, "worker2.pool.test"):
+        wait_for("worker2 to be full", lambda: jobs.as_user(free))
+        run = smoke()
     assert "worker1: A job from submit1 took a file there and back." in run.output
     assert "worker2: Not tested: it has no free slot." in run.output
     assert run.status == 0

@@ -136,6 +136,10 @@ class _Inquiry:
         standing = standing._replace(is_listed=bool(methods))
         if not (is_local(address.host) or _ONLY_FOR_DAEMONS.intersection(methods)):
             verdict, said = self._log_in(pool)
+            # A collector that shares no security settings with the caller just hangs up.
+            has_answered = standing.probe is not None and standing.probe.outcome == ANSWERED
+            if verdict is Verdict.UNKNOWN and has_answered and not methods and "SECMAN:" in said:
+                verdict = Verdict.UNPROVEN
             if verdict in {Verdict.UNPROVEN, Verdict.DENIED}:
                 return standing._replace(verdict=verdict, said=said)
             doubt = doubt or said

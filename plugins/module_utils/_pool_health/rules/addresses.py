@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..evidence import SHARED_PORT, Evidence
-from ..findings import CRITICAL, INFO, WARNING, Finding
+from ..findings import ANY, CRITICAL, INFO, WARNING, Finding
 from ..logs.sightings import describe, is_lasting, last_time, latest, when
 
 _AD_FILE_FIX = (
@@ -72,6 +72,18 @@ def address_unusable(evidence: Evidence) -> Iterator[Finding]:
     elif addresses.foreign and not settings.forwarding_host:
         summary = f"This host advertises {addresses.foreign[0]}, which it does not have. {chooser}"
         yield Finding("address_unusable", CRITICAL, summary, facts, INTERFACE_FIX)
+    elif addresses.foreign and any(str(primary) in each for each in evidence.last_words.values()):
+        summary = f"This host advertises {primary}, where its daemons do not find their master."
+        echoes = frozenset({("daemon_down", ANY), ("daemon_crashing", ANY)})
+        yield Finding(
+            "address_unusable",
+            CRITICAL,
+            f"{summary} {chooser}",
+            facts,
+            "Have TCP_FORWARDING_HOST name an address whose port is forwarded here, also for calls"
+            " from this host, or remove it. Then restart HTCondor.",
+            explains=echoes | {("peer_unreachable", primary.host)},
+        )
     elif primary.is_loopback and "COLLECTOR" not in settings.daemon_list:
         summary = f"This host advertises {primary.host}, which no other host can reach. {chooser}"
         yield Finding("address_unusable", CRITICAL, summary, facts, INTERFACE_FIX)

@@ -20,7 +20,7 @@ from ..logs.sightings import (
     when,
 )
 from ..pool.standing import Verdict
-from ..troubles import Trouble, troubles
+from ..troubles import Trouble, severity_of_failed_updates, troubles
 
 _MAX_NAMED, _MAX_LISTED = 3, 10
 _METHOD = r"Failed to authenticate using (\w+)"
@@ -92,7 +92,11 @@ def _we_are_unproven(evidence: Evidence, lines: list[Sighting]) -> Finding:
     is_approved = last_time(evidence.seen("token_approved")) >= last_time(lines) > 0
     return Finding(
         "authentication_failed",
-        CRITICAL if is_cut_off or is_lasting(lines) else WARNING,
+        CRITICAL
+        if is_lasting(lines)
+        else severity_of_failed_updates(evidence)
+        if is_cut_off
+        else WARNING,
         f"This host could not authenticate to {name_a_few(peers, _MAX_NAMED) or 'a peer'}"
         f" {when(lines)}.{_tried(methods)}",
         {"peers": peers[:_MAX_LISTED], "methods": methods, **describe(lines)},
@@ -138,5 +142,6 @@ def _credentials_fix(who: str, methods: list[str]) -> str:
         return f"{who} needs one method that works: {'; '.join(needs)}."
     return (
         f"{who} needs a credential, such as a token, for a method that both ends have in"
-        " SEC_*_AUTHENTICATION_METHODS. `condor_ping -debug:D_SECURITY` there shows what it tries."
+        " SEC_*_AUTHENTICATION_METHODS, and the two must agree on SEC_*_ENCRYPTION, _INTEGRITY and"
+        " _CRYPTO_METHODS. `condor_ping -debug:D_SECURITY` there shows what it tries."
     )

@@ -181,8 +181,10 @@ def daemon_down(evidence: Evidence) -> Iterator[Finding]:
             _severity(name),
             summary + ("" if state == "Hold" else _reason(evidence, name)),
             {"daemon": name, "probe": str(result or ""), "state": state or ""},
-            f"If it was turned off, `condor_on -subsystem {name.upper()}` starts it; otherwise"
-            " MasterLog says why it ended. If it is not wanted, take it out of DAEMON_LIST.",
+            f"`condor_on -subsystem {name.upper()}` starts it. If it is not wanted, take it out of"
+            " DAEMON_LIST."
+            if state == "Hold"
+            else f"MasterLog says why the {name} ended. The master starts it again by itself.",
             subject=name,
             explains=_calls_that_need(name),
         )

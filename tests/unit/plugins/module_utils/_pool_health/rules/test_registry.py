@@ -192,6 +192,12 @@ CASES = [
     ("address_unusable:critical", advertising("<127.0.1.1:9618>")),
     ("address_unusable:critical", FOREIGN),
     ("", FOREIGN | {"settings": Settings(forwarding_host=HERE.host)}),
+    (
+        "address_unusable:critical+daemon_down",
+        FOREIGN
+        | CLOSED
+        | {"settings": Settings(forwarding_host=HERE.host), "last_words": {"schedd": str(OWN)}},
+    ),
     ("address_unusable:warning", {"addresses": Addresses(OWN, find_sinful("<192.0.2.1:0>"))}),
     ("ccb_unregistered:critical", BEHIND_CCB),
     ("", BEHIND_CCB | advertising("<192.0.2.1:9618?CCBID=192.0.2.9:9618#4>")),
