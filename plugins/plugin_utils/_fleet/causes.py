@@ -125,6 +125,8 @@ class Causes:
             )
             if own := self._find(case.host, _CLOCK) or lock_out:
                 return own
+            if case.bearing["how"] == "incoming" and not case.bearing["hosts"]:
+                return self._refused_by(case.host)  # The log names no caller.
         causes = [peer and self._cause_on(peer, case) for peer in self._peers(case)]
         return causes[0] or None if causes and all(causes) else None
 
@@ -145,6 +147,10 @@ class Causes:
             return None if how == "incoming" else self._denial_of(case.host, peer)
         stopping = self._stopping(peer, PACKETS if how == "dropped" else case.bearing["daemon"])
         return self._between.get(frozenset((case.host, peer))) or stopping
+
+    def _refused_by(self, server: str) -> Case | None:
+        cases = (self._find(host, _UNPROVEN, "failed") for host in self.cases if host != server)
+        return next((each for each in cases if each and server in self._peers(each)), None)
 
     def _denial_of(self, host: str, peer: str) -> Case | None:
         """The host that denies has the reason, and the setting to change."""

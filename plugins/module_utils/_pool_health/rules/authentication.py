@@ -60,6 +60,7 @@ def authentication_failed(evidence: Evidence) -> Iterator[Finding]:
             "Compare SEC_*_AUTHENTICATION, _ENCRYPTION, _INTEGRITY and _CRYPTO_METHODS on both: one"
             " requires what the other refuses, or a value is invalid.",
             explains=failed_updates(evidence, lines),
+            trail=trail_of("incoming", lines),
         )
 
 

@@ -86,6 +86,7 @@ def _finding(evidence: Evidence, address: Address, calls: FailedCalls) -> Findin
     if asked := [each for each in evidence.standings or () if each.address == address]:
         is_back = all(map(_answers if reason else _took_the_ad, asked))
     if not (calls.dialling or is_lasting(lines)):
+        is_known = bool(asked) and all(each.verdict is not Verdict.UNKNOWN for each in asked)
         return Finding(
             "collector_unreachable",
             INFO,
@@ -93,7 +94,7 @@ def _finding(evidence: Evidence, address: Address, calls: FailedCalls) -> Findin
             facts,
             fix,
             passed=True,
-            doubt="" if is_back else _doubt(evidence, address, calls),
+            doubt="" if is_back or is_known else _doubt(evidence, address, calls),
         )
     is_here = address.host in evidence.own_hosts()
     return Finding(
