@@ -20,7 +20,7 @@ from ..logs.sightings import (
     when,
 )
 from ..pool.standing import Verdict
-from ..troubles import Trouble, severity_of_failed_updates, troubles
+from ..troubles import Trouble, is_welcome_everywhere, severity_of_failed_updates, troubles
 
 _MAX_NAMED, _MAX_LISTED = 3, 10
 _METHOD = r"Failed to authenticate using (\w+)"
@@ -91,6 +91,9 @@ def _we_are_unproven(evidence: Evidence, lines: list[Sighting]) -> Finding:
     methods, updates = quoted(_METHOD, lines), failed_updates(evidence, lines)
     is_cut_off = bool(updates) or any("ollector" in each.sample for each in lines)
     is_approved = last_time(evidence.seen("token_approved")) >= last_time(lines) > 0
+    # A peer that restarts in the middle of a handshake gives that line, with no method's failure.
+    was_cut_short = not (methods or evidence.seen("methods_failed") or is_lasting(lines))
+    is_over = is_approved or (was_cut_short and is_welcome_everywhere(evidence))
     return Finding(
         "authentication_failed",
         CRITICAL
@@ -102,7 +105,7 @@ def _we_are_unproven(evidence: Evidence, lines: list[Sighting]) -> Finding:
         f" {when(lines)}.{_tried(methods)}",
         {"peers": peers[:_MAX_LISTED], "methods": methods, **describe(lines)},
         _own_fix(evidence, methods),
-        passed=is_approved or is_accepted_since(evidence, lines),
+        passed=is_over or is_accepted_since(evidence, lines),
         explains=updates,
         trail=trail_of("failed", lines),
     )

@@ -207,6 +207,14 @@ CASES = [
     ("", {"nat_idle_timeout": 900}),
     ("dns_slow:warning", logged("slow_dns", 5)),
     ("", asked("ACCEPTED")),
+    (
+        "authentication_failed:passed",
+        asked("ACCEPTED") | logged("we_are_unproven", 30, subject="192.0.2.99"),
+    ),
+    (
+        "authentication_failed:critical",
+        asked("ACCEPTED") | logged("we_are_unproven", 200, 100, 30, subject="192.0.2.99"),
+    ),
     ("", asked("UNKNOWN")),
     ("name_unresolved:critical", asked("UNRESOLVED")),
     ("collector_unreachable:critical", asked("UNREACHABLE", outcome="refused")),
