@@ -98,7 +98,7 @@ def test_hosts_whose_names_look_like_patterns(pool):
     pool.set_groups(central_manager="cm", worker="a,b !cm w*", web="a www")
     assert pool.run("playbooks/health.yml").status == 0
     hosts = json.loads((pool.folder / "pool-health.json").read_text())["hosts"]
-    assert set(hosts) == set(pool.requests("health")) == {"cm", "a,b", "!cm", "w*"}
+    assert set(hosts) == set(pool.requests("_health_host")) == {"cm", "a,b", "!cm", "w*"}
 
 
 def test_each_module_gets_its_own_hosts_configuration_file(pool):
