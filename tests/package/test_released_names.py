@@ -62,7 +62,7 @@ def modules():
 
 
 def findings():
-    report = (PROJECT / "plugins/plugin_utils/_fleet/report.py").read_text()
+    report = "".join(map(Path.read_text, PROJECT.glob("plugins/plugin_utils/_fleet/*.py")))
     return (f"finding {name}" for name in [*RULES, *re.findall(r'Finding\(\s*"(\w+)"', report)])
 
 

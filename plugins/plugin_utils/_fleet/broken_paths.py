@@ -75,5 +75,5 @@ def path_case(host: str, paths: list[Broken]) -> Case:
     summary += f" {first.path['meaning']}"
     summary += f" The same on {counted(len(paths) - 1, 'more path')}." if paths[1:] else ""
     evidence = {"paths": [f"{p.caller} to {p.callee} at {p.path['address']}" for p in paths[:10]]}
-    kind = "path_mtu" if outcome == MTU else "path_broken"
-    return new_case(host, Finding(kind, CRITICAL, summary, evidence, _FIXES[outcome]))
+    finding = Finding("path_broken", CRITICAL, summary, evidence, _FIXES[outcome])
+    return new_case(host, finding._replace(id="path_mtu") if outcome == MTU else finding)
