@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from . import jobs
 from .faults import configured, dropping, hung, meanwhile, restarted, stopped, turned_off
+from .image import HTCONDOR
 from .layouts import child_collector, had_standby
 from .nodes import wait_until_ready
 from .podman import shell, wait_for, write
@@ -159,7 +160,7 @@ def _few_descriptors() -> Iterator[None]:
 
 @contextlib.contextmanager
 def _startd_cannot_start() -> Iterator[None]:
-    with restarted("worker1", "EXECUTE = /no/such/folder"):
+    with restarted("worker1", "POLLING_INTERVAL = soon"):
         _wait_for_line("worker1", "MasterLog", "STARTD.*exited with status [1-9]")
         yield
 
@@ -241,14 +242,19 @@ FAULTS = {
         _worker_with("MASTER_LOG = /no/such/MasterLog"), "worker1", "daemon_down", "/no/such"
     ),
     "startd_cannot_start": Fault(
-        _startd_cannot_start, "worker1", "daemon_crashing", "/no/such/folder", lingers=True
+        _startd_cannot_start, "worker1", "daemon_crashing", "POLLING_INTERVAL", lingers=True
     ),
     "broken_settings": Fault(
         _worker_with("this is no setting"), "worker1", "setting_unusable", "96-fault.config"
     ),
     "no_such_interface": Fault(
         _worker_with("NETWORK_INTERFACE = eth7"),
-        *("worker1", "setting_unusable", "NETWORK_INTERFACE"),
+        # A newer master exits before it has a log, and only systemd has its words.
+        *(
+            "worker1",
+            "setting_unusable" if HTCONDOR == "23" else "daemon_down",
+            "NETWORK_INTERFACE",
+        ),
         lingers=True,
     ),
     "port_taken": Fault(_port_taken, "worker1", "port_taken", "nc (pid "),
@@ -327,6 +333,10 @@ FAULTS = {
         *("cm", "daemon_down", "had is in DAEMON_LIST"),
     ),
 }
+if HTCONDOR != "23":  # whose startd exits
+    FAULTS["slots_broken"] = Fault(
+        _worker_with("EXECUTE = /no/such/folder"), "worker1", "not_in_pool", "no slot that works"
+    )
 # Ours writes its ad file again at once, and stock has no process for handoffs.
 ONLY_STOCK = {
     "ad_file_deleted": Fault(

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from . import jobs, short_jobs
 from .faults import configured, meanwhile, restarted
 from .layouts import child_collector, had_standby, second_htcondor
-from .nodes import serving, wait_until_ready
+from .nodes import serving
 from .playbooks import play
-from .podman import shell
+from .podman import shell, wait_for
 
 _MISTYPED = "condor_rm 99999; condor_q -name nobody; condor_off; condor_status -pool cn.pool.test"
 _STRANGER = r"""
@@ -71,7 +71,9 @@ def _behind_ccb() -> Iterator[None]:
 
     def converge() -> None:
         if serving("cm").kind == "python":
-            wait_until_ready("worker1")
+            # On 25, condor_who cannot ask the master of a CCB client.
+            listed = "condor_status -af Machine"
+            wait_for("worker1 to report", lambda: "worker1" in shell("cm", listed))
             play("site.yml", "--limit=worker1", "--tags=shared_port")
 
     with restarted("worker1", "CCB_ADDRESS = $(COLLECTOR_HOST)"):

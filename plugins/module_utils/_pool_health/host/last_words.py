@@ -29,10 +29,11 @@ def last_words(log: Path, *, of_last_run: bool = False) -> str:
 
 def words_to_systemd() -> str:
     """A master that cannot open its log has only its standard error."""
-    shown = attempt("systemctl", "show", "--property=Result,InvocationID", "condor", timeout=10)
+    shown = attempt("systemctl", "show", "--property=Result,ExecMainPID", "condor", timeout=10)
     unit = dict(re.findall(r"(\w+)=(\S+)", shown.stdout))
-    if unit.get("Result", "success") == "success" or "InvocationID" not in unit:
+    if unit.get("Result", "success") == "success" or "ExecMainPID" not in unit:
         return ""
-    run = f"_SYSTEMD_INVOCATION_ID={unit['InvocationID']}"
-    said = attempt("journalctl", run, "--output=cat", "--lines=20", timeout=10).stdout
+    # Not by its unit, which journald cannot tell of a process that has already gone.
+    master = ("--boot", "--identifier=condor_master", f"_PID={unit['ExecMainPID']}")
+    said = attempt("journalctl", *master, "--output=cat", "--lines=20", timeout=10).stdout
     return printable(" ".join(_AT_START.findall(said)))

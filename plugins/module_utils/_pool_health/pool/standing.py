@@ -35,6 +35,9 @@ _CREDENTIALS = (
     *("SEC_TOKEN_DIRECTORY", "SEC_TOKEN_SYSTEM_DIRECTORY", "SEC_PASSWORD_FILE"),
     *("AUTH_SSL_CLIENT_CERTFILE", "AUTH_SSL_CLIENT_KEYFILE"),
 )
+# Where an older startd exits, a newer one stays up with broken slots or none, and says why.
+_NOT_BROKEN = "SlotBrokenReason =?= undefined"
+_WHY_BROKEN = 'replaceAll("[[:space:]]+", BrokenReasons[0], " ")'
 _ONLY_FOR_DAEMONS = {"KERBEROS", "FAMILY"}  # A tool has neither the keytab's ticket nor that key.
 
 
@@ -45,6 +48,7 @@ class Verdict(enum.Enum):
     UNPROVEN = enum.auto()
     DENIED = enum.auto()
     UNLISTED = enum.auto()
+    BROKEN = enum.auto()
     UNKNOWN = enum.auto()
 
 
@@ -144,6 +148,9 @@ class _Inquiry:
                 return standing._replace(verdict=verdict, said=said)
             doubt = doubt or said
         if not (doubt or methods):
+            with contextlib.suppress(NodeError):
+                if reasons := self._own_ads("any", pool, _WHY_BROKEN, f"isString({_WHY_BROKEN})"):
+                    return standing._replace(verdict=Verdict.BROKEN, said=printable(reasons[0]))
             doubt = self._reason_to_wait(pool)
         if doubt:
             return standing._replace(verdict=Verdict.UNKNOWN, said=doubt)
@@ -151,13 +158,17 @@ class _Inquiry:
 
     def _listed_with(self, pool: str) -> list[str]:
         """How the daemon that runs now authenticated its ad, if there is a current one."""
+        return self._own_ads(self._reporter.name, pool, "AuthenticationMethod", _NOT_BROKEN)
+
+    def _own_ads(self, kind: str, pool: str, attribute: str, condition: str) -> list[str]:
         machine = re.sub(r"[^\w.-]", "", self._config.text("FULL_HOSTNAME"))
         constraint = (
-            f'Machine == "{machine}" && regexp("{self._reporter.endpoint}", MyAddress)'
-            f" && time() - LastHeardFrom < {2 * self._interval + START_UP}"
+            # After a swap, a master's ad may have no address until its next update.
+            f'Machine == "{machine}" && regexp("{self._reporter.endpoint}", MyAddress) =!= false'
+            f" && time() - LastHeardFrom < {2 * self._interval + START_UP} && {condition}"
         )
-        kind, options = self._reporter.name, ("-pool", pool, "-limit", "1")
-        rows = status_rows(kind, constraint, ["AuthenticationMethod"], options, self._timeout)
+        options = ("-pool", pool, "-limit", "1")
+        rows = status_rows(kind, constraint, [attribute], options, self._timeout)
         return [row[0] for row in rows]
 
     def _log_in(self, pool: str) -> tuple[Verdict, str]:
