@@ -17,18 +17,19 @@ repository: https://example.org/poolnet/htcondor
 # The rest is written by `make docs`: see tools/galaxy_file.py.
 # Only these are shipped:
 #   ./            CHANGELOG.md COPYING README.md docs/ meta/ playbooks/ plugins/ roles/
-#   docs/         architecture.md capacity.md daemon.md development.md firewall.md fleet.md
+#   docs/         architecture.md capacity.md cures.md daemon.md development.md firewall.md fleet.md
 #                 health.md images/ performance.md performance.png rollout.md support.md
 #                 troubleshooting.md variables.md
 #   docs/images/  health.png
 #   meta/         runtime.yml variables.yml
-#   playbooks/    _log_in.yml _missed.yml _preflight.yml flows.yml health.yml remove.yml site.yml
-#                 smoke.yml
+#   playbooks/    _log_in.yml _missed.yml _preflight.yml flows.yml health.yml remove.yml restart.yml
+#                 retire.yml site.yml smoke.yml
 #   plugins/      action/ lookup/ module_utils/ modules/ plugin_utils/
 #   plugins/*.    md py
-#   roles/        pool_firewall/ pool_health/ pool_smoke/ pool_sysctl/ shared_port/
-#   roles/*/      README.md alerts.yml argument_specs argument_specs.yml defaults/ files/ job.yml
-#                 launcher.sh main.yml meta/ remove.yml report.html.j2 tasks/ templates/ vars/
+#   roles/        pool_collector/ pool_firewall/ pool_health/ pool_smoke/ pool_sysctl/ shared_port/
+#   roles/*/      README.md _provide.yml _settle.yml alerts.yml argument_specs argument_specs.yml
+#                 defaults/ files/ job.yml launcher.sh main.yml meta/ remove.yml report.html.j2
+#                 tasks/ templates/ vars/
 build_ignore: [
   "[!CRdmpr]*", "C", "C[!HO]*", "CH", "CH[!A]*", "CHA", "CHA[!N]*", "CHAN", "CHAN[!G]*", "CHANG",
   "CHANG[!E]*", "CHANGE", "CHANGE[!L]*", "CHANGEL", "CHANGEL[!O]*", "CHANGELO", "CHANGELO[!G]*",
@@ -48,16 +49,19 @@ build_ignore: [
   "docs/architect", "docs/architect[!u]*", "docs/architectu", "docs/architectu[!r]*",
   "docs/architectur", "docs/architectur[!e]*", "docs/architecture", "docs/architecture[!.]*",
   "docs/architecture.", "docs/architecture.[!m]*", "docs/architecture.m",
-  "docs/architecture.m[!d]*", "docs/architecture.md?*", "docs/c", "docs/c[!a]*", "docs/ca",
+  "docs/architecture.m[!d]*", "docs/architecture.md?*", "docs/c", "docs/c[!au]*", "docs/ca",
   "docs/ca[!p]*", "docs/cap", "docs/cap[!a]*", "docs/capa", "docs/capa[!c]*", "docs/capac",
   "docs/capac[!i]*", "docs/capaci", "docs/capaci[!t]*", "docs/capacit", "docs/capacit[!y]*",
   "docs/capacity", "docs/capacity[!.]*", "docs/capacity.", "docs/capacity.[!m]*", "docs/capacity.m",
-  "docs/capacity.m[!d]*", "docs/capacity.md?*", "docs/d", "docs/d[!ae]*", "docs/da", "docs/da[!e]*",
-  "docs/dae", "docs/dae[!m]*", "docs/daem", "docs/daem[!o]*", "docs/daemo", "docs/daemo[!n]*",
-  "docs/daemon", "docs/daemon[!.]*", "docs/daemon.", "docs/daemon.[!m]*", "docs/daemon.m",
-  "docs/daemon.m[!d]*", "docs/daemon.md?*", "docs/de", "docs/de[!v]*", "docs/dev", "docs/dev[!e]*",
-  "docs/deve", "docs/deve[!l]*", "docs/devel", "docs/devel[!o]*", "docs/develo", "docs/develo[!p]*",
-  "docs/develop", "docs/develop[!m]*", "docs/developm", "docs/developm[!e]*", "docs/developme",
+  "docs/capacity.m[!d]*", "docs/capacity.md?*", "docs/cu", "docs/cu[!r]*", "docs/cur",
+  "docs/cur[!e]*", "docs/cure", "docs/cure[!s]*", "docs/cures", "docs/cures[!.]*", "docs/cures.",
+  "docs/cures.[!m]*", "docs/cures.m", "docs/cures.m[!d]*", "docs/cures.md?*", "docs/d",
+  "docs/d[!ae]*", "docs/da", "docs/da[!e]*", "docs/dae", "docs/dae[!m]*", "docs/daem",
+  "docs/daem[!o]*", "docs/daemo", "docs/daemo[!n]*", "docs/daemon", "docs/daemon[!.]*",
+  "docs/daemon.", "docs/daemon.[!m]*", "docs/daemon.m", "docs/daemon.m[!d]*", "docs/daemon.md?*",
+  "docs/de", "docs/de[!v]*", "docs/dev", "docs/dev[!e]*", "docs/deve", "docs/deve[!l]*",
+  "docs/devel", "docs/devel[!o]*", "docs/develo", "docs/develo[!p]*", "docs/develop",
+  "docs/develop[!m]*", "docs/developm", "docs/developm[!e]*", "docs/developme",
   "docs/developme[!n]*", "docs/developmen", "docs/developmen[!t]*", "docs/development",
   "docs/development[!.]*", "docs/development.", "docs/development.[!m]*", "docs/development.m",
   "docs/development.m[!d]*", "docs/development.md?*", "docs/f", "docs/f[!il]*", "docs/fi",
@@ -140,11 +144,20 @@ build_ignore: [
   "playbooks/heal[!t]*", "playbooks/healt", "playbooks/healt[!h]*", "playbooks/health",
   "playbooks/health[!.]*", "playbooks/health.", "playbooks/health.[!y]*", "playbooks/health.y",
   "playbooks/health.y[!m]*", "playbooks/health.ym", "playbooks/health.ym[!l]*",
-  "playbooks/health.yml?*", "playbooks/r", "playbooks/r[!e]*", "playbooks/re", "playbooks/re[!m]*",
-  "playbooks/rem", "playbooks/rem[!o]*", "playbooks/remo", "playbooks/remo[!v]*", "playbooks/remov",
-  "playbooks/remov[!e]*", "playbooks/remove", "playbooks/remove[!.]*", "playbooks/remove.",
-  "playbooks/remove.[!y]*", "playbooks/remove.y", "playbooks/remove.y[!m]*", "playbooks/remove.ym",
-  "playbooks/remove.ym[!l]*", "playbooks/remove.yml?*", "playbooks/s", "playbooks/s[!im]*",
+  "playbooks/health.yml?*", "playbooks/r", "playbooks/r[!e]*", "playbooks/re",
+  "playbooks/re[!mst]*", "playbooks/rem", "playbooks/rem[!o]*", "playbooks/remo",
+  "playbooks/remo[!v]*", "playbooks/remov", "playbooks/remov[!e]*", "playbooks/remove",
+  "playbooks/remove[!.]*", "playbooks/remove.", "playbooks/remove.[!y]*", "playbooks/remove.y",
+  "playbooks/remove.y[!m]*", "playbooks/remove.ym", "playbooks/remove.ym[!l]*",
+  "playbooks/remove.yml?*", "playbooks/res", "playbooks/res[!t]*", "playbooks/rest",
+  "playbooks/rest[!a]*", "playbooks/resta", "playbooks/resta[!r]*", "playbooks/restar",
+  "playbooks/restar[!t]*", "playbooks/restart", "playbooks/restart[!.]*", "playbooks/restart.",
+  "playbooks/restart.[!y]*", "playbooks/restart.y", "playbooks/restart.y[!m]*",
+  "playbooks/restart.ym", "playbooks/restart.ym[!l]*", "playbooks/restart.yml?*", "playbooks/ret",
+  "playbooks/ret[!i]*", "playbooks/reti", "playbooks/reti[!r]*", "playbooks/retir",
+  "playbooks/retir[!e]*", "playbooks/retire", "playbooks/retire[!.]*", "playbooks/retire.",
+  "playbooks/retire.[!y]*", "playbooks/retire.y", "playbooks/retire.y[!m]*", "playbooks/retire.ym",
+  "playbooks/retire.ym[!l]*", "playbooks/retire.yml?*", "playbooks/s", "playbooks/s[!im]*",
   "playbooks/si", "playbooks/si[!t]*", "playbooks/sit", "playbooks/sit[!e]*", "playbooks/site",
   "playbooks/site[!.]*", "playbooks/site.", "playbooks/site.[!y]*", "playbooks/site.y",
   "playbooks/site.y[!m]*", "playbooks/site.ym", "playbooks/site.ym[!l]*", "playbooks/site.yml?*",
@@ -169,12 +182,17 @@ build_ignore: [
   "plugins/plugin_util[!s]*", "plugins/plugin_utils[!/]*", "plugins/*.[!mp]*", "plugins/*.m",
   "plugins/*.m[!d]*", "plugins/*.md?*", "plugins/*.p", "plugins/*.p[!y]*", "plugins/*.py?*",
   "roles/[!ps]*", "roles/p", "roles/p[!o]*", "roles/po", "roles/po[!o]*", "roles/poo",
-  "roles/poo[!l]*", "roles/pool", "roles/pool[!_]*", "roles/pool_", "roles/pool_[!fhs]*",
-  "roles/pool_f", "roles/pool_f[!i]*", "roles/pool_fi", "roles/pool_fi[!r]*", "roles/pool_fir",
-  "roles/pool_fir[!e]*", "roles/pool_fire", "roles/pool_fire[!w]*", "roles/pool_firew",
-  "roles/pool_firew[!a]*", "roles/pool_firewa", "roles/pool_firewa[!l]*", "roles/pool_firewal",
-  "roles/pool_firewal[!l]*", "roles/pool_firewall[!/]*", "roles/pool_h", "roles/pool_h[!e]*",
-  "roles/pool_he", "roles/pool_he[!a]*", "roles/pool_hea", "roles/pool_hea[!l]*", "roles/pool_heal",
+  "roles/poo[!l]*", "roles/pool", "roles/pool[!_]*", "roles/pool_", "roles/pool_[!cfhs]*",
+  "roles/pool_c", "roles/pool_c[!o]*", "roles/pool_co", "roles/pool_co[!l]*", "roles/pool_col",
+  "roles/pool_col[!l]*", "roles/pool_coll", "roles/pool_coll[!e]*", "roles/pool_colle",
+  "roles/pool_colle[!c]*", "roles/pool_collec", "roles/pool_collec[!t]*", "roles/pool_collect",
+  "roles/pool_collect[!o]*", "roles/pool_collecto", "roles/pool_collecto[!r]*",
+  "roles/pool_collector[!/]*", "roles/pool_f", "roles/pool_f[!i]*", "roles/pool_fi",
+  "roles/pool_fi[!r]*", "roles/pool_fir", "roles/pool_fir[!e]*", "roles/pool_fire",
+  "roles/pool_fire[!w]*", "roles/pool_firew", "roles/pool_firew[!a]*", "roles/pool_firewa",
+  "roles/pool_firewa[!l]*", "roles/pool_firewal", "roles/pool_firewal[!l]*",
+  "roles/pool_firewall[!/]*", "roles/pool_h", "roles/pool_h[!e]*", "roles/pool_he",
+  "roles/pool_he[!a]*", "roles/pool_hea", "roles/pool_hea[!l]*", "roles/pool_heal",
   "roles/pool_heal[!t]*", "roles/pool_healt", "roles/pool_healt[!h]*", "roles/pool_health[!/]*",
   "roles/pool_s", "roles/pool_s[!my]*", "roles/pool_sm", "roles/pool_sm[!o]*", "roles/pool_smo",
   "roles/pool_smo[!k]*", "roles/pool_smok", "roles/pool_smok[!e]*", "roles/pool_smoke[!/]*",
@@ -184,13 +202,23 @@ build_ignore: [
   "roles/shar", "roles/shar[!e]*", "roles/share", "roles/share[!d]*", "roles/shared",
   "roles/shared[!_]*", "roles/shared_", "roles/shared_[!p]*", "roles/shared_p",
   "roles/shared_p[!o]*", "roles/shared_po", "roles/shared_po[!r]*", "roles/shared_por",
-  "roles/shared_por[!t]*", "roles/shared_port[!/]*", "roles/*/[!Radfjlmrtv]*", "roles/*/R",
+  "roles/shared_por[!t]*", "roles/shared_port[!/]*", "roles/*/[!R_adfjlmrtv]*", "roles/*/R",
   "roles/*/R[!E]*", "roles/*/RE", "roles/*/RE[!A]*", "roles/*/REA", "roles/*/REA[!D]*",
   "roles/*/READ", "roles/*/READ[!M]*", "roles/*/READM", "roles/*/READM[!E]*", "roles/*/README",
   "roles/*/README[!.]*", "roles/*/README.", "roles/*/README.[!m]*", "roles/*/README.m",
-  "roles/*/README.m[!d]*", "roles/*/README.md?*", "roles/*/a", "roles/*/a[!lr]*", "roles/*/al",
-  "roles/*/al[!e]*", "roles/*/ale", "roles/*/ale[!r]*", "roles/*/aler", "roles/*/aler[!t]*",
-  "roles/*/alert", "roles/*/alert[!s]*", "roles/*/alerts", "roles/*/alerts[!.]*", "roles/*/alerts.",
+  "roles/*/README.m[!d]*", "roles/*/README.md?*", "roles/*/_", "roles/*/_[!ps]*", "roles/*/_p",
+  "roles/*/_p[!r]*", "roles/*/_pr", "roles/*/_pr[!o]*", "roles/*/_pro", "roles/*/_pro[!v]*",
+  "roles/*/_prov", "roles/*/_prov[!i]*", "roles/*/_provi", "roles/*/_provi[!d]*", "roles/*/_provid",
+  "roles/*/_provid[!e]*", "roles/*/_provide", "roles/*/_provide[!.]*", "roles/*/_provide.",
+  "roles/*/_provide.[!y]*", "roles/*/_provide.y", "roles/*/_provide.y[!m]*", "roles/*/_provide.ym",
+  "roles/*/_provide.ym[!l]*", "roles/*/_provide.yml?*", "roles/*/_s", "roles/*/_s[!e]*",
+  "roles/*/_se", "roles/*/_se[!t]*", "roles/*/_set", "roles/*/_set[!t]*", "roles/*/_sett",
+  "roles/*/_sett[!l]*", "roles/*/_settl", "roles/*/_settl[!e]*", "roles/*/_settle",
+  "roles/*/_settle[!.]*", "roles/*/_settle.", "roles/*/_settle.[!y]*", "roles/*/_settle.y",
+  "roles/*/_settle.y[!m]*", "roles/*/_settle.ym", "roles/*/_settle.ym[!l]*",
+  "roles/*/_settle.yml?*", "roles/*/a", "roles/*/a[!lr]*", "roles/*/al", "roles/*/al[!e]*",
+  "roles/*/ale", "roles/*/ale[!r]*", "roles/*/aler", "roles/*/aler[!t]*", "roles/*/alert",
+  "roles/*/alert[!s]*", "roles/*/alerts", "roles/*/alerts[!.]*", "roles/*/alerts.",
   "roles/*/alerts.[!y]*", "roles/*/alerts.y", "roles/*/alerts.y[!m]*", "roles/*/alerts.ym",
   "roles/*/alerts.ym[!l]*", "roles/*/alerts.yml?*", "roles/*/ar", "roles/*/ar[!g]*", "roles/*/arg",
   "roles/*/arg[!u]*", "roles/*/argu", "roles/*/argu[!m]*", "roles/*/argum", "roles/*/argum[!e]*",

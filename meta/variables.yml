@@ -24,6 +24,28 @@ poolnet_condor_config:
     The absolute path of HTCondor's main configuration file, where it is not the usual one. It
     chooses among several HTCondors on a node.
   type: str
+poolnet_condor_settings:
+  description: >-
+    HTCondor settings that a finding prescribes, by name, such as MAX_ACCEPTS_PER_CYCLE. One that
+    could end a job is changed only on a node that has none.
+  type: dict
+  default: {}
+poolnet_drain_at_once:
+  description: >-
+    How many workers restart.yml drains at once, after a first alone, as a number or a share. Set
+    it for all hosts.
+  type: str
+  default: "1"
+poolnet_drain_timeout:
+  description: Seconds that restart.yml and retire.yml wait for a worker's jobs to end.
+  type: int
+  default: 3600
+poolnet_fail_fast:
+  description: >-
+    Have a submit node refuse its own calls to a peer that has stopped answering, until it answers
+    again, so that the schedd does not wait. It needs nft.
+  type: bool
+  default: false
 poolnet_nat_idle_timeout:
   description: Seconds after which a NAT or a firewall between nodes forgets an idle connection.
   type: int
@@ -34,6 +56,15 @@ poolnet_pool_size:
 poolnet_port:
   description: The pool port. Without it, whichever port HTCondor is set to use on the node.
   type: int
+poolnet_retire_evict:
+  description: Have retire.yml evict the jobs that outlast poolnet_drain_timeout.
+  type: bool
+  default: false
+poolnet_retire_hosts:
+  description: The workers that retire.yml takes out, each by its name in the inventory.
+  type: list
+  elements: str
+  default: []
 poolnet_running_jobs:
   description: >-
     The most jobs that a submit node runs at once. Without it, HTCondor's MAX_JOBS_RUNNING.
@@ -51,6 +82,31 @@ poolnet_worker_group:
   description: The inventory group of the workers.
   type: str
   default: worker
+pool_collector_ad_lifetime:
+  description: >-
+    Seconds for which a collector keeps an ad, at least twice the longest time between updates.
+    Without it, HTCondor's CLASSAD_LIFETIME.
+  type: int
+pool_collector_ccb:
+  description: >-
+    Give a worker a broker on the central managers, so that its jobs hold no port on the submit
+    node. The stock shared port daemon then serves on that worker.
+  type: bool
+  default: false
+pool_collector_children:
+  description: >-
+    How many child collectors take the workers' updates on each central manager, up to 64. Set it
+    for all hosts, or for the central managers.
+  type: int
+  default: 0
+pool_collector_query_workers:
+  description: >-
+    How many queries a collector serves at once, as far as the node's memory allows. Without it,
+    HTCondor's COLLECTOR_QUERY_WORKERS.
+  type: int
+pool_collector_update_interval:
+  description: Seconds between a node's updates to its collectors. Without it, HTCondor's own.
+  type: int
 pool_firewall_action:
   description: What others get.
   type: str
@@ -153,6 +209,11 @@ pool_smoke_timeout:
   description: Seconds that a daemon has to answer.
   type: int
   default: 10
+pool_sysctl_free_outbound_ports:
+  description: >-
+    Free outbound connections from your LOWPORT and HIGHPORT, and keep that range for inbound ones.
+  type: bool
+  default: false
 pool_sysctl_overrides:
   description: Values to use in place of the derived ones, by kernel key or HTCondor setting.
   type: dict

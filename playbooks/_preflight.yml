@@ -12,6 +12,7 @@
     - name: Check the variables and the addresses
       poolnet.htcondor._preflight:
         needs: "{{ __poolnet_needs | default('groups') }}"
+        retires: "{{ __poolnet_retires | default(false) }}"
       register: __poolnet_preflight
 
     # A play's hosts and serial see no host's variables, but they do see these.

@@ -20,6 +20,12 @@
         tasks_from: remove
       tags: firewall
 
+    - name: Leave the child collectors and the broker
+      ansible.builtin.import_role:
+        name: poolnet.htcondor.pool_collector
+        tasks_from: remove
+      tags: collector
+
     - name: Remove the daemon
       ansible.builtin.import_role:
         name: poolnet.htcondor.shared_port
@@ -45,6 +51,20 @@
           tags: always
       when: __poolnet_moved and __pool_smoke_node is not defined
       tags: shared_port
+
+- name: Settle the collectors
+  hosts: "{{ lookup('poolnet.htcondor._rollout', 'hosts', checked='__poolnet_run', reached='__poolnet_reached') }}"
+  gather_facts: false
+  strategy: ansible.builtin.linear
+  vars:
+    __poolnet_checked: true
+    __pool_collector_state: absent
+  tasks:
+    - name: Wait for the workers, and stop what nobody uses
+      ansible.builtin.import_role:
+        name: poolnet.htcondor.pool_collector
+        tasks_from: _settle
+      tags: collector
 
 - name: List the hosts that were missed
   ansible.builtin.import_playbook: _missed.yml

@@ -7,6 +7,20 @@
 - name: Find the hosts that answer
   ansible.builtin.import_playbook: _log_in.yml
 
+- name: Prepare the central managers
+  hosts: "{{ lookup('poolnet.htcondor._rollout', 'hosts', checked='__poolnet_run', reached='__poolnet_reached', kinds=['central_manager']) }}"
+  max_fail_percentage: "{{ 100 if ansible_check_mode else 0 }}"
+  gather_facts: false
+  strategy: ansible.builtin.linear
+  vars:
+    __poolnet_checked: true
+  tasks:
+    - name: Start child collectors and the broker
+      ansible.builtin.import_role:
+        name: poolnet.htcondor.pool_collector
+        tasks_from: _provide
+      tags: collector
+
 - name: Take over the pool's networking
   hosts: "{{ lookup('poolnet.htcondor._rollout', 'hosts', checked='__poolnet_run', reached='__poolnet_reached') }}"
   serial: "{{ query('poolnet.htcondor._rollout', 'batches', checked='__poolnet_run', reached='__poolnet_reached') }}"
@@ -15,6 +29,7 @@
   strategy: ansible.builtin.linear # With free, hosts would run on past another's failure.
   vars:
     __poolnet_checked: true
+    __pool_collector_may_be_set_up: "{{ __shared_port_result.has_collector_file | default(true) }}"
   tasks:
     - name: Tune
       ansible.builtin.import_role:
@@ -25,6 +40,11 @@
       ansible.builtin.import_role:
         name: poolnet.htcondor.shared_port
       tags: shared_port
+
+    - name: Choose the collectors
+      ansible.builtin.import_role:
+        name: poolnet.htcondor.pool_collector
+      tags: collector
 
     - name: Guard the pool's ports
       ansible.builtin.import_role:
@@ -43,6 +63,28 @@
         apply:
           tags: always
       when: __poolnet_moved and __pool_smoke_node is not defined
+      tags: shared_port
+
+- name: Settle the collectors
+  hosts: "{{ lookup('poolnet.htcondor._rollout', 'hosts', checked='__poolnet_run', reached='__poolnet_reached') }}"
+  gather_facts: false
+  strategy: ansible.builtin.linear
+  vars:
+    __poolnet_checked: true
+    __pool_collector_may_be_set_up: "{{ __shared_port_result.has_collector_file | default(true) }}"
+  tasks:
+    - name: Wait for the workers, and stop what nobody uses
+      ansible.builtin.import_role:
+        name: poolnet.htcondor.pool_collector
+        tasks_from: _settle
+      tags: collector
+
+    - name: Bring the daemon in on workers that have left their broker
+      ansible.builtin.include_role:
+        name: poolnet.htcondor.shared_port
+        apply:
+          tags: always
+      when: __pool_collector_finished.has_broker | default(true) is false
       tags: shared_port
 
 - name: List the hosts that were missed

@@ -8,15 +8,17 @@ from pathlib import Path
 
 from ansible.utils.display import Display
 
-from ..module_utils._node.changes import store
+from ..module_utils._node.changes import read_text, store
 from ..module_utils._pool_health.findings import fails
+from ..module_utils._text import counted
 from ..plugin_utils._action import PoolAction
 from ..plugin_utils._addresses import read_addresses
 from ..plugin_utils._fleet.cases import HostResults, facts_in, host_results
 from ..plugin_utils._fleet.data import render_json, render_metrics
+from ..plugin_utils._fleet.fixes import earlier_fixes, new_fixes, render_fixes
 from ..plugin_utils._fleet.groups import at_fault
 from ..plugin_utils._fleet.page import render_page
-from ..plugin_utils._fleet.report import build_report
+from ..plugin_utils._fleet.report import Report, build_report
 from ..plugin_utils._fleet.summary import render_summary, verdict
 from ..plugin_utils._internals import registered
 from ..plugin_utils._variables import InputError, Variables
@@ -33,11 +35,26 @@ class ActionModule(PoolAction):
             _write("pool_health_report_folder", folder / "pool-health.json", render_json(report))
             _write("pool_health_report_folder", folder / "pool-health.html", render_page(report))
             Display().display(f"In full: {folder / 'pool-health.html'} and pool-health.json\n")
+            self._write_fixes(report, folder)
             if file := given.pool_health_metrics_file:
                 _write("pool_health_metrics_file", file, render_metrics(report))
         booked = at_fault(report, given.pool_health_fail_on)[:_MAX_BOOKED]
         is_failure = fails(report["status"], given.pool_health_fail_on)
         return {"failed": is_failure and not booked, "booked": booked, "msg": verdict(report)}
+
+    def _write_fixes(self, report: Report, folder: Path) -> None:
+        members, path = self.pool.members, folder / "pool-fixes.yml"
+        new = new_fixes(report, members, self.variables_of)
+        sources = {Path(each).resolve() for each in self.task_vars["ansible_inventory_sources"]}
+        if sources & {path, *path.parents}:
+            # The next site.yml would apply it unread. Ansible passes over this extension.
+            path = path.with_suffix(".new.txt")
+            _write("pool_health_report_folder", path, render_fixes({}, new) if new else None)
+        elif new or not path.exists():
+            earlier = earlier_fixes(read_text(path), members)
+            _write("pool_health_report_folder", path, render_fixes(earlier, new))
+        if new:
+            Display().display(f"Cures for {counted(len(new), 'host')}, for you to read: {path}\n")
 
     def _results(self) -> dict[str, HostResults]:
         names = self._task.args["diagnoses"], self._task.args["paths"]
@@ -54,7 +71,7 @@ class ActionModule(PoolAction):
         return results
 
 
-def _write(variable: str, path: Path, text: str) -> None:
+def _write(variable: str, path: Path, text: str | None) -> None:
     try:
         store(path, text)
     except OSError as error:

@@ -21,13 +21,15 @@ class ActionModule(NodeAction):
         state = self._task.args["state"]
         kinds = self.own_kinds() if state == "present" else []
         flows, sets = admission(given, kinds, self.pool) if kinds else Admission([], {})
+        fails_fast = given.poolnet_fail_fast and "submit" in kinds
         request = Request(
             state=state,
+            leaving=self._task.args.get("leaving", []),
             condor_config=given.poolnet_condor_config,
             step="apply",
             rollback="",
             rollback_seconds=given.pool_firewall_rollback_seconds,
-            allow_cut_off=given.pool_firewall_allow_cut_off,
+            allow_cut_off=given.pool_firewall_allow_cut_off or state == "narrowed",
             kinds=kinds,
             flows=[Flow(protocol=f.protocol, ports=f.ports, peers=f.peers) for f in flows],
             sets={name: [*itertools.chain(*callers.values())] for name, callers in sets.items()},
@@ -35,6 +37,8 @@ class ActionModule(NodeAction):
             backend=given.pool_firewall_backend,
             action=given.pool_firewall_action,
             chain=given.pool_firewall_chain or "",
+            fail_fast=fails_fast,
+            peer_ports=self.pool.workers_ports() if fails_fast else [],
         )
         if kinds and not request["sets"]["pool"]:
             self.notes.append(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..plugin_utils._input_check import CheckAction
 from ..plugin_utils._pool import all_hosts
+from ..plugin_utils._retirement import chosen_workers
 from ..plugin_utils._rollout import Checked
 from ..plugin_utils._variables import Variables
 
@@ -16,4 +17,16 @@ class ActionModule(CheckAction):
         pool = self.checked_pool or self.pool_of(self.variables_of(self.host))
         hosts = {host: kind for host, kind in all_hosts(pool.members).items() if host in members}
         first = self.variables_of(next(iter(hosts))) if hosts else Variables(self.host, {})
-        return Checked(hosts=hosts, batches=first.poolnet_batches, sample=first.pool_health_sample)
+        retiring = []
+        if self._task.args.get("retires"):
+            names = (
+                name for host in hosts for name in self.variables_of(host).poolnet_retire_hosts
+            )
+            retiring = chosen_workers(list(dict.fromkeys(names)), pool, members)
+        return Checked(
+            hosts=hosts,
+            batches=first.poolnet_batches,
+            sample=first.pool_health_sample,
+            drain_at_once=first.poolnet_drain_at_once,
+            retiring=retiring,
+        )

@@ -20,6 +20,7 @@ class ActionModule(NodeAction):
             program=program,
             version=version,
             implementation=given.shared_port_implementation,
+            needs_broker=given.pool_collector_ccb and self.own_kinds() == ["worker"],
             port=given.poolnet_port,
             max_waiting=given.shared_port_max_waiting,
             metrics_file=given.shared_port_metrics_file,
@@ -33,7 +34,13 @@ class ActionModule(NodeAction):
             if request["implementation"] == "python":
                 raise
             self.notes.append(f"The stock daemon serves here, because {error}")
-            return Result(implementation="stock", staged=False, moved=False, pending_restart=[])
+            return Result(
+                implementation="stock",
+                staged=False,
+                moved=False,
+                pending_restart=[],
+                has_collector_file=False,
+            )
 
 
 def _packed_daemon() -> list[str]:

@@ -8,7 +8,10 @@ name: _rollout
 short_description: Private. Give a play its hosts or its batches
 description: Private to this collection. It may change in any release.
 options:
-  _terms: {description: "V(members), V(sample), V(hosts), V(batches) or V(missed).", type: list}
+  _terms:
+    description: V(members), V(sample), V(retiring), V(hosts), V(batches), V(drains) or V(missed).
+    type: list
+  kinds: {description: The kinds of host to keep., type: list}
   checked: {description: The fact of localhost that holds the preflight's result., type: str}
   reached: {description: The fact of localhost that lists the hosts that answered., type: str}
 author: The poolnet.htcondor maintainers (!UNKNOWN)
@@ -20,17 +23,17 @@ from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
 from ..plugin_utils._internals import is_only_listing, registered
-from ..plugin_utils._pool import all_hosts, group_names, members_of
+from ..plugin_utils._pool import KINDS, all_hosts, group_names, members_of
 from ..plugin_utils._rollout import Checked, as_pattern, batch_sizes, held_back, sampled
 from ..plugin_utils._variables import Variables
 
 
 class LookupModule(LookupBase):
-    def run(self, terms: list[str], variables: Any = None, **facts: str) -> list[Any]:  # noqa: ANN401
+    def run(self, terms: list[str], variables: Any = None, **facts: Any) -> list[Any]:  # noqa: ANN401
         if is_only_listing():  # No play runs, and no inventory variable is seen.
             groups = variables["groups"]
             members = members_of(group_names(Variables("all", variables), groups), groups)
-            return [1] if terms == ["batches"] else [as_pattern(all_hosts(members))]
+            return [1] if terms[0] in {"batches", "drains"} else [as_pattern(all_hosts(members))]
         if not variables["groups"]["all"]:  # Ansible only warns, and cron would take it for health.
             raise AnsibleLookupError("The inventory has no hosts, or was not read. Check -i.")
         checked: Checked = registered(variables, "localhost", facts["checked"])
@@ -39,9 +42,10 @@ class LookupModule(LookupBase):
                 "The check of the inventory was skipped. Use --tags, not --start-at-task, and do"
                 " not skip the tag always."
             )
-        hosts = checked["hosts"]
-        if terms == ["members"]:
-            return [as_pattern(hosts)]
+        kinds = facts.get("kinds", KINDS)
+        hosts = {host: kind for host, kind in checked["hosts"].items() if kind in kinds}
+        if terms[0] in {"members", "retiring"}:
+            return [as_pattern(hosts if terms == ["members"] else checked["retiring"])]
         if terms == ["sample"]:
             return [as_pattern(sampled(hosts, checked["sample"]))]
         reached = set(registered(variables, "localhost", facts["reached"]))
@@ -51,7 +55,8 @@ class LookupModule(LookupBase):
         taken = {host: kind for host, kind in hosts.items() if host in reached and host not in held}
         if terms == ["hosts"]:
             return [as_pattern(taken)]
-        return [0] if variables["ansible_check_mode"] else batch_sizes(taken, checked["batches"])
+        sizes = ["1", checked["drain_at_once"]] if terms == ["drains"] else checked["batches"]
+        return [0] if variables["ansible_check_mode"] else batch_sizes(taken, sizes)
 
 
 def _missed(lost: set[str], held: list[str]) -> list[str]:

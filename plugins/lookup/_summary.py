@@ -8,7 +8,7 @@ name: _summary
 short_description: Private. Say what a role did
 description: Private to this collection. It may change in any release.
 options:
-  _terms: {description: The name under which the role registered its result., type: list}
+  _terms: {description: The names under which the role registered its results., type: list}
 author: The poolnet.htcondor maintainers (!UNKNOWN)
 """
 
@@ -19,8 +19,16 @@ from ansible.plugins.lookup import LookupBase
 from ..plugin_utils._internals import registered
 from ..plugin_utils._summary import sum_up
 
+_KEYS = ("changes", "notes")
+
 
 class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Any = None, **_options: object) -> list[str]:  # noqa: ANN401
         batch = variables["ansible_play_batch"]
-        return sum_up({host: registered(variables, host, terms[0]) for host in batch})
+        results = {host: [registered(variables, host, name) for name in terms] for host in batch}
+        return sum_up(
+            {
+                host: {key: [line for each in its for line in each.get(key, ())] for key in _KEYS}
+                for host, its in results.items()
+            }
+        )

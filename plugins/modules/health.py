@@ -103,6 +103,11 @@ findings:
     fix:
       description: What to do.
       type: str
+    cure:
+      description:
+        - Values for the collection's variables with which C(site.yml) cures it. Empty if there are
+          none, or if they take a choice that only you can make.
+      type: dict
     echoes:
       description:
         - The C(id) and C(summary) of each other finding that this one explains. They are not

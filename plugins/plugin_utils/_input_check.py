@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping
 
 from ansible.utils.display import Display
 
+from ..module_utils._node.errors import NodeError
+from ..module_utils._pool_collector.timers import require_to_outlast
 from ..module_utils._text import counted, name_a_few
 from ._action import PoolAction
 from ._flows import admission
@@ -35,6 +37,7 @@ class CheckAction(PoolAction):
                 _check_spelling(variables)
                 for name in SPECS:
                     getattr(variables, name)
+                _check_timers(variables)
                 if kinds and self._task.args["needs"] != "variables":
                     self._check_member(variables, names, kinds)
                     members.add(variables.host)
@@ -60,6 +63,16 @@ def _check_same_groups(host: str, own: Mapping[str, str], others: Mapping[str, s
         if name != others[kind]:
             problem = f"it is {name} here and {others[kind]} on other hosts. Set it for all hosts."
             raise InputError(f"poolnet_{kind}_group: {problem}", host)
+
+
+def _check_timers(variables: Variables) -> None:
+    names = "pool_collector_ad_lifetime", "pool_collector_update_interval"
+    lifetime, interval = (getattr(variables, name) for name in names)
+    try:
+        if lifetime and interval:
+            require_to_outlast(lifetime, names[0], interval, names[1])
+    except NodeError as error:
+        raise InputError(str(error), variables.host) from None
 
 
 def _check_spelling(variables: Variables, suffix: str = "") -> None:

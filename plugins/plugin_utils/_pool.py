@@ -8,7 +8,7 @@ a worker's run reads no other worker.
 from __future__ import annotations
 
 import difflib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import cast
 
 from ._addresses import Addresses, is_name, read_addresses, resolve
@@ -63,6 +63,27 @@ class Pool:
                     variables.host,
                 )
         return [network for networks in resolved.values() for network in networks]
+
+    def plain_workers(self) -> list[str]:
+        """Those that are nothing else."""
+        return [host for host, kind in all_hosts(self.members).items() if kind == "worker"]
+
+    def has_a_brokered_worker(self) -> bool:
+        return self._cache.once(f"some brokered {self._key}", lambda: any(self._are_brokered()))
+
+    def has_only_brokered_workers(self) -> bool:
+        def is_so() -> bool:
+            are_plain = 0 < len(self.members["worker"]) == len(self.plain_workers())
+            return are_plain and all(self._are_brokered())
+
+        return self._cache.once(f"all brokered {self._key}", is_so)
+
+    def workers_ports(self) -> list[int]:
+        ports = (self._variables_of(host).poolnet_port for host in self.members["worker"])
+        return self._cache.once(f"ports {self._key}", lambda: sorted(set(filter(None, ports))))
+
+    def _are_brokered(self) -> Iterator[bool]:
+        return (self._variables_of(host).pool_collector_ccb for host in self.plain_workers())
 
     def _count(self, host: str, groups: Groups) -> int:
         others = {

@@ -18,6 +18,8 @@ class Checked(TypedDict):
     hosts: Hosts
     batches: list[str]
     sample: str
+    drain_at_once: str
+    retiring: list[str]
 
 
 def batch_sizes(hosts: Hosts, wanted: list[str]) -> list[int]:

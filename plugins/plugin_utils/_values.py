@@ -11,6 +11,7 @@ from pathlib import Path
 from ansible.module_utils.parsing.convert_bool import boolean
 
 from ..module_utils._pool_health.logs.stamps import parse_duration
+from ..module_utils._pool_sysctl.added_settings import require_settable
 from ..module_utils._pool_sysctl.model import PORT_RANGE, RESERVED_PORTS
 from ..module_utils._pool_sysctl.plan import CONDOR_DEFAULTS
 from ..module_utils._ports import Ports, condense, expand, split_host_port
@@ -140,6 +141,17 @@ def submit_commands(value: object) -> dict[str, str]:
         if not setting.isprintable() or setting.endswith("\\"):
             raise ValueError(f"the value of {name} must be one line")
     return commands
+
+
+def condor_settings(value: object) -> dict[str, str]:
+    if not isinstance(value, Mapping):
+        raise ValueError("it must be a mapping, such as {MAX_ACCEPTS_PER_CYCLE: 20}")
+    settings = {
+        text(k).upper(): str(v) if isinstance(v, bool) else text(v) for k, v in value.items()
+    }
+    for name, setting in settings.items():
+        require_settable(name, setting)
+    return settings
 
 
 def overrides(value: object) -> dict[str, str]:

@@ -9,6 +9,7 @@ from typing import Generic, Literal, TypeVar, cast
 import yaml
 from ansible.errors import AnsibleError
 
+from ..module_utils._pool_collector.interface import MAX_CHILDREN
 from . import _values as values
 from ._internals import decrypted
 
@@ -47,13 +48,24 @@ class Variables:
     poolnet_batches = _Variable(values.batches)
     poolnet_central_manager_group = _Variable(values.text)
     poolnet_condor_config = _Variable["str | None"](values.path)
+    poolnet_condor_settings = _Variable(values.condor_settings)
+    poolnet_drain_at_once = _Variable(values.host_count)
+    poolnet_drain_timeout = _Variable(values.number(0, 30 * 86400))
+    poolnet_fail_fast = _Variable(values.switch)
     poolnet_nat_idle_timeout = _Variable["int | None"](values.number(2, 65534))
     poolnet_pool_size = _Variable["int | None"](values.number(1, 1_000_000))
     poolnet_port = _Variable["int | None"](values.number(1, 65535))
+    poolnet_retire_evict = _Variable(values.switch)
+    poolnet_retire_hosts = _Variable(values.items)
     poolnet_running_jobs = _Variable["int | None"](values.number(1, 1_000_000))
     poolnet_submit_group = _Variable(values.text)
     poolnet_trusted_networks = _Variable(values.hosts)
     poolnet_worker_group = _Variable(values.text)
+    pool_collector_ad_lifetime = _Variable["int | None"](values.number(20, 86400))
+    pool_collector_ccb = _Variable(values.switch)
+    pool_collector_children = _Variable(values.number(0, MAX_CHILDREN))
+    pool_collector_query_workers = _Variable["int | None"](values.number(1, 1000))
+    pool_collector_update_interval = _Variable["int | None"](values.number(10, 43200))
     pool_firewall_action = _Variable[Literal["drop", "reject"]]()
     pool_firewall_allow_cut_off = _Variable(values.switch)
     pool_firewall_backend = _Variable[str]()
@@ -76,6 +88,7 @@ class Variables:
     pool_smoke_job_timeout = _Variable(values.number(10, 3600))
     pool_smoke_job_user = _Variable["str | None"](values.account)
     pool_smoke_timeout = _Variable(values.number(1, 300))
+    pool_sysctl_free_outbound_ports = _Variable(values.switch)
     pool_sysctl_overrides = _Variable(values.overrides)
     pool_sysctl_reserved_ports = _Variable(values.port_ranges)
     shared_port_allow_unguarded_swap = _Variable(values.switch)

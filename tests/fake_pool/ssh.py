@@ -18,7 +18,13 @@ FAULTS = json.loads((FOLDER / "faults.json").read_text())
 RESULTS = {
     "_pool_sysctl": {"settings": {}, "not_set": {}, "max_jobs": None, "pending_restart": []},
     "_pool_firewall": {"backend": "nftables", "outcome": "done", "rollback": ""},
-    "_shared_port": {"implementation": "python", "pending_restart": []},
+    "_pool_collector": {"present": [], "is_set_up": False, "has_broker": False, "is_moving": False},
+    "_drain": {"is_draining": False, "jobs": 0, "answering": [], "busy": []},
+    "_shared_port": {
+        "implementation": "python",
+        "pending_restart": [],
+        "has_collector_file": False,
+    },
 }
 
 
@@ -59,6 +65,11 @@ def answer(address, module, arguments):
         found = sound_diagnosis(address, address, listed)
         if has("doubts", address):
             found["health"]["unchecked"] = ["A doubt."]
+        if has("freezes", address):
+            finding = {"id": "peer_unreachable", "severity": "critical", "summary": "It waits."}
+            finding |= {"evidence": {}, "fix": "", "echoes": []}
+            found["health"]["findings"] = [finding | {"cure": {"poolnet_fail_fast": True}}]
+            found["facts"]["bearings"] = [{"stops": [], "how": "", "daemon": "", "hosts": []}]
         return found
     if module == "_smoke_job":
         broken = {

@@ -38,7 +38,7 @@ def test_each_task_passes_the_variables_that_its_action_reads_and_no_others(role
         if "admission(given" in source:
             flows = (PROJECT / "plugins/plugin_utils/_flows.py").read_text()
             read |= SPECS.keys() & re.findall(r"\w+", flows)
-        if "self.pool" in source:
+        if "self.pool" in source or "own_kinds" in source:
             read |= {name for name in SPECS if name.endswith("_group")}
         if "(PathAction)" in source:
             read.add("pool_smoke_timeout")

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from .._cedar.sinful import Sinful, find_sinful
 from .._node.commands import run
+from .config import Config
 
 _TIMEOUT = 30
 
@@ -20,6 +22,14 @@ def query(kind: str, constraint: str = "true", pool: str = "") -> list[Advertise
     """Ask for one kind of ad, such as `master` or `any`. Raises NodeError."""
     rows = status_rows(kind, constraint, ("Machine", "MyAddress"), ("-pool", pool) if pool else ())
     return [Advertised(name, found) for name, address in rows if (found := find_sinful(address))]
+
+
+def own_slots(config: Config, constraint: str, pool: str = "") -> list[str]:
+    """The names of this host's slots that are such."""
+    mine = f"Machine == {json.dumps(config.text('FULL_HOSTNAME'))} && ({constraint})"
+    return [
+        row[0] for row in status_rows("startd", mine, ["Name"], ("-pool", pool) if pool else ())
+    ]
 
 
 def status_rows(

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from .._node.changes import HEADER, RUN_FOLDER, read_bytes, store
 from .._node.commands import attempt
@@ -15,6 +17,33 @@ from .config import Config, ConfigError
 # interrupted in between is finished by the next.
 RECONFIGURE_DUE = RUN_FOLDER / "reconfigure-due"
 _PACKAGED_FOLDER = "/etc/condor/config.d"
+
+
+class Value(NamedTuple):
+    value: str
+    reason: str
+
+
+def assignments(text: str) -> dict[str, str]:
+    return dict(re.findall(r"^([\w.-]+) = (.*)$", text, re.MULTILINE))
+
+
+def is_in_force(value: str, effective: str) -> bool:
+    """A value with a macro in it is in force if its other words are."""
+    if "$(" not in value:
+        return effective.lower() == value.lower()
+    return all(word in effective.lower() for word in re.split(r"\$\(.*?\)|[ ,]", value.lower()))
+
+
+def views(settings: Mapping[str, str], subsystem: str) -> Iterator[tuple[str, str, Config]]:
+    """Each name and value, with the settings of the daemon that reads it."""
+    by_reader: dict[str, dict[str, str]] = {}
+    for full_name, value in settings.items():
+        prefix, _dot, name = full_name.rpartition(".")
+        by_reader.setdefault(prefix or subsystem, {})[name] = value
+    for reader, own in by_reader.items():
+        config = Config(own, reader)
+        yield from ((name, value, config) for name, value in own.items())
 
 
 def render(settings: Mapping[str, str], reasons: Mapping[str, str] | None = None) -> str | None:
@@ -43,7 +72,6 @@ class DropIn:
         """Stop, before anything is written, if a file that HTCondor reads later has its own say."""
         if not self._installed or not settings:
             return
-        now = Config(settings, subsystem)
         listed = attempt("condor_config_val", "-config").stdout.splitlines()
         files = [Path(line.strip()) for line in listed if line.startswith("\t")]
         # The main file comes first, then the folders up to ours, then all that is read later.
@@ -53,7 +81,9 @@ class DropIn:
             if file.parent not in self._folders
             or (file.parent == self.path.parent and file > self.path)
         ]
-        for name, value in settings.items():
+        # Only reading it back can tell what becomes of a macro, or of a name with a prefix.
+        plain = {k: v for k, v in settings.items() if "$(" not in v and "." not in k}
+        for name, value, now in views(plain, subsystem):
             if any(now.source(name).startswith(f"{file},") for file in later):
                 self._compare(name, value, now)
 
@@ -67,15 +97,16 @@ class DropIn:
         store(self.path, text)
         try:
             if self._installed:
-                effective = Config(expected, subsystem)
-                for name, value in expected.items():
+                if not expected:
+                    Config((), subsystem)  # It raises if the rest cannot do without the file.
+                for name, value, effective in views(expected, subsystem):
                     self._compare(name, value, effective)
         except (NodeError, ConfigError):
             store(self.path, before)
             raise
 
     def _compare(self, name: str, value: str, effective: Config) -> None:
-        if effective.text(name).lower() != value.lower():
+        if not is_in_force(value, effective.text(name)):
             raise NodeError(
                 f"{name} must be {value}, but {effective.source(name)} sets it to"
                 f" {effective.text(name) or 'nothing'}, overriding {self.path}. Remove it there."

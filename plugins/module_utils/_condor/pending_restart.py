@@ -28,9 +28,11 @@ def pending_restart(master: Process) -> list[str]:
         return []
     if would_change_sharing(master, config):
         return [f"USE_SHARED_PORT is to be {config.text('USE_SHARED_PORT')}"]
-    pending = _pending_backlog(config)
+    serving = find_shared_port(master)
+    # Our daemon holds the clients for which a daemon's own queue has no room.
+    pending = [] if serving and serving.name != STOCK_PROCESS_NAME else _pending_backlog(config)
     in_use, port = port_in_use(config), configured_port(config)
-    if in_use and port and in_use != port and find_shared_port(master):
+    if in_use and port and in_use != port and serving:
         pending.append(f"the port is {in_use} and is to be {port}")
     for child in children_of(master):
         if setting := _DESCRIPTOR_SETTINGS.get(child.name):

@@ -57,6 +57,16 @@ def has_clients_in_hand(port: int, inodes: Collection[int]) -> bool:
     )
 
 
+def outside_callers(port: int, inodes: Collection[int]) -> list[str]:
+    """The other hosts whose connections to the port are among these sockets."""
+    ends = (
+        (_address(local).host, _address(remote))
+        for local, remote, state, rest in _tcp_rows(listeners_only=False)
+        if state == ESTABLISHED and _port(local) == port and _inode(rest) in inodes
+    )
+    return sorted({peer.host for own, peer in ends if peer.host != own and not peer.is_loopback})
+
+
 def _tcp_rows(*, listeners_only: bool) -> Iterator[tuple[str, str, int, str]]:
     for table in filter(Path.exists, map(Path, ("/proc/net/tcp", "/proc/net/tcp6"))):
         with table.open(encoding="ascii") as rows:

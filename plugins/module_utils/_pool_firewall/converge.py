@@ -8,6 +8,8 @@ from .._node.changes import Changes
 from .._node.commands import run
 from .._node.errors import NodeError
 from .._node.systemd import has_systemd
+from .._text import name_a_few
+from . import fail_fast
 from .backend import Backend
 from .cut_off_guard import advertised_peers, connected_peers, require_nobody_cut_off
 from .detect import BACKENDS, choose_backend
@@ -25,7 +27,16 @@ def converge(request: Request, changes: Changes) -> Result:
     if not changes.check_mode:
         for name in armed():  # by a run that was interrupted
             roll_back_now(name)
-    return _Firewall(request, changes).apply()
+    is_wanted = request["state"] == "present" and request["fail_fast"]
+    ports = (
+        {DEFAULT_PORT, *_pool_ports(request["port"]), *request["peer_ports"]} if is_wanted else ()
+    )
+    if ports:
+        fail_fast.require_support(ports)
+    result = _Firewall(request, changes).apply()
+    if request["state"] != "narrowed":
+        fail_fast.bring_to(ports, changes)
+    return result
 
 
 class _Firewall:
@@ -43,12 +54,16 @@ class _Firewall:
             self._backend = choose_backend(request["backend"], self._kept_by)
         else:
             self._backend = BACKENDS[self._kept_by or "nftables"]
+        if request["state"] == "narrowed" and self._kept:
+            self._rules = self._kept.without(request["leaving"])
 
     def apply(self) -> Result:
         rules, backend, changes = self._rules, self._backend, self._changes
         result = Result(backend=backend.name, outcome="done", rollback="")
         if rules is None and self._kept is None:
             return result
+        if rules and (left := rules.covering(self._request["leaving"])):
+            changes.notes.append(f"Still admitted, as part of a network: {name_a_few(left, 10)}.")
         if rules and rules.chain and backend.name != "nftables":
             raise NodeError(
                 f"pool_firewall_chain is for nftables, and this host has {backend.name}."

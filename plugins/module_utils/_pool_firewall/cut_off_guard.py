@@ -53,5 +53,6 @@ def require_nobody_cut_off(peers: dict[Caller, str], rules: Rules, before: Rules
         raise NodeError(
             f"The new rules would shut out {name_a_few(cut_off, 10)}, so none"
             " was changed. To admit an address, add it to its host's poolnet_addresses or to"
-            " poolnet_trusted_networks. To shut it out, set pool_firewall_allow_cut_off=true."
+            " poolnet_trusted_networks. To take a worker out, keep it in the inventory and run"
+            " retire.yml. To shut out whoever is not named, set pool_firewall_allow_cut_off=true."
         )

@@ -14,14 +14,15 @@ class Flow(TypedDict):
 
 
 class Request(TypedDict):
-    state: Literal["present", "absent"]
+    state: Literal["present", "absent", "narrowed"]
+    leaving: list[str]  # the networks that "narrowed" takes out of the rules that the node has
     condor_config: str | None
     # After the outcome "unconfirmed", send the same request over a new connection, with "confirm".
     step: Literal["apply", "confirm"]
     rollback: str  # to confirm: the result's rollback
     rollback_seconds: int
     allow_cut_off: bool
-    # Removal reads none of the rest.
+    # Only "present" reads the rest.
     kinds: list[str]
     flows: list[Flow]
     sets: dict[str, list[str]]
@@ -29,6 +30,8 @@ class Request(TypedDict):
     backend: str
     action: str
     chain: str
+    fail_fast: bool
+    peer_ports: list[int]
 
 
 class Result(TypedDict):

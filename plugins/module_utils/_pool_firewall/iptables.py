@@ -10,7 +10,7 @@ from .._node.changes import Changes
 from .._node.commands import attempt, is_installed
 from .._ports import Ports
 from .backend import Backend, with_input
-from .boot_unit import load_at_boot
+from .boot_unit import FIREWALL_UNIT
 from .read_iptables import TOOLS, families, read_iptables
 from .rules import Rules
 from .ruleset import Ruleset
@@ -92,7 +92,7 @@ class Iptables(Backend):
         return "\n".join(row for rows in listings for row in rows.splitlines() if self.chain in row)
 
     def persist(self, rules: Rules | None, changes: Changes) -> None:
-        load_at_boot(rules and self.script(rules, None), changes)
+        FIREWALL_UNIT.load_at_boot(rules and self.script(rules, None), changes)
 
     def ruleset(self, rules: Rules) -> Ruleset:  # noqa: ARG002
         return read_iptables(self.chain)

@@ -7,7 +7,7 @@ from .._node.commands import attempt, is_installed
 from .._node.systemd import is_running
 from .._ports import Ports
 from .backend import Backend, with_input
-from .boot_unit import load_at_boot
+from .boot_unit import FIREWALL_UNIT
 from .read_nftables import COMMENT, read_nftables
 from .rules import FAMILIES, Rules
 from .ruleset import Ruleset
@@ -52,7 +52,7 @@ class Nftables(Backend):
         return listing
 
     def persist(self, rules: Rules | None, changes: Changes) -> None:
-        load_at_boot(rules and self.script(rules, None), changes)
+        FIREWALL_UNIT.load_at_boot(rules and self.script(rules, None), changes)
 
     def ruleset(self, rules: Rules) -> Ruleset:
         # Our own table only ever closes a port.

@@ -39,6 +39,19 @@ class Rules(NamedTuple):
     def guarded(self) -> list[tuple[str, Ports]]:
         return list(dict.fromkeys(rule[:2] for rule in self.rules))
 
+    def without(self, networks: Iterable[str]) -> Rules:
+        gone = {as_text(ipaddress.ip_network(each)) for each in networks}
+        sets = {name: [m for m in members if m not in gone] for name, members in self.sets.items()}
+        return self._replace(sets=sets)
+
+    def covering(self, networks: Iterable[str]) -> list[str]:
+        """Those of them that some rule admits."""
+        if not networks:
+            return []
+        admits, ports = self.gate(), [r.ports.low for r in self.rules if r.protocol == "tcp"]
+        hosts = (each.partition("/")[0] for each in networks)
+        return [host for host in hosts if any(admits(host, port) for port in ports)]
+
     def gate(self) -> Callable[[str, int], bool]:
         """A function that says whether an address may open a TCP connection to a port."""
         sets = {name: set(map(ipaddress.ip_network, each)) for name, each in self.sets.items()}

@@ -106,6 +106,7 @@ class Evidence:
     bypassing: dict[str, list[int]] = field(default_factory=dict)
     ports: PortBudget | None = None
     listed: dict[str, str] | None = None  # the collector's machine at each address, if asked
+    refused: list[str] = field(default_factory=list)  # by the fail-fast rules
     drift: list[str] = field(default_factory=list)
     pending_restart: list[str] = field(default_factory=list)
     deployed: Deployed | None = None

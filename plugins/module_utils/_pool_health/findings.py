@@ -44,6 +44,7 @@ class Finding(NamedTuple):
     doubt: str = ""  # what could not be told about it, for the list of what is unchecked
     trail: Trail | None = None
     is_symptom: bool = False  # any other critical finding on its host explains it
+    cure: Mapping[str, object] = {}  # values for the collection's variables
 
     def as_result(self) -> FindingResult:
         return {
@@ -52,8 +53,14 @@ class Finding(NamedTuple):
             "summary": self.summary,
             "evidence": dict(self.evidence),
             "fix": self.fix,
+            "cure": dict(self.cure),
             "echoes": [{"id": each.id, "summary": each.summary} for each in self.echoes],
         }
+
+
+def doubled(name: str, value: int) -> dict[str, object]:
+    """The cure for a kernel key or a setting that is too low."""
+    return {"pool_sysctl_overrides": {name: 2 * value}}
 
 
 def slowness_of(*daemons: str) -> Echoes:

@@ -25,6 +25,7 @@ from .._daemon.status import Status, StatusError, read_status
 from .._node.errors import NodeError
 from .._node.processes import Process, wait_until
 from .._node.sockets import unix_listeners
+from .._pool_firewall.fail_fast import refused_peers
 from .._pool_sysctl.kernel import Kernel
 from .._pool_sysctl.model import CONNTRACK_MAX
 from .._probe.local import CORE_DAEMONS, local_targets, running_targets
@@ -102,6 +103,7 @@ class Host:
             evidence.drift += kernel_drift(Kernel())
         with evidence.checking("Drift of the firewall"):
             evidence.drift += firewall_drift()
+            evidence.refused = refused_peers()
         if config is None:
             return
         self._read_logs(config, cutoff)

@@ -28,6 +28,7 @@ class FindingResult(TypedDict):
     summary: str
     evidence: dict[str, object]  # for people to read: no code may rely on its keys
     fix: str
+    cure: dict[str, object]
     echoes: list[Echo]  # the other findings that this one explains
 
 

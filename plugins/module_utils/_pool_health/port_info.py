@@ -16,12 +16,14 @@ from .instance import choose_instance
 from .interface import DaemonSockets, PortInfoRequest, PortInfoResult
 
 _MAX_PORTS = 20
+_DIRECT = "only inbound connections share a port."
+_BROKERED = "one whose worker has a broker is called back, and holds none."
 _EXPLANATION = (
     "The shared port is for connections that come in: they all arrive at one port, and are passed"
     " to the daemon that they name. A connection that goes out still needs a local port of its own."
     " Each running job has a shadow on the submit node, which calls the job's worker and stays"
     " connected. So one outbound connection for each running job is what a working shared port"
-    " looks like."
+    " looks like. A worker with a CCB broker calls back instead, and its jobs hold no port."
 )
 
 
@@ -88,7 +90,8 @@ def _message(result: PortInfoResult) -> str:
     if result["running_jobs"]:
         parts.append(
             f"The shadows of {counted(result['running_jobs'], 'running job')} hold"
-            f" {result['ports_per_job']:g} outbound each: only inbound connections share a port."
+            f" {result['ports_per_job']:g} outbound each: "
+            + (_BROKERED if (result["ports_per_job"] or 0) < 1 else _DIRECT)
         )
     if result["headroom"]:
         parts.append(f"There is room for {counted(result['headroom']['more_jobs'], 'more job')}.")

@@ -8,7 +8,6 @@ from .._node.errors import NodeError
 from .._ports import Ports
 from .model import (
     COLLECTOR_DESCRIPTORS_PER_NODE,
-    PORTS_PER_JOB,
     RESERVED_PORTS,
     SAFETY_LEVEL,
     SCHEDD_DESCRIPTORS_PER_JOB,
@@ -39,13 +38,14 @@ def job_limit(workload: Workload, resources: Resources) -> Limit:
     """The first limit that running jobs meet."""
     other_ports = outbound_ports(workload._replace(running_jobs=0))
     usable = usable_ports(resources.port_range, resources.reserved)
-    descriptors = resources.schedd_descriptors
+    descriptors, per_job = resources.schedd_descriptors, workload.ports_per_job
     limits = [
         Limit(
-            (usable - SPARE - other_ports) // PORTS_PER_JOB,
+            int((usable - SPARE - other_ports) // per_job),
             f"the ephemeral port range {resources.port_range}: {usable} usable ports, less"
-            f" {SPARE + other_ports} for other uses, at {PORTS_PER_JOB} for each job",
-            "widen the range if it is narrower than 1024-65535, add a submit node",
+            f" {SPARE + other_ports} for other uses, at {per_job} for each job",
+            "widen the range if it is narrower than 1024-65535, set pool_collector_ccb for every"
+            " worker, add a submit node",
         ),
         Limit(
             (int(descriptors * SAFETY_LEVEL) - SPARE) // SCHEDD_DESCRIPTORS_PER_JOB,
@@ -58,10 +58,10 @@ def job_limit(workload: Workload, resources: Resources) -> Limit:
         described, ports = resources.condor_range
         limits.append(
             Limit(
-                (ports.size - other_ports) // PORTS_PER_JOB,
+                int((ports.size - other_ports) // per_job),
                 f"{described}, which binds outbound connections too: {ports.size} ports, less"
-                f" {other_ports} for other uses, at {PORTS_PER_JOB} for each job",
-                "remove that range (a firewall needs only IN_LOWPORT and IN_HIGHPORT)",
+                f" {other_ports} for other uses, at {per_job} for each job",
+                "set pool_sysctl_free_outbound_ports, which keeps that range for what comes in",
             )
         )
     return min(limits)
@@ -80,8 +80,8 @@ def require_fit(workload: Workload, resources: Resources) -> None:
         described, ports = resources.condor_range
         raise NodeError(
             f"This node needs {outbound_ports(workload)} outbound ports (5, and 5 for each of"
-            f" {workload.slots} slots), and {described} allows {ports.size}. Remove that range:"
-            " a firewall needs only IN_LOWPORT and IN_HIGHPORT."
+            f" {workload.slots} slots), and {described} allows {ports.size}. Set"
+            " pool_sysctl_free_outbound_ports, which keeps that range for what comes in."
         )
     descriptors = resources.collector_descriptors
     nodes = (int(descriptors * SAFETY_LEVEL) - SPARE) // COLLECTOR_DESCRIPTORS_PER_NODE

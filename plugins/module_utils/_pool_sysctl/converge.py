@@ -5,11 +5,11 @@ from __future__ import annotations
 import resource
 from pathlib import Path
 
-from .._condor.dropin import DropIn, render
+from .._condor.dropin import DropIn, Value, render
 from .._condor.layout import DEFAULT_PORT, configured_port, master_config
 from .._condor.master import find_master
 from .._condor.pending_restart import pending_restart
-from .._condor.port_range import RANGE_SETTINGS, outbound_range
+from .._condor.port_range import RANGE_SETTINGS
 from .._node.changes import HEADER, Changes, read_text
 from .._node.errors import NodeError
 from .._node.systemd import has_systemd
@@ -17,10 +17,11 @@ from .._ports import condense, expand
 from .._reconfigure import reconfigure_if_due
 from . import state
 from .capacity import Resources, job_limit, require_fit
+from .cures import Cures
 from .interface import Request, Result, Setting
 from .kernel import Kernel
 from .model import CONNTRACK_MAX, PORT_RANGE, RESERVED_PORTS, WIDEST_RANGE, Workload
-from .plan import CONDOR_DEFAULTS, Value, parse_range, plan_condor, plan_kernel, reserved_at_boot
+from .plan import CONDOR_DEFAULTS, parse_range, plan_condor, plan_kernel, reserved_at_boot
 from .tuning_script import (
     ENABLE_SETTING,
     PACKAGED_SCRIPT,
@@ -42,19 +43,23 @@ _CAP_SYS_RESOURCE = 24
 
 
 def converge(request: Request, changes: Changes) -> Result:
-    tuning = _Tuning(changes)
+    tuning = _Tuning(request, changes)
     return tuning.remove() if request["state"] == "absent" else tuning.tune(request)
 
 
 class _Tuning:
-    def __init__(self, changes: Changes) -> None:
+    def __init__(self, request: Request, changes: Changes) -> None:
         self._changes, self._kernel = changes, Kernel()
         self._config = master_config(*_SETTINGS)
         self._dropin = DropIn("tuning", self._config)
+        self._cures = Cures(
+            self._config, request["condor_settings"], frees_outbound=request["free_outbound"]
+        )
         self._state = state.load()
         self._unset: dict[str, str] = {}
 
     def tune(self, request: Request) -> Result:
+        self._cures.require_no_harm()
         workload, overrides = self._workload(request), request["overrides"]
         ceiling = self._descriptor_ceiling()
         for_condor = {name: value for name, value in overrides.items() if "." not in name}
@@ -95,12 +100,13 @@ class _Tuning:
         kinds, config = frozenset(request["kinds"]), self._config
         jobs = slots = 0
         if "submit" in kinds:
-            jobs = request["running_jobs"] or (
-                config.integer("MAX_JOBS_RUNNING", _DEFAULT_JOBS) if config else _DEFAULT_JOBS
-            )
+            limit = config.integer("MAX_JOBS_RUNNING", _DEFAULT_JOBS) if config else _DEFAULT_JOBS
+            limit = int(request["condor_settings"].get("MAX_JOBS_RUNNING", limit))
+            jobs = request["running_jobs"] or limit
         if "worker" in kinds and config:
             slots = config.integer("NUM_CPUS", 1)
-        return Workload(kinds, jobs, request["pool_size"], slots, request["nat_idle_timeout"])
+        size, timeout = request["pool_size"], request["nat_idle_timeout"]
+        return Workload(kinds, jobs, size, slots, timeout, request["is_brokered"])
 
     def _descriptor_ceiling(self) -> int:
         """The highest descriptor limit that a daemon started as root can give itself here."""
@@ -150,7 +156,7 @@ class _Tuning:
         return Resources(
             parse_range(ports) if ports else WIDEST_RANGE,
             reserved,
-            outbound_range(self._config) if self._config else None,
+            self._cures.outbound_range(),
             min(ceiling, self._resulting("SCHEDD_MAX_FILE_DESCRIPTORS", settings)),
             min(ceiling, self._resulting("COLLECTOR_MAX_FILE_DESCRIPTORS", settings)),
         )
@@ -194,6 +200,7 @@ class _Tuning:
             for key, value in live.items()
             if self._kernel.read(key) != value and self._kernel.can_write(key)
         }
+        self._cures.apply(changes)
         before = {key: self._kernel.read(key) or "" for key in keys} | self._state.before
         if not changes.check_mode:  # first, so that a run interrupted at any point can be undone
             reserved = self._state.reserved | after.reserved

@@ -6,8 +6,6 @@ from typing import Literal, TypedDict
 
 
 class Request(TypedDict):
-    """Removal reads only the first two."""
-
     state: Literal["present", "absent"]
     condor_config: str | None
     kinds: list[str]
@@ -16,6 +14,9 @@ class Request(TypedDict):
     pool_size: int
     nat_idle_timeout: int  # 0 when there is no NAT
     reserved_ports: list[str]
+    condor_settings: dict[str, str]
+    free_outbound: bool
+    is_brokered: bool
     overrides: dict[str, str]
 
 

@@ -9,6 +9,9 @@ from .._ports import Ports
 
 # One outbound connection for each running job, and as much again for transfers and TIME-WAIT.
 PORTS_PER_JOB = 2
+# A brokered job holds none. Its calls to the broker linger for a minute, in TIME-WAIT.
+PORTS_PER_BROKERED_JOB = 0.25
+BROKERED_SETTING = "POOLNET_WORKERS_HAVE_BROKERS"
 SCHEDD_DESCRIPTORS_PER_JOB = 1
 SYSTEM_FILES_PER_JOB = 20
 # A node's master and startd each keep a connection, and it may register with CCB; then doubled.
@@ -31,6 +34,11 @@ class Workload(NamedTuple):
     pool_size: int
     slots: int  # 0 unless this is a worker
     nat_idle_timeout: int  # 0 when there is no NAT
+    is_brokered: bool = False  # every worker calls this submit node back
+
+    @property
+    def ports_per_job(self) -> float:
+        return PORTS_PER_BROKERED_JOB if self.is_brokered else PORTS_PER_JOB
 
     @property
     def served_nodes(self) -> int:
@@ -45,7 +53,7 @@ class Need(NamedTuple):
 
 def outbound_ports(workload: Workload) -> int:
     """The outbound ports that HTCondor itself needs. The worker's share is the manual's."""
-    return 5 + PORTS_PER_JOB * workload.running_jobs + 5 * workload.slots
+    return 5 + math.ceil(workload.ports_per_job * workload.running_jobs) + 5 * workload.slots
 
 
 def port_range(workload: Workload, reserved: set[int]) -> tuple[Ports, str]:
@@ -72,7 +80,8 @@ def backlog(workload: Workload) -> Need:
 
 def kernel_needs(workload: Workload) -> dict[str, Need]:
     needs = dict.fromkeys(("net.core.somaxconn", "net.ipv4.tcp_max_syn_backlog"), backlog(workload))
-    connections = outbound_ports(workload) + COLLECTOR_DESCRIPTORS_PER_NODE * workload.served_nodes
+    connections = outbound_ports(workload._replace(is_brokered=False))
+    connections += COLLECTOR_DESCRIPTORS_PER_NODE * workload.served_nodes
     needs[CONNTRACK_MAX] = Need(
         _power_of_two(4 * connections + 32768),
         f"four entries for each of {connections} connections, as closed ones linger",

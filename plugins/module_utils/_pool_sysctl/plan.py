@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from .._condor.config import Config
-from .._condor.dropin import DropIn
+from .._condor.dropin import DropIn, Value
 from .._ports import Ports, condense, expand
 from .kernel import Kernel
 from .model import (
+    BROKERED_SETTING,
     PORT_RANGE,
     RESERVED_PORTS,
     Need,
@@ -31,11 +32,6 @@ CONDOR_DEFAULTS = {
 }
 _OVERRIDDEN = "set in pool_sysctl_overrides"
 _Parsed = TypeVar("_Parsed")
-
-
-class Value(NamedTuple):
-    value: str
-    reason: str
 
 
 def parse_range(value: str) -> Ports:
@@ -61,6 +57,8 @@ def plan_condor(
             plan[name] = Value(str(need.value), need.reason)
         elif config and dropin.owns(config.source(name)):
             plan[name] = Value(str(present), need.reason)
+    if workload.is_brokered:
+        plan[BROKERED_SETTING] = Value("True", "tells health that every worker has a broker")
     return plan | {name: Value(value, _OVERRIDDEN) for name, value in overrides.items()}
 
 

@@ -25,6 +25,9 @@ from .._condor.layout import daemon_of
 ANSWERED, REFUSED, DROPPED, CLOSED, SILENT = "answered", "refused", "dropped", "closed", "silent"
 MTU = "mtu"
 UNCHECKED = "unchecked"  # says nothing of the daemon
+# The fail-fast rules let a socket of this priority pass, so a probe shows the path as it is.
+PROBE_PRIORITY = 4
+SCOUT_PORT = 618  # from which those rules call, to see whether a peer is there
 _MEANINGS = {
     ANSWERED: "The connection reached the {daemon}, and it replied.",
     REFUSED: "Nothing listens on the port, or a firewall rejects this host.",
@@ -98,6 +101,7 @@ class _Probe:
             )
             self._link.setblocking(False)
             selector.register(self._link, selectors.EVENT_WRITE, self)
+            self._link.setsockopt(socket.SOL_SOCKET, socket.SO_PRIORITY, PROBE_PRIORITY)
             if mark:
                 with contextlib.suppress(PermissionError):  # Then no rule of ours asks for it.
                     self._link.setsockopt(socket.SOL_SOCKET, socket.SO_MARK, mark)

@@ -7,16 +7,20 @@ import tempfile
 from .._condor.config import Config
 from .._node.commands import attempt
 from .._node.errors import NodeError
+from .interface import Request
 
 _NEEDS_STOCK = 3
 
 
-def reason_for_stock(
-    implementation: str, program: bytes, version: str, config: Config | None
-) -> str:
+def reason_for_stock(request: Request, program: bytes, config: Config | None) -> str:
     """Why stock must serve here, or nothing if ours can."""
+    implementation, version = request["implementation"], request["version"]
     if implementation == "stock":
         return "shared_port_implementation is stock"
+    if request["needs_broker"]:
+        return _unless_refused(
+            implementation, "pool_collector_ccb is set, and ours is no CCB client"
+        )
     with tempfile.NamedTemporaryFile(prefix="poolnet-") as file:
         file.write(program)
         file.flush()
@@ -27,6 +31,10 @@ def reason_for_stock(
         return ""
     if done.returncode != _NEEDS_STOCK:
         raise NodeError(f"The new daemon failed its own check, so nothing was changed: {complaint}")
+    return _unless_refused(implementation, complaint)
+
+
+def _unless_refused(implementation: str, complaint: str) -> str:
     if implementation == "python":
         raise NodeError(
             f"shared_port_implementation is python, but {complaint}. Set it to auto or stock here."

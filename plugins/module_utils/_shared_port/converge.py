@@ -10,6 +10,7 @@ from .._condor.dropin import DropIn, render
 from .._condor.layout import advertised_address, master_config, port_in_use
 from .._condor.master import OUR_PROGRAM_NAME, find_master, has_jobs
 from .._condor.pending_restart import pending_restart
+from .._condor.settings_file import COLLECTOR, DRAIN, SettingsFile
 from .._daemon.status import status_path
 from .._node.changes import Changes
 from .._reconfigure import reconfigure_if_due
@@ -29,6 +30,7 @@ def converge(request: Request, changes: Changes) -> Result:
     if not changes.check_mode:
         swap_settings.finish_interrupted(request["timeout"])
     deployment = _Deployment(request, changes)
+    deployment.end_drain()
     if request["state"] == "absent":
         deployment.bring_to({}, None)
     else:
@@ -49,6 +51,10 @@ class _Deployment:
         )
         self._wanted = STOCK
 
+    def end_drain(self) -> None:
+        """One that restart.yml or retire.yml left: a host in the inventory is in the pool."""
+        SettingsFile(DRAIN, self._config).bring_to({}, self._changes)
+
     def install(self) -> None:
         request, config = self._request, self._config
         program = zlib.decompress(base64.b64decode(request["program"]))
@@ -59,7 +65,7 @@ class _Deployment:
                 require_collector_at(port, config)
             if config and not (self._master and port == port_in_use(config)):
                 require_free(port, self._master)
-        reason = reason_for_stock(request["implementation"], program, request["version"], config)
+        reason = reason_for_stock(request, program, config)
         if reason and request["implementation"] == "auto":
             self._changes.notes.append(f"The stock daemon serves here, because {reason}.")
         if not reason:
@@ -115,13 +121,15 @@ class _Deployment:
         if pending:
             changes.notes.append(
                 f"A restart of HTCondor is pending: {'; '.join(pending)}. With"
-                " shared_port_restart=true it is done, once no job runs on this node."
+                " shared_port_restart=true it is done where no job runs; restart.yml waits for a"
+                " worker's jobs."
             )
         return Result(
             implementation="stock" if self._wanted == STOCK else "python",
             staged=master is None,
             moved=moved,
             pending_restart=pending,
+            has_collector_file=SettingsFile(COLLECTOR, self._config).path.exists(),
         )
 
     def _needs_swap(self, node: RunningNode, serving: str) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from .._node.commands import attempt, is_installed
-from .._probe.prober import DROPPED, Target, probe
+from .._probe.prober import DROPPED, SCOUT_PORT, Target, probe
 
 MARK = 0x706E  # on our own probes, which pass
 SECONDS = 90  # after which the kernel ends the hold, whatever has become of us
@@ -27,6 +27,7 @@ table inet {_NAME} {{
   set held {{ type inet_service; flags timeout; elements = {{ {port} timeout {SECONDS}s }}; }}
   chain input {{
     type filter hook input priority -300;
+    tcp sport {SCOUT_PORT} accept
     tcp dport @held tcp flags & (syn | ack) == syn meta mark != {MARK} drop
   }}
 }}
@@ -36,7 +37,8 @@ END
 
 def _iptables(port: int) -> str:
     end = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(time.time() + SECONDS))
-    match = f"-p tcp --dport {port} --syn -m mark ! --mark {MARK} -m time --datestop {end}"
+    match = f"-p tcp ! --sport {SCOUT_PORT} --dport {port} --syn -m mark ! --mark {MARK}"
+    match += f" -m time --datestop {end}"
     return "".join(
         f"""{tool}-restore -w --noflush << END
 *filter

@@ -11,6 +11,7 @@ class Request(TypedDict):
     program: str  # the daemon's file, compressed and in base 64
     version: str
     implementation: Literal["auto", "python", "stock"]
+    needs_broker: bool
     port: int | None
     max_waiting: int
     metrics_file: str | None
@@ -24,3 +25,4 @@ class Result(TypedDict):
     staged: bool
     moved: bool  # to another port, by a restart
     pending_restart: list[str]
+    has_collector_file: bool  # Without it, site.yml can spare the node a module.

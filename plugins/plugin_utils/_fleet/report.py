@@ -9,6 +9,7 @@ from typing import TypedDict
 from ...module_utils._pool_health.findings import (
     CRITICAL,
     HEALTHY,
+    INFO,
     RANK,
     UNKNOWN,
     WARNING,
@@ -38,6 +39,7 @@ class Cause(TypedDict):
     summary: str
     evidence: dict[str, object]
     fix: str
+    cure: dict[str, object]
     echoes: list[Echo]
 
 
@@ -46,10 +48,17 @@ class Elsewhere(TypedDict):
     id: str
 
 
+class Cure(TypedDict):
+    id: str
+    summary: str
+    cure: dict[str, object]
+
+
 class HostReport(TypedDict):
     kinds: list[str]
     findings: list[Cause]
     affected_by: list[Elsewhere]  # the causes under which its other findings are folded
+    cures: list[Cure]  # of those too: a schedd needs its cure though a dead worker is the cause
     unchecked: list[str]
     headroom: Headroom | None
     deployed: Deployed | None
@@ -126,6 +135,11 @@ def _host(
         kinds=[],
         findings=sorted(findings, key=lambda each: -RANK[each["severity"]]),
         affected_by=[Elsewhere(host=host, id=its_id) for host, its_id in roots],
+        cures=[
+            Cure(id=each.id, summary=each.finding["summary"], cure=each.finding["cure"])
+            for each in cases
+            if each.finding["cure"] and each.finding["severity"] != INFO
+        ],
         unchecked=unchecked,
         headroom=health["headroom"] if health else None,
         deployed=health["deployed"] if health else None,
@@ -147,6 +161,7 @@ def _cause(case: Case, folded: list[Case]) -> Cause:
         summary=finding["summary"],
         evidence=finding["evidence"],
         fix=finding["fix"],
+        cure=finding["cure"],
         echoes=[
             Echo(id=its_id, summary=next(iter(said.values())), hosts=list(said))
             for its_id, said in hosts.items()

@@ -12,6 +12,10 @@ poolnet_central_manager_group: central_manager # noqa: var-naming[no-role-prefix
 # among several HTCondors on a node.
 # poolnet_condor_config:
 
+# Have a submit node refuse its own calls to a peer that has stopped answering, until it answers
+# again, so that the schedd does not wait. It needs nft.
+poolnet_fail_fast: false # noqa: var-naming[no-role-prefix]
+
 # The pool port. Without it, whichever port HTCondor is set to use on the node.
 # poolnet_port:
 

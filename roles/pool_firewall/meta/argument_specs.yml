@@ -31,6 +31,11 @@ argument_specs:
         description: The absolute path of HTCondor's main configuration file, where it is
           not the usual one. It chooses among several HTCondors on a node.
         type: str
+      poolnet_fail_fast:
+        description: Have a submit node refuse its own calls to a peer that has stopped answering,
+          until it answers again, so that the schedd does not wait. It needs nft.
+        type: bool
+        default: false
       poolnet_port:
         description: The pool port. Without it, whichever port HTCondor is set to use on the
           node.

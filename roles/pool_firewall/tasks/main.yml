@@ -21,6 +21,7 @@
     pool_firewall_submit_networks: "{{ pool_firewall_submit_networks }}"
     pool_firewall_worker_networks: "{{ pool_firewall_worker_networks }}"
     poolnet_condor_config: "{{ poolnet_condor_config | default(omit) }}"
+    poolnet_fail_fast: "{{ poolnet_fail_fast }}"
     poolnet_port: "{{ poolnet_port | default(omit) }}"
     poolnet_trusted_networks: "{{ poolnet_trusted_networks }}"
     poolnet_central_manager_group: "{{ poolnet_central_manager_group }}"

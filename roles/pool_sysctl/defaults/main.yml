@@ -8,6 +8,10 @@ poolnet_central_manager_group: central_manager # noqa: var-naming[no-role-prefix
 # among several HTCondors on a node.
 # poolnet_condor_config:
 
+# HTCondor settings that a finding prescribes, by name, such as MAX_ACCEPTS_PER_CYCLE. One that
+# could end a job is changed only on a node that has none.
+poolnet_condor_settings: {} # noqa: var-naming[no-role-prefix]
+
 # Seconds after which a NAT or a firewall between nodes forgets an idle connection.
 # poolnet_nat_idle_timeout:
 
@@ -25,6 +29,9 @@ poolnet_submit_group: submit # noqa: var-naming[no-role-prefix]
 
 # The inventory group of the workers.
 poolnet_worker_group: worker # noqa: var-naming[no-role-prefix]
+
+# Free outbound connections from your LOWPORT and HIGHPORT, and keep that range for inbound ones.
+pool_sysctl_free_outbound_ports: false
 
 # Values to use in place of the derived ones, by kernel key or HTCondor setting.
 pool_sysctl_overrides: {}

@@ -27,6 +27,11 @@ argument_specs:
         description: The absolute path of HTCondor's main configuration file, where it is
           not the usual one. It chooses among several HTCondors on a node.
         type: str
+      poolnet_condor_settings:
+        description: HTCondor settings that a finding prescribes, by name, such as MAX_ACCEPTS_PER_CYCLE.
+          One that could end a job is changed only on a node that has none.
+        type: dict
+        default: {}
       poolnet_nat_idle_timeout:
         description: Seconds after which a NAT or a firewall between nodes forgets an idle
           connection.
@@ -51,6 +56,11 @@ argument_specs:
         description: The inventory group of the workers.
         type: str
         default: worker
+      pool_sysctl_free_outbound_ports:
+        description: Free outbound connections from your LOWPORT and HIGHPORT, and keep that
+          range for inbound ones.
+        type: bool
+        default: false
       pool_sysctl_overrides:
         description: Values to use in place of the derived ones, by kernel key or HTCondor
           setting.

@@ -8,9 +8,11 @@
 - name: Tune for the workload
   poolnet.htcondor._pool_sysctl:
     state: present
+    pool_sysctl_free_outbound_ports: "{{ pool_sysctl_free_outbound_ports }}"
     pool_sysctl_overrides: "{{ pool_sysctl_overrides }}"
     pool_sysctl_reserved_ports: "{{ pool_sysctl_reserved_ports }}"
     poolnet_condor_config: "{{ poolnet_condor_config | default(omit) }}"
+    poolnet_condor_settings: "{{ poolnet_condor_settings }}"
     poolnet_nat_idle_timeout: "{{ poolnet_nat_idle_timeout | default(omit) }}"
     poolnet_pool_size: "{{ poolnet_pool_size | default(omit) }}"
     poolnet_port: "{{ poolnet_port | default(omit) }}"

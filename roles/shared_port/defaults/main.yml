@@ -1,12 +1,25 @@
 ---
 # `make docs` writes this from the collection's meta/variables.yml.
 
+# The inventory group of the central managers.
+poolnet_central_manager_group: central_manager # noqa: var-naming[no-role-prefix]
+
 # The absolute path of HTCondor's main configuration file, where it is not the usual one. It chooses
 # among several HTCondors on a node.
 # poolnet_condor_config:
 
 # The pool port. Without it, whichever port HTCondor is set to use on the node.
 # poolnet_port:
+
+# The inventory group of the submit nodes.
+poolnet_submit_group: submit # noqa: var-naming[no-role-prefix]
+
+# The inventory group of the workers.
+poolnet_worker_group: worker # noqa: var-naming[no-role-prefix]
+
+# Give a worker a broker on the central managers, so that its jobs hold no port on the submit node.
+# The stock shared port daemon then serves on that worker.
+pool_collector_ccb: false # noqa: var-naming[no-role-prefix]
 
 # Swap a node that has jobs although neither nftables nor iptables can hold its callers meanwhile.
 shared_port_allow_unguarded_swap: false

@@ -22,6 +22,10 @@ argument_specs:
         roles:
           - poolnet.htcondor.shared_port
     options:
+      poolnet_central_manager_group:
+        description: The inventory group of the central managers.
+        type: str
+        default: central_manager
       poolnet_condor_config:
         description: The absolute path of HTCondor's main configuration file, where it is
           not the usual one. It chooses among several HTCondors on a node.
@@ -30,6 +34,19 @@ argument_specs:
         description: The pool port. Without it, whichever port HTCondor is set to use on the
           node.
         type: int
+      poolnet_submit_group:
+        description: The inventory group of the submit nodes.
+        type: str
+        default: submit
+      poolnet_worker_group:
+        description: The inventory group of the workers.
+        type: str
+        default: worker
+      pool_collector_ccb:
+        description: Give a worker a broker on the central managers, so that its jobs hold
+          no port on the submit node. The stock shared port daemon then serves on that worker.
+        type: bool
+        default: false
       shared_port_allow_unguarded_swap:
         description: Swap a node that has jobs although neither nftables nor iptables can
           hold its callers meanwhile.

@@ -14,8 +14,12 @@
     shared_port_metrics_file: "{{ shared_port_metrics_file | default(omit) }}"
     shared_port_restart: "{{ shared_port_restart }}"
     shared_port_timeout: "{{ shared_port_timeout }}"
+    pool_collector_ccb: "{{ pool_collector_ccb }}"
     poolnet_condor_config: "{{ poolnet_condor_config | default(omit) }}"
     poolnet_port: "{{ poolnet_port | default(omit) }}"
+    poolnet_central_manager_group: "{{ poolnet_central_manager_group }}"
+    poolnet_submit_group: "{{ poolnet_submit_group }}"
+    poolnet_worker_group: "{{ poolnet_worker_group }}"
   become: true
   register: __shared_port_result
 

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import os
-import re
 from pathlib import Path
 
 from ..._condor.config import Config
+from ..._condor.dropin import assignments, is_in_force, views
+from ..._condor.layout import COLLECTOR_SETTINGS, named_collectors
 from ..._condor.master import OUR_PROGRAM_NAME, STOCK_PROCESS_NAME, find_shared_port
+from ..._condor.settings_file import COLLECTOR, SettingsFile
 from ..._daemon.status import Status
 from ..._node.changes import read_text
 from ..._node.processes import Process
+from ..._pool_firewall import fail_fast
 from ..._pool_firewall.detect import BACKENDS
 from ..._pool_firewall.state import load_kept
 from ..._pool_sysctl.kernel import Kernel
@@ -26,14 +29,16 @@ def settings_drift(config: Config, master: Process | None, status: Status) -> li
         for name, value in _assignments(path).items()
         if "." not in name
     }
-    if not written:
-        return []
-    now = Config(written, "MASTER")
     drift = [
         f"{name} is {now.text(name) or 'unset'} ({now.source(name)}), and was deployed as {value}"
-        for name, value in written.items()
-        if now.text(name).lower() != value.lower()
+        for name, value, now in views(written, "MASTER")
+        if not is_in_force(value, now.text(name))
     ]
+    file = SettingsFile(COLLECTOR, config) if config.words("LOCAL_CONFIG_DIR") else None
+    if file and "MASTER.COLLECTOR_HOST" in file.written():
+        sites = named_collectors(file.sites_view(COLLECTOR_SETTINGS, "MASTER"))
+        if {each[:2] for each in sites} != {each[:2] for each in named_collectors(config)}:
+            drift.append("COLLECTOR_HOST has changed, and the daemons report to the old children")
     program = written.get("SHARED_PORT", "")
     if program.endswith(OUR_PROGRAM_NAME):
         if not os.access(program, os.X_OK):
@@ -59,6 +64,10 @@ def kernel_drift(kernel: Kernel) -> list[str]:
 
 
 def firewall_drift() -> list[str]:
+    return _rules_drift() + ["the fail-fast rules are not in force"] * fail_fast.has_drifted()
+
+
+def _rules_drift() -> list[str]:
     kept = load_kept()
     if not kept or not kept.fingerprint:  # none, or staged for the next boot
         return []
@@ -69,4 +78,4 @@ def firewall_drift() -> list[str]:
 
 
 def _assignments(path: Path) -> dict[str, str]:
-    return dict(re.findall(r"^([\w.-]+) = (.*)$", read_text(path), re.MULTILINE))
+    return assignments(read_text(path))

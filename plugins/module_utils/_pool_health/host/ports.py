@@ -11,6 +11,7 @@ from ..._condor.port_range import RANGE_SETTINGS, outbound_range
 from ..._pool_sysctl.capacity import Limit, Resources, job_limit
 from ..._pool_sysctl.kernel import Kernel
 from ..._pool_sysctl.model import (
+    BROKERED_SETTING,
     KERNEL_RANGE,
     PORT_RANGE,
     PORTS_PER_JOB,
@@ -24,7 +25,7 @@ from ..._ports import Ports, expand
 from ..interface import Headroom, PortUse
 from .tcp import TIME_WAIT, Connection
 
-BUDGET_SETTINGS = ("MAX_JOBS_RUNNING", "NUM_CPUS")
+BUDGET_SETTINGS = ("MAX_JOBS_RUNNING", "NUM_CPUS", BROKERED_SETTING)
 
 
 class PortBudget(NamedTuple):
@@ -39,6 +40,7 @@ class PortBudget(NamedTuple):
     need_now: int = 0
     need_at_most: int = 0
     job_limit: Limit | None = None  # on a submit node
+    ports_per_job: float = PORTS_PER_JOB
 
     def describe(self) -> PortUse:
         return {
@@ -55,7 +57,7 @@ class PortBudget(NamedTuple):
         if self.job_limit is None:
             return None
         more, limit = self.job_limit.jobs - self.running_jobs, self.job_limit.what
-        if (by_free_ports := (self.size - self.used) // PORTS_PER_JOB) < more:
+        if (by_free_ports := int((self.size - self.used) / self.ports_per_job)) < more:
             more = by_free_ports
             limit = f"the {self.size - self.used} ports of {self.ports} that are free now"
         return {
@@ -84,7 +86,8 @@ def port_budget(
     barred = set() if own else reserved
     taken = [c for c in connections if ports.holds(c.local.port) and c.local.port not in barred]
     used = {each.local.port for each in taken}
-    now = Workload(frozenset(), running["shadow"], 0, running["starter"], 0)
+    is_brokered = config is not None and config.boolean(BROKERED_SETTING, default=False)
+    now = Workload(frozenset(), running["shadow"], 0, running["starter"], 0, is_brokered)
     full = now._replace(
         running_jobs=config.integer("MAX_JOBS_RUNNING", 0) if config and "SCHEDD" in daemons else 0,
         slots=config.integer("NUM_CPUS", 1) if config and "STARTD" in daemons else 0,
@@ -103,4 +106,5 @@ def port_budget(
         need_now=outbound_ports(now),
         need_at_most=outbound_ports(full),
         job_limit=job_limit(full, resources) if "SCHEDD" in daemons else None,
+        ports_per_job=now.ports_per_job,
     )

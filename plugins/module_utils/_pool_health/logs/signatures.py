@@ -206,11 +206,16 @@ _SECURITY = (
 
 _SETTING = r"(?P<subject>[A-Z][A-Z0-9_]{3,60})"
 # The subject is the setting, or the name says which it is.
+_NEWER_FATAL = 'ERROR "validate_network_interfaces:'
 _SETTINGS = (
     _message(
         "bad_setting", "Unable to identify IP address from interfaces.  None match ", _SETTING
     ),
     *_message_or_fatal("bad_setting", "Failed to determine my IP address using ", _SETTING),
+    _message(
+        "bad_setting", _NEWER_FATAL, r"\d:Failed to determine my IP address using " + _SETTING
+    ),
+    _message("bad_protocols", _NEWER_FATAL, r"\d:ENABLE_IPV"),
     _message("bad_setting", "Failed to determine my private IP address using ", _SETTING),
     _message("bad_setting", "Failed to resolve address of ", _SETTING),
     _message("bad_setting", "failed to resolve address of ", _SETTING),

@@ -18,10 +18,11 @@ _MATCHING = ("negotiator", "had")
 _NEEDED_BY_JOBS = ("master", SHARED_PORT, "collector", "schedd", "startd", *_MATCHING)
 _STEADY = 60  # seconds after which a daemon that was restarted counts as running
 _REMEDIES = {
-    "collector": "Raise COLLECTOR_QUERY_WORKERS, spread the updates over more collectors, and move"
-    " CCB to a collector of its own (CCB_ADDRESS).",
+    "collector": "Spread the updates with pool_collector_children, raise"
+    " pool_collector_query_workers (COLLECTOR_QUERY_WORKERS), and move CCB to a collector of its"
+    " own, as pool_collector_ccb does.",
     "schedd": "Find what blocks the schedd (SchedLog, its disk, heavy condor_q use), raise"
-    " MAX_ACCEPTS_PER_CYCLE, or add a submit node.",
+    " MAX_ACCEPTS_PER_CYCLE in poolnet_condor_settings, or add a submit node.",
 }
 _BURSTS = (
     " For short bursts, raise SOCKET_LISTEN_BACKLOG in pool_sysctl_overrides; with"
@@ -80,7 +81,10 @@ def _busy(name: str, queue: Queue | None, lines: list[Sighting], *, is_crowded: 
     passed = severity == INFO and last_event == "released"
     explains = _calls_that_need(name) if is_crowded else frozenset()
     fix = remedy + _BURSTS
-    return Finding("endpoint_busy", severity, summary, facts, fix, passed, name, explains)
+    cure = {"pool_collector_children": 2} if name == "collector" else {}
+    return Finding(
+        "endpoint_busy", severity, summary, facts, fix, passed, name, explains, cure=cure
+    )
 
 
 def _calls_that_need(daemon: str) -> Echoes:

@@ -27,5 +27,6 @@ def restart_pending(evidence: Evidence) -> Iterator[Finding]:
             INFO,
             f"Some settings wait for a restart of HTCondor: {'; '.join(evidence.pending_restart)}.",
             {"pending": evidence.pending_restart},
-            "Drain the node, then run site.yml with shared_port_restart=true.",
+            "For a worker, run restart.yml. For another node, run site.yml with"
+            " shared_port_restart=true when it has no job.",
         )

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..._pool_sysctl.model import SAFETY_LEVEL
+from ..._pool_sysctl.model import CONNTRACK_MAX, SAFETY_LEVEL
+from ..._pool_sysctl.plan import CONDOR_DEFAULTS
 from ..evidence import Evidence, Gauge
-from ..findings import CRITICAL, WARNING, Finding, slowness_of
+from ..findings import CRITICAL, WARNING, Finding, doubled, slowness_of
 from ..interface import Severity
 from ..logs.sightings import describe
 
 _NEAR, _AT = 0.8, 0.95
+_HALF_THE_MOST = 32767  # of a backlog
 
 
 def listen_overflow(evidence: Evidence) -> Iterator[Finding]:
@@ -36,6 +38,7 @@ def listen_overflow(evidence: Evidence) -> Iterator[Finding]:
                 " pool_sysctl_overrides, and run site.yml with shared_port_restart=true.",
                 passed=not is_overflowing,
                 subject=daemon,
+                cure=doubled("SOCKET_LISTEN_BACKLOG", min(each.unsent, _HALF_THE_MOST)),
             )
 
 
@@ -55,9 +58,11 @@ def backlog_capped(evidence: Evidence) -> Iterator[Finding]:
 def descriptors_low(evidence: Evidence) -> Iterator[Finding]:
     fix = (
         "Set poolnet_running_jobs and poolnet_pool_size, or the daemon's *_MAX_FILE_DESCRIPTORS in"
-        " pool_sysctl_overrides, and run site.yml with shared_port_restart=true."
+        " pool_sysctl_overrides (a startd's in poolnet_condor_settings), and run site.yml with"
+        " shared_port_restart=true."
     )
     for each in evidence.daemons or ():
+        setting = f"{each.name.upper()}_MAX_FILE_DESCRIPTORS"
         if severity := _pressure(
             Gauge(each.descriptors, int(SAFETY_LEVEL * each.descriptor_limit))
         ):
@@ -70,6 +75,7 @@ def descriptors_low(evidence: Evidence) -> Iterator[Finding]:
                 fix,
                 subject=each.name,
                 explains=slowness_of(each.name) if severity == CRITICAL else frozenset(),
+                cure=doubled(setting, each.descriptor_limit) if setting in CONDOR_DEFAULTS else {},
             )
     if lines := evidence.seen("descriptors"):
         facts = describe(lines)
@@ -82,6 +88,7 @@ def descriptors_low(evidence: Evidence) -> Iterator[Finding]:
             f"The host has {files.used:,} files open, of the {files.limit:,} in fs.file-max.",
             files._asdict(),
             "Raise fs.file-max in pool_sysctl_overrides, and run site.yml.",
+            cure=doubled("fs.file-max", files.limit),
         )
 
 
@@ -94,6 +101,7 @@ def conntrack_full(evidence: Evidence) -> Iterator[Finding]:
             " it is full, the kernel drops new connections.",
             table._asdict(),
             "Raise net.netfilter.nf_conntrack_max in pool_sysctl_overrides, and run site.yml.",
+            cure=doubled(CONNTRACK_MAX, table.limit),
         )
 
 

@@ -37,6 +37,15 @@ def not_in_pool(evidence: Evidence) -> Iterator[Finding]:
         summary = "COLLECTOR_HOST names no collector, so this host joins no pool."
         fix = "Set CONDOR_HOST or COLLECTOR_HOST, and run condor_reconfig."
         yield Finding("not_in_pool", CRITICAL, summary, {}, fix, is_symptom=True)
+    for each in troubles(evidence, Verdict.BROKEN)[:1]:
+        summary = f"This host has no slot that works: {each.standings[0].said}"
+        yield Finding(
+            "not_in_pool",
+            CRITICAL,
+            summary,
+            each.facts,
+            "Mend what the StartLog names, and restart HTCondor.",
+        )
     for each in troubles(evidence, Verdict.UNLISTED):
         yield Finding(
             "not_in_pool",

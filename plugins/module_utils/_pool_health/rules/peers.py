@@ -8,16 +8,17 @@ from ..._probe.prober import ANSWERED
 from ..._text import counted, name_a_few
 from ..evidence import Evidence
 from ..failed_calls import FailedCalls, lines_about_peers, unanswering_peers
-from ..findings import CRITICAL, THIS_HOST, WARNING, Finding, Trail, slowness_of
+from ..findings import CRITICAL, INFO, THIS_HOST, WARNING, Finding, Trail, slowness_of
 from ..logs.sightings import OTHERS, by_host, describe, is_lasting, last_time, when
 
 _MAX_LISTED = 10
 _MAX_NAMED = 3
+_MAX_REFUSED = 1000
 _COSTLY_SECONDS = 60
 _OPEN_THE_PORT = "If they should be up, open the pool's port to this host (site.yml does)."
 _RETIRE_FIRST = (
-    " If they were deleted, have the network reject packets for them, not drop them, and run"
-    " `condor_off -peaceful` on a worker before it goes."
+    " If workers vanish, set poolnet_fail_fast so that the schedd does not wait for them, and run"
+    " retire.yml on a worker before it goes."
 )
 # Any pool logs these now and then. For each: how many lines about one peer, in a minute or more,
 # make a fault; what the peer does; and the fix.
@@ -57,7 +58,7 @@ def peer_unreachable(evidence: Evidence) -> Iterator[Finding]:
         peers = {
             host: FailedCalls(lines)
             for host, lines in by_host(lines_about_peers(evidence, signature)).items()
-            if host != OTHERS and is_lasting(lines, at_least)
+            if host not in {OTHERS, *evidence.refused} and is_lasting(lines, at_least)
         }
         if not peers:
             continue
@@ -129,4 +130,17 @@ def _unanswering(evidence: Evidence, peers: dict[str, FailedCalls]) -> Finding:
         subject=_subject(evidence, named),
         explains=slowness_of("schedd") if blocks_schedd else frozenset(),
         trail=Trail("dropped", "", tuple(peers)),
+        cure={"poolnet_fail_fast": True} if blocks_schedd else {},
     )
+
+
+def peer_refused(evidence: Evidence) -> Iterator[Finding]:
+    if hosts := evidence.refused:
+        yield Finding(
+            "peer_refused",
+            INFO,
+            f"poolnet_fail_fast refuses this host's calls to {counted(len(hosts), 'peer')} that"
+            f" stopped answering: {name_a_few(hosts, _MAX_NAMED)}.",
+            {"peer_count": len(hosts), "addresses": hosts[:_MAX_REFUSED]},
+            "Each is forgiven once it answers. If a worker has gone for good, run retire.yml.",
+        )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..._pool_sysctl.model import PORTS_PER_JOB
+from ..._pool_sysctl.model import PORTS_PER_JOB, WIDEST_RANGE
 from ..._ports import Ports
 from ..._text import counted
 from ..evidence import SHARED_PORT, Evidence, Owner
@@ -24,14 +24,15 @@ from ..logs.sightings import (
 
 _MANY_RETRIES = 10
 _NEARLY_FULL = 0.8
-_DROP_THE_RANGE = (
-    "Remove LOWPORT and HIGHPORT (and OUT_LOWPORT, OUT_HIGHPORT), which bind outbound connections"
-    " too, then run condor_reconfig. A firewall needs only the shared port, or IN_LOWPORT and"
-    " IN_HIGHPORT."
+_FREE_THE_CALLS = (
+    "LOWPORT and HIGHPORT (or OUT_LOWPORT, OUT_HIGHPORT) bind outbound connections too. Set"
+    " pool_sysctl_free_outbound_ports and run site.yml, or remove them: a firewall needs only the"
+    " shared port, or IN_LOWPORT and IN_HIGHPORT."
 )
 _WIDEN = (
     "Set poolnet_running_jobs and run site.yml, which widens net.ipv4.ip_local_port_range. If it"
-    " is already wide, lower MAX_JOBS_RUNNING or add a submit node."
+    " is already wide, set pool_collector_ccb for the workers, lower MAX_JOBS_RUNNING or add a"
+    " submit node."
 )
 _FIND_THE_RANGE = (
     "The logs do not say which range ran out. Run port_info on that host: it gives the range, what"
@@ -122,7 +123,17 @@ def ports_exhausted(evidence: Evidence) -> Iterator[Finding]:
         fix,
         passed=range_is_gone and is_quiet,
         explains=blocked | {("collector_unreachable", each.host) for each in unsent},
+        cure={} if range_is_gone else _cure(fix, budget),
     )
+
+
+def _cure(fix: str, budget: PortBudget | None) -> dict[str, object]:
+    if fix == _FREE_THE_CALLS:
+        return {"pool_sysctl_free_outbound_ports": True}
+    is_for_jobs = budget and budget.need_at_most >= _NEARLY_FULL * budget.size
+    if budget and budget.job_limit and is_for_jobs and budget.ports == WIDEST_RANGE:
+        return {"pool_collector_ccb": True}
+    return {}
 
 
 def _account(lines: list[Sighting], budget: PortBudget | None) -> tuple[str, dict[str, object]]:
@@ -151,7 +162,7 @@ def _account(lines: list[Sighting], budget: PortBudget | None) -> tuple[str, dic
 
 def _remedy(lines: list[Sighting], budget: PortBudget | None) -> str:
     if _logged_range(lines) or (budget and budget.is_condors):
-        return _DROP_THE_RANGE
+        return _FREE_THE_CALLS
     is_kernels = budget is not None or all(each.signature == "bind_failed" for each in lines)
     return _WIDEN if is_kernels else _FIND_THE_RANGE
 

@@ -2,6 +2,7 @@
 
 It has an empty network, no other process, and empty folders wherever the collection writes. Of the
 kernel's keys it can write only its own network's: the rest, such as fs.file-max, are the host's.
+With `real_root=True` it gets no user namespace, in which nftables may not rewrite a packet.
 """
 
 import ctypes
@@ -14,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-_USER_MOUNT_PID_AND_NETWORK = 0x10000000 | 0x20000 | 0x20000000 | 0x40000000
+_USER, _MOUNT_PID_AND_NETWORK = 0x10000000, 0x20000 | 0x20000000 | 0x40000000
 _PR_SET_PDEATHSIG = 1
 _EMPTIED = ("/etc", "/run", "/sys/fs", "/usr/local/sbin", "/var/lib")
 _ONLY_NETWORK_KEYS = (
@@ -30,11 +31,11 @@ def pytest_configure(config):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_pyfunc_call(pyfuncitem):
-    if not pyfuncitem.get_closest_marker("scratch_node"):
+    if not (marker := pyfuncitem.get_closest_marker("scratch_node")):
         return None
 
     def isolated():
-        _leave_the_host()
+        _leave_the_host(**marker.kwargs)
         names = inspect.signature(pyfuncitem.obj).parameters
         try:
             pyfuncitem.obj(**{name: pyfuncitem.funcargs[name] for name in names})
@@ -49,15 +50,17 @@ def pytest_pyfunc_call(pyfuncitem):
     return True
 
 
-def _leave_the_host():
+def _leave_the_host(*, real_root=False):
     maps = {"setgroups": "deny", "uid_map": f"0 {os.getuid()} 1", "gid_map": f"0 {os.getgid()} 1"}
-    if ctypes.CDLL(None, use_errno=True).unshare(_USER_MOUNT_PID_AND_NETWORK):
-        raise OSError(ctypes.get_errno(), "user namespaces are needed")
-    for name, text in maps.items():
+    kinds = _MOUNT_PID_AND_NETWORK | (0 if real_root else _USER)
+    if ctypes.CDLL(None, use_errno=True).unshare(kinds):
+        raise OSError(ctypes.get_errno(), "it needs root" if real_root else "it needs namespaces")
+    for name, text in {} if real_root else maps.items():
         Path("/proc/self", name).write_text(text)
     if child := os.fork():  # Only a child enters the new PID namespace.
         os._exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    subprocess.run(["mount", "--make-rprivate", "/"], check=True)  # before any other mount
     subprocess.run(["mount", "-t", "proc", "proc", "/proc"], check=True)
     links = {link: link.readlink() for link in Path("/etc/alternatives").glob("ip*tables*")}
     protocols = Path("/etc/protocols").read_bytes()

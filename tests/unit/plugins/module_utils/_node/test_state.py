@@ -34,6 +34,7 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_sysctl.mode
 
 STORED = Path(__file__).parents[3] / "stored"
 KERNEL = Kernel()
+REMOVAL = {"state": "absent", "condor_settings": {}, "free_outbound": False}
 
 
 def place(sample, path):
@@ -87,7 +88,7 @@ def test_the_tuning_is_removed_from_format_1():
     live = {"net.core.somaxconn": "8192", PORT_RANGE: "20000 60000", RESERVED_PORTS: "5000,9618"}
     for key, value in live.items():
         KERNEL.write(key, value)
-    tuning.converge({"state": "absent"}, Changes(check_mode=False))
+    tuning.converge(REMOVAL, Changes(check_mode=False))
     assert list(map(KERNEL.read, live)) == ["4096", "1024 65535", "5000"]
     assert not STATE_FOLDER.exists()
 
@@ -99,7 +100,7 @@ def test_removal_undoes_an_override_of_the_reserved_ports(sample):
     place(sample, STATE_FOLDER / "sysctl.json")
     place("sysctl-1-override.conf", KERNEL.file)
     KERNEL.write(RESERVED_PORTS, "5001,6000,20000-20010")
-    tuning.converge({"state": "absent"}, Changes(check_mode=False))
+    tuning.converge(REMOVAL, Changes(check_mode=False))
     assert KERNEL.read(RESERVED_PORTS) == "5000-5001,6000"
     assert not STATE_FOLDER.exists()
     assert not KERNEL.file.exists()

@@ -163,6 +163,9 @@ MESSAGES = {
         "Unable to identify IP address from interfaces.  None match NETWORK_INTERFACE=eth7. Prob",
         "Failed to determine my IP address using NETWORK_INTERFACE=eth7",
         'ERROR "Failed to determine my IP address using NETWORK_INTERFACE=eth7" at line 9',
+        ('ERROR "validate_network_interfaces:2:Failed to determine my IP address using'
+        ' NETWORK_INTERFACE=eth7" at line 9'),
+        'ERROR "validate_network_interfaces:1:ENABLE_IPV4 and ENABLE_IPV6 are both false." at',
         "Failed to determine my private IP address using PRIVATE_NETWORK_INTERFACE=ib0",
         "Failed to resolve address of TCP_FORWARDING_HOST=nat.example.net",
         "failed to resolve address of TCP_FORWARDING_HOST=nat.example.net",

@@ -25,6 +25,9 @@ REQUEST = {
     "pool_size": 4,
     "nat_idle_timeout": 0,
     "reserved_ports": [],
+    "condor_settings": {},
+    "free_outbound": False,
+    "is_brokered": False,
     "overrides": {},
 }
 SUBMIT = {"kinds": ["submit"], "running_jobs": 5000, "nat_idle_timeout": 240}

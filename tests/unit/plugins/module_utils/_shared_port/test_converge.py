@@ -30,6 +30,7 @@ def run(program=SOUND, *, check_mode=False, **given):
         "program": base64.b64encode(zlib.compress(program)).decode(),
         "version": "1.0",
         "implementation": "auto",
+        "needs_broker": False,
         "port": None,
         "max_waiting": 7,
         "metrics_file": None,
@@ -52,6 +53,7 @@ def test_check_mode_install_a_second_run_and_removal():
         "staged": True,
         "moved": False,
         "pending_restart": [],
+        "has_collector_file": False,
     }
     assert "no handoff was tested" in notes[0]
     assert "SHARED_PORT_PORT = 9700\n" in DROP_IN.read_text()

@@ -207,6 +207,7 @@ CASES = [
     ("", {"nat_idle_timeout": 900}),
     ("dns_slow:warning", logged("slow_dns", 5)),
     ("", asked("ACCEPTED")),
+    ("not_in_pool:critical", asked("BROKEN")),
     (
         "authentication_failed:passed",
         asked("ACCEPTED") | logged("we_are_unproven", 30, subject="192.0.2.99"),
@@ -261,6 +262,7 @@ CASES = [
     ),
     ("daemon_crashing:warning", logged("handoffs_died", 5)),
     ("setting_unusable:critical", {"unreadable_settings": "Line 3 is wrong"}),
+    ("peer_refused:info", {"refused": [PEER.host]} | logged("refused", 200, 100, 5)),
     ("drift:warning", {"drift": ["a key differs"]}),
     ("restart_pending:info", {"pending_restart": ["the port differs"]}),
 ]

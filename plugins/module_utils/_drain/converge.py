@@ -1,0 +1,23 @@
+"""One step in restarting a worker, or in taking it out of the pool."""
+
+from __future__ import annotations
+
+from .._condor.layout import master_config
+from .._condor.master import find_master
+from .._node.changes import Changes
+from .interface import Request, Result
+from .server import let_go
+from .worker import Worker
+
+
+def converge(request: Request, changes: Changes) -> Result:
+    result = Result(is_draining=False, jobs=0, answering=[], busy=[])
+    config = master_config()
+    master = find_master(config)
+    if request["step"] == "let_go":
+        result["answering"], result["busy"] = let_go(request, config if master else None, changes)
+    elif config:
+        worker = Worker(request, config, master, changes)
+        result["is_draining"] = getattr(worker, request["step"])()
+        result["jobs"] = worker.jobs()
+    return result

@@ -1,0 +1,31 @@
+"""What the _drain module is asked, and what it answers."""
+
+from __future__ import annotations
+
+from typing import Literal, TypedDict
+
+# A worker is drained, and then resumed, restarted or stopped. A server lets workers go.
+Step = Literal["drain", "wait", "resume", "restart", "stop", "let_go"]
+
+
+class Leaver(TypedDict):
+    names: list[str]
+    addresses: list[str]  # those that no other host has
+    port: int
+
+
+class Request(TypedDict):
+    condor_config: str | None
+    step: Step
+    only_if_pending: bool  # to drain: leave a worker that needs no restart
+    seconds: float  # to drain: after which that ends by itself, or 0; else to wait for jobs
+    evict: bool
+    timeout: int
+    leavers: dict[str, Leaver]
+
+
+class Result(TypedDict):
+    is_draining: bool
+    jobs: int
+    answering: list[str]  # leavers on which HTCondor still runs
+    busy: list[str]  # leavers on which this submit node has jobs

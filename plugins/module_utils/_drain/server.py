@@ -1,0 +1,131 @@
+"""What a submit node or a central manager does about workers that have left or died."""
+
+from __future__ import annotations
+
+import json
+import time
+
+from .._cedar.sinful import Address, Sinful, find_sinful
+from .._condor.collector import as_rows, status_rows
+from .._condor.config import Config
+from .._condor.layout import daemon_list, own_collector_port, port_in_use
+from .._node.changes import Changes
+from .._node.commands import attempt, run
+from .._node.errors import NodeError
+from .._probe.prober import DROPPED, REFUSED, Target, probe
+from .._text import counted, printable
+from .interface import Leaver, Request
+
+_PROBE_TIMEOUT, _QUERY_TIMEOUT = 5, 120
+_AS_ROOT = "_CONDOR_SEC_CLIENT_AUTHENTICATION_METHODS=FS"
+_WITHDRAWALS = {
+    "Machine": "INVALIDATE_STARTD_ADS",
+    "Slot": "INVALIDATE_STARTD_ADS",
+    "StartD": "INVALIDATE_STARTD_ADS",
+    "DaemonMaster": "INVALIDATE_MASTER_ADS",
+}
+
+
+def let_go(
+    request: Request, config: Config | None, changes: Changes
+) -> tuple[list[str], list[str]]:
+    """Return the leavers that must stay: those that answer, and those with jobs from here."""
+    leavers = request["leavers"]
+    # In check mode none has been stopped.
+    answering = [] if changes.check_mode else _answering(leavers)
+    gone = {host: each for host, each in leavers.items() if host not in answering}
+    daemons, busy = daemon_list(config) if config else set(), []
+    if gone and "SCHEDD" in daemons:
+        busy = _release_jobs(gone, request, changes)
+    if gone and config and "COLLECTOR" in daemons:
+        port = own_collector_port(config) or port_in_use(config)
+        _withdraw_ads(gone, f"{config.text('FULL_HOSTNAME')}:{port}", changes)
+    return answering, busy
+
+
+def _answering(leavers: dict[str, Leaver]) -> list[str]:
+    """Ansible's failure to log in does not prove a host dead."""
+    pairs = [
+        (host, Target(Address(address, each["port"]), "master"))
+        for host, each in leavers.items()
+        for address in each["addresses"]
+    ]
+    results = probe([target for _host, target in pairs], _PROBE_TIMEOUT)
+    alive = (host for (host, _), r in zip(pairs, results) if r.outcome not in {DROPPED, REFUSED})
+    return list(dict.fromkeys(alive))
+
+
+def _whose(machine: str, address: Sinful | None, leavers: dict[str, Leaver]) -> dict[str, bool]:
+    """The leavers that this may be, and whether that is sure."""
+    hosts = {each.host for each in address.addresses} if address else set()
+    is_direct = address is not None and not address.is_behind_ccb  # Else others may have it too.
+    found = {}
+    for host, each in leavers.items():
+        by_address = bool(hosts.intersection(each["addresses"]))
+        by_short_name = machine.lower().partition(".")[0] in each["names"]
+        if machine.lower() in each["names"] or (by_address and (is_direct or by_short_name)):
+            found[host] = True
+        elif by_address or by_short_name:
+            found[host] = False
+    return found
+
+
+def _release_jobs(leavers: dict[str, Leaver], request: Request, changes: Changes) -> list[str]:
+    """A job's lease runs out by itself, and until then its worker may come back with it.
+
+    A job that may be a leaver's is waited for, and only one that surely is can be evicted.
+    """
+    jobs = _jobs_on(leavers)
+    sure = [job for job, hosts in jobs.items() if any(hosts.values())]
+    if sure and request["evict"]:
+        changes.record("set", f"{counted(len(sure), 'job')} of theirs", "running", "idle")
+        if not changes.check_mode:
+            vacate = ("condor_vacate_job", "-fast", *sure)
+            # With the pool's token, which comes first, root is not a superuser of the queue.
+            if attempt("env", _AS_ROOT, *vacate, timeout=_QUERY_TIMEOUT).returncode:
+                run(*vacate, timeout=_QUERY_TIMEOUT)
+    if changes.check_mode:
+        return []
+    deadline = time.monotonic() + request["seconds"]
+    while jobs and time.monotonic() < deadline:
+        time.sleep(2)
+        jobs = _jobs_on(leavers)
+    return sorted({host for hosts in jobs.values() for host in hosts})
+
+
+def _jobs_on(leavers: dict[str, Leaver]) -> dict[str, dict[str, bool]]:
+    fields = ("ClusterId", "ProcId", "RemoteHost", "StartdIpAddr")
+    running = "JobStatus == 2 || JobStatus == 6 || JobStatus == 7"
+    command = ("condor_q", "-allusers", "-constraint", running, "-af:t", *fields)
+    return {
+        f"{int(cluster)}.{int(number)}": hosts
+        for cluster, number, slot, address in as_rows(run(*command, timeout=_QUERY_TIMEOUT), 4)
+        if cluster.isdecimal() and number.isdecimal()
+        if (hosts := _whose(slot.rpartition("@")[2], find_sinful(address), leavers))
+    }
+
+
+def _withdraw_ads(leavers: dict[str, Leaver], pool: str, changes: Changes) -> None:
+    def listed() -> set[tuple[str, str]]:
+        fields, where = ("MyType", "Machine", "MyAddress"), ("-pool", pool)
+        return {
+            (kind, machine)
+            for kind, machine, address in status_rows("any", "true", fields, where, _QUERY_TIMEOUT)
+            if kind in _WITHDRAWALS and any(_whose(machine, find_sinful(address), leavers).values())
+        }
+
+    ads = listed()
+    for machine in sorted({machine for _kind, machine in ads}):
+        changes.record_text(f"the ads of {printable(machine)}", "listed\n", None)
+    if changes.check_mode or not ads:
+        return
+    for kind, machine in ads:
+        query = f'MyType = "Query"\nTargetType = "{kind}"\n'
+        query += f"Requirements = Machine == {json.dumps(machine)}\n"
+        run("condor_advertise", "-pool", pool, _WITHDRAWALS[kind], stdin=query, timeout=60)
+    time.sleep(1)  # No answer tells that the collector has acted.
+    if left := listed():
+        raise NodeError(
+            f"The collector still lists {printable(min(left)[1])}. It runs after all, or the"
+            " collector's log shows that this host may not withdraw an ad."
+        )

@@ -1,0 +1,142 @@
+"""A worker's move to a CCB broker and back, with its jobs running.
+
+A startd rereads its address only every five minutes or so, and a claim keeps the address that it
+began with. So a worker that leaves first advertises its direct address, from a copy of the ad file,
+and stays registered until the claims that know it by the broker have ended.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import time
+
+from .._cedar.sinful import Sinful
+from .._condor.collector import own_slots
+from .._condor.config import Config
+from .._condor.dropin import RECONFIGURE_DUE, render
+from .._condor.layout import advertised_address
+from .._condor.master import STOCK_PROCESS_NAME, children_of, find_master, find_shared_port
+from .._node.changes import RUN_FOLDER, Changes, read_text, store
+from .._node.errors import NodeError
+from .._node.processes import wait_until
+from .._text import counted
+
+ADDRESS = "CCB_ADDRESS"
+_AD_FILE = "SHARED_PORT_DAEMON_AD_FILE"
+# Under /run: after a reboot the worker is a plain client of its broker again.
+_SETTINGS, _DIRECT_AD = RUN_FOLDER / "leaving-broker.config", RUN_FOLDER / "direct-ad"
+_DIRECT_SINCE = RUN_FOLDER / "direct-since"
+_REFRESH = 400  # by when a startd has reread its address and reported it
+_LAST_MATCH = 15  # for a match that was made with the old address to be claimed
+_SHORT_JOB = 60
+_STARTERS_START = 10  # from reading its settings to reading the ad file
+_PATIENCE = 60
+_BROKERED = 'regexp("CCBID", MyAddress)'
+
+
+class Brokering:
+    INCLUDE = f"include ifexist : {_SETTINGS}"
+
+    def __init__(self, config: Config, changes: Changes) -> None:
+        self._config, self._changes = config, changes
+        self._master = find_master(config)
+        self._leaving: dict[str, str] = {}
+
+    def has_startd(self) -> bool:
+        daemons = children_of(self._master) if self._master else []
+        return any(each.name == "condor_startd" for each in daemons)
+
+    def join(self, *, waits: bool) -> None:
+        serving = self._master and find_shared_port(self._master)
+        if serving and serving.name != STOCK_PROCESS_NAME and not self._changes.check_mode:
+            raise NodeError(
+                "pool_collector_ccb needs the stock shared port daemon, and ours serves here. Run"
+                " site.yml with the tags shared_port and collector together."
+            )
+        if waits and not self._wait_for_none(f"!{_BROKERED}", time.time() + _REFRESH):
+            self._changes.notes.append(
+                "Not checked: that the startd advertises its broker. The collector did not show it."
+            )
+
+    def require_registration(self) -> None:
+        def is_registered() -> bool:
+            address = advertised_address(self._config)
+            return bool(address and address.is_behind_ccb)
+
+        if self._master and not wait_until(is_registered, _PATIENCE):
+            raise NodeError(
+                f"It did not register with its broker in {_PATIENCE} s, so its earlier settings are"
+                " back. The SharedPortLog says why; the broker's ALLOW_DAEMON must admit it."
+            )
+
+    def leave(self, *, waits: bool) -> bool:
+        """Return whether the broker can go now."""
+        address = advertised_address(self._config)
+        if self._changes.check_mode or not address or not self.has_startd():
+            return True
+        self._leaving = {f"{name}.{_AD_FILE}": str(_DIRECT_AD) for name in ("STARTD", "STARTER")}
+        if not _DIRECT_AD.exists():
+            self._changes.record("set", "the address for new jobs", "the broker's", "its own")
+            self._copy_ad_file(address)
+        if not waits:
+            if not _DIRECT_SINCE.exists():
+                self._leaving["STARTD.CLAIM_WORKLIFE"] = "0"  # Each claim ends with its job.
+            return False
+        if obstacle := self._wait_for_old_claims():
+            self._changes.notes.append(
+                f"This worker stays registered with its broker, {obstacle}. It takes new jobs all"
+                " the while. Run again later to finish."
+            )
+            return False
+        self._leaving = {}
+        return True
+
+    def apply(self) -> None:
+        if self._changes.check_mode:
+            return
+        text = render(self._leaving)
+        if (text or "") != read_text(_SETTINGS):
+            store(RECONFIGURE_DUE, "")
+            store(_SETTINGS, text)
+
+    def clear_up(self) -> None:
+        """Once no daemon reads the copy."""
+        if _DIRECT_AD.exists() and not _SETTINGS.exists():
+            time.sleep(_STARTERS_START)
+            store(_DIRECT_AD, None)
+            store(_DIRECT_SINCE, None)
+
+    def is_moving(self) -> bool:
+        with contextlib.suppress(NodeError):
+            return bool(self._leaving or own_slots(self._config, f"!{_BROKERED}"))
+        return True
+
+    def _copy_ad_file(self, address: Sinful) -> None:
+        parameters = {k: v for k, v in address.parameters.items() if k != "CCBID"}
+        direct = str(Sinful(address.primary, parameters))
+        store(_DIRECT_AD, f'MyAddress = "{direct}"\n')
+
+    def _wait_for_old_claims(self) -> str:
+        """What keeps the broker, or nothing."""
+        if not _DIRECT_SINCE.exists():
+            latest = _DIRECT_AD.stat().st_mtime + _REFRESH
+            if not self._wait_for_none(_BROKERED, latest):
+                return "as the collector does not yet show its own address"
+            store(_DIRECT_SINCE, f"{min(time.time(), latest) + _LAST_MATCH:.0f}")
+        since = int(read_text(_DIRECT_SINCE))
+        time.sleep(min(_LAST_MATCH, max(0, since - time.time())))
+        old = f'(State == "Claimed" || State == "Preempting") && EnteredCurrentState < {since}'
+        if self._wait_for_none(old, since + _SHORT_JOB):
+            return ""
+        return f"for {counted(len(own_slots(self._config, old)), 'job')} that began under it"
+
+    def _wait_for_none(self, constraint: str, deadline: float) -> bool:
+        """Until the collector lists this worker, and none of its slots is such."""
+        while self.has_startd():
+            with contextlib.suppress(NodeError):
+                if not own_slots(self._config, constraint) and own_slots(self._config, "true"):
+                    return True
+            if time.time() > deadline:
+                return False
+            time.sleep(3)
+        return True

@@ -1,0 +1,29 @@
+"""Takes a node one step towards the pool's layout of collectors."""
+
+from __future__ import annotations
+
+from .._condor.layout import master_config
+from .._condor.settings_file import COLLECTOR, SettingsFile
+from .._node.changes import Changes
+from .interface import Request, Result, is_wanted
+from .manager import Manager, endpoints_in
+from .reporter import Reporter
+
+
+def converge(request: Request, changes: Changes) -> Result:
+    config = master_config()
+    file = SettingsFile(COLLECTOR, config)
+    result = Result(present=[], is_set_up=file.path.exists(), has_broker=False, is_moving=False)
+    if request["step"] == "survey":
+        result["present"] = endpoints_in(file)
+    elif config is None:
+        file.bring_to({}, changes)
+        if is_wanted(request):
+            changes.notes.append("HTCondor is not installed here, so its collectors were not set.")
+    elif request["step"] in {"provide", "settle"}:
+        Manager(request, config, file, changes).converge()
+    elif is_wanted(request) or result["is_set_up"]:
+        result["has_broker"], result["is_moving"] = Reporter(
+            request, config, file, changes
+        ).converge()
+    return result

@@ -1,0 +1,25 @@
+# GNU General Public License v3.0+ (see COPYING)
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: _drain
+short_description: Private. Take one step in restarting or retiring a worker
+description: Private to this collection. It may change in any release.
+options:
+  request: {description: The typed request as JSON., type: str, required: true}
+author: The poolnet.htcondor maintainers (!UNKNOWN)
+"""
+EXAMPLES = r"""
+# Use the roles and playbooks.
+"""
+
+from ..module_utils._drain.converge import converge
+from ..module_utils._module import run_as_root
+
+
+def main() -> None:
+    run_as_root(converge)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,22 @@
+---
+- name: Start the collectors that the workers are to use
+  poolnet.htcondor._pool_collector:
+    state: present
+    step: provide
+    pool_collector_ad_lifetime: "{{ pool_collector_ad_lifetime | default(omit) }}"
+    pool_collector_ccb: "{{ pool_collector_ccb }}"
+    pool_collector_children: "{{ pool_collector_children }}"
+    pool_collector_query_workers: "{{ pool_collector_query_workers | default(omit) }}"
+    pool_collector_update_interval: "{{ pool_collector_update_interval | default(omit) }}"
+    poolnet_condor_config: "{{ poolnet_condor_config | default(omit) }}"
+    poolnet_pool_size: "{{ poolnet_pool_size | default(omit) }}"
+    poolnet_central_manager_group: "{{ poolnet_central_manager_group }}"
+    poolnet_submit_group: "{{ poolnet_submit_group }}"
+    poolnet_worker_group: "{{ poolnet_worker_group }}"
+  become: true
+  register: __pool_collector_provided
+
+- name: Sum up
+  ansible.builtin.debug:
+    msg: "{{ query('poolnet.htcondor._summary', '__pool_collector_provided') }}"
+  run_once: true # noqa: run-once[task]
