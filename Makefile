@@ -8,7 +8,7 @@ PYTHON ?= python3
 VENV := $(POOLNET_TOOLS)/venv-$(firstword $(shell cksum requirements-dev.txt))
 TEST_TOOLS := $$(grep -E '^(cryptography|hypothesis|molecule|pytest)' requirements-dev.txt)
 LAB := PYTHONPATH=molecule python -m lab
-SCENARIOS := swap layouts upgrade firewall tuning faults fleet
+SCENARIOS := swap layouts upgrade firewall tuning faults cures fleet
 
 # The matrix. Each ansible-core has a Python for the controller, and each node's Python an HTCondor.
 CORES := 2.16 2.19 newest
@@ -32,7 +32,7 @@ export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/collections
 
 .NOTPARALLEL:
 .PHONY: help demo lab-play lab-down test lint unit test-daemon molecule molecule-all daemon bench fuzz docs
-.PHONY: test-browser picture browser-tools bench-daemon bench-logs bench-health bench-scale
+.PHONY: test-browser picture browser-tools bench-daemon bench-logs bench-health bench-collector bench-scale
 .PHONY: test-package sanity test-matrix test-htcondor-25
 .PHONY: venv lab-tools daemon-tools package-tools
 
@@ -124,7 +124,7 @@ picture: venv browser-tools ## Draw docs/images/health.png with the real rules a
 daemon: ## Build dist/poolnet-shared-port
 	$(PYTHON) -m plugins.plugin_utils._daemon_file dist/poolnet-shared-port
 
-bench: bench-daemon bench-logs bench-health bench-scale ## Every benchmark; bench-NAME runs one
+bench: bench-daemon bench-logs bench-health bench-collector bench-scale ## Every benchmark; bench-NAME runs one
 
 bench-daemon: venv daemon-tools
 	@tools/install-packages gcc libc6-dev
@@ -135,6 +135,9 @@ bench-logs: venv
 
 bench-health: venv lab-tools
 	PYTHONPATH=collections:molecule:tests python -m benchmarks.health
+
+bench-collector: venv lab-tools
+	PYTHONPATH=collections:molecule:tests python -m benchmarks.collector
 
 bench-scale: venv lab-tools
 	pip install --quiet --upgrade --no-deps --no-compile --target $(POOLNET_TOOLS)/peers 'ansible~=12.0'

@@ -6,4 +6,5 @@ scenario:
     - side_effect
     - converge
     - verify tests/ours
+    - verify tests/cured
     - destroy

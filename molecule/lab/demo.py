@@ -7,8 +7,9 @@ import re
 import subprocess
 import time
 
-from . import health, jobs, pool, short_jobs
-from .playbooks import PROJECT, environment
+from . import cures, health, jobs, pool, short_jobs
+from .faults import configured
+from .playbooks import PROJECT, environment, play
 from .podman import PODMAN, LabError, container, shell
 
 _SLEEPERS = 4
@@ -18,7 +19,7 @@ def demo() -> None:
     started = time.monotonic()
 
     def step(number: int, text: str) -> None:
-        print(f"\n[{number}/6, {time.monotonic() - started:.0f} s] {text}", flush=True)
+        print(f"\n[{number}/7, {time.monotonic() - started:.0f} s] {text}", flush=True)
 
     step(1, "Starting a central manager, a submit node and two workers, on the stock daemon")
     pool.up()
@@ -41,6 +42,8 @@ def demo() -> None:
     run(5, "playbooks/remove.yml")
     step(6, "Reading the job logs and the SchedLog")
     all_well &= _show_jobs()
+    step(7, "A fault from the field, and its cure: LOWPORT and HIGHPORT leave submit1 five ports")
+    all_well &= _show_cure()
     print(f"""
 The pool is on the stock daemon again. Explore:
   make lab-play PLAY=site      (or smoke, health, remove, flows)
@@ -83,3 +86,21 @@ def _show_jobs() -> bool:
     is_unharmed = running == _SLEEPERS and not harm
     print("No job was harmed." if is_unharmed else "JOBS WERE HARMED.")
     return is_unharmed
+
+
+def _show_cure() -> bool:
+    jobs.remove_all()
+    only = ("--limit=submit1", "--tags=sysctl")
+    with configured("submit1", cures.FIVE_PORTS):
+        print(f"\nBefore: {cures.strangle()} of {cures.STRANGLED} jobs start, and the rest hang")
+        print(
+            f"health.yml writes pool-fixes.yml: {cures.prescribed(only[0], pool_smoke_timeout=2)}"
+        )
+        cures.cure(*only)
+        intact = jobs.copy_files(10)
+        print(
+            f"After site.yml -i pool-fixes.yml: {intact} of 10 new jobs run and return their file"
+        )
+        cures.clear_strangled()
+    play("playbooks/remove.yml", *only)
+    return intact == 10

@@ -17,11 +17,12 @@ for request in (PTRACE_SEIZE, PTRACE_INTERRUPT):
     assert ctypes.CDLL(None).ptrace(request, int(sys.argv[1]), None, None) == 0
 time.sleep(300)
 """
-# A few more than the collector's backlog. Each asks for the collector, and hangs up.
+# A few more than the collector's backlog. Each asks for that collector, and hangs up.
 _CROWD = r"""
-import socket, struct
+import socket, struct, sys
 def message(body): return struct.pack(">BI", 1, len(body)) + body
-request = message(struct.pack(">q", 75) + b"collector\0crowd\0" + struct.pack(">qq", -1, 0))
+names = (sys.argv[1].partition("sock=")[2] or "collector").encode() + b"\0crowd\0"
+request = message(struct.pack(">q", 75) + names + struct.pack(">qq", -1, 0))
 for _ in range(4150):
     with socket.create_connection(("cm.pool.test", 9618), 10) as link:
         link.sendall(request + message(struct.pack(">q", 60045)))
@@ -90,11 +91,16 @@ def stopped(node: str, process: str) -> contextlib.AbstractContextManager[None]:
     return meanwhile(node, f"pkill -STOP -x {process}", f"pkill -CONT -x {process}")
 
 
+def crowd(worker: str) -> None:
+    """Thousands of calls to the collector to which that worker reports."""
+    shell(worker, 'python3 - "$(condor_config_val -subsystem STARTD COLLECTOR_HOST)"', stdin=_CROWD)
+
+
 @contextlib.contextmanager
 def collector_swamped(clients: int) -> Iterator[None]:
     """The collector pauses, its queue fills, and then some real `condor_status` calls arrive."""
     with stopped("cm", "condor_collecto"):
-        shell("worker2", "python3 -", stdin=_CROWD)
+        crowd("worker2")
         shell("submit1", _CLIENTS.format(count=clients), user="submitter")
         yield
 

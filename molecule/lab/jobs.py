@@ -14,7 +14,7 @@ request_memory = 16
 request_disk = 1024
 log = job.log
 """
-_SLEEPER = "executable = /bin/sleep\ntransfer_executable = false\narguments = 3600\n"
+SLEEPER = "executable = /bin/sleep\ntransfer_executable = false\narguments = 3600\n"
 _COPIER = """\
 executable = /bin/cp
 transfer_executable = false
@@ -47,7 +47,7 @@ def running() -> int:
 
 def start_sleepers(count: int, machine: str = "") -> str:
     """Start jobs that run for an hour, and return their folder."""
-    folder = submit(_SLEEPER + _on(machine), count)
+    folder = submit(SLEEPER + _on(machine), count)
 
     def all_executing() -> bool:
         return as_user(f"cat {folder}/job.log").count("Job executing") >= count

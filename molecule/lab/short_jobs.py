@@ -42,7 +42,7 @@ _HARMFUL = {
 }
 _SHADOW_START = re.compile(r"Started shadow for job (\S+) .*shadow pid = (\d+)")
 _SHADOW_END = re.compile(r"Shadow pid (\d+) (?:for job \S+ )?(exited with status \d+|died.*)")
-_JOB_EXITED = "exited with status 100"
+_JOB_EXITED = {"exited with status 100", "exited with status 115"}  # 115: and its claim ends too
 
 
 class Account(NamedTuple):
@@ -123,7 +123,7 @@ def so_far() -> Account:
     harm += [
         f"job {shadows[pid]}: its shadow {end}"
         for pid, end in _SHADOW_END.findall(schedd_log)
-        if pid in shadows and end != _JOB_EXITED
+        if pid in shadows and end not in _JOB_EXITED
     ]
     return Account(len(ended), harm)
 

@@ -4,6 +4,7 @@ import contextlib
 import re
 
 from lab import pool, short_jobs
+from lab.cures import reports_to
 from lab.health import faults, fleet, health
 from lab.layouts import CE_CONFIG, HAD, start_ce
 from lab.nodes import is_master_reachable, serving, snapshot
@@ -84,6 +85,10 @@ def test_two_central_managers_with_had_keep_one_negotiator():
         assert "condor_on" not in run.output
         assert "cm2: Tools such as condor_reconfig cannot reach" in run.output
         assert not re.search(r"cm, cm2: set the running shared port daemon", run.output)
+        play("site.yml", "--tags=collector", pool_collector_children=2)
+        assert re.fullmatch(r"cm\S+(sock=\w+), cm2\S+\1", reports_to("worker1"))
+        asked, report = fleet(pool_health_since="5s")
+        assert report["status"] == "healthy", asked.output
     assert (negotiators(), started()) == before
 
 

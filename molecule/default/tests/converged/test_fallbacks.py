@@ -4,6 +4,7 @@ import json
 
 import pytest
 from lab import jobs
+from lab.faults import configured
 from lab.nodes import serving, snapshot, wait_until_ready
 from lab.playbooks import attempt, handoff, play
 from lab.podman import wait_for
@@ -106,7 +107,8 @@ def test_a_daemon_that_was_turned_off_stays_off_through_a_swap(nodes):
 
 
 def test_a_node_with_jobs_is_not_restarted_even_on_request():
-    run = play("site.yml", "--tags=shared_port", "--limit=submit1", shared_port_restart="yes")
+    with configured("submit1", "SHARED_PORT_PORT = 9700"):
+        run = play("site.yml", "--tags=shared_port", "--limit=submit1", shared_port_restart="yes")
     assert "A restart of HTCondor is pending" in run.output
     assert not run.changed
 

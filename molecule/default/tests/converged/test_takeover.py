@@ -67,8 +67,8 @@ def test_a_converged_run_costs_each_host_few_ssh_commands():
     assert max(ssh_commands(play("site.yml", "-vvv")).values()) <= 12
 
 
-def test_check_mode_finds_nothing_and_says_what_is_pending_or_not_set():
+def test_check_mode_finds_nothing_and_says_what_is_not_set():
     run = play("site.yml", "--check", "--diff")
     assert not run.changed
-    assert "the schedd's listen backlog is 4096 and is to be 16384" in run.output
+    assert "pending" not in run.output  # Our daemon makes up for the schedd's small backlog.
     assert "Not set (no such key here): net.ipv4.neigh.default.gc_thresh2" in run.output

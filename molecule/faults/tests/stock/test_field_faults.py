@@ -106,7 +106,7 @@ def test_c_a_range_of_five_ports():
     evidence = found["ports_exhausted"]["evidence"]
     assert (evidence["range"], evidence["size"]) == ("9600-9604", 5)
     assert "errno = 99" in evidence["sample"]
-    assert "Remove LOWPORT and HIGHPORT" in found["ports_exhausted"]["fix"]
+    assert "pool_sysctl_free_outbound_ports" in found["ports_exhausted"]["fix"]
 
     # A shadow that began under the range can stay stuck, and keep its job in the queue.
     jobs.as_user("condor_rm -all")

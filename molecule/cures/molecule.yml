@@ -1,0 +1,8 @@
+---
+scenario:
+  test_sequence:
+    - create
+    - side_effect
+    - converge
+    - verify
+    - destroy
