@@ -14,8 +14,6 @@ from ..plugin_utils._retirement import networks_of_their_own, single_addresses
 from ..plugin_utils._values import hosts
 from ..plugin_utils._variables import Variables
 
-_VACATE = 120
-
 
 class ActionModule(DrainAction):
     def act(self, given: Variables) -> dict[str, object]:
@@ -31,12 +29,15 @@ class ActionModule(DrainAction):
             request, lambda result: not result["busy"], time.time() + given.poolnet_drain_timeout
         )
         if left["busy"] and given.poolnet_retire_evict:
-            left = self.take({**request, "evict": True, "seconds": _VACATE})
+            self.notes.append(
+                f"Jobs count as running on {name_a_few(left['busy'], 5)} until their lease ends."
+                " HTCondor then runs them again elsewhere."
+            )
         reasons = {
             "its jobs have not ended, or a step failed there": set(chosen) - set(gone),
             "HTCondor still answers there, though Ansible may not reach it": left["answering"],
-            "jobs from here count as running there until their lease ends, unless"
-            " poolnet_retire_evict is set": [] if self._task.check_mode else left["busy"],
+            "jobs from here count as running there until their lease ends. Run again then, or set"
+            " poolnet_retire_evict": [] if given.poolnet_retire_evict else left["busy"],
         }
         staying = {host for its in reasons.values() for host in its}
         if presumed_dead := [host for host in dead if host not in staying]:

@@ -89,10 +89,11 @@ def test_a_dead_worker_is_retired_and_one_that_only_lacks_ssh_is_not():
         run = attempt(RETIRE, **dead)
         assert run.failed == {"submit1"}, run.output
         assert jobs.running() == 1
-        play(RETIRE, poolnet_retire_evict=True, **dead)
-        assert jobs.running() == 0
+        run = play(RETIRE, poolnet_retire_evict=True, **dead)
+        assert "submit1: Jobs count as running on worker2 until their lease ends" in run.output
         assert not is_listed(WORKER2)
-        shell("worker2", "systemctl kill -s KILL condor; systemctl stop condor")
     assert is_admitted() == {False}
+    shell("worker2", "pkill -CONT 'condor_|poolnet-'")
+    assert jobs.disturbances() == []
     jobs.remove_all()
     bring_back()

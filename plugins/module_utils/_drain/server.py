@@ -10,14 +10,13 @@ from .._condor.collector import as_rows, status_rows
 from .._condor.config import Config
 from .._condor.layout import daemon_list, own_collector_port, port_in_use
 from .._node.changes import Changes
-from .._node.commands import attempt, run
+from .._node.commands import run
 from .._node.errors import NodeError
 from .._probe.prober import DROPPED, REFUSED, Target, probe
-from .._text import counted, printable
+from .._text import printable
 from .interface import Leaver, Request
 
 _PROBE_TIMEOUT, _QUERY_TIMEOUT = 5, 120
-_AS_ROOT = "_CONDOR_SEC_CLIENT_AUTHENTICATION_METHODS=FS"
 _WITHDRAWALS = {
     "Machine": "INVALIDATE_STARTD_ADS",
     "Slot": "INVALIDATE_STARTD_ADS",
@@ -36,7 +35,7 @@ def let_go(
     gone = {host: each for host, each in leavers.items() if host not in answering}
     daemons, busy = daemon_list(config) if config else set(), []
     if gone and "SCHEDD" in daemons:
-        busy = _release_jobs(gone, request, changes)
+        busy = _wait_for_jobs(gone, request, changes)
     if gone and config and "COLLECTOR" in daemons:
         port = own_collector_port(config) or port_in_use(config)
         _withdraw_ads(gone, f"{config.text('FULL_HOSTNAME')}:{port}", changes)
@@ -70,39 +69,24 @@ def _whose(machine: str, address: Sinful | None, leavers: dict[str, Leaver]) -> 
     return found
 
 
-def _release_jobs(leavers: dict[str, Leaver], request: Request, changes: Changes) -> list[str]:
-    """A job's lease runs out by itself, and until then its worker may come back with it.
-
-    A job that may be a leaver's is waited for, and only one that surely is can be evicted.
-    """
-    jobs = _jobs_on(leavers)
-    sure = [job for job, hosts in jobs.items() if any(hosts.values())]
-    if sure and request["evict"]:
-        changes.record("set", f"{counted(len(sure), 'job')} of theirs", "running", "idle")
-        if not changes.check_mode:
-            vacate = ("condor_vacate_job", "-fast", *sure)
-            # With the pool's token, which comes first, root is not a superuser of the queue.
-            if attempt("env", _AS_ROOT, *vacate, timeout=_QUERY_TIMEOUT).returncode:
-                run(*vacate, timeout=_QUERY_TIMEOUT)
+def _wait_for_jobs(leavers: dict[str, Leaver], request: Request, changes: Changes) -> list[str]:
+    """Until a job's lease ends its worker may come back with it, so not even a vacate frees it."""
     if changes.check_mode:
         return []
     deadline = time.monotonic() + request["seconds"]
-    while jobs and time.monotonic() < deadline:
+    while (busy := _with_jobs(leavers)) and time.monotonic() < deadline:
         time.sleep(2)
-        jobs = _jobs_on(leavers)
-    return sorted({host for hosts in jobs.values() for host in hosts})
+    return busy
 
 
-def _jobs_on(leavers: dict[str, Leaver]) -> dict[str, dict[str, bool]]:
-    fields = ("ClusterId", "ProcId", "RemoteHost", "StartdIpAddr")
+def _with_jobs(leavers: dict[str, Leaver]) -> list[str]:
+    """A job that may be a leaver's counts."""
+    fields = ("RemoteHost", "StartdIpAddr")
     running = "JobStatus == 2 || JobStatus == 6 || JobStatus == 7"
     command = ("condor_q", "-allusers", "-constraint", running, "-af:t", *fields)
-    return {
-        f"{int(cluster)}.{int(number)}": hosts
-        for cluster, number, slot, address in as_rows(run(*command, timeout=_QUERY_TIMEOUT), 4)
-        if cluster.isdecimal() and number.isdecimal()
-        if (hosts := _whose(slot.rpartition("@")[2], find_sinful(address), leavers))
-    }
+    rows = as_rows(run(*command, timeout=_QUERY_TIMEOUT), 2)
+    found = (_whose(slot.rpartition("@")[2], find_sinful(at), leavers) for slot, at in rows)
+    return sorted({host for hosts in found for host in hosts})
 
 
 def _withdraw_ads(leavers: dict[str, Leaver], pool: str, changes: Changes) -> None:
