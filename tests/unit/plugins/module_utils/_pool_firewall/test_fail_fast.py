@@ -116,6 +116,8 @@ def test_a_silent_peer_is_refused_and_forgiven_once_it_answers(linearly):
     back_off(linearly=linearly)
     deploy()
     assert call_both() == {"connected"}
+    for _host in HOSTS:  # Else it may repeat its answer to a handshake that it has not finished.
+        peer.listener.accept()
     peer.do(sh, GONE)
     assert call_both(5) == {"refused"}
     assert call_both(0.9) == {"refused"}  # before the SYN would be repeated
