@@ -8,7 +8,7 @@ PYTHON ?= python3
 VENV := $(POOLNET_TOOLS)/venv-$(firstword $(shell cksum requirements-dev.txt))
 TEST_TOOLS := $$(grep -E '^(cryptography|hypothesis|molecule|pytest)' requirements-dev.txt)
 LAB := PYTHONPATH=molecule python -m lab
-SCENARIOS := swap layouts upgrade firewall tuning faults cures fleet
+SCENARIOS := swap layouts upgrade firewall firewall-life tuning faults cures fleet
 
 # The matrix. Each ansible-core has a Python for the controller, and each node's Python an HTCondor.
 CORES := 2.16 2.19 newest
@@ -33,6 +33,7 @@ export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/collections
 .NOTPARALLEL:
 .PHONY: help demo lab-play lab-down test lint unit test-daemon molecule molecule-all daemon bench fuzz docs
 .PHONY: test-browser picture browser-tools bench-daemon bench-logs bench-health bench-collector bench-scale
+.PHONY: bench-firewall test-older-firewalls
 .PHONY: test-package sanity test-matrix test-htcondor-25
 .PHONY: venv lab-tools daemon-tools package-tools
 
@@ -85,10 +86,14 @@ molecule-all: molecule $(SCENARIOS:%=molecule-%) ## Every scenario; molecule-NAM
 molecule-%: venv lab-tools
 	molecule test --scenario-name $* < /dev/null
 
-test-matrix: $(NODE_PYTHONS:%=test-node-%) $(CORES:%=test-core-%) test-htcondor-25 ## Every supported version
+test-matrix: $(NODE_PYTHONS:%=test-node-%) $(CORES:%=test-core-%) test-htcondor-25 test-older-firewalls ## Every supported version
 
 test-htcondor-25: ## The swap, the layouts and the faults on HTCondor 25
 	POOLNET_LAB_HTCONDOR=25 $(MAKE) molecule-swap molecule-layouts molecule-faults
+
+test-older-firewalls: ## The firewall role on Debian 11 and 12
+	POOLNET_LAB_RELEASE=bullseye $(MAKE) molecule-firewall-life
+	POOLNET_LAB_RELEASE=bookworm $(MAKE) molecule-firewall-life
 
 test-node-%: venv daemon-tools ## Node code on one Python, 3.9 to 3.13, beside one HTCondor
 	@$(if $(NODE_HTCONDOR_$*),,$(error Choose a Python from $(NODE_PYTHONS)))
@@ -124,7 +129,7 @@ picture: venv browser-tools ## Draw docs/images/health.png with the real rules a
 daemon: ## Build dist/poolnet-shared-port
 	$(PYTHON) -m plugins.plugin_utils._daemon_file dist/poolnet-shared-port
 
-bench: bench-daemon bench-logs bench-health bench-collector bench-scale ## Every benchmark; bench-NAME runs one
+bench: bench-daemon bench-logs bench-health bench-collector bench-firewall bench-scale ## Every benchmark; bench-NAME runs one
 
 bench-daemon: venv daemon-tools
 	@tools/install-packages gcc libc6-dev
@@ -138,6 +143,9 @@ bench-health: venv lab-tools
 
 bench-collector: venv lab-tools
 	PYTHONPATH=collections:molecule:tests python -m benchmarks.collector
+
+bench-firewall: venv lab-tools
+	PYTHONPATH=collections:molecule:tests python -m benchmarks.firewall
 
 bench-scale: venv lab-tools
 	pip install --quiet --upgrade --no-deps --no-compile --target $(POOLNET_TOOLS)/peers 'ansible~=12.0'

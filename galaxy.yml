@@ -22,14 +22,14 @@ repository: https://example.org/poolnet/htcondor
 #                 troubleshooting.md variables.md
 #   docs/images/  health.png
 #   meta/         runtime.yml variables.yml
-#   playbooks/    _log_in.yml _missed.yml _preflight.yml flows.yml health.yml remove.yml restart.yml
-#                 retire.yml site.yml smoke.yml
+#   playbooks/    _log_in.yml _missed.yml _preflight.yml flows.yml health.yml members.yml remove.yml
+#                 restart.yml retire.yml site.yml smoke.yml
 #   plugins/      action/ lookup/ module_utils/ modules/ plugin_utils/
 #   plugins/*.    md py
 #   roles/        pool_collector/ pool_firewall/ pool_health/ pool_smoke/ pool_sysctl/ shared_port/
-#   roles/*/      README.md _provide.yml _settle.yml alerts.yml argument_specs argument_specs.yml
-#                 defaults/ files/ job.yml launcher.sh main.yml meta/ remove.yml report.html.j2
-#                 tasks/ templates/ vars/
+#   roles/*/      README.md _compare.yml _provide.yml _settle.yml alerts.yml argument_specs
+#                 argument_specs.yml defaults/ files/ job.yml launcher.sh main.yml meta/ remove.yml
+#                 report.html.j2 tasks/ templates/ vars/
 build_ignore: [
   "[!CRdmpr]*", "C", "C[!HO]*", "CH", "CH[!A]*", "CHA", "CHA[!N]*", "CHAN", "CHAN[!G]*", "CHANG",
   "CHANG[!E]*", "CHANGE", "CHANGE[!L]*", "CHANGEL", "CHANGEL[!O]*", "CHANGELO", "CHANGELO[!G]*",
@@ -118,7 +118,7 @@ build_ignore: [
   "meta/variabl", "meta/variabl[!e]*", "meta/variable", "meta/variable[!s]*", "meta/variables",
   "meta/variables[!.]*", "meta/variables.", "meta/variables.[!y]*", "meta/variables.y",
   "meta/variables.y[!m]*", "meta/variables.ym", "meta/variables.ym[!l]*", "meta/variables.yml?*",
-  "playbooks/[!_fhrs]*", "playbooks/_", "playbooks/_[!lmp]*", "playbooks/_l", "playbooks/_l[!o]*",
+  "playbooks/[!_fhmrs]*", "playbooks/_", "playbooks/_[!lmp]*", "playbooks/_l", "playbooks/_l[!o]*",
   "playbooks/_lo", "playbooks/_lo[!g]*", "playbooks/_log", "playbooks/_log[!_]*", "playbooks/_log_",
   "playbooks/_log_[!i]*", "playbooks/_log_i", "playbooks/_log_i[!n]*", "playbooks/_log_in",
   "playbooks/_log_in[!.]*", "playbooks/_log_in.", "playbooks/_log_in.[!y]*", "playbooks/_log_in.y",
@@ -144,7 +144,12 @@ build_ignore: [
   "playbooks/heal[!t]*", "playbooks/healt", "playbooks/healt[!h]*", "playbooks/health",
   "playbooks/health[!.]*", "playbooks/health.", "playbooks/health.[!y]*", "playbooks/health.y",
   "playbooks/health.y[!m]*", "playbooks/health.ym", "playbooks/health.ym[!l]*",
-  "playbooks/health.yml?*", "playbooks/r", "playbooks/r[!e]*", "playbooks/re",
+  "playbooks/health.yml?*", "playbooks/m", "playbooks/m[!e]*", "playbooks/me", "playbooks/me[!m]*",
+  "playbooks/mem", "playbooks/mem[!b]*", "playbooks/memb", "playbooks/memb[!e]*", "playbooks/membe",
+  "playbooks/membe[!r]*", "playbooks/member", "playbooks/member[!s]*", "playbooks/members",
+  "playbooks/members[!.]*", "playbooks/members.", "playbooks/members.[!y]*", "playbooks/members.y",
+  "playbooks/members.y[!m]*", "playbooks/members.ym", "playbooks/members.ym[!l]*",
+  "playbooks/members.yml?*", "playbooks/r", "playbooks/r[!e]*", "playbooks/re",
   "playbooks/re[!mst]*", "playbooks/rem", "playbooks/rem[!o]*", "playbooks/remo",
   "playbooks/remo[!v]*", "playbooks/remov", "playbooks/remov[!e]*", "playbooks/remove",
   "playbooks/remove[!.]*", "playbooks/remove.", "playbooks/remove.[!y]*", "playbooks/remove.y",
@@ -206,9 +211,14 @@ build_ignore: [
   "roles/*/R[!E]*", "roles/*/RE", "roles/*/RE[!A]*", "roles/*/REA", "roles/*/REA[!D]*",
   "roles/*/READ", "roles/*/READ[!M]*", "roles/*/READM", "roles/*/READM[!E]*", "roles/*/README",
   "roles/*/README[!.]*", "roles/*/README.", "roles/*/README.[!m]*", "roles/*/README.m",
-  "roles/*/README.m[!d]*", "roles/*/README.md?*", "roles/*/_", "roles/*/_[!ps]*", "roles/*/_p",
-  "roles/*/_p[!r]*", "roles/*/_pr", "roles/*/_pr[!o]*", "roles/*/_pro", "roles/*/_pro[!v]*",
-  "roles/*/_prov", "roles/*/_prov[!i]*", "roles/*/_provi", "roles/*/_provi[!d]*", "roles/*/_provid",
+  "roles/*/README.m[!d]*", "roles/*/README.md?*", "roles/*/_", "roles/*/_[!cps]*", "roles/*/_c",
+  "roles/*/_c[!o]*", "roles/*/_co", "roles/*/_co[!m]*", "roles/*/_com", "roles/*/_com[!p]*",
+  "roles/*/_comp", "roles/*/_comp[!a]*", "roles/*/_compa", "roles/*/_compa[!r]*", "roles/*/_compar",
+  "roles/*/_compar[!e]*", "roles/*/_compare", "roles/*/_compare[!.]*", "roles/*/_compare.",
+  "roles/*/_compare.[!y]*", "roles/*/_compare.y", "roles/*/_compare.y[!m]*", "roles/*/_compare.ym",
+  "roles/*/_compare.ym[!l]*", "roles/*/_compare.yml?*", "roles/*/_p", "roles/*/_p[!r]*",
+  "roles/*/_pr", "roles/*/_pr[!o]*", "roles/*/_pro", "roles/*/_pro[!v]*", "roles/*/_prov",
+  "roles/*/_prov[!i]*", "roles/*/_provi", "roles/*/_provi[!d]*", "roles/*/_provid",
   "roles/*/_provid[!e]*", "roles/*/_provide", "roles/*/_provide[!.]*", "roles/*/_provide.",
   "roles/*/_provide.[!y]*", "roles/*/_provide.y", "roles/*/_provide.y[!m]*", "roles/*/_provide.ym",
   "roles/*/_provide.ym[!l]*", "roles/*/_provide.yml?*", "roles/*/_s", "roles/*/_s[!e]*",

@@ -46,6 +46,11 @@ poolnet_fail_fast:
     again, so that the schedd does not wait. It needs nft.
   type: bool
   default: false
+poolnet_members_file:
+  description: >-
+    The file on the controller that members.yml exported. The rules, the tuning and the collectors
+    then take the pool's members from it, so the inventory may hold any part of the pool.
+  type: str
 poolnet_nat_idle_timeout:
   description: Seconds after which a NAT or a firewall between nodes forgets an idle connection.
   type: int
@@ -108,13 +113,15 @@ pool_collector_update_interval:
   description: Seconds between a node's updates to its collectors. Without it, HTCondor's own.
   type: int
 pool_firewall_action:
-  description: What others get.
+  description: >-
+    What others get. observe blocks nobody and opens nothing: it only records who would be refused.
   type: str
-  choices: [drop, reject]
+  choices: [drop, reject, observe]
   default: drop
 pool_firewall_allow_cut_off:
   description: >-
-    Apply or remove rules even though that shuts out a connected peer or an advertised address.
+    Apply or remove rules even though that shuts out a connected peer, an advertised address, a
+    caller on record, or many of the peers.
   type: bool
   default: false
 pool_firewall_backend:
@@ -130,7 +137,7 @@ pool_firewall_collector_udp:
   type: bool
   default: false
 pool_firewall_export_folder:
-  description: Where on the controller flows.yml writes its tables.
+  description: Where on the controller flows.yml and members.yml write their files.
   type: str
   default: .
 pool_firewall_ha_ports:
@@ -141,6 +148,11 @@ pool_firewall_ha_ports:
   default: []
 pool_firewall_inbound_ports:
   description: Your IN_LOWPORT to IN_HIGHPORT range, opened to the same peers as the pool port.
+  type: list
+  elements: str
+  default: []
+pool_firewall_let_go:
+  description: Addresses and networks that the rules may shut out, though they call the pool now.
   type: list
   elements: str
   default: []

@@ -11,7 +11,7 @@ import pytest
 import testinfra
 from lab import short_jobs
 from lab.playbooks import PROJECT
-from lab.podman import container
+from lab.podman import container, podman
 from lab.pool import NODES
 
 
@@ -44,6 +44,8 @@ def _short_jobs_are_unharmed(request):
 
 
 def pytest_terminal_summary(terminalreporter):
+    if not podman("ps", "--quiet", f"--filter=name={container('submit1')}"):
+        return
     finished, harm = short_jobs.so_far()
     terminalreporter.write_line(f"Short jobs on this pool: {finished} finished, {len(harm)} harmed")
 

@@ -7,6 +7,20 @@
 - name: Find the hosts that answer
   ansible.builtin.import_playbook: _log_in.yml
 
+- name: Compare the inventory with the pool
+  hosts: "{{ lookup('poolnet.htcondor._rollout', 'witnesses', checked='__poolnet_run', reached='__poolnet_reached') }}"
+  max_fail_percentage: "{{ 100 if ansible_check_mode else 0 }}"
+  gather_facts: false
+  strategy: ansible.builtin.linear
+  vars:
+    __poolnet_checked: true
+  tasks:
+    - name: Stop if many peers have gone
+      ansible.builtin.import_role:
+        name: poolnet.htcondor.pool_firewall
+        tasks_from: _compare
+      tags: firewall
+
 - name: Prepare the central managers
   hosts: "{{ lookup('poolnet.htcondor._rollout', 'hosts', checked='__poolnet_run', reached='__poolnet_reached', kinds=['central_manager']) }}"
   max_fail_percentage: "{{ 100 if ansible_check_mode else 0 }}"

@@ -67,7 +67,15 @@ def give(results, host, evidence):
     findings, diagnosis = diagnose(evidence), results[host].diagnosis
     diagnosis["health"]["findings"] = [each.as_result() for each in findings]
     facts = pool_facts(evidence, findings, with_roster=False)
-    diagnosis["facts"] |= {name: facts[name] for name in ("bearings", "is_welcome")}
+    diagnosis["facts"] |= {name: facts[name] for name in ("bearings", "is_welcome", "callers")}
+
+
+def refusing(*addresses, is_recent=True, is_enforced=True):
+    call = {"port": 9618, "protocol": "tcp", "calls": 1200, "seconds_ago": 5}
+    call |= {"is_recent": is_recent, "can_be_trusted": True}
+    listed = [call | {"address": each} for each in addresses]
+    more = {"count": len(listed), "is_full": False, "is_enforced": is_enforced}
+    return Evidence(0, callers={"listed": listed} | more)
 
 
 def troubled_report():

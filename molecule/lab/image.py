@@ -16,11 +16,12 @@ from .podman import PREFIX, LabError, podman
 HTCONDOR = os.environ.get("POOLNET_LAB_HTCONDOR", "").strip() or "23"
 _RELEASE, _NEXT_RELEASE = "trixie", "forky"
 _PACKAGES = (
-    "condor,dbus,firewalld,iproute2,iptables,libfaketime,netcat-openbsd,nftables,"
+    "dbus,firewalld,iproute2,iptables,libfaketime,netcat-openbsd,nftables,"
     "openssh-server,procps,python3,sudo,systemd,systemd-sysv,ufw"
 )
+# The older releases have no HTCondor. netavark writes podman's rules.
+_OWN_PACKAGE = {_RELEASE: "condor", "bookworm": "netavark", "bullseye": "ipset"}
 _SETUP = (
-    "systemctl disable condor firewalld ufw",
     "systemctl mask getty.target apt-daily.timer apt-daily-upgrade.timer systemd-logind",
     "useradd --create-home --password '*' operator1",
     "useradd --create-home submitter",
@@ -28,13 +29,23 @@ _SETUP = (
     # Debian's base images leave the standard library uncompiled, which slows every module run.
     "python3 -m compileall -q /usr/lib/python3*/ > /dev/null || true",
 )
-_RECIPE = (
-    "--variant=minbase",
-    f"--include={_PACKAGES}",
-    *(f'--customize-hook=chroot "$1" sh -c "{step}"' for step in _SETUP),
-    _RELEASE,
-)
-_BASE = f"localhost/{PREFIX}:{hashlib.sha256(repr(_RECIPE).encode()).hexdigest()[:12]}"
+
+
+def _recipe(release: str) -> tuple[str, ...]:
+    disable = f"systemctl disable {'condor ' * (release == _RELEASE)}firewalld ufw"
+    return (
+        "--variant=minbase",
+        f"--include={_OWN_PACKAGE[release]},{_PACKAGES}",
+        *(f'--customize-hook=chroot "$1" sh -c "{step}"' for step in (disable, *_SETUP)),
+        release,
+    )
+
+
+def _name(release: str) -> str:
+    return f"localhost/{PREFIX}:{hashlib.sha256(repr(_recipe(release)).encode()).hexdigest()[:12]}"
+
+
+_BASE = _name(_RELEASE)
 IMAGE = _BASE if HTCONDOR == "23" else f"{_BASE}-htcondor-{HTCONDOR}"
 _UPGRADE = (
     "DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends /mnt/*.deb"
@@ -46,18 +57,20 @@ def build() -> None:
     """Build the image, unless this recipe has been built before."""
     if HTCONDOR not in {"23", "25"}:
         raise LabError(f"POOLNET_LAB_HTCONDOR is {HTCONDOR!r}; it must be 23 or 25")
-    if not podman("images", "--quiet", _BASE):
-        _build_base()
+    of_release(_RELEASE)
     if not podman("images", "--quiet", IMAGE):
         _upgrade_htcondor()
 
 
-def _build_base() -> None:
-    print("Building the node image, once. This takes a few minutes.", flush=True)
-    with tempfile.TemporaryDirectory() as folder:
-        archive = str(Path(folder, "node.tar"))
-        _run("mmdebstrap", *_RECIPE, archive)
-        podman("import", "--quiet", archive, _BASE)
+def of_release(release: str) -> str:
+    name = _name(release)
+    if not podman("images", "--quiet", name):
+        print("Building the node image, once. This takes a few minutes.", flush=True)
+        with tempfile.TemporaryDirectory() as folder:
+            archive = str(Path(folder, "node.tar"))
+            _run("mmdebstrap", *_recipe(release), archive)
+            podman("import", "--quiet", archive, name)
+    return name
 
 
 def _upgrade_htcondor() -> None:

@@ -15,7 +15,7 @@ find /etc /usr/local /var/lib/poolnet /run/poolnet \( -type f -o -type l \) 2> /
         -e '^/etc/hosts' -e '^/etc/resolv.conf' |
     sort | xargs cksum 2> /dev/null
 find /etc /usr/local /var/lib /run -name '*poolnet*' 2> /dev/null
-PATH=$PATH:/root nft --stateless list ruleset
+PATH=$PATH:/root nft --stateless list ruleset | sed '/^table inet poolnet_callers/,/^}/{/accept/!d}'
 sysctl net.core.somaxconn net.ipv4.tcp_max_syn_backlog net.ipv4.ip_local_port_range \
     net.ipv4.ip_local_reserved_ports net.ipv4.tcp_keepalive_time
 """

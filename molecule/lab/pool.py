@@ -102,12 +102,7 @@ def up(size: int = len(POOL), layout: Layout | None = None) -> None:
     pool = (*POOL, *(Node(f"worker{each}", 20 + each, "worker", "execute") for each in more))
     pool += tuple(layout.more_nodes)
     image.build()
-    down()
-    STATE.mkdir()
-    keygen = ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", str(STATE / "key")]
-    subprocess.run(keygen, check=True)
-    subnets = ("--subnet", "10.77.0.0/24", "--subnet", "fd77::/64")
-    podman("network", "create", "--internal", "--disable-dns", "--ipv6", *subnets, PREFIX)
+    new_network()
     for node in (*pool, GATE):
         start(node, (*pool, GATE))
     password = secrets.token_hex(32)
@@ -117,6 +112,15 @@ def up(size: int = len(POOL), layout: Layout | None = None) -> None:
     INVENTORY.write_text(inventory_of(pool))
     shell("submit1", f"useradd --create-home {short_jobs.USER}")
     wait_until_formed(pool)
+
+
+def new_network() -> None:
+    down()
+    STATE.mkdir()
+    keygen = ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", str(STATE / "key")]
+    subprocess.run(keygen, check=True)
+    subnets = ("--subnet", "10.77.0.0/24", "--subnet", "fd77::/64")
+    podman("network", "create", "--internal", "--disable-dns", "--ipv6", *subnets, PREFIX)
 
 
 def down() -> None:
@@ -131,7 +135,7 @@ def reboot(name: str) -> None:
     """Restart a node's container: its firewall rules and network keys are lost, as in a reboot."""
     podman("stop", "--time", "30", container(name))
     podman("start", container(name))
-    _wait_for_boot(name)
+    wait_for_boot(name)
 
 
 def can_connect(source: str, address: str, port: int = 9618) -> bool:
@@ -164,7 +168,7 @@ def start(node: Node, peers: Sequence[Node], source: str = image.IMAGE, boot: st
     )
 
 
-def _wait_for_boot(name: str) -> None:
+def wait_for_boot(name: str) -> None:
     def booted() -> bool:
         return shell(name, "systemctl is-system-running", check=False) in {"running", "degraded"}
 
@@ -173,7 +177,7 @@ def _wait_for_boot(name: str) -> None:
 
 def join(node: Node, password: str, layout: Layout | None = None) -> None:
     layout = layout or Layout()
-    _wait_for_boot(node.name)
+    wait_for_boot(node.name)
     admit_operator(node)
     role = f"use role:get_htcondor_{node.condor_role}"
     if layout.host_based_security:

@@ -13,7 +13,7 @@ from ..module_utils._pool_health.findings import fails
 from ..module_utils._text import counted
 from ..plugin_utils._action import PoolAction
 from ..plugin_utils._addresses import read_addresses
-from ..plugin_utils._fleet.cases import HostResults, facts_in, host_results
+from ..plugin_utils._fleet.cases import HostResults, Results, facts_in, host_results
 from ..plugin_utils._fleet.data import render_json, render_metrics
 from ..plugin_utils._fleet.fixes import earlier_fixes, new_fixes, render_fixes
 from ..plugin_utils._fleet.groups import at_fault
@@ -21,6 +21,8 @@ from ..plugin_utils._fleet.page import render_page
 from ..plugin_utils._fleet.report import Report, build_report
 from ..plugin_utils._fleet.summary import render_summary, verdict
 from ..plugin_utils._internals import registered
+from ..plugin_utils._pool import KINDS
+from ..plugin_utils._retirement import single_addresses
 from ..plugin_utils._variables import InputError, Variables
 
 _MAX_BOOKED = 100  # Each prints a line, and every host's task reads the list.
@@ -28,7 +30,8 @@ _MAX_BOOKED = 100  # Each prints a line, and every host's task reads the list.
 
 class ActionModule(PoolAction):
     def act(self, given: Variables) -> dict[str, object]:
-        report = build_report(self.pool.members, self._results(), time.time())
+        results = self._results()
+        report = build_report(self.pool.members, results, time.time(), self._inventory(results))
         Display().display(f"\n{render_summary(report)}")
         folder = given.pool_health_report_folder.resolve()
         if not self._task.check_mode:
@@ -55,6 +58,19 @@ class ActionModule(PoolAction):
             _write("pool_health_report_folder", path, render_fixes(earlier, new))
         if new:
             Display().display(f"Cures for {counted(len(new), 'host')}, for you to read: {path}\n")
+
+    def _inventory(self, results: Results) -> dict[str, str]:
+        """The host at each address. It takes a pass over the pool, so only if there is a caller."""
+        records = (facts["callers"] for facts in facts_in(results).values())
+        if any(each and each["listed"] for each in records):
+            with contextlib.suppress(InputError):  # Then only the hosts that were asked are known.
+                return {
+                    address: host
+                    for kind in KINDS
+                    for host, networks in self.pool.addresses(kind).items()
+                    for address in single_addresses(networks)
+                }
+        return {}
 
     def _results(self) -> dict[str, HostResults]:
         names = self._task.args["diagnoses"], self._task.args["paths"]

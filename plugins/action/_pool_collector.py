@@ -32,12 +32,13 @@ class ActionModule(NodeAction):
             query_workers=None,
             ad_lifetime=None,
             update_interval=None,
-            pool_size=given.poolnet_pool_size or self.pool.size,
+            pool_size=given.poolnet_pool_size or self.whole_pool.size,
         )
         if self._task.args["state"] == "present":
             # What concerns both ends may have been set for the central managers alone.
-            managers = self.pool.members["central_manager"]
-            first = self.variables_of(managers[0]) if managers and not is_manager else given
+            managers = self.whole_pool.members["central_manager"]
+            is_own = is_manager or not managers
+            first = given if is_own else self.whole_pool.variables_of(managers[0])
             children = given.pool_collector_children or first.pool_collector_children
             request["ad_lifetime"] = (
                 given.pool_collector_ad_lifetime or first.pool_collector_ad_lifetime
@@ -46,7 +47,7 @@ class ActionModule(NodeAction):
             if is_manager:
                 request["query_workers"] = given.pool_collector_query_workers
                 request["endpoints"] = [child_endpoint(n + 1) for n in range(children)]
-                request["endpoints"] += [BROKER] * self.pool.has_a_brokered_worker()
+                request["endpoints"] += [BROKER] * self.whole_pool.has_a_brokered_worker()
             elif kinds == ["worker"]:
                 request["endpoints"] = [child_of(self.host, children)] if children else []
                 request["endpoints"] += [BROKER] * given.pool_collector_ccb
@@ -65,8 +66,10 @@ class ActionModule(NodeAction):
     def _users_of(self, endpoints: set[str]) -> dict[str, str]:
         """A worker that this run has not seen to may be using whatever it was ever given."""
         users: dict[str, list[str]] = {}
-        for host in self.pool.plain_workers():
-            results = [registered(self.task_vars, host, n) for n in self._task.args["workers"]]
+        in_inventory = set(self.pool.members["worker"])
+        for host in self.whole_pool.plain_workers():
+            names = self._task.args["workers"] if host in in_inventory else []
+            results = [registered(self.task_vars, host, name) for name in names]
             told = [each["has_broker"] for each in results if "has_broker" in each]
             uses = {BROKER} if told and told[-1] else set()
             for each in endpoints & (uses if told else {BROKER, *possible_children(host)}):

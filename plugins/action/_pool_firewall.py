@@ -1,28 +1,52 @@
-"""Applies a host's rules, and keeps them only if a new connection to it still works."""
+"""Works out a host's rules, and has the module of the same name apply them."""
 
 from __future__ import annotations
 
-import contextlib
 import itertools
 import time
+from collections.abc import Mapping
 
-from ansible.errors import AnsibleConnectionFailure
-
-from ..module_utils._pool_firewall.interface import Flow, Request, Result
+from ..module_utils._pool_firewall.interface import Flow, Request
+from ..plugin_utils._firewall_action import FirewallAction
 from ..plugin_utils._flows import Admission, admission
-from ..plugin_utils._node_action import ModuleError, NodeAction
+from ..plugin_utils._pool import all_hosts, servers_of
+from ..plugin_utils._retirement import single_addresses
 from ..plugin_utils._variables import Variables
 
-_PATIENCE = 45  # seconds to keep trying after the node should have rolled back
+_WITNESSES = 3
 
 
-class ActionModule(NodeAction):
-    def act(self, given: Variables) -> Result:
+class ActionModule(FirewallAction):
+    def act(self, given: Variables) -> Mapping[str, object]:
+        only_compares = self._task.args.get("step") == "compare"
+        if only_compares and (given.poolnet_members_file or given.pool_firewall_allow_cut_off):
+            return {}
+        request = self._request(given)
+        if only_compares:
+            return self.apply({**request, "step": "compare"})
+        if request["kinds"] and not request["sets"]["pool"]:
+            self.notes.append(
+                "The pool port admits nobody: the inventory has no central manager or submit node."
+            )
+        if request["kinds"] and self.host not in all_hosts(self.whole_pool.members):
+            self.notes.append(
+                "poolnet_members_file lacks this host, so its peers admit it only as part of a"
+                " network. Export the file again."
+            )
+        applied = self.apply(request)
+        if applied["outcome"] == "in_doubt":
+            self.notes.clear()  # The trial gives them again.
+            return {**applied, **self._plan_trial(request)}
+        if applied["outcome"] == "unconfirmed":
+            return self.confirm(request, applied, time.monotonic())
+        return applied
+
+    def _request(self, given: Variables) -> Request:
         state = self._task.args["state"]
         kinds = self.own_kinds() if state == "present" else []
-        flows, sets = admission(given, kinds, self.pool) if kinds else Admission([], {})
+        flows, sets = admission(given, kinds, self.whole_pool) if kinds else Admission([], {})
         fails_fast = given.poolnet_fail_fast and "submit" in kinds
-        request = Request(
+        return Request(
             state=state,
             leaving=self._task.args.get("leaving", []),
             condor_config=given.poolnet_condor_config,
@@ -30,6 +54,8 @@ class ActionModule(NodeAction):
             rollback="",
             rollback_seconds=given.pool_firewall_rollback_seconds,
             allow_cut_off=given.pool_firewall_allow_cut_off or state == "narrowed",
+            let_go=self.pool.networks_in(given, "pool_firewall_let_go") if kinds else [],
+            is_whole_pool=given.poolnet_members_file is not None,
             kinds=kinds,
             flows=[Flow(protocol=f.protocol, ports=f.ports, peers=f.peers) for f in flows],
             sets={name: [*itertools.chain(*callers.values())] for name, callers in sets.items()},
@@ -38,31 +64,18 @@ class ActionModule(NodeAction):
             action=given.pool_firewall_action,
             chain=given.pool_firewall_chain or "",
             fail_fast=fails_fast,
-            peer_ports=self.pool.workers_ports() if fails_fast else [],
+            peer_ports=self.whole_pool.workers_ports() if fails_fast else [],
         )
-        if kinds and not request["sets"]["pool"]:
-            self.notes.append(
-                "The pool port admits nobody: the inventory has no central manager or submit node."
-            )
-        applied = self.converge("_pool_firewall", request, Result)
-        if applied["outcome"] == "done":
-            return applied
-        return self._confirm({**request, "step": "confirm", "rollback": applied["rollback"]})
 
-    def _confirm(self, request: Request) -> Result:
-        seconds, outcome = request["rollback_seconds"], "It should have put the old rules back"
-        deadline = time.monotonic() + seconds + _PATIENCE
-        while time.monotonic() < deadline:
-            with contextlib.suppress(AnsibleConnectionFailure):
-                self._connection.reset()  # A session that is already open proves nothing.
-                kept = self.converge("_pool_firewall", request, Result)
-                if kept["outcome"] == "done":
-                    return kept
-                outcome = "The old rules are back"
-                break
-            time.sleep(1)
-        raise ModuleError(
-            f"no new connection got through within {seconds} s of the new firewall rules, so they"
-            f" were not kept. {outcome}. Check that no pool_firewall_*_ports range holds the SSH"
-            " port, or on a slow link raise pool_firewall_rollback_seconds."
-        )
+    def _plan_trial(self, request: Request) -> dict[str, object]:
+        """For the action _firewall_trial: the hosts that act, in turn."""
+        members, kinds = self.pool.members, request["kinds"]
+        servers = [host for host in servers_of(members) if host != self.host]
+        workers = [] if kinds == ["worker"] else [h for h in members["worker"] if h != self.host]
+        witnesses = list(dict.fromkeys([*workers[:1], *servers, *workers]))[:_WITNESSES]
+        own = self.whole_pool.addresses(kinds[0]).get(self.host, [])
+        return {
+            "request": request,
+            "addresses": single_addresses(own),
+            "turns": [self.host, *witnesses, self.host],
+        }

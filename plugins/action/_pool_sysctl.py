@@ -14,7 +14,7 @@ class ActionModule(NodeAction):
         # Workers that are known only as a network may have no broker.
         is_brokered = (
             "submit" in kinds
-            and self.pool.has_only_brokered_workers()
+            and self.whole_pool.has_only_brokered_workers()
             and not self.variables_of(self.host).pool_firewall_worker_networks
         )
         request = Request(
@@ -23,7 +23,9 @@ class ActionModule(NodeAction):
             kinds=kinds,
             port=given.poolnet_port,
             running_jobs=given.poolnet_running_jobs,
-            pool_size=(given.poolnet_pool_size or self.pool.size) if state == "present" else 0,
+            pool_size=(given.poolnet_pool_size or self.whole_pool.size)
+            if state == "present"
+            else 0,
             nat_idle_timeout=given.poolnet_nat_idle_timeout or 0,
             reserved_ports=given.pool_sysctl_reserved_ports,
             condor_settings=given.poolnet_condor_settings,

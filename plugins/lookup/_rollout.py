@@ -9,7 +9,9 @@ short_description: Private. Give a play its hosts or its batches
 description: Private to this collection. It may change in any release.
 options:
   _terms:
-    description: V(members), V(sample), V(retiring), V(hosts), V(batches), V(drains) or V(missed).
+    description:
+      V(members), V(sample), V(retiring), V(hosts), V(witnesses), V(batches), V(drains)
+      or V(missed).
     type: list
   kinds: {description: The kinds of host to keep., type: list}
   checked: {description: The fact of localhost that holds the preflight's result., type: str}
@@ -53,10 +55,16 @@ class LookupModule(LookupBase):
         if terms == ["missed"]:
             return _missed(set(hosts) - set(variables["ansible_play_hosts"]), held)
         taken = {host: kind for host, kind in hosts.items() if host in reached and host not in held}
-        if terms == ["hosts"]:
-            return [as_pattern(taken)]
+        if terms[0] in {"hosts", "witnesses"}:
+            return [as_pattern(taken if terms == ["hosts"] else _witnesses(hosts, reached))]
         sizes = ["1", checked["drain_at_once"]] if terms == ["drains"] else checked["batches"]
         return [0] if variables["ansible_check_mode"] else batch_sizes(taken, sizes)
+
+
+def _witnesses(hosts: dict[str, str], reached: set[str]) -> list[str]:
+    """Those whose rules tell best how large the pool was."""
+    answering = [host for host in hosts if host in reached]
+    return [host for host in answering if hosts[host] != "worker"] or answering[:1]
 
 
 def _missed(lost: set[str], held: list[str]) -> list[str]:

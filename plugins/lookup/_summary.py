@@ -25,7 +25,11 @@ _KEYS = ("changes", "notes")
 class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Any = None, **_options: object) -> list[str]:  # noqa: ANN401
         batch = variables["ansible_play_batch"]
-        results = {host: [registered(variables, host, name) for name in terms] for host in batch}
+        tasks = {host: [registered(variables, host, name) for name in terms] for host in batch}
+        results = {
+            host: [item for task in its for item in task.get("results", [task])]
+            for host, its in tasks.items()
+        }
         return sum_up(
             {
                 host: {key: [line for each in its for line in each.get(key, ())] for key in _KEYS}

@@ -131,8 +131,8 @@ deployed:
   description:
     - What runs on the host, or null without HTCondor and for a copy of logs. C(htcondor) is the
       installed version. C(shared_port) is V(python), V(stock) or V(none), and C(why_stock) the
-      reason for stock. C(firewall) is the back end that has our rules, V(none) or V(unknown).
-      C(pending_restart) lists what waits for a restart.
+      reason for stock. C(firewall) is the back end that has our rules, V(observing), V(none) or
+      V(unknown). C(pending_restart) lists what waits for a restart.
   returned: unless an option is wrong
   type: dict
 """

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 
 from ._cache import Cache
 from ._internals import InternalsAction, TaskVars
+from ._members import read_members
 from ._pool import Pool, kinds_of
 from ._variables import InputError, Variables
 
@@ -39,6 +40,12 @@ class PoolAction(InternalsAction):
     @functools.cached_property
     def pool(self) -> Pool:
         return Pool(self.given, self.task_vars["groups"], self.variables_of, self.cache)
+
+    @functools.cached_property
+    def whole_pool(self) -> Pool:
+        """For what must not depend on how much of the pool the inventory holds."""
+        file = self.given.poolnet_members_file
+        return read_members(file, self.host, self.cache) if file else self.pool
 
     def own_kinds(self) -> list[str]:
         if kinds := kinds_of(self.task_vars, self.pool.group_names):

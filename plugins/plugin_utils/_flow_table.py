@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from ..module_utils._condor.layout import DEFAULT_PORT
 from ..module_utils._pool_firewall.interface import POOL_PORT
 from ..module_utils._pool_firewall.rules import without_overlap
-from ._flows import admission
+from ._flows import OUTSIDE, admission
 from ._pool import Pool, kinds_of
 from ._variables import Variables
 
@@ -20,10 +20,8 @@ Row = tuple[str, ...]
 def flow_rows(hosts: Iterable[Variables], pool: Pool) -> list[Row]:
     """One row for each flow, kind of caller and kind of host. It holds no text of the user's."""
     destinations: dict[tuple[Row, Row], list[str]] = {}
-    for variables in hosts:
-        kinds = kinds_of(variables.source, pool.group_names)
+    for variables, kinds, own in _destinations(hosts, pool):
         flows, sets = admission(variables, kinds, pool)
-        own = pool.addresses(kinds[0])[variables.host]
         port = str(variables.poolnet_port or DEFAULT_PORT)
         for flow in flows:
             for caller, networks in sets[flow.peers].items():
@@ -35,6 +33,22 @@ def flow_rows(hosts: Iterable[Variables], pool: Pool) -> list[Row]:
         for (row, sources), targets in destinations.items()
         if sources
     )
+
+
+def _destinations(
+    hosts: Iterable[Variables], pool: Pool
+) -> Iterator[tuple[Variables, list[str], list[str]]]:
+    """Each host, and each set of hosts known only as networks, with its kinds and addresses."""
+    outside: dict[tuple[str, Row], Variables] = {}
+    for variables in hosts:
+        kinds = kinds_of(variables.source, pool.group_names)
+        yield variables, kinds, pool.addresses(kinds[0])[variables.host]
+        for kind, name in OUTSIDE.items():
+            if networks := pool.networks_in(variables, name):
+                outside.setdefault((kind, tuple(networks)), variables)
+    for (kind, addresses), named_by in outside.items():
+        alike = pool.members[kind]  # Those in the networks are taken to be set up as these are.
+        yield pool.variables_of(alike[0]) if alike else named_by, [kind], list(addresses)
 
 
 def as_csv(rows: list[Row]) -> str:

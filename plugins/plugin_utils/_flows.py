@@ -14,7 +14,7 @@ _CALLERS = {
     "submit": ("central_manager", "submit", "worker"),
     "worker": ("central_manager", "submit"),
 }
-_OUTSIDE = {"submit": "pool_firewall_submit_networks", "worker": "pool_firewall_worker_networks"}
+OUTSIDE = {"submit": "pool_firewall_submit_networks", "worker": "pool_firewall_worker_networks"}
 _TRUSTED = "trusted"
 
 
@@ -54,7 +54,7 @@ def admission(variables: Variables, kinds: list[str], pool: Pool) -> Admission:
     def networks(caller: str) -> list[str]:
         if caller == _TRUSTED:
             return pool.networks_in(variables, "poolnet_trusted_networks")
-        outside = pool.networks_in(variables, _OUTSIDE[caller]) if caller in _OUTSIDE else []
+        outside = pool.networks_in(variables, OUTSIDE[caller]) if caller in OUTSIDE else []
         return pool.networks(caller) + outside if outside else pool.networks(caller)
 
     used = dict.fromkeys(flow.peers for flow in flows)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 from ansible.utils.display import Display
 
@@ -11,6 +13,7 @@ from ..module_utils._pool_collector.timers import require_to_outlast
 from ..module_utils._text import counted, name_a_few
 from ._action import PoolAction
 from ._flows import admission
+from ._members import read_members
 from ._pool import Pool, group_names, kinds_of
 from ._spelling import probably_meant
 from ._variables import SPECS, InputError, Variables
@@ -55,7 +58,18 @@ class CheckAction(PoolAction):
         pool = self.checked_pool = self.checked_pool or self.pool_of(variables)
         _check_same_groups(variables.host, names, pool.group_names)
         if self._task.args["needs"] == "addresses":
-            admission(variables, kinds, pool)
+            admission(variables, kinds, self._whole_pool_of(variables) or pool)
+            pool.networks_in(variables, "pool_firewall_let_go")
+
+    def _whole_pool_of(self, variables: Variables) -> Pool | None:
+        file = variables.poolnet_members_file
+        if file and file not in self._exported:
+            self._exported[file] = read_members(file, variables.host, self.cache)
+        return self._exported[file] if file else None
+
+    @functools.cached_property
+    def _exported(self) -> dict[Path, Pool]:
+        return {}
 
 
 def _check_same_groups(host: str, own: Mapping[str, str], others: Mapping[str, str]) -> None:

@@ -27,16 +27,17 @@ class Pool:
         groups: Groups,
         variables_of: Callable[[str], Variables],
         cache: Cache,
+        origin: str = "inventory",
     ) -> None:
-        self._variables_of, self._cache = variables_of, cache
+        self.variables_of, self._cache = variables_of, cache
         self.group_names = group_names(variables, groups)
         self.members = members_of(self.group_names, groups)
-        self._key = " ".join(self.group_names.values())
+        self._key = " ".join([origin, *self.group_names.values()])
         self._networks: dict[str, list[str]] = {}
-        self.size = cache.once(f"size {self._key}", lambda: self._count(variables.host, groups))
+        self.size = cache.once(f"size {self._key}", lambda: self._count(variables, groups))
 
     def addresses(self, kind: str) -> Addresses:
-        members = map(self._variables_of, self.members[kind])
+        members = map(self.variables_of, self.members[kind])
         return self._cache.once(
             f"addresses {kind} {self._key}",
             lambda: read_addresses(members, has_peers=self.size > 1),
@@ -79,13 +80,13 @@ class Pool:
         return self._cache.once(f"all brokered {self._key}", is_so)
 
     def workers_ports(self) -> list[int]:
-        ports = (self._variables_of(host).poolnet_port for host in self.members["worker"])
+        ports = (self.variables_of(host).poolnet_port for host in self.members["worker"])
         return self._cache.once(f"ports {self._key}", lambda: sorted(set(filter(None, ports))))
 
     def _are_brokered(self) -> Iterator[bool]:
-        return (self._variables_of(host).pool_collector_ccb for host in self.plain_workers())
+        return (self.variables_of(host).pool_collector_ccb for host in self.plain_workers())
 
-    def _count(self, host: str, groups: Groups) -> int:
+    def _count(self, variables: Variables, groups: Groups) -> int:
         others = {
             group.lower(): group for group in groups if group not in self.group_names.values()
         }
@@ -93,12 +94,12 @@ class Pool:
             if name in groups:
                 continue
             near = difflib.get_close_matches(name.lower(), others, 1, 0.8)
-            if near or name != kind:
+            if near or (name != kind and not variables.poolnet_members_file):
                 hint = f" Did you mean {others[near[0]]}?" if near else ""
                 raise InputError(
                     f"poolnet_{kind}_group: the inventory has no group {name}.{hint}"
                     f" Set that variable, or add an empty group {name}.",
-                    host,
+                    variables.host,
                 )
         if size := len(all_hosts(self.members)):
             return size

@@ -7,7 +7,7 @@ from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.page impor
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import build_report
 from browser import picture
 from fake_pool.answers import sound_diagnosis
-from sample_fleet import dead_collector, logs_request, sound_pool, troubled_report
+from sample_fleet import dead_collector, give, logs_request, refusing, sound_pool, troubled_report
 
 
 @pytest.fixture(scope="module")
@@ -86,3 +86,22 @@ def test_a_dead_collector_is_one_card_and_like_hosts_share_a_row(browser, tmp_pa
     assert browser.texts("h3") == ["CRITICAL cm daemon_down"]
     assert "5,000 workers, 2 submit nodes" in browser.texts(".echoes strong")
     assert len(browser.texts("#deployed tbody tr")) == 1
+
+
+def test_refused_callers_share_a_row_and_the_pools_own_come_first(browser, tmp_path):
+    members, results = sound_pool(50)
+    for host in members["worker"]:
+        give(results, host, refusing("198.51.100.7"))
+    give(results, "cm", refusing("10.0.0.1", is_enforced=False))
+    (tmp_path / "page.html").write_text(render_page(build_report(members, results, 0)))
+    browser.show(tmp_path / "page.html")
+    assert [" ".join(row.split()) for row in browser.texts("#callers tbody tr")] == [
+        (
+            "10.0.0.1 w0000.example.org, of the pool 9618/tcp 1,200 cm would be refused"
+            ' poolnet_addresses: [..., "10.0.0.1"]'
+        ),
+        (
+            "198.51.100.7 a stranger 9618/tcp 60,000 50 workers refused"
+            ' poolnet_trusted_networks: [..., "198.51.100.7"]'
+        ),
+    ]

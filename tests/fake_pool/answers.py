@@ -27,6 +27,7 @@ def sound_diagnosis(machine, address, listed):
         "chosen_by": {},
         "is_welcome": True,
         "bearings": [],
+        "callers": None,
         "roster": listed and {"startd": listed, "schedd": listed, "is_filling": False},
         "clock": [time.time()] * 2,
     }

@@ -89,6 +89,9 @@ def answer(address, module, arguments):
             probes = [each | {"outcome": "answered"} for each in probes]
         failed = has("staged", address) or any(each["outcome"] != "answered" for each in probes)
         return {"failed": failed, "msg": "", "probes": probes, "unchecked": doubts}
+    if arguments.get("step") == "compare":
+        lost = {"failed": True, "msg": "peers are lost."} if has("had_more", address) else {}
+        return {"changed": False, "changes": [], "notes": [], **RESULTS[module], **lost}
     if has("fails", address):
         return {"failed": True, "msg": "it broke.", "notes": []}
     staged = {"staged": has("staged", address)} if module == "_shared_port" else {}

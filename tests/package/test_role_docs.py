@@ -20,8 +20,7 @@ def test_each_entry_point_is_described(installed, role):
     name = f"{COLLECTION}.{role}"
     shown = installed.doc("--type=role", name)[name]["entry_points"]
     tasks = tasks_of(role)
-    included = {file for file in tasks if f"{file}.yml" in "".join(tasks.values())}
-    assert set(shown) == set(tasks) - included
+    assert set(shown) == {file for file in tasks if not file.startswith("_")}
     for entry in shown.values():
         assert all(map(entry.get, ("short_description", "description", "author")))
         assert name in entry["examples"]
@@ -34,13 +33,15 @@ def test_each_task_passes_the_variables_that_its_action_reads_and_no_others(role
         if not action.startswith(COLLECTION):
             continue
         source = (PROJECT / f"plugins/action/{action.rpartition('.')[2]}.py").read_text()
-        read = set(re.findall(r"\bgiven\.(\w+)", source))
+        read = set(re.findall(r'\bgiven(?:\.|, ")(\w+)', source))
+        if "self.whole_pool" in source:
+            read.add("poolnet_members_file")
         if "admission(given" in source:
             flows = (PROJECT / "plugins/plugin_utils/_flows.py").read_text()
             read |= SPECS.keys() & re.findall(r"\w+", flows)
         if "self.pool" in source or "own_kinds" in source:
             read |= {name for name in SPECS if name.endswith("_group")}
-        if "(PathAction)" in source:
+        if "PathAction):" in source:
             read.add("pool_smoke_timeout")
         assert SPECS.keys() & task[action] == read, action
 

@@ -111,6 +111,7 @@ def test_a_collector_outside_the_shared_port():
     with taken_over():
         assert can_connect("worker1", "10.77.0.10", 9518)
         assert not can_connect("gate", "10.77.0.10", 9518)
+        assert not can_connect("gate", "10.77.0.10", 9618)
 
 
 def test_a_pool_wide_shared_port_port_leaves_the_central_manager_on_the_collectors():

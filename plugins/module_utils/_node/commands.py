@@ -28,7 +28,7 @@ def attempt(
         return subprocess.run(
             command,
             input=stdin,
-            env={**os.environ, "PATH": _path(), "LC_ALL": "C"},
+            env={**os.environ, "PATH": _path(), "LC_ALL": "C", "LANGUAGE": "C"},
             capture_output=True,
             encoding="utf-8",
             errors="replace",

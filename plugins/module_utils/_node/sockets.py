@@ -38,21 +38,31 @@ class UnixListener(NamedTuple):
 
 
 def tcp_sockets(state: int) -> Iterator[TcpSocket]:
-    for local, remote, found, _rest in _tcp_rows(listeners_only=state == LISTENING):
+    for local, remote, found, _rest in _rows("tcp", listeners_only=state == LISTENING):
         if found == state:
             yield TcpSocket(_address(local), _address(remote))
 
 
 def listener_inodes(port: int) -> set[int]:
-    rows = _tcp_rows(listeners_only=True)
+    rows = _rows("tcp", listeners_only=True)
     return {_inode(rest) for local, _remote, _state, rest in rows if _port(local) == port}
+
+
+def listening_ports(protocol: str) -> dict[int, int]:
+    """The port of each socket that takes calls from other hosts, by its inode."""
+    rows = _rows(protocol, listeners_only=protocol == "tcp")
+    return {
+        _inode(rest): _port(local)
+        for local, remote, _state, rest in rows
+        if not _port(remote) and not _address(local).is_loopback
+    }
 
 
 def has_clients_in_hand(port: int, inodes: Collection[int]) -> bool:
     """Whether a connection to the port is half open, is not yet accepted, or is one of these."""
     return any(
         state == _HALF_OPEN or (state in _OPEN and (not _inode(rest) or _inode(rest) in inodes))
-        for local, _remote, state, rest in _tcp_rows(listeners_only=False)
+        for local, _remote, state, rest in _rows("tcp", listeners_only=False)
         if _port(local) == port
     )
 
@@ -61,14 +71,16 @@ def outside_callers(port: int, inodes: Collection[int]) -> list[str]:
     """The other hosts whose connections to the port are among these sockets."""
     ends = (
         (_address(local).host, _address(remote))
-        for local, remote, state, rest in _tcp_rows(listeners_only=False)
+        for local, remote, state, rest in _rows("tcp", listeners_only=False)
         if state == ESTABLISHED and _port(local) == port and _inode(rest) in inodes
     )
     return sorted({peer.host for own, peer in ends if peer.host != own and not peer.is_loopback})
 
 
-def _tcp_rows(*, listeners_only: bool) -> Iterator[tuple[str, str, int, str]]:
-    for table in filter(Path.exists, map(Path, ("/proc/net/tcp", "/proc/net/tcp6"))):
+def _rows(protocol: str, *, listeners_only: bool) -> Iterator[tuple[str, str, int, str]]:
+    for table in filter(
+        Path.exists, map(Path, (f"/proc/net/{protocol}", f"/proc/net/{protocol}6"))
+    ):
         with table.open(encoding="ascii") as rows:
             next(rows, None)
             for row in rows:

@@ -14,6 +14,10 @@ STATE_FOLDER = Path("/var/lib/poolnet")
 State = TypeVar("State")
 
 
+class DamagedStateError(NodeError):
+    """The file is there, and no release wrote it so."""
+
+
 def load_state(path: Path, readers: Mapping[int, Callable[[Any], State]]) -> State | None:
     """Read the file with the reader for its format. None if there is no file."""
     content = read_bytes(path)
@@ -27,7 +31,7 @@ def load_state(path: Path, readers: Mapping[int, Callable[[Any], State]]) -> Sta
             )
         return readers[stored["format"]](stored)
     except (ValueError, KeyError, TypeError):
-        raise NodeError(
+        raise DamagedStateError(
             f"{path} is damaged. Restore it, or delete it and lose the record of what came before."
         ) from None
 
@@ -35,5 +39,5 @@ def load_state(path: Path, readers: Mapping[int, Callable[[Any], State]]) -> Sta
 def save_state(path: Path, format_number: int, fields: Mapping[str, object] | None) -> None:
     stored = fields and {**fields, "format": format_number}
     text = json.dumps(stored, indent=1) + "\n" if stored else None
-    if read_bytes(path) != (text and text.encode()):
+    if text is None or read_bytes(path) != text.encode():
         store(path, text, 0o600)

@@ -1,4 +1,4 @@
-"""What a firewall back end provides."""
+"""What a firewall back end provides. Each finds its live rules by their marks, not by our state."""
 
 from __future__ import annotations
 
@@ -7,13 +7,14 @@ import hashlib
 
 from .._node.changes import Changes
 from .._ports import Ports
+from .read_ruleset import read_ruleset
 from .rules import Rules
 from .ruleset import Ruleset
 
 
 class Backend(abc.ABC):
     name: str
-    own_tables: tuple[str, ...]  # the nftables tables in which our accept comes first
+    storage: str  # what keeps its rules over a reboot; two back ends may share it
 
     @abc.abstractmethod
     def is_installed(self) -> bool: ...
@@ -29,27 +30,42 @@ class Backend(abc.ABC):
     def is_usable(self) -> bool:
         return self.is_active()
 
+    def own_tables(self) -> tuple[str, ...]:
+        """The site's tables in which our accept comes first."""
+        return ()
+
     @abc.abstractmethod
-    def script(self, rules: Rules | None, leaving: Rules | None) -> str:
-        """Shell that replaces `leaving` with `rules`, even if `leaving` is only partly loaded.
+    def is_loaded(self) -> bool:
+        """Whether anything of ours is live, even in a firewall that was turned off."""
+
+    @abc.abstractmethod
+    def is_stored(self) -> bool: ...
+
+    @abc.abstractmethod
+    def script(self, rules: Rules | None) -> str:
+        """Shell that replaces what is live with `rules`.
 
         It is shell so that the node can roll back, and load the rules at boot, without Ansible.
         """
 
     @abc.abstractmethod
-    def observe(self, rules: Rules) -> str:
+    def undoing(self, rules: Rules | None) -> str:
+        """Shell that brings back what is live now, after all or a part of that script."""
+
+    @abc.abstractmethod
+    def listing(self, rules: Rules) -> str:
         """A text that stays the same for as long as `rules` stay live."""
 
     def fingerprint(self, rules: Rules) -> str:
-        return hashlib.sha256(self.observe(rules).encode()).hexdigest()
+        return hashlib.sha256(self.listing(rules).encode()).hexdigest()
 
     @abc.abstractmethod
     def persist(self, rules: Rules | None, changes: Changes) -> None:
         """Make `rules` outlast a reboot and the firewall's own reload."""
 
-    @abc.abstractmethod
-    def ruleset(self, rules: Rules) -> Ruleset:
-        """The site's live rules that ours stand among, with ours marked."""
+    def ruleset(self, rules: Rules) -> Ruleset:  # noqa: ARG002
+        """The site's live rules, with those of ours among them marked."""
+        return read_ruleset()
 
     @abc.abstractmethod
     def opening_command(self, protocol: str, ports: Ports, chain: str) -> str:

@@ -38,6 +38,9 @@ class BootUnit:
         self._unit = _FOLDER / f"poolnet-{name}.service"
         self._text = _UNIT_TEXT.format(description=description, script=self.script)
 
+    def is_installed(self) -> bool:
+        return self.script.exists() or self._unit.exists()
+
     def holds(self, script: str) -> bool:
         return read_text(self.script) == _as_file(script)
 

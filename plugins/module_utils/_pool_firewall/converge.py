@@ -2,166 +2,191 @@
 
 from __future__ import annotations
 
-from .._condor.layout import DEFAULT_PORT, configured_port, master_config, port_in_use
-from .._condor.master import find_master, find_shared_port
+from .._condor.layout import DEFAULT_PORT
 from .._node.changes import Changes
 from .._node.commands import run
 from .._node.errors import NodeError
+from .._node.sockets import listener_inodes
+from .._node.state import DamagedStateError
 from .._node.systemd import has_systemd
 from .._text import name_a_few
-from . import fail_fast
+from . import fail_fast, record, rollback
 from .backend import Backend
-from .cut_off_guard import advertised_peers, connected_peers, require_nobody_cut_off
+from .cut_off_guard import require_most_peers_kept
 from .detect import BACKENDS, choose_backend
-from .interface import Request, Result
-from .obstacles import require_no_obstacle
-from .removal_guard import require_open_without
-from .rollback import arm, armed, disarm, is_armed, roll_back_now
+from .guards import Guards
+from .interface import Outcome, Request, Result, Trial
+from .listeners import pool_ports, unguarded
 from .rules import Rules, build_rules
 from .state import Kept, load_kept, save_kept
 
 
 def converge(request: Request, changes: Changes) -> Result:
-    if request["step"] == "confirm":
-        return _Firewall(request, changes).confirm(request["rollback"])
-    if not changes.check_mode:
-        for name in armed():  # by a run that was interrupted
-            roll_back_now(name)
-    is_wanted = request["state"] == "present" and request["fail_fast"]
+    step, is_present = request["step"], request["state"] == "present"
+    if step in {"confirm", "undo"}:
+        return _Firewall(request, changes).settle(request["rollback"])
+    kept = _load(changes)
+    if kept and is_present and not (request["allow_cut_off"] or request["is_whole_pool"]):
+        require_most_peers_kept(request["sets"]["pool"], kept.rules, request["let_go"])
+    if step == "compare":
+        return Result(backend="", outcome="done", rollback="", trial=None)
+    for name in [] if changes.check_mode else rollback.armed():
+        if rollback.is_fresh(name):
+            return Result(backend="", outcome="busy", rollback="", trial=None)
+        rollback.roll_back_now(name)  # Its run was interrupted.
+    is_wanted = is_present and request["fail_fast"]
     ports = (
-        {DEFAULT_PORT, *_pool_ports(request["port"]), *request["peer_ports"]} if is_wanted else ()
+        {DEFAULT_PORT, *pool_ports(request["port"]), *request["peer_ports"]} if is_wanted else ()
     )
     if ports:
         fail_fast.require_support(ports)
     result = _Firewall(request, changes).apply()
-    if request["state"] != "narrowed":
+    if request["state"] != "narrowed" and result["outcome"] != "in_doubt":
         fail_fast.bring_to(ports, changes)
     return result
+
+
+def _load(changes: Changes) -> Kept | None:
+    try:
+        return load_kept()
+    except DamagedStateError:
+        note = "The saved firewall state is damaged, so our rules were found by their marks."
+        changes.notes += [note] * (note not in changes.notes)
+        return None
 
 
 class _Firewall:
     def __init__(self, request: Request, changes: Changes) -> None:
         self._request, self._changes = request, changes
-        kept = load_kept()
-        self._kept = kept.rules if kept else None
-        self._kept_by = kept.backend if kept else None
-        self._fingerprint = kept.fingerprint if kept else ""
-        self._ports: list[int] = []
-        self._rules: Rules | None = None
+        kept = self._kept = _load(changes)
+        self._wanted: Rules | None = None
         if request["state"] == "present":
-            self._ports = _pool_ports(request["port"])
-            self._rules = build_rules(request, self._ports)
-            self._backend = choose_backend(request["backend"], self._kept_by)
+            self._wanted = build_rules(request, pool_ports(request["port"]))
+            self._backend = choose_backend(request["backend"], kept.backend if kept else None)
         else:
-            self._backend = BACKENDS[self._kept_by or "nftables"]
-        if request["state"] == "narrowed" and self._kept:
-            self._rules = self._kept.without(request["leaving"])
+            self._backend = BACKENDS[kept.backend if kept else "nftables"]
+        if request["state"] == "narrowed" and kept:
+            self._wanted = kept.rules.without(request["leaving"])
+        self._enforced = self._wanted if self._wanted and self._wanted.is_enforced else None
 
     def apply(self) -> Result:
-        rules, backend, changes = self._rules, self._backend, self._changes
-        result = Result(backend=backend.name, outcome="done", rollback="")
-        if rules is None and self._kept is None:
-            return result
-        if rules and (left := rules.covering(self._request["leaving"])):
-            changes.notes.append(f"Still admitted, as part of a network: {name_a_few(left, 10)}.")
-        if rules and rules.chain and backend.name != "nftables":
-            raise NodeError(
-                f"pool_firewall_chain is for nftables, and this host has {backend.name}."
-            )
+        wanted, enforced, backend = self._wanted, self._enforced, self._backend
+        request, changes, kept = self._request, self._changes, self._kept
+        if wanted is None and request["state"] == "narrowed":
+            return self._result("done")
+        if wanted:
+            self._check_request(wanted)
         if not has_systemd():
-            changes.notes.append("systemd is not running: the rules are staged for the next boot.")
+            if wanted or kept:
+                changes.notes.append(
+                    "systemd is not running: the rules are staged for the next boot."
+                )
             self._keep(fingerprint="")
-            return result
-        if rules:
-            require_no_obstacle(rules, backend.own_tables, changes)
-        live = self._kept if self._is_kept_live() else None
-        if rules and rules == live:
-            self._keep(self._fingerprint)
-            return result
-        if not self._request["allow_cut_off"]:
-            self._require_nobody_cut_off(live)
-        changes.record_text(f"{backend.name} rules", _described(live), _described(rules))
-        if changes.check_mode or (rules is None and not backend.is_usable()):
+            return self._result("done")
+        live = kept.rules if kept and self._is_kept_live() else None
+        is_live = bool(kept and enforced and (enforced, backend.name) == (live, kept.backend))
+        others = [each for each in BACKENDS.values() if each is not backend or not enforced]
+        leaving = [] if is_live else [each for each in others if each.is_loaded()]
+        guards = Guards(request, kept.rules if kept else None, live, changes)
+        doubts = guards.survey(wanted, backend, leaving) if wanted else []
+        if is_live or not (enforced or leaving):
+            self._keep(kept.fingerprint if kept and is_live else "")
+            return self._result("done")
+        if not request["allow_cut_off"]:
+            guards.require_no_harm(enforced, leaving)
+        if enforced and doubts and request["step"] == "apply":
+            trial = Trial(doubts=doubts, port=pool_ports(request["port"])[0], is_move=bool(leaving))
+            if listener_inodes(trial["port"]) and not changes.check_mode:
+                return {**self._result("in_doubt"), "trial": trial}
+            changes.notes.append(f"Not checked: whether {name_a_few(doubts, 3)} admits the pool.")
+        self._record_changes(live, leaving)
+        if changes.check_mode:
             self._keep(fingerprint="")
-            return result
-        return Result(backend=backend.name, outcome="unconfirmed", rollback=self._make_live(live))
+            return self._result("done")
+        return {**self._result("unconfirmed"), "rollback": self._make_live(leaving)}
 
-    def confirm(self, name: str) -> Result:
-        if not is_armed(name):
-            self._require_old_rules("No new connection got through the new rules in time.")
-            return Result(backend=self._backend.name, outcome="rolled_back", rollback="")
-        self._keep(self._backend.fingerprint(self._rules) if self._rules else "")
-        disarm(name)
-        return Result(backend=self._backend.name, outcome="done", rollback="")
+    def settle(self, name: str) -> Result:
+        if rollback.is_armed(name) and self._request["step"] == "confirm":
+            self._keep(self._backend.fingerprint(self._enforced) if self._enforced else "")
+            rollback.disarm(name)
+            return self._result("done")
+        if rollback.is_armed(name):
+            rollback.roll_back_now(name)
+        return self._result("rolled_back" if self._are_old_rules_back() else "lost")
+
+    def _result(self, outcome: Outcome) -> Result:
+        return Result(backend=self._backend.name, outcome=outcome, rollback="", trial=None)
+
+    def _check_request(self, rules: Rules) -> None:
+        notes = self._changes.notes
+        if rules.chain and self._backend.name != "nftables":
+            raise NodeError(
+                f"pool_firewall_chain is for nftables, and this host has {self._backend.name}."
+            )
+        if lacking := record.what_is_lacking(rules):
+            if not rules.is_enforced:
+                raise NodeError(f"pool_firewall_action: observe needs {lacking}.")
+            notes.append(f"Refused callers are not recorded. That needs {lacking}.")
+        if left := rules.covering(self._request["leaving"]):
+            notes.append(f"Still admitted, as part of a network: {name_a_few(left, 10)}.")
+        if ports := unguarded(rules):
+            notes.append(
+                f"Open, as far as our rules go: {name_a_few(ports, 10)}. To guard a TCP port, add"
+                " it to pool_firewall_inbound_ports; pool_firewall_collector_udp guards UDP."
+            )
 
     def _is_kept_live(self) -> bool:
-        if self._kept is None or self._kept_by != self._backend.name:
+        if not self._kept or not self._kept.fingerprint:
             return False
+        backend = BACKENDS[self._kept.backend]
         return (
-            self._backend.is_usable() and self._backend.fingerprint(self._kept) == self._fingerprint
+            backend.is_usable() and backend.fingerprint(self._kept.rules) == self._kept.fingerprint
         )
 
-    def _require_old_rules(self, cause: str) -> None:
-        """Check a rollback's work: it ignores errors, and cannot report them."""
-        were_live = self._fingerprint and self._kept_by == self._backend.name
-        if were_live and not self._is_kept_live():
-            raise NodeError(
-                f"{cause} The rules in force after the rollback are not the ones last kept, so"
-                " the pool's port may be open or closed to all. Run again with the last"
-                " settings that worked."
-            )
+    def _are_old_rules_back(self) -> bool:
+        """A rollback ignores errors, and cannot report them."""
+        kept = self._kept
+        were_live = kept and kept.fingerprint and BACKENDS[kept.backend].is_usable()
+        return not were_live or self._is_kept_live()
 
-    def _require_nobody_cut_off(self, live: Rules | None) -> None:
-        if self._rules:
-            peers = {}
-            if find_master():
-                peers = advertised_peers(self._request["kinds"], self._ports[0], self._changes)
-            require_nobody_cut_off(peers | connected_peers(), self._rules, live)
-        elif self._kept and self._backend.is_usable() and find_master():
-            require_open_without(self._kept, self._backend)
+    def _record_changes(self, live: Rules | None, leaving: list[Backend]) -> None:
+        def described(backend: Backend) -> str | None:
+            return live.describe() if live and kept_by == backend.name else None
 
-    def _make_live(self, live: Rules | None) -> str:
-        leaving = self._kept if self._kept_by == self._backend.name else None
-        forward = self._backend.script(self._rules, leaving)
-        name = arm(self._backend.script(live, self._rules), self._request["rollback_seconds"])
+        changes, kept_by = self._changes, self._kept.backend if self._kept else ""
+        if self._enforced:
+            subject = f"{self._backend.name} rules"
+            changes.record_text(subject, described(self._backend), self._enforced.describe())
+        for each in leaving:
+            changes.record_text(f"{each.name} rules", described(each) or "\n", None)
+
+    def _make_live(self, leaving: list[Backend]) -> str:
+        """Either way, the rules that come are in force before those that go are touched."""
+        steps: list[tuple[Backend, Rules | None]] = [(each, None) for each in leaving]
+        if self._enforced:
+            steps.insert(0, (self._backend, self._enforced))
+        forward = "".join(backend.script(rules) for backend, rules in steps)
+        back = "".join(backend.undoing(rules) for backend, rules in reversed(steps))
+        seconds = self._request["rollback_seconds"]
+        name = rollback.arm(back, seconds)
         try:
             run("sh", "-e", stdin=forward)
         except NodeError as error:
-            roll_back_now(name)
-            self._require_old_rules(f"The rules did not load: {error}.")
-            raise NodeError(f"The rules did not load, and the old ones are back: {error}") from None
-        return name
+            rollback.roll_back_now(name)
+            state = "are back" if self._are_old_rules_back() else "could not be put back"
+            raise NodeError(f"The rules did not load, and the old ones {state}: {error}") from None
+        return rollback.restart(name, back, seconds)
 
     def _keep(self, fingerprint: str) -> None:
-        changes, backend = self._changes, self._backend
-        if self._kept_by and self._kept_by != backend.name:
-            self._retire(BACKENDS[self._kept_by])
-        if self._rules:
-            if not changes.check_mode:  # first, so that an interrupted run can be removed
-                save_kept(Kept(backend.name, self._rules, fingerprint))
-            backend.persist(self._rules, changes)
-            return
-        backend.persist(None, changes)
-        if not changes.check_mode:
+        changes, backend, wanted = self._changes, self._backend, self._wanted
+        if wanted and not changes.check_mode:
+            save_kept(Kept(backend.name, wanted, fingerprint))
+        stale = {each.storage: each for each in BACKENDS.values() if each.is_stored()}
+        if self._enforced:
+            backend.persist(self._enforced, changes)
+            stale.pop(backend.storage, None)
+        for each in stale.values():
+            each.persist(None, changes)
+        record.bring_to(None if not wanted or record.what_is_lacking(wanted) else wanted, changes)
+        if not wanted and not changes.check_mode:
             save_kept(None)
-
-    def _retire(self, old: Backend) -> None:
-        self._changes.record_text(f"{old.name} rules", _described(self._kept), None)
-        if old.is_usable() and has_systemd() and not self._changes.check_mode:
-            run("sh", "-e", stdin=old.script(None, self._kept))
-        old.persist(None, self._changes)
-
-
-def _pool_ports(asked: int | None) -> list[int]:
-    """The port that HTCondor is to use, and until it restarts the one that it uses."""
-    config = master_config()
-    port = asked or (configured_port(config) if config else DEFAULT_PORT)
-    if not port:
-        raise NodeError("SHARED_PORT_PORT is 0, a new port at each start. Set poolnet_port.")
-    master = find_master(config)
-    in_use = port_in_use(config) if config and master and find_shared_port(master) else port
-    return list(dict.fromkeys((port, in_use or port)))
-
-
-def _described(rules: Rules | None) -> str | None:
-    return rules.describe() if rules else None

@@ -1,107 +1,107 @@
 """firewalld: rich rules at two priorities of our own, and ipsets.
 
-We never reload it, since that drops the site's runtime rules. A new ipset takes effect only at a
-reload, so until the site's next one the runtime rules name the peers one by one.
+We never reload it, since that drops the site's runtime rules, and a new ipset takes effect only at
+a reload. Until the site's next one, runtime rules name a few peers one by one. For many, firewalld
+admits everyone at runtime, behind a table of ours that admits only the peers: the screen.
 """
 
 from __future__ import annotations
 
+import hashlib
 import re
 import shlex
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-from typing import NamedTuple
 
 from .._node.changes import Changes, read_text
 from .._node.commands import is_installed, run
+from .._node.errors import NodeError
 from .._node.systemd import is_enabled, is_running
 from .._ports import Ports
-from .backend import Backend, with_input
-from .read_iptables import read_iptables
-from .read_nftables import read_nftables
+from .backend import Backend
+from .firewall_cmd import ADMIT, DENY, FEW, FOLDER, OFFLINE, PERMANENT, SET_PREFIX, State, View
+from .nftables import list_table, replacing, table_lines
+from .read_iptables import TABLES
+from .read_ruleset import read_ruleset
 from .rules import FAMILIES, Rules
 from .ruleset import Line, Ruleset
 
-_ADMIT, _DENY = 'rule priority="-9618"', 'rule priority="-9617"'
-_SET_PREFIX = "poolnet-"
-_OUR_SETS = re.compile(rf"{_SET_PREFIX}(pool|workers|managers)[46]")
-_SETTINGS = Path("/etc/firewalld/firewalld.conf")
+_SCREEN = "inet poolnet_screen"
 # Where firewalld puts a zone's rich rules of negative priority.
 _EARLY_CHAIN = re.compile(r".* (?:filter_)?IN_(\S+)_pre")
-_FOREIGN_ZONES = re.compile(r"docker|libvirt.*|nm-shared")
-_OPTIONS_PER_CALL = 200
-_RUNTIME, _PERMANENT = ("firewall-cmd",), ("firewall-cmd", "--permanent")
-_OFFLINE = ("firewall-offline-cmd",)  # the only way to edit its rules while it is stopped
-
-
-class _State(NamedTuple):
-    rules: set[tuple[str, str]]  # zone, rich rule
-    entries: set[tuple[str, str]]  # ipset, member
-
-
-class _View:
-    """The runtime or the permanent configuration."""
-
-    def __init__(self, command: tuple[str, ...] = _RUNTIME) -> None:
-        self.command = command
-        listed, zones = self._ask([["--get-ipsets"], ["--list-all-zones"]])
-        self.sets = {name for name in listed.split() if _OUR_SETS.fullmatch(name)}
-        self.zones = set(re.findall(r"^(\S+) \(default", zones, re.MULTILINE))
-        if not self.zones and command != _PERMANENT:  # Before 2.0, the list does not mark it.
-            self.zones.add(run(*command, "--get-default-zone").strip())
-        self.state = _State(set(), set())
-        zone = ""
-        for line in zones.splitlines():
-            if line[:1].strip():
-                zone = line.split()[0]
-            elif re.match(r"\s+(interfaces|sources): *\S", line):
-                self.zones.add(zone)
-            elif line.strip().startswith((_ADMIT, _DENY)):
-                self.state.rules.add((zone, line.strip()))
-        answers = self._ask([[f"--ipset={name}", "--get-entries"] for name in self.sets])
-        for name, members in zip(self.sets, answers):
-            self.state.entries.update((name, member) for member in members.split())
-
-    def _ask(self, questions: list[list[str]]) -> list[str]:
-        """All at once: most of a call's time is the start of firewall-cmd."""
-        with ThreadPoolExecutor() as threads:
-            return list(threads.map(lambda options: run(*self.command, *options), questions))
 
 
 class Firewalld(Backend):
-    name = "firewalld"
-    own_tables = ("inet firewalld", "ip filter", "ip6 filter")
-    _last_seen: _View | None = None  # Both scripts are made before either changes anything.
+    name = storage = "firewalld"
+    _last_seen: View | None = None  # Both scripts are made before either changes anything.
 
     def is_installed(self) -> bool:
         return is_installed("firewall-cmd")
 
     def is_active(self) -> bool:
-        return is_running("firewalld.service")
+        return self.is_installed() and is_running("firewalld.service")
 
     def starts_at_boot(self) -> bool:
         return is_enabled("firewalld.service")
 
-    def script(self, rules: Rules | None, leaving: Rules | None) -> str:
-        view = self._last_seen = self._last_seen or _View()
-        zones = _zones(view)
-        wanted, other = (_wanted(each, zones, view.sets) for each in (rules, leaving))
-        certain = _State(view.state.rules & other.rules, view.state.entries & other.entries)
-        possible = _State(view.state.rules | other.rules, view.state.entries | other.entries)
-        return _transition(view, certain, possible, wanted)
+    def own_tables(self) -> tuple[str, ...]:
+        return tuple(TABLES.values()) if _is_on_iptables() else ("inet firewalld",)
 
-    def observe(self, rules: Rules) -> str:
-        view = self._last_seen = _View()
-        wanted = _wanted(rules, _zones(view), view.sets)
+    def is_loaded(self) -> bool:
+        return bool(list_table(_SCREEN)) or (self.is_active() and any(self._runtime().state))
+
+    def is_stored(self) -> bool:
+        zones = (read_text(path) for path in FOLDER.glob("zones/*.xml"))
+        has_rules = any(DENY.removeprefix("rule ") in text for text in zones)
+        has_sets = any(FOLDER.glob(f"ipsets/{SET_PREFIX}*.xml"))
+        return self.is_installed() and (has_rules or has_sets)
+
+    def script(self, rules: Rules | None) -> str:
+        if not self.is_active():
+            return replacing(_SCREEN, [])
+        view = self._runtime()
+        _storable_sets(rules, view)
+        screen = _screen(rules) if rules and _is_screened(rules, view) else []
+        return self._swap(rules, view.state, view.state, _live(rules, view), screen)
+
+    def undoing(self, rules: Rules | None) -> str:
+        screen = list_table(_SCREEN).splitlines()
+        if not self.is_active():
+            return replacing(_SCREEN, screen)
+        view = self._runtime()
+        now, new = view.state, _live(rules, view)
+        return self._swap(rules, now.both(new), now.either(new), now, screen)
+
+    def _swap(
+        self, rules: Rules | None, certain: State, possible: State, wanted: State, screen: list[str]
+    ) -> str:
+        """The screen also stands in while a live set is refilled."""
+        view = self._runtime()
+        script = replacing(_SCREEN, screen) if screen else ""
+        if (
+            rules
+            and len(possible.entries - certain.entries | wanted.entries ^ certain.entries) > FEW
+        ):
+            opening = _to_everyone(rules, view.zones)
+            script = script or replacing(_SCREEN, _screen(rules))
+            script += view.rule_calls("add", opening, ADMIT)
+            possible = possible.either(State(opening, set()))
+        stays = screen or not (script or list_table(_SCREEN) or _is_screened(rules, view))
+        script += view.transition(certain, possible, wanted)
+        return script + ("" if stays else replacing(_SCREEN, []))
+
+    def listing(self, rules: Rules) -> str:
+        view = self._last_seen = View()
+        screen = list_table(_SCREEN)
+        if screen and _screen(rules)[-3].strip() not in screen:
+            return "a screen for other rules"
+        # Earlier releases named every peer, however many.
+        wanted = _live(rules, view) if screen else _named(rules, view.zones, view.sets)
         return str(sorted(view.state.rules ^ wanted.rules | view.state.entries ^ wanted.entries))
 
     def persist(self, rules: Rules | None, changes: Changes) -> None:
-        view = _View(_PERMANENT if self.is_active() else _OFFLINE)
-        views = (
-            [self._last_seen or _View(), view] if rules and view.command == _PERMANENT else [view]
-        )
-        names = _set_names(rules)
-        wanted = _wanted(rules, _zones(*views) if rules else set(), set(names))
+        view = View(PERMANENT if self.is_active() else OFFLINE)
+        runtime = self._runtime() if rules and view.command == PERMANENT else None
+        names = _storable_sets(rules, runtime)
+        wanted = _named(rules, view.zones | (runtime.zones if runtime else set()), set(names))
         command = shlex.join(view.command)
         script = "".join(
             f"{command} --new-ipset={name} --type=hash:net"
@@ -109,23 +109,23 @@ class Firewalld(Backend):
             for name, (_peers, family) in names.items()
             if name not in view.sets
         )
-        script += _transition(view, view.state, view.state, wanted)
+        script += view.transition(view.state, view.state, wanted)
         for name in sorted(view.sets - set(names)):
-            backup = shlex.quote(str(Path("/etc/firewalld/ipsets", f"{name}.xml.old")))
+            backup = shlex.quote(str(FOLDER / f"ipsets/{name}.xml.old"))
             script += f"{command} --delete-ipset={shlex.quote(name)}\nrm -f {backup}\n"
         if script:
-            changes.record_text(
-                "firewalld's permanent rules", _shown(view.state) or None, _shown(wanted) or None
-            )
+            before, after = view.state.shown() or None, wanted.shown() or None
+            changes.record_text("firewalld's permanent rules", before, after)
             if not changes.check_mode:
                 run("sh", "-e", stdin=script)
 
+    def _runtime(self) -> View:
+        self._last_seen = self._last_seen or View()
+        return self._last_seen
+
     def ruleset(self, rules: Rules) -> Ruleset:
         """What firewalld has loaded, in which its zones, services and policies are spelled out."""
-        on_iptables = re.search(
-            r"^FirewallBackend *= *iptables", read_text(_SETTINGS), re.MULTILINE
-        )
-        ruleset = read_iptables() if on_iptables else read_nftables("inet firewalld")
+        ruleset = read_ruleset()
         for chain in filter(_EARLY_CHAIN.fullmatch, ruleset.chains):
             _mark_ours(ruleset.chains[chain], rules)
         return ruleset
@@ -151,24 +151,72 @@ def _mark_ours(lines: list[Line], rules: Rules) -> None:
                     break
 
 
-def _zones(*views: _View) -> set[str]:
-    """The zones that a packet can arrive in, but for those that other programs manage."""
-    return {zone for view in views for zone in view.zones if not _FOREIGN_ZONES.fullmatch(zone)}
+def _is_on_iptables() -> bool:
+    settings = read_text(FOLDER / "firewalld.conf")
+    return bool(re.search(r"^FirewallBackend *= *iptables", settings, re.MULTILINE))
 
 
 def _set_names(rules: Rules | None) -> dict[str, tuple[str, int]]:
     return {
-        f"{_SET_PREFIX}{peers}{family}": (peers, family)
+        f"{SET_PREFIX}{peers}{family}": (peers, family)
         for peers in (rules.sets if rules else ())
         for family in FAMILIES
     }
 
 
-def _wanted(rules: Rules | None, zones: set[str], live_sets: set[str]) -> _State:
+def _storable_sets(rules: Rules | None, runtime: View | None) -> dict[str, tuple[str, int]]:
+    """A firewalld that cannot load sets still stores them, and then fails whole at a reload."""
+    if runtime is None:
+        can_load = is_installed("ipset")
+    else:
+        needs_program = _is_on_iptables() and not is_installed("ipset")
+        can_load = "hash:net" in runtime.set_types and not needs_program
+    if rules and not can_load and _count_outside(rules, set()) > FEW:
+        raise NodeError(
+            f"firewalld needs the program ipset for more than {FEW} peers. Install it and restart"
+            " firewalld, or give the pool's hosts as networks."
+        )
+    return _set_names(rules) if can_load else {}
+
+
+def _count_outside(rules: Rules, live_sets: set[str]) -> int:
+    """The networks that would each take a rule of their own."""
+    missing = (pair for name, pair in _set_names(rules).items() if name not in live_sets)
+    return sum(len(rules.merged(*pair)) for pair in missing)
+
+
+def _is_screened(rules: Rules | None, runtime: View) -> bool:
+    return rules is not None and _count_outside(rules, runtime.sets) > FEW
+
+
+def _screen(rules: Rules) -> list[str]:
+    lines = table_lines(_SCREEN, rules)
+    digest = hashlib.sha256("".join(lines).encode()).hexdigest()[:16]
+    return [*lines[:-2], f'accept comment "poolnet-screen {digest}"', *lines[-2:]]
+
+
+def _to_everyone(rules: Rules, zones: set[str]) -> set[tuple[str, str]]:
+    return {
+        (zone, f'{ADMIT} port port="{ports}" protocol="{protocol}" accept')
+        for zone in zones
+        for protocol, ports in rules.guarded
+    }
+
+
+def _live(rules: Rules | None, runtime: View) -> State:
+    state = _named(rules, runtime.zones, runtime.sets)
+    if rules and _is_screened(rules, runtime):
+        denials = {(zone, rule) for zone, rule in state.rules if rule.startswith(DENY)}
+        return State(denials | _to_everyone(rules, runtime.zones), state.entries)
+    return state
+
+
+def _named(rules: Rules | None, zones: set[str], live_sets: set[str]) -> State:
+    """With each peer in a set, or where that is not live in a rule of its own."""
     if rules is None:
-        return _State(set(), set())
+        return State(set(), set())
     rich = {
-        f'{_DENY} port port="{ports}" protocol="{protocol}" {rules.action}'
+        f'{DENY} port port="{ports}" protocol="{protocol}" {rules.action}'
         for protocol, ports in rules.guarded
     }
     entries: set[tuple[str, str]] = set()
@@ -179,66 +227,10 @@ def _wanted(rules: Rules | None, zones: set[str], live_sets: set[str]) -> _State
         else:
             sources = [f'address="{member}"' for member in rules.merged(peers, family)]
         rich.update(
-            f'{_ADMIT} family="ipv{family}" source {source}'
+            f'{ADMIT} family="ipv{family}" source {source}'
             f' port port="{rule.ports}" protocol="{rule.protocol}" accept'
             for rule in rules.rules
             if rule.peers == peers
             for source in sources
         )
-    return _State({(zone, rule) for zone in zones for rule in rich}, entries)
-
-
-def _transition(view: _View, certain: _State, possible: _State, wanted: _State) -> str:
-    """Accepts go in first and come out last, so that no peer is shut out on the way."""
-    add, remove = wanted.rules - certain.rules, possible.rules - wanted.rules
-    # Permanent rules admit nobody until a reload, so they need no order.
-    turns = [_ADMIT, _DENY] if view.command == _RUNTIME else ["rule"]
-    return (
-        # Out first, since a set takes no entry that overlaps another.
-        _entry_calls(view, "remove", _while_in_use(possible.entries - wanted.entries, wanted))
-        + _entry_calls(view, "add", wanted.entries - certain.entries)
-        + "".join(_rule_calls(view, "add", add, prefix) for prefix in turns)
-        + "".join(_rule_calls(view, "remove", remove, prefix) for prefix in reversed(turns))
-        + _entry_calls(view, "remove", possible.entries - _while_in_use(possible.entries, wanted))
-    )
-
-
-def _while_in_use(entries: set[tuple[str, str]], wanted: _State) -> set[tuple[str, str]]:
-    in_use = {name for _zone, rule in wanted.rules for name in re.findall('ipset="(.*?)"', rule)}
-    return {entry for entry in entries if entry[0] in in_use}
-
-
-def _entry_calls(view: _View, verb: str, entries: set[tuple[str, str]]) -> str:
-    script = ""
-    for name in sorted({name for name, _member in entries}):
-        command = [*view.command, f"--ipset={name}"]
-        members = sorted(member for owner, member in entries if owner == name)
-        if view.command == _RUNTIME:  # From a file, firewalld would empty the live set first.
-            script += _in_batches(command, [f"--{verb}-entry={member}" for member in members])
-        else:
-            from_file = f"--{verb}-entries-from-file=/dev/stdin"
-            script += with_input(shlex.join([*command, from_file]), members)
-    return script
-
-
-def _rule_calls(view: _View, verb: str, rules: set[tuple[str, str]], prefix: str) -> str:
-    script = ""
-    for zone in sorted({zone for zone, _rule in rules}):
-        options = sorted(
-            f"--{verb}-rich-rule={rule}"
-            for owner, rule in rules
-            if owner == zone and rule.startswith(prefix)
-        )
-        script += _in_batches([*view.command, f"--zone={zone}"], options)
-    return script
-
-
-def _in_batches(command: list[str], options: list[str]) -> str:
-    return "".join(
-        shlex.join([*command, *options[start : start + _OPTIONS_PER_CALL]]) + "\n"
-        for start in range(0, len(options), _OPTIONS_PER_CALL)
-    )
-
-
-def _shown(state: _State) -> str:
-    return "".join(f"{owner}: {item}\n" for owner, item in sorted(state.rules | state.entries))
+    return State({(zone, rule) for zone in zones for rule in rich}, entries)

@@ -5,6 +5,9 @@ from __future__ import annotations
 from typing import Literal, TypedDict
 
 POOL_PORT = "pool"  # as a flow's ports: whichever port HTCondor uses on the node
+# "busy": another run is about to confirm its rules. "in_doubt": nothing was changed.
+# "lost": the live rules are neither the new ones nor those last kept.
+Outcome = Literal["done", "busy", "in_doubt", "unconfirmed", "rolled_back", "lost"]
 
 
 class Flow(TypedDict):
@@ -17,12 +20,16 @@ class Request(TypedDict):
     state: Literal["present", "absent", "narrowed"]
     leaving: list[str]  # the networks that "narrowed" takes out of the rules that the node has
     condor_config: str | None
-    # After the outcome "unconfirmed", send the same request over a new connection, with "confirm".
-    step: Literal["apply", "confirm"]
+    # "compare" only looks for lost peers. "try" is "apply" for rules that a peer will test.
+    # After the outcome "unconfirmed", send the same request over a new connection, with "confirm"
+    # or "undo".
+    step: Literal["compare", "apply", "try", "confirm", "undo"]
     rollback: str  # to confirm: the result's rollback
     rollback_seconds: int
     allow_cut_off: bool
     # Only "present" reads the rest.
+    let_go: list[str]
+    is_whole_pool: bool  # the sets come from the members file
     kinds: list[str]
     flows: list[Flow]
     sets: dict[str, list[str]]
@@ -34,7 +41,16 @@ class Request(TypedDict):
     peer_ports: list[int]
 
 
+class Trial(TypedDict):
+    """Only a peer's call can tell whether the rules would work."""
+
+    doubts: list[str]
+    port: int
+    is_move: bool  # Rules that work now would go.
+
+
 class Result(TypedDict):
     backend: str
-    outcome: Literal["done", "unconfirmed", "rolled_back"]
+    outcome: Outcome
     rollback: str  # the timer that undoes unconfirmed rules
+    trial: Trial | None

@@ -6,23 +6,39 @@ when the set is not yet there.
 
 from __future__ import annotations
 
+import shlex
+from typing import NamedTuple
+
 from .._node.changes import Changes
 from .._node.commands import attempt, is_installed
 from .._ports import Ports
 from .backend import Backend, with_input
 from .boot_unit import FIREWALL_UNIT
-from .read_iptables import TOOLS, families, read_iptables
+from .read_iptables import CHAIN_PREFIX, TABLES, TOOLS, families, filter_rows
 from .rules import Rules
-from .ruleset import Ruleset
+
+
+class _Chains(NamedTuple):
+    """Ours, in one address family."""
+
+    lines: list[str]  # for iptables-restore
+    parents: list[str]  # the site's chains that jump to them
+
+    @property
+    def names(self) -> list[str]:
+        return [line[1:].split()[0] for line in self.lines if line.startswith(":")]
+
+
+_NONE = _Chains([], [])
 
 
 class Iptables(Backend):
     name = "iptables"
-    own_tables = ("ip filter", "ip6 filter")
+    storage = "unit"
 
     @property
     def chain(self) -> str:
-        return f"poolnet-{self.name}"
+        return f"{CHAIN_PREFIX}{self.name}"
 
     def parents(self) -> dict[int, str]:
         """For each address family in use, the chain that jumps to ours."""
@@ -46,20 +62,50 @@ class Iptables(Backend):
     def is_usable(self) -> bool:
         return self.is_installed()
 
-    def script(self, rules: Rules | None, leaving: Rules | None) -> str:
+    def own_tables(self) -> tuple[str, ...]:
+        return tuple(TABLES.values())
+
+    def is_loaded(self) -> bool:
+        return any(each.lines for each in self._live().values())
+
+    def is_stored(self) -> bool:
+        return FIREWALL_UNIT.is_installed()
+
+    def script(self, rules: Rules | None) -> str:
+        return self._replacing(self._live(), self._wanted(rules))
+
+    def undoing(self, rules: Rules | None) -> str:
+        return self._replacing(self._wanted(rules), self._live())
+
+    def _wanted(self, rules: Rules | None) -> dict[int, _Chains]:
+        if rules is None:
+            return {}
+        return {f: _Chains(self.lines(rules, f), [parent]) for f, parent in self.parents().items()}
+
+    def _live(self) -> dict[int, _Chains]:
+        live = {}
+        for family in families():
+            rows = filter_rows(attempt(f"{TOOLS[family]}-save").stdout)
+            ours = [row for row in rows if row.startswith((f":{self.chain}", f"-A {self.chain}"))]
+            jumps = (row.split() for row in rows if row.endswith(f" -j {self.chain}"))
+            live[family] = _Chains(ours, [words[1] for words in jumps])
+        return live
+
+    def _replacing(self, before: dict[int, _Chains], after: dict[int, _Chains]) -> str:
         script = ""
-        stale = [name for name in (leaving.sets if leaving else ()) if name not in _sets(rules)]
-        for family, parent in self.parents().items():
-            tool, jump = f"{TOOLS[family]} -w", f"{parent} -j {self.chain}"
-            restore = f"{TOOLS[family]}-restore -w --noflush"
-            unwanted = [f"{self.chain}-{name}" for name in stale]
-            if rules:
-                script += with_input(restore, ["*filter", *self.lines(rules, family), "COMMIT"])
-                script += f"{tool} -C {jump} 2> /dev/null || {tool} -I {jump}\n"
-            else:
-                script += f"while {tool} -D {jump} 2> /dev/null; do :; done\n"
-                unwanted.insert(0, self.chain)
-            if unwanted:
+        for family in sorted({*before, *after}):
+            old, new = before.get(family, _NONE), after.get(family, _NONE)
+            tool, restore = f"{TOOLS[family]} -w", f"{TOOLS[family]}-restore -w --noflush"
+            if new.lines:
+                script += with_input(restore, ["*filter", *new.lines, "COMMIT"])
+            for parent in dict.fromkeys([*new.parents, *old.parents]):
+                jump = shlex.join([parent, "-j", self.chain])
+                script += (
+                    f"{tool} -C {jump} 2> /dev/null || {tool} -I {jump}\n"
+                    if parent in new.parents
+                    else f"while {tool} -D {jump} 2> /dev/null; do :; done\n"
+                )
+            if unwanted := [name for name in old.names if name not in new.names]:
                 emptied = [f":{chain} - [0:0]" for chain in unwanted]
                 deleted = [f"-X {chain}" for chain in unwanted]
                 script += with_input(restore, ["*filter", *emptied, *deleted, "COMMIT"])
@@ -87,20 +133,13 @@ class Iptables(Backend):
             lines.append(f"-A {self.chain} -p {protocol} -m {protocol} {match} -j {target}")
         return lines
 
-    def observe(self, rules: Rules) -> str:  # noqa: ARG002
+    def listing(self, rules: Rules) -> str:  # noqa: ARG002
         listings = (attempt(TOOLS[family], "-w", "-S").stdout for family in self.parents())
         return "\n".join(row for rows in listings for row in rows.splitlines() if self.chain in row)
 
     def persist(self, rules: Rules | None, changes: Changes) -> None:
-        FIREWALL_UNIT.load_at_boot(rules and self.script(rules, None), changes)
-
-    def ruleset(self, rules: Rules) -> Ruleset:  # noqa: ARG002
-        return read_iptables(self.chain)
+        FIREWALL_UNIT.load_at_boot(rules and self._replacing({}, self._wanted(rules)), changes)
 
     def opening_command(self, protocol: str, ports: Ports, chain: str) -> str:
         tool = TOOLS[6 if chain.startswith("ip6 ") else 4]
         return f"{tool} -I INPUT -p {protocol} --dport {str(ports).replace('-', ':')} -j ACCEPT"
-
-
-def _sets(rules: Rules | None) -> list[str]:
-    return list(rules.sets) if rules else []

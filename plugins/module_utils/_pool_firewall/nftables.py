@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
+import re
+
 from .._node.changes import Changes
 from .._node.commands import attempt, is_installed
 from .._node.systemd import is_running
 from .._ports import Ports
 from .backend import Backend, with_input
 from .boot_unit import FIREWALL_UNIT
-from .read_nftables import COMMENT, read_nftables
+from .read_nftables import COMMENT
 from .rules import FAMILIES, Rules
-from .ruleset import Ruleset
+from .ruleset import families_of
 
 _TABLE = "inet poolnet"
 _TAG = f'comment "{COMMENT}"'
-_SOURCE = {4: "ip saddr", 6: "ip6 saddr"}
-_CHAIN_FAMILIES = {"inet": FAMILIES, "ip": (4,), "ip6": (6,)}
+SOURCE = {4: "ip saddr", 6: "ip6 saddr"}
 
 
 class Nftables(Backend):
     name = "nftables"
-    own_tables = (_TABLE,)
+    storage = "unit"
 
     def is_installed(self) -> bool:
         return is_installed("nft")
@@ -31,39 +32,77 @@ class Nftables(Backend):
     def is_usable(self) -> bool:
         return self.is_installed()
 
-    def script(self, rules: Rules | None, leaving: Rules | None) -> str:
-        chains = dict.fromkeys(each.chain for each in (rules, leaving) if each and each.chain)
-        lines = [f"table {_TABLE}", f"delete table {_TABLE}", *(_table(rules) if rules else ())]
-        script = with_input("nft -f -", lines)
-        for chain in chains:
-            # Rules can be deleted only by handle, so look those up and swap them in one go.
-            delete = f"s/.*{_TAG} # handle /delete rule {chain} handle /p"
-            inserts = _accepts(rules) if rules and rules.chain == chain else []
-            script += "{\n"
-            script += f"nft -a list chain {chain} | sed -n '{delete}'\n"
-            script += with_input("cat", inserts) + "} | nft -f -\n"
-        return script
+    def is_loaded(self) -> bool:
+        return bool(list_table(_TABLE) or _tagged())
 
-    def observe(self, rules: Rules) -> str:
-        listing = attempt("nft", "--stateless", "list", "table", *_TABLE.split()).stdout
+    def is_stored(self) -> bool:
+        return FIREWALL_UNIT.is_installed()
+
+    def script(self, rules: Rules | None) -> str:
+        return _loading(rules, list(_tagged()))
+
+    def undoing(self, rules: Rules | None) -> str:
+        inserts: dict[str, list[str]] = {rules.chain: []} if rules and rules.chain else {}
+        inserts |= {chain: lines[::-1] for chain, lines in _tagged().items()}
+        return replacing(_TABLE, list_table(_TABLE).splitlines()) + _swapping(inserts)
+
+    def listing(self, rules: Rules) -> str:
+        listing = list_table(_TABLE)
         if rules.chain:
             theirs = attempt("nft", "--stateless", "list", "chain", *rules.chain.split()).stdout
             listing += "".join(line for line in theirs.splitlines() if _TAG in line)
         return listing
 
     def persist(self, rules: Rules | None, changes: Changes) -> None:
-        FIREWALL_UNIT.load_at_boot(rules and self.script(rules, None), changes)
-
-    def ruleset(self, rules: Rules) -> Ruleset:
-        # Our own table only ever closes a port.
-        return read_nftables(rules.chain.rpartition(" ")[0]) if rules.chain else Ruleset({}, {})
+        FIREWALL_UNIT.load_at_boot(rules and _loading(rules, []), changes)
 
     def opening_command(self, protocol: str, ports: Ports, chain: str) -> str:
         return f"nft insert rule {chain} {protocol} dport {ports} accept"
 
 
-def _table(rules: Rules) -> list[str]:
-    lines = [f"table {_TABLE} {{"]
+def list_table(table: str) -> str:
+    return attempt("nft", "--stateless", "list", "table", *table.split()).stdout
+
+
+def replacing(table: str, lines: list[str]) -> str:
+    """Shell that swaps a table for these lines, or with none deletes it."""
+    return with_input("nft -f -", [f"table {table}", f"delete table {table}", *lines])
+
+
+def _loading(rules: Rules | None, stale_chains: list[str]) -> str:
+    inserts: dict[str, list[str]] = {chain: [] for chain in stale_chains}
+    inserts |= {rules.chain: _accepts(rules)} if rules and rules.chain else {}
+    return replacing(_TABLE, table_lines(_TABLE, rules) if rules else []) + _swapping(inserts)
+
+
+def _swapping(inserts: dict[str, list[str]]) -> str:
+    """Rules can be deleted only by handle, so look those up and swap them in one go."""
+    script = ""
+    for chain, lines in inserts.items():
+        delete = f"s/.*{_TAG} # handle /delete rule {chain} handle /p"
+        script += "{\n"
+        script += f"nft -a list chain {chain} | sed -n '{delete}'\n"
+        script += with_input("cat", [f"insert rule {chain} {line}" for line in lines])
+        script += "} | nft -f -\n"
+    return script
+
+
+def _tagged() -> dict[str, list[str]]:
+    """Our live rules in the site's chains."""
+    found: dict[str, list[str]] = {}
+    table = chain = ""
+    for line in attempt("nft", "--terse", "--stateless", "list", "ruleset").stdout.splitlines():
+        if line.startswith("table "):
+            table = " ".join(line.split()[1:3])
+        elif line.startswith("\tchain "):
+            chain = f"{table} {line.split()[1]}"
+        elif line.endswith(_TAG) and re.fullmatch(r"[\w. -]+", chain, re.ASCII):
+            found.setdefault(chain, []).append(line.strip())
+    return found
+
+
+def table_lines(table: str, rules: Rules) -> list[str]:
+    lines = [f"table {table} {{"]
     for name in rules.sets:
         for family in FAMILIES:
             members = ", ".join(rules.members(name, family))
@@ -74,7 +113,7 @@ def _table(rules: Rules) -> list[str]:
     lines += ["  chain input {", "    type filter hook input priority -5; policy accept;"]
     lines.append('    iifname "lo" accept')
     lines += [
-        f"    {rule.protocol} dport {rule.ports} {_SOURCE[family]} @{rule.peers}{family} accept"
+        f"    {rule.protocol} dport {rule.ports} {SOURCE[family]} @{rule.peers}{family} accept"
         for rule in rules.rules
         for family in FAMILIES
     ]
@@ -88,9 +127,9 @@ def _table(rules: Rules) -> list[str]:
 
 def _accepts(rules: Rules) -> list[str]:
     return [
-        f"insert rule {rules.chain} {rule.protocol} dport {rule.ports}"
-        f" {_SOURCE[family]} {{ {', '.join(members)} }} accept {_TAG}"
+        f"{rule.protocol} dport {rule.ports}"
+        f" {SOURCE[family]} {{ {', '.join(members)} }} accept {_TAG}"
         for rule in rules.rules
-        for family in _CHAIN_FAMILIES[rules.chain.split()[0]]
+        for family in families_of(rules.chain)
         if (members := rules.members(rule.peers, family))
     ]

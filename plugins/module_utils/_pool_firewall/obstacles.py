@@ -2,58 +2,58 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+import ipaddress
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
-from .._node.changes import Changes
-from .._node.commands import is_installed
-from .._node.errors import NodeError
-from .read_nftables import read_nftables
-from .rules import Rules
+from .._text import name_a_few
+from .arrivals import arrivals
+from .rules import Rule, Rules, as_text
 from .ruleset import Connection, Ruleset
 
+_ANYBODY = {4: ipaddress.ip_network("203.0.113.255"), 6: ipaddress.ip_network("2001:db8:ffff::")}
 
-def require_no_obstacle(rules: Rules, own_tables: Collection[str], changes: Changes) -> None:
-    if not is_installed("nft"):
-        return  # Only nft can list the tables.
-    try:
-        ruleset = read_nftables()
-    except (NodeError, ValueError) as error:
-        changes.notes.append(f"Other tables were not checked for rules that drop the pool: {error}")
-        return
-    if rules.chain and rules.chain not in ruleset.chains:
-        raise NodeError(
-            f"pool_firewall_chain is '{rules.chain}', but there is no such chain."
-            f" The input chains are: {', '.join(ruleset.inputs) or 'none'}."
+
+class Obstacle(NamedTuple):
+    chain: str
+    closed_to: list[str]  # the peers that it surely drops, as it does anybody
+    bans: list[str]  # those that it singles out
+    is_in_doubt: bool  # for some peer
+
+    def refusal(self) -> str:
+        return (
+            f"The nftables chain '{self.chain}' would drop the pool's traffic from"
+            f" {name_a_few(self.closed_to, 3)}, whatever we admit."
+            f" Set pool_firewall_chain: '{self.chain}' with the nftables back end to have the pool"
+            " admitted there too, or open the pool's ports there yourself. If the chain is"
+            " iptables' own, set pool_firewall_backend: iptables instead."
         )
-    for chain in obstacles(ruleset, rules):
-        if chain.rpartition(" ")[0] not in own_tables:
-            raise NodeError(
-                f"The nftables chain '{chain}' would drop the pool's traffic, whatever we admit."
-                f" Set pool_firewall_chain: '{chain}' with the nftables back end to have the pool"
-                " admitted there too, or open the pool's ports there yourself. If the chain is"
-                " iptables' own, set pool_firewall_backend: iptables instead."
-            )
 
 
-def obstacles(ruleset: Ruleset, rules: Rules) -> list[str]:
-    def verdict(chain: str, connection: Connection) -> str | None:
-        """A rule that may not apply is passed over, unless it drops these very ports."""
-        if chain == rules.chain:
-            return "accept"
-        for line in ruleset.chains[chain]:
-            applies = line.applies(connection)
-            names_ports = any(match.holds(connection) for match in line.matches_on("port"))
-            may_drop = applies is None and names_ports and line.verdict == "drop"
-            if line.is_ours or not (applies or may_drop):
-                continue
-            if not line.target:
-                return None if line.verdict == "return" else line.verdict
-            if (result := verdict(line.target, connection)) or line.verdict == "goto":
-                return result
-        return None
+def obstacles(ruleset: Ruleset, rules: Rules, own_tables: Collection[str]) -> Iterator[Obstacle]:
+    foreign = [chain for chain in ruleset.inputs if chain.rpartition(" ")[0] not in own_tables]
+    for chain in foreign:
+        for rule in rules.rules:
+            if "drop" in ruleset.verdicts(chain, Connection(*rule[:2]), rules.chain):
+                found = _for_each_peer(ruleset, rules, rule, chain)
+                if found.closed_to or found.bans or found.is_in_doubt:
+                    yield found
 
-    return [
-        chain
-        for chain, policy in ruleset.inputs.items()
-        if any((verdict(chain, Connection(*flow)) or policy) == "drop" for flow in rules.guarded)
-    ]
+
+def _for_each_peer(ruleset: Ruleset, rules: Rules, rule: Rule, chain: str) -> Obstacle:
+    verdicts: dict[str, set[str]] = {}
+    singled_out = set()
+    for _chain, connection in arrivals([chain], rules, rule):
+        if (source := connection.source) is not None:
+            its = ruleset.verdicts(chain, connection, rules.chain)
+            verdicts.setdefault(as_text(source), set()).update(its)
+            anybody = connection._replace(source=_ANYBODY[source.version])
+            if its == {"drop"} and "accept" in ruleset.verdicts(chain, anybody, rules.chain):
+                singled_out.add(as_text(source))
+    dropped = [peer for peer, its in verdicts.items() if its == {"drop"}]
+    return Obstacle(
+        chain,
+        closed_to=[peer for peer in dropped if peer not in singled_out],
+        bans=[peer for peer in dropped if peer in singled_out],
+        is_in_doubt=any(len(its) > 1 for its in verdicts.values()),
+    )

@@ -1,4 +1,4 @@
-"""Reads the live rules of the filter table from `iptables -S`."""
+"""Reads the live rules of the filter table from what iptables-save prints."""
 
 from __future__ import annotations
 
@@ -6,12 +6,22 @@ import ipaddress
 import re
 from pathlib import Path
 
-from .._node.commands import run
 from .._ports import Ports
-from .ruleset import UNKNOWN, Line, Match, Ruleset, Verdict, span_of
+from .ruleset import (
+    UNKNOWN,
+    Line,
+    Match,
+    Ruleset,
+    Verdict,
+    either_verdict,
+    known,
+    span_of,
+    spans_match,
+)
 
 TOOLS = {4: "iptables", 6: "ip6tables"}
-_TABLES = {4: "ip filter", 6: "ip6 filter"}
+TABLES = {4: "ip filter", 6: "ip6 filter"}
+CHAIN_PREFIX = "poolnet-"
 _VERDICTS: dict[str, Verdict] = {
     "ACCEPT": "accept",
     "DROP": "drop",
@@ -30,31 +40,37 @@ def families() -> list[int]:
     return [4, 6] if Path("/proc/net/if_inet6").exists() else [4]
 
 
-def read_iptables(our_chain: str = "") -> Ruleset:
-    ruleset = Ruleset({}, {})
-    for family in families():
-        table = _TABLES[family]
-        for row in run(TOOLS[family], "-w", "-S").splitlines():
-            words = row.split()
-            if words[:2] == ["-P", "INPUT"]:
-                ruleset.inputs[f"{table} INPUT"] = words[2].lower()
-            if words[0] in {"-P", "-N"}:  # All chains are listed ahead of the rules.
-                ruleset.chains[f"{table} {words[1]}"] = []
-            elif (rule := _RULE.match(_COMMENT.sub("", row))) and rule[4] not in _HARMLESS:
-                chain, options, kind, target = rule.groups()
-                matches = [
-                    _match(option, value.strip())._replace(negated=bool(negated))
-                    for negated, option, value in _OPTION.findall(options)
-                    if option != "-m" or value.strip() not in _PLAIN_MODULES
-                ]
-                if f"{table} {target}" in ruleset.chains:
-                    verdict: Verdict = "jump" if kind == "j" else "goto"
-                    line = Line(matches, verdict, f"{table} {target}", target == our_chain)
-                elif target in _VERDICTS:
-                    line = Line(matches, _VERDICTS[target])
-                else:
-                    line = Line([*matches, UNKNOWN], "drop")
-                ruleset.chains[f"{table} {chain}"].append(line)
+def filter_rows(saved: str) -> list[str]:
+    found = re.search(r"^\*filter\n(.*?)^COMMIT", saved, re.MULTILINE | re.DOTALL)
+    return found[1].splitlines() if found else []
+
+
+def read_iptables(saved: str, family: int) -> Ruleset:
+    ruleset, table = Ruleset({}, {}), TABLES[family]
+    for row in filter_rows(saved):
+        if row.startswith(":"):  # All chains are listed ahead of the rules.
+            chain, policy = row[1:].split()[:2]
+            ruleset.chains[f"{table} {chain}"] = []
+            if chain == "INPUT":
+                ruleset.inputs[f"{table} INPUT"] = policy.lower()
+        elif (rule := _RULE.match(_COMMENT.sub("", row))) and rule[4] not in _HARMLESS:
+            chain, options, kind, target = rule.groups()
+            if chain.startswith(CHAIN_PREFIX):
+                continue
+            matches = [
+                _match(option, value.strip())._replace(negated=bool(negated))
+                for negated, option, value in _OPTION.findall(options)
+                if option != "-m" or value.strip() not in _PLAIN_MODULES
+            ]
+            lines = ruleset.chains[f"{table} {chain}"]
+            if f"{table} {target}" in ruleset.chains:
+                verdict: Verdict = "jump" if kind == "j" else "goto"
+                is_ours = target.startswith(CHAIN_PREFIX)
+                lines.append(Line(matches, verdict, f"{table} {target}", is_ours))
+            elif target in _VERDICTS:
+                lines.append(Line(matches, _VERDICTS[target]))
+            else:
+                lines += either_verdict(matches)
     return ruleset
 
 
@@ -62,9 +78,9 @@ def _match(option: str, value: str) -> Match:
     names = value.lower().split(",")
     try:
         if option == "-s":
-            return Match("source", spans=[span_of(ipaddress.ip_network(value))])
+            return spans_match("source", [span_of(ipaddress.ip_network(value))])
         if option in {"--dport", "--dports"}:
-            return Match("port", spans=list(map(Ports.parse, names)))
+            return spans_match("port", map(Ports.parse, names))
     except ValueError:
         return UNKNOWN
     mask, _space, flags = value.partition(" ")
@@ -73,12 +89,7 @@ def _match(option: str, value: str) -> Match:
         "-i": Match("interface", [re.sub(r"\+$", "*", value)]),
         "--state": Match("state", names),
         "--ctstate": Match("state", names),
-        "--tcp-flags": _known(holds=flags == ("SYN" if "SYN" in mask else "NONE")),
-        "--dst-type": _known(holds="local" in names),
-        "--rt-type": _known(holds=False),  # A peer sends no IPv6 routing header.
+        "--tcp-flags": known(holds=flags == ("SYN" if "SYN" in mask else "NONE")),
+        "--dst-type": known(holds="local" in names),
+        "--rt-type": known(holds=False),  # A peer sends no IPv6 routing header.
     }.get(option, UNKNOWN)
-
-
-def _known(*, holds: bool) -> Match:
-    """A condition that has the same answer for every new connection to this host."""
-    return Match("state", ["new"] if holds else [])

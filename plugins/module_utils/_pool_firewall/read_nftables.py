@@ -2,15 +2,29 @@
 
 from __future__ import annotations
 
+import functools
 import ipaddress
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from .._node.commands import run
-from .ruleset import UNKNOWN, Line, Match, Ruleset, Span, Verdict, span_of
+from .._node.commands import attempt, run
+from .ruleset import (
+    UNKNOWN,
+    Line,
+    Match,
+    Ruleset,
+    Span,
+    Verdict,
+    either_verdict,
+    known,
+    span_of,
+    spans_match,
+)
 
 Json = Any
+Members = Callable[[str], Json]  # of a named set or map
 COMMENT = "poolnet"  # on our rules in a chain of the site's
 _HARMLESS = {"counter", "log"}
 _VERDICTS: dict[str, Verdict] = {
@@ -22,54 +36,74 @@ _VERDICTS: dict[str, Verdict] = {
     "goto": "goto",
 }
 _FAMILIES = {"ip": "ipv4", "ip6": "ipv6"}
-# Enterprise Linux ends its iptables rules with a REJECT, which nft shows as an extension.
-_IPTABLES_REJECT = {"xt": {"type": "target", "name": "REJECT"}}
+_OUR_TABLES = "poolnet"  # how their names begin
 
 
-def read_nftables(table: str = "") -> Ruleset:
-    """One table with the members of its sets, or all tables without, as those can be huge."""
-    what = ("list", "table", *table.split()) if table else ("--terse", "list", "ruleset")
-    items = json.loads(run("nft", "--json", *what))["nftables"]
-    named = (item["set"] for item in items if table and "set" in item)
-    sets = {f"@{each['name']}": each.get("elem", []) for each in named}
-    ruleset = Ruleset({}, {})
+def read_nftables() -> Ruleset:
+    items = json.loads(run("nft", "--json", "--terse", "list", "ruleset"))["nftables"]
+    ruleset, rules = Ruleset({}, {}), {}
     for chain in (item["chain"] for item in items if "chain" in item):
         name = f"{chain['family']} {chain['table']} {chain['name']}"
-        ruleset.chains[name] = []
-        if chain.get("hook") == "input" and chain["family"] in {"ip", "ip6", "inet"}:
+        ruleset.chains[name], rules[name] = [], list[Json]()
+        is_input = chain.get("hook") == "input" and chain["family"] in {"ip", "ip6", "inet"}
+        if is_input and not chain["table"].startswith(_OUR_TABLES):
             ruleset.inputs[name] = chain["policy"]
     for rule in (item["rule"] for item in items if "rule" in item):
-        owner = f"{rule['family']} {rule['table']}"
-        ruleset.chains[f"{owner} {rule['chain']}"] += (
-            line._replace(is_ours=rule.get("comment") == COMMENT)
-            for line in _lines(rule["expr"], [], owner, sets)
-        )
+        rules.get(f"{rule['family']} {rule['table']} {rule['chain']}", []).append(rule)
+    list_members = functools.cache(_list_members)
+    # Sets can be huge, so only those are listed that an incoming packet meets.
+    pending = list(ruleset.inputs)
+    while pending:
+        name = pending.pop()
+        for rule in rules.pop(name, ()):
+            table = f"{rule['family']} {rule['table']}"
+            for line in _lines(rule["expr"], [], table, functools.partial(list_members, table)):
+                is_lost = line.target and line.target not in ruleset.chains
+                ruleset.chains[name] += (
+                    each._replace(is_ours=rule.get("comment") == COMMENT)
+                    for each in (either_verdict(line.matches) if is_lost else [line])
+                )
+                pending += [line.target] if line.target else []
     return ruleset
 
 
-def _lines(statements: Json, matches: list[Match], table: str, sets: Json) -> Iterator[Line]:
+def _list_members(table: str, reference: str) -> Json:
+    for kind in ("set", "map"):
+        listed = attempt("nft", "--json", "list", kind, *table.split(), reference[1:])
+        for item in json.loads(listed.stdout)["nftables"] if not listed.returncode else ():
+            if found := item.get("set") or item.get("map"):
+                is_changing = {"dynamic", "timeout"} & set(found.get("flags", ()))
+                return None if is_changing else {"set": found.get("elem", [])}
+    return None
+
+
+def _lines(statements: Json, matches: list[Match], table: str, members: Members) -> Iterator[Line]:
     """A line for each verdict of a rule: a verdict map has several."""
     for statement in statements:
-        ((kind, detail),) = statement.items()
-        if statement == _IPTABLES_REJECT:
-            kind = "reject"
+        # What nft cannot put into JSON, such as a jump to a nameless chain, it gives as text.
+        kind, detail = next(iter(statement.items())) if isinstance(statement, dict) else ("xt", {})
         if kind in _VERDICTS:
             target = f"{table} {detail['target']}" if kind in {"jump", "goto"} else ""
             yield Line(matches, _VERDICTS[kind], target)
-        elif kind == "vmap" and isinstance(detail["data"], dict):
-            for key, verdict in detail["data"]["set"]:
-                match = _matches({"op": "==", "left": detail["key"], "right": key}, sets)
-                yield from _lines([verdict], matches + match, table, sets)
-        elif kind in {"vmap", "queue", "synproxy"}:
-            yield Line([*matches, UNKNOWN], "drop")
+        elif kind == "vmap" and (entries := _resolved(detail["data"], members)):
+            for key, verdict in entries["set"]:
+                match = _matches({"op": "==", "left": detail["key"], "right": key}, members)
+                yield from _lines([verdict], matches + match, table, members)
+        elif kind in {"vmap", "queue", "synproxy", "xt"}:
+            yield from either_verdict(matches)
+            matches = [*matches, UNKNOWN]
         elif kind not in _HARMLESS:
-            matches = matches + (_matches(detail, sets) if kind == "match" else [UNKNOWN])
+            matches = matches + (_matches(detail, members) if kind == "match" else [UNKNOWN])
 
 
-def _matches(match: Json, sets: Json) -> list[Match]:
-    left, right, negated = match["left"], match["right"], match["op"] == "!="
-    if isinstance(right, str) and right.startswith("@"):
-        right = sets.get(right)
+def _resolved(value: Json, members: Members) -> Json:
+    return members(value) if isinstance(value, str) and value.startswith("@") else value
+
+
+def _matches(match: Json, members: Members) -> list[Match]:
+    left, right, negated = match["left"], _resolved(match["right"], members), match["op"] == "!="
+    if (flags := _flags_match(left, match["op"], right)) is not None:
+        return [Match("protocol", ["tcp"]), known(holds=flags)]
     subject = next(iter(left.values())) if isinstance(left, dict) else None
     if match["op"] not in {"==", "!=", "in"} or right is None or not isinstance(subject, dict):
         return [UNKNOWN]
@@ -90,9 +124,23 @@ def _matches(match: Json, sets: Json) -> list[Match]:
         return [*implied, UNKNOWN]
 
 
+def _flags_match(left: Json, operator: str, right: Json) -> bool | None:
+    """Whether a test of TCP's flags holds for a SYN. None for any other test."""
+    subject, mask = left["&"] if isinstance(left, dict) and "&" in left else (left, "syn")
+    if subject != {"payload": {"protocol": "tcp", "field": "flags"}} or "set" in _words(right):
+        return None
+    seen, named = _words(mask) & {"syn"}, _words(right)
+    return {"==": seen == named, "!=": seen != named, "in": bool(seen & named)}.get(operator)
+
+
+def _words(value: Json) -> set[str]:
+    """Versions of nft write `syn | ack` in different ways."""
+    return set(re.findall("[a-z]+", json.dumps(value)))
+
+
 def _match(field: str, values: list[Json]) -> Match:
     if field in {"dport", "saddr"}:
-        return Match("port" if field == "dport" else "source", spans=list(map(_span, values)))
+        return spans_match("port" if field == "dport" else "source", map(_span, values))
     if not all(isinstance(value, str) for value in values):
         return UNKNOWN
     return {

@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import ipaddress
-import re
-import socket
 from collections.abc import Iterator
 
-from .._node.commands import attempt
 from .._node.errors import NodeError
 from .._text import name_a_few
+from .arrivals import arrivals
 from .backend import Backend
-from .rules import Network, Rules, as_text
+from .rules import Rules, as_text
 from .ruleset import Connection, Ruleset
 
 _OVERRIDE = "To remove our rules regardless, set pool_firewall_allow_cut_off=true."
-_FAMILIES = {"ip": (4,), "ip6": (6,), "inet": (4, 6)}
 
 
 def require_open_without(rules: Rules, backend: Backend) -> None:
@@ -47,27 +43,8 @@ def require_open_without(rules: Rules, backend: Backend) -> None:
 
 def _shut_out(ruleset: Ruleset, rules: Rules) -> Iterator[tuple[Connection, set[str], str]]:
     """Each connection that may be dropped, its verdicts, and the chain where we admit it now."""
-    if not ruleset.inputs:
-        return
-    for protocol, ports, peers in rules.rules:
-        for source, interface in _arrivals(list(map(ipaddress.ip_network, rules.sets[peers]))):
-            connection = Connection(protocol, ports, source, interface)
-            for start in ruleset.inputs:
-                if source.version in _FAMILIES[start.split()[0]]:
-                    verdicts, chains = ruleset.without_ours(start, connection)
-                    if "drop" in verdicts:
-                        yield connection, verdicts, chains[-1]
-
-
-def _arrivals(peers: list[Network]) -> Iterator[tuple[Network, str]]:
-    """Each peer with the interface of our route to it, or without a route with every interface."""
-    questions = "".join(f"route get {peer[end]}\n" for peer in peers for end in (0, -1))
-    answers = attempt("ip", "-force", "-oneline", "-batch", "-", stdin=questions).stdout
-    routes = dict(re.findall(r"^(?:[a-z]+ )?(\S+) .*?\bdev (\S+)", answers, re.MULTILINE))
-    outside = [name for _index, name in socket.if_nameindex() if name != "lo"]
-    for peer in peers:
-        first, last = routes.get(str(peer[0])), routes.get(str(peer[-1]))
-        if first == "lo" and peer.num_addresses == 1:
-            continue  # this host
-        for interface in [first] if first and first == last != "lo" else outside:
-            yield peer, interface
+    for rule in rules.rules:
+        for start, connection in arrivals(ruleset.inputs, rules, rule):
+            verdicts, chains = ruleset.without_ours(start, connection)
+            if "drop" in verdicts:
+                yield connection, verdicts, chains[-1]

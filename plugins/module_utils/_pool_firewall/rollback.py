@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from pathlib import Path
 
 from .._node.changes import RUN_FOLDER, store
@@ -10,6 +11,7 @@ from .._node.commands import SYSTEM_PATH, attempt, run
 from .._node.lock import LOCK
 
 _PREFIX = "poolnet-rollback-"
+_USUAL_CONFIRMATION = 20
 
 
 def arm(script: str, seconds: int) -> str:
@@ -24,6 +26,18 @@ def arm(script: str, seconds: int) -> str:
         *("flock", LOCK, "sh", "-c", undo),
     )
     return name
+
+
+def restart(name: str, script: str, seconds: int) -> str:
+    """Give the controller its full time, however long the rules took to load."""
+    fresh = arm(script, seconds)
+    disarm(name)
+    return fresh
+
+
+def is_fresh(name: str) -> bool:
+    """Whether the run that started it may still be about to confirm."""
+    return 0 <= time.time() - _path(name).stat().st_mtime < _USUAL_CONFIRMATION
 
 
 def is_armed(name: str) -> bool:

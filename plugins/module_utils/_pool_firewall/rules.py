@@ -21,10 +21,16 @@ class Rule(NamedTuple):
     peers: str
 
 
+class Caller(NamedTuple):
+    address: str
+    port: int  # the one of ours that it needs
+    protocol: str = "tcp"
+
+
 class Rules(NamedTuple):
     rules: tuple[Rule, ...]
     sets: dict[str, list[str]]
-    action: str  # drop or reject
+    action: str  # drop, reject or observe
     chain: str  # another table's chain that must admit the peers too
 
     def members(self, name: str, family: int) -> list[str]:
@@ -34,6 +40,10 @@ class Rules(NamedTuple):
         """The same addresses in as few networks as possible, for a back end without sets."""
         networks: list[Any] = [ipaddress.ip_network(each) for each in self.members(name, family)]
         return [as_text(network) for network in ipaddress.collapse_addresses(networks)]
+
+    @property
+    def is_enforced(self) -> bool:
+        return self.action != "observe"
 
     @property
     def guarded(self) -> list[tuple[str, Ports]]:
@@ -50,24 +60,16 @@ class Rules(NamedTuple):
             return []
         admits, ports = self.gate(), [r.ports.low for r in self.rules if r.protocol == "tcp"]
         hosts = (each.partition("/")[0] for each in networks)
-        return [host for host in hosts if any(admits(host, port) for port in ports)]
+        return [host for host in hosts if any(admits(Caller(host, port)) for port in ports)]
 
-    def gate(self) -> Callable[[str, int], bool]:
-        """A function that says whether an address may open a TCP connection to a port."""
-        sets = {name: set(map(ipaddress.ip_network, each)) for name, each in self.sets.items()}
-        prefixes = {(each.version, each.prefixlen) for group in sets.values() for each in group}
+    def gate(self) -> Callable[[Caller], bool]:
+        """A function that says whether a caller gets in."""
+        sets = {name: among(members) for name, members in self.sets.items()}
 
-        def admits(host: str, port: int) -> bool:
-            address = ipaddress.ip_network(host)
-            around = {
-                address.supernet(new_prefix=length)
-                for version, length in prefixes
-                if version == address.version
-            }
-            rules = [
-                each for each in self.rules if each.protocol == "tcp" and each.ports.holds(port)
-            ]
-            return not rules or any(around & sets[rule.peers] for rule in rules)
+        def admits(caller: Caller) -> bool:
+            address, port, protocol = caller
+            rules = [r for r in self.rules if r.protocol == protocol and r.ports.holds(port)]
+            return not rules or any(sets[rule.peers](address) for rule in rules)
 
         return admits
 
@@ -90,6 +92,22 @@ def build_rules(request: Request, pool_ports: Iterable[int]) -> Rules:
     )
     sets = {name: without_overlap(members) for name, members in request["sets"].items()}
     return Rules(tuple(dict.fromkeys(rules)), sets, request["action"], request["chain"])
+
+
+def among(members: Iterable[str]) -> Callable[[str], bool]:
+    """A function that says whether an address or a network lies within one of these."""
+    networks = set(map(ipaddress.ip_network, members))
+    prefixes = {(each.version, each.prefixlen) for each in networks}
+
+    def holds(text: str) -> bool:
+        asked = ipaddress.ip_network(text)
+        return any(
+            asked.supernet(new_prefix=length) in networks
+            for version, length in prefixes
+            if version == asked.version and length <= asked.prefixlen
+        )
+
+    return holds
 
 
 def without_overlap(members: Iterable[str]) -> list[str]:

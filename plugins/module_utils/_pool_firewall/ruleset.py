@@ -5,7 +5,8 @@ Where a rule tests something that we do not model, the answer is None: it may or
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
@@ -29,12 +30,15 @@ class Match(NamedTuple):
 
     field: Field
     names: Sequence[str] = ()
-    spans: Sequence[Span] = ()
+    spans: Sequence[Span] = ()  # in order, and apart
     negated: bool = False
 
     def holds(self, connection: Connection) -> bool | None:
         found = self._finds(connection)
         return None if found is None else found != self.negated
+
+    def covers(self, span: Span) -> bool:
+        return bool(_within(span, self.spans))
 
     def _finds(self, connection: Connection) -> bool | None:
         protocol, ports, source, interface = connection
@@ -78,14 +82,25 @@ class Ruleset(NamedTuple):
     chains: dict[str, list[Line]]
     inputs: dict[str, str]  # the policy of each chain at which incoming packets start
 
+    def verdicts(self, start: str, connection: Connection, admitting: str = "") -> set[str]:
+        """Each that a connection may get, passing over our rules. `admitting` accepts it."""
+        return self._follow(start, connection, [start], admitting)
+
     def without_ours(self, start: str, connection: Connection) -> tuple[set[str], list[str]]:
         """Follow a connection from an input chain, passing over our rules.
 
         Returns each verdict that it may get after the first of them, and the chains they are in.
         """
         passed: list[str] = []
+        verdicts = self._follow(start, connection, passed)
+        return verdicts if passed else set(), passed
 
+    def _follow(
+        self, start: str, connection: Connection, passed: list[str], admitting: str = ""
+    ) -> set[str]:
         def follow(chain: str) -> set[str]:
+            if chain == admitting:
+                return {"accept"}
             verdicts: set[str] = set()
             for line in self.chains[chain]:
                 if line.is_ours and chain not in passed:
@@ -102,8 +117,31 @@ class Ruleset(NamedTuple):
                     return verdicts
             return verdicts | {"return"}
 
-        verdicts = {self.inputs[start] if each == "return" else each for each in follow(start)}
-        return verdicts if passed else set(), passed
+        return {self.inputs[start] if each == "return" else each for each in follow(start)}
+
+
+def families_of(chain: str) -> tuple[int, ...]:
+    return {"ip": (4,), "ip6": (6,), "inet": (4, 6)}[chain.split(maxsplit=1)[0]]
+
+
+def known(*, holds: bool) -> Match:
+    """A condition that has the same answer for every new connection to this host."""
+    return Match("state", ["new"] if holds else [])
+
+
+def either_verdict(matches: list[Match]) -> list[Line]:
+    """For a rule whose verdict we cannot read."""
+    return [Line([*matches, UNKNOWN], "accept"), Line([*matches, UNKNOWN], "drop")]
+
+
+def spans_match(field: Field, spans: Iterable[Span]) -> Match:
+    merged: list[Span] = []
+    for low, high in sorted(spans):
+        if merged and low <= merged[-1][1] + 1:
+            merged[-1] = merged[-1][0], max(high, merged[-1][1])
+        else:
+            merged.append((low, high))
+    return Match(field, spans=merged)
 
 
 def span_of(network: Network) -> Span:
@@ -111,7 +149,9 @@ def span_of(network: Network) -> Span:
 
 
 def _within(span: Span, spans: Sequence[Span]) -> bool | None:
-    overlapping = [(low, high) for low, high in spans if low <= span[1] and span[0] <= high]
-    if any(low <= span[0] and span[1] <= high for low, high in overlapping):
-        return True
-    return None if overlapping else False
+    """A site's blocklist may have a million spans, and a pool thousands of peers."""
+    after = bisect_left(spans, (span[1] + 1,))
+    if not after or spans[after - 1][1] < span[0]:
+        return False
+    low, high = spans[after - 1]
+    return True if low <= span[0] and span[1] <= high else None

@@ -25,7 +25,7 @@ _BLOCK = re.compile(rf"\n{_BEGIN}\r?\n.*?{_END}\r?\n", re.DOTALL)
 
 
 class Ufw(Iptables):
-    name = "ufw"
+    name = storage = "ufw"
 
     def parents(self) -> dict[int, str]:
         return {
@@ -46,6 +46,9 @@ class Ufw(Iptables):
 
     def is_usable(self) -> bool:
         return self.is_active()
+
+    def is_stored(self) -> bool:
+        return any(_BEGIN in read_text(path) for path in _FILES.values())
 
     def persist(self, rules: Rules | None, changes: Changes) -> None:
         for family, path in _FILES.items():

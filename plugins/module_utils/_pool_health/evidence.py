@@ -17,7 +17,7 @@ from .._text import printable
 from .host.ports import PortBudget
 from .host.tcp import Connection
 from .host.watch import Stall
-from .interface import Deployed
+from .interface import Callers, Deployed
 from .logs.sightings import Sighting, last_time
 from .pool.negotiators import Negotiators
 from .pool.standing import Standing
@@ -107,6 +107,7 @@ class Evidence:
     ports: PortBudget | None = None
     listed: dict[str, str] | None = None  # the collector's machine at each address, if asked
     refused: list[str] = field(default_factory=list)  # by the fail-fast rules
+    callers: Callers | None = None
     drift: list[str] = field(default_factory=list)
     pending_restart: list[str] = field(default_factory=list)
     deployed: Deployed | None = None

@@ -38,6 +38,7 @@ def pool_facts(evidence: Evidence, findings: list[Finding], *, with_roster: bool
         is_welcome=is_welcome_everywhere(evidence),
         bearings=list(map(_bearing, findings)),
         roster=roster,
+        callers=evidence.callers,
         clock=[evidence.now, time.time()],
     )
 

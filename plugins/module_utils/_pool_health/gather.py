@@ -35,6 +35,7 @@ from .evidence import SHARED_PORT, Evidence, Gauge, Queue, Settings
 from .failed_calls import unanswering_peers
 from .host.absent import absent_daemons, reasons_for_ending
 from .host.advertised import ADDRESS_SETTINGS, read_addresses
+from .host.callers import recorded_callers
 from .host.census import NEEDS_ROOT, Census
 from .host.deployed import DEPLOYED_SETTINGS, describe_deployed
 from .host.drift import firewall_drift, kernel_drift, settings_drift
@@ -104,6 +105,8 @@ class Host:
         with evidence.checking("Drift of the firewall"):
             evidence.drift += firewall_drift()
             evidence.refused = refused_peers()
+        with evidence.checking("The callers that the firewall refuses"):
+            evidence.callers = recorded_callers(evidence.now - (cutoff or 0))
         if config is None:
             return
         self._read_logs(config, cutoff)

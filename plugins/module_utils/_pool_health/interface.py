@@ -84,6 +84,25 @@ class Roster(TypedDict):
     is_filling: bool
 
 
+class RecordedCaller(TypedDict):
+    address: str
+    port: int
+    protocol: str
+    calls: int
+    seconds_ago: int
+    is_recent: bool
+    can_be_trusted: bool  # poolnet_trusted_networks would admit it
+
+
+class Callers(TypedDict):
+    """Those that our firewall rules refuse, or would."""
+
+    listed: list[RecordedCaller]  # the recent ones first, and of those the busiest
+    count: int
+    is_full: bool
+    is_enforced: bool
+
+
 class Facts(TypedDict):
     machine: str
     ages: dict[str, int]  # of the daemons that run
@@ -93,6 +112,7 @@ class Facts(TypedDict):
     is_welcome: bool  # every collector takes every daemon
     bearings: list[Bearing]  # one for each finding
     roster: Roster | None
+    callers: Callers | None
     clock: list[float]  # at the start and at the end
 
 

@@ -74,6 +74,16 @@ def facts_in(results: Results) -> dict[str, Facts]:
     return {host: facts for host, each in results.items() if (facts := each.diagnosis["facts"])}
 
 
+def hosts_by_address(results: Results) -> dict[str, str]:
+    owners: dict[str, set[str]] = {}
+    for host, its in results.items():
+        facts = its.diagnosis["facts"]
+        for address in facts["hosts"] if facts else its.addresses:
+            owners.setdefault(address, set()).add(host)
+    # Many hosts may have one private address, such as a container bridge's.
+    return {address: min(hosts) for address, hosts in owners.items() if len(hosts) == 1}
+
+
 def new_case(host: str, finding: Finding, stops: Sequence[str] = ()) -> Case:
     return Case(host, finding.as_result(), Bearing(stops=list(stops), how="", daemon="", hosts=[]))
 

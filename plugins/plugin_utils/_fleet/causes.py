@@ -6,11 +6,12 @@ from collections.abc import Iterable
 
 from ...module_utils._pool_health.findings import CRITICAL, INFO, Finding
 from ...module_utils._pool_health.interface import EVERY_DAEMON, PACKETS
-from ...module_utils._probe.prober import ANSWERED, DROPPED, MTU
+from ...module_utils._probe.prober import ANSWERED, DROPPED, MTU, REFUSED
 from .._paths import NO_SHARED_FAMILY, server_daemons
 from .._pool import Members
 from .broken_paths import Broken, path_case
-from .cases import Case, Results, facts_in, new_case
+from .callers import MEMBER_REFUSED
+from .cases import Case, Results, facts_in, hosts_by_address, new_case
 
 _UNPROVEN, _DENIED, _CLOCK = "authentication_failed", "permission_denied", "clock_skewed"
 _LOCKED_OUT_FIX = (
@@ -27,14 +28,7 @@ class Causes:
             self.cases[each.host].append(each)
         self._between: dict[frozenset[str], Case] = {}
         self._losing: dict[str, Case] = {}  # the ends of paths that lose large packets
-        owners: dict[str, set[str]] = {}
-        for host, its in results.items():
-            for address in self._facts[host]["hosts"] if host in self._facts else its.addresses:
-                owners.setdefault(address, set()).add(host)
-        # Many hosts may have one private address, such as a container bridge's.
-        self._host_at = {
-            address: min(hosts) for address, hosts in owners.items() if len(hosts) == 1
-        }
+        self._host_at = hosts_by_address(results)
 
     def add_paths(self, broken: list[Broken]) -> None:
         daemons = server_daemons(self._members)
@@ -45,6 +39,8 @@ class Causes:
             cause = (
                 None if outcome in {MTU, NO_SHARED_FAMILY} else self._stopping(each.callee, daemon)
             )
+            if outcome in {DROPPED, REFUSED}:
+                cause = cause or self._refusing(each.callee, each.caller)
             causes.setdefault((each.harmed if cause else each.blamed, outcome, cause), []).append(
                 each
             )
@@ -65,7 +61,7 @@ class Causes:
         for manager in self._members["central_manager"]:
             self._add_lock_out(manager)
         for case in (each for cases in self.cases.values() for each in cases):
-            if case.cause or case.finding["severity"] == INFO:
+            if case.cause or case.finding["severity"] == INFO or case.id == MEMBER_REFUSED:
                 continue
             if self._is_over(case):
                 summary = f"This has passed. {case.finding['summary']}"
@@ -90,6 +86,10 @@ class Causes:
             if is_all or any(each.startswith(daemon) for each in stops):
                 return case
         return None
+
+    def _refusing(self, host: str, caller: str) -> Case | None:
+        case = self._find(host, MEMBER_REFUSED)
+        return case if case and caller in self._peers(case) else None
 
     def _add_lock_out(self, manager: str) -> None:
         """When two or more hosts are refused and none is accepted, the collector has changed."""

@@ -11,6 +11,7 @@ from ...module_utils._pool_health.interface import Deployed, Headroom
 from ...module_utils._probe.prober import ANSWERED
 from ...module_utils._text import counted
 from .._paths import BEHIND_CCB
+from .callers import ReportedCaller
 from .report import Cause, Echo, Report
 
 UNTESTED = "untested"
@@ -44,6 +45,13 @@ class Deployment(NamedTuple):
     who: str
     hosts: list[str]
     deployed: Deployed
+
+
+class CallerRow(NamedTuple):
+    who: str
+    hosts: list[str]  # that it called
+    caller: ReportedCaller
+    calls: int
 
 
 class Row(NamedTuple):
@@ -81,6 +89,20 @@ def at_fault(report: Report, fail_on: str) -> list[str]:
     if fails(UNKNOWN, fail_on):
         hosts += [host for host, entry in report["hosts"].items() if entry["status"] == UNKNOWN]
     return list(dict.fromkeys(hosts))
+
+
+def caller_rows(report: Report) -> list[CallerRow]:
+    """The pool's own hosts first, and then the busiest."""
+    alike: dict[tuple[str, int, str, bool], dict[str, ReportedCaller]] = {}
+    for host, entry in report["hosts"].items():
+        for each in entry["callers"]:
+            key = each["address"], each["port"], each["protocol"], each["is_refused"]
+            alike.setdefault(key, {})[host] = each
+    rows = []
+    for its in alike.values():
+        calls = sum(each["calls"] for each in its.values())
+        rows.append(CallerRow(who(report, its), list(its), next(iter(its.values())), calls))
+    return sorted(rows, key=lambda row: (not row.caller["host"], -row.calls))
 
 
 def deployments(report: Report) -> list[Deployment]:

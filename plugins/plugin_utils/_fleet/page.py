@@ -7,7 +7,15 @@ from pathlib import Path
 
 import jinja2
 
-from .groups import deployments, finding_groups, headrooms, matrix_rows, unchecked_groups, who
+from .groups import (
+    caller_rows,
+    deployments,
+    finding_groups,
+    headrooms,
+    matrix_rows,
+    unchecked_groups,
+    who,
+)
 from .report import Report
 from .summary import totals
 
@@ -26,6 +34,7 @@ def render_page(report: Report) -> str:
         groups=finding_groups(report),
         unchecked=unchecked_groups(report),
         rows=matrix_rows(report),
+        callers=caller_rows(report),
         deployments=deployments(report),
         who=functools.partial(who, report),
         headrooms=headrooms(report),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Mapping
 from datetime import datetime
 from typing import TypedDict
 
@@ -20,7 +21,8 @@ from ...module_utils._probe.prober import ANSWERED
 from .._paths import Path
 from .._pool import KINDS, Members, all_hosts, servers_of
 from .broken_paths import broken_paths, wrong_addresses
-from .cases import Case, HostResults, Results, own_cases
+from .callers import ReportedCaller, refused_members, reported_callers
+from .cases import Case, HostResults, Results, hosts_by_address, own_cases
 from .causes import Causes
 from .pool_checks import missing_hosts, skewed_clocks
 
@@ -63,6 +65,7 @@ class HostReport(TypedDict):
     headroom: Headroom | None
     deployed: Deployed | None
     paths: dict[str, Path]
+    callers: list[ReportedCaller]
     status: Status
 
 
@@ -76,9 +79,13 @@ class Report(TypedDict):
     hosts: dict[str, HostReport]
 
 
-def build_report(members: Members, given: Results, now: float) -> Report:
+def build_report(
+    members: Members, given: Results, now: float, inventory: Mapping[str, str] | None = None
+) -> Report:
+    """`inventory` has the host at each address, for those that were not asked too."""
     results = {host: given[host] for host in all_hosts(members) if host in given}
-    cases, doubts = _investigate(members, results)
+    host_at = {**(inventory or {}), **hosts_by_address(results)}
+    cases, doubts = _investigate(members, results, host_at)
     echoes: dict[Case, list[Case]] = {}
     for each in (case for its in cases.values() for case in its if case.cause):
         echoes.setdefault(each.root, []).append(each)
@@ -87,6 +94,8 @@ def build_report(members: Members, given: Results, now: float) -> Report:
     for host, its in results.items():
         entry = hosts[host] = _host(its, cases[host], echoes, doubts.get(host, ""))
         entry["kinds"] = [kind for kind in KINDS if host in of_kind[kind]]
+        if facts := its.diagnosis["facts"]:
+            entry["callers"] = reported_callers(facts["callers"], host_at)
     statuses = Counter(entry["status"] for entry in hosts.values())
     return {
         "format": FORMAT,
@@ -100,7 +109,7 @@ def build_report(members: Members, given: Results, now: float) -> Report:
 
 
 def _investigate(
-    members: Members, results: Results
+    members: Members, results: Results, host_at: Mapping[str, str]
 ) -> tuple[dict[str, list[Case]], dict[str, str]]:
     """Each host's findings, linked to their causes, and what is in doubt there."""
     paths = (pair for each in results.values() for pair in each.probed["paths"].items())
@@ -115,6 +124,7 @@ def _investigate(
     cases += [each for each in wrong_addresses(broken, results) if each.host not in stopped]
     critical = {each.host for each in cases if each.finding["severity"] == CRITICAL}
     missing, doubts = missing_hosts(members, results, critical)
+    cases += refused_members(results, host_at)
     causes = Causes(members, results, [*skewed_clocks(results), *cases, *missing])
     causes.add_paths(broken)
     causes.link()
@@ -144,6 +154,7 @@ def _host(
         headroom=health["headroom"] if health else None,
         deployed=health["deployed"] if health else None,
         paths=probed["paths"],
+        callers=[],
         status=status_of(severities, complete=not unchecked),
     )
 

@@ -8,6 +8,10 @@ poolnet_central_manager_group: central_manager # noqa: var-naming[no-role-prefix
 # among several HTCondors on a node.
 # poolnet_condor_config:
 
+# The file on the controller that members.yml exported. The rules, the tuning and the collectors
+# then take the pool's members from it, so the inventory may hold any part of the pool.
+# poolnet_members_file:
+
 # The number of nodes that the pool may grow to. Without it, the number in the inventory.
 # poolnet_pool_size:
 

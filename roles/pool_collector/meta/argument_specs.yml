@@ -26,6 +26,11 @@ argument_specs:
         description: The absolute path of HTCondor's main configuration file, where it is
           not the usual one. It chooses among several HTCondors on a node.
         type: str
+      poolnet_members_file:
+        description: The file on the controller that members.yml exported. The rules, the
+          tuning and the collectors then take the pool's members from it, so the inventory
+          may hold any part of the pool.
+        type: str
       poolnet_pool_size:
         description: The number of nodes that the pool may grow to. Without it, the number
           in the inventory.

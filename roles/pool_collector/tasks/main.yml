@@ -22,6 +22,7 @@
     pool_collector_update_interval: "{{ pool_collector_update_interval | default(omit) }}"
     poolnet_condor_config: "{{ poolnet_condor_config | default(omit) }}"
     poolnet_pool_size: "{{ poolnet_pool_size | default(omit) }}"
+    poolnet_members_file: "{{ poolnet_members_file | default(omit) }}"
     poolnet_central_manager_group: "{{ poolnet_central_manager_group }}"
     poolnet_submit_group: "{{ poolnet_submit_group }}"
     poolnet_worker_group: "{{ poolnet_worker_group }}"

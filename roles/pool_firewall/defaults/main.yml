@@ -16,6 +16,10 @@ poolnet_central_manager_group: central_manager # noqa: var-naming[no-role-prefix
 # again, so that the schedd does not wait. It needs nft.
 poolnet_fail_fast: false # noqa: var-naming[no-role-prefix]
 
+# The file on the controller that members.yml exported. The rules, the tuning and the collectors
+# then take the pool's members from it, so the inventory may hold any part of the pool.
+# poolnet_members_file:
+
 # The pool port. Without it, whichever port HTCondor is set to use on the node.
 # poolnet_port:
 
@@ -28,10 +32,11 @@ poolnet_trusted_networks: [] # noqa: var-naming[no-role-prefix]
 # The inventory group of the workers.
 poolnet_worker_group: worker # noqa: var-naming[no-role-prefix]
 
-# What others get.
+# What others get. observe blocks nobody and opens nothing: it only records who would be refused.
 pool_firewall_action: drop
 
-# Apply or remove rules even though that shuts out a connected peer or an advertised address.
+# Apply or remove rules even though that shuts out a connected peer, an advertised address, a caller
+# on record, or many of the peers.
 pool_firewall_allow_cut_off: false
 
 # The firewall to add the rules to. auto takes the one that the node uses.
@@ -49,6 +54,9 @@ pool_firewall_ha_ports: []
 # Your IN_LOWPORT to IN_HIGHPORT range, opened to the same peers as the pool port.
 pool_firewall_inbound_ports: []
 
+# Addresses and networks that the rules may shut out, though they call the pool now.
+pool_firewall_let_go: []
+
 # TCP ports and ranges that workers open to one another alone.
 pool_firewall_mpi_ports: []
 
@@ -60,3 +68,6 @@ pool_firewall_submit_networks: []
 
 # Networks to admit as workers, such as cloud and CCB workers, or a pool that jobs flock to.
 pool_firewall_worker_networks: []
+
+# Seconds that a daemon has to answer.
+pool_smoke_timeout: 10 # noqa: var-naming[no-role-prefix]

@@ -36,6 +36,11 @@ argument_specs:
           until it answers again, so that the schedd does not wait. It needs nft.
         type: bool
         default: false
+      poolnet_members_file:
+        description: The file on the controller that members.yml exported. The rules, the
+          tuning and the collectors then take the pool's members from it, so the inventory
+          may hold any part of the pool.
+        type: str
       poolnet_port:
         description: The pool port. Without it, whichever port HTCondor is set to use on the
           node.
@@ -55,15 +60,17 @@ argument_specs:
         type: str
         default: worker
       pool_firewall_action:
-        description: What others get.
+        description: 'What others get. observe blocks nobody and opens nothing: it only records
+          who would be refused.'
         type: str
         choices:
           - drop
           - reject
+          - observe
         default: drop
       pool_firewall_allow_cut_off:
-        description: Apply or remove rules even though that shuts out a connected peer or
-          an advertised address.
+        description: Apply or remove rules even though that shuts out a connected peer, an
+          advertised address, a caller on record, or many of the peers.
         type: bool
         default: false
       pool_firewall_backend:
@@ -97,6 +104,12 @@ argument_specs:
         type: list
         elements: str
         default: []
+      pool_firewall_let_go:
+        description: Addresses and networks that the rules may shut out, though they call
+          the pool now.
+        type: list
+        elements: str
+        default: []
       pool_firewall_mpi_ports:
         description: TCP ports and ranges that workers open to one another alone.
         type: list
@@ -118,6 +131,10 @@ argument_specs:
         type: list
         elements: str
         default: []
+      pool_smoke_timeout:
+        description: Seconds that a daemon has to answer.
+        type: int
+        default: 10
   remove:
     short_description: Take our firewall rules out
     version_added: 0.1.0
@@ -139,8 +156,8 @@ argument_specs:
           not the usual one. It chooses among several HTCondors on a node.
         type: str
       pool_firewall_allow_cut_off:
-        description: Apply or remove rules even though that shuts out a connected peer or
-          an advertised address.
+        description: Apply or remove rules even though that shuts out a connected peer, an
+          advertised address, a caller on record, or many of the peers.
         type: bool
         default: false
       pool_firewall_rollback_seconds:

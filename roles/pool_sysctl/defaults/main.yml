@@ -12,6 +12,10 @@ poolnet_central_manager_group: central_manager # noqa: var-naming[no-role-prefix
 # could end a job is changed only on a node that has none.
 poolnet_condor_settings: {} # noqa: var-naming[no-role-prefix]
 
+# The file on the controller that members.yml exported. The rules, the tuning and the collectors
+# then take the pool's members from it, so the inventory may hold any part of the pool.
+# poolnet_members_file:
+
 # Seconds after which a NAT or a firewall between nodes forgets an idle connection.
 # poolnet_nat_idle_timeout:
 

@@ -32,6 +32,11 @@ argument_specs:
           One that could end a job is changed only on a node that has none.
         type: dict
         default: {}
+      poolnet_members_file:
+        description: The file on the controller that members.yml exported. The rules, the
+          tuning and the collectors then take the pool's members from it, so the inventory
+          may hold any part of the pool.
+        type: str
       poolnet_nat_idle_timeout:
         description: Seconds after which a NAT or a firewall between nodes forgets an idle
           connection.

@@ -17,6 +17,7 @@
     poolnet_pool_size: "{{ poolnet_pool_size | default(omit) }}"
     poolnet_port: "{{ poolnet_port | default(omit) }}"
     poolnet_running_jobs: "{{ poolnet_running_jobs | default(omit) }}"
+    poolnet_members_file: "{{ poolnet_members_file | default(omit) }}"
     poolnet_central_manager_group: "{{ poolnet_central_manager_group }}"
     poolnet_submit_group: "{{ poolnet_submit_group }}"
     poolnet_worker_group: "{{ poolnet_worker_group }}"

@@ -218,3 +218,10 @@ def test_the_check_cannot_be_skipped(tmp_path):
 
 def test_an_inventory_that_cannot_be_read_is_no_success(tmp_path):
     assert "has no hosts, or was not read" in refusal(tmp_path, "[worker\nw1\n")
+
+
+def test_workers_that_are_only_a_network_have_rows_both_ways(tmp_path):
+    servers = CLEAN[: CLEAN.index("[worker]")]
+    rows = flows(tmp_path, f"{servers}[all:vars]\npool_firewall_worker_networks=10.20.0.0/16\n")
+    assert ("tcp", "9618", "submit", "worker", "192.0.2.3", "10.20.0.0/16") in rows
+    assert ("tcp", "9618", "worker", "submit", "10.20.0.0/16", "192.0.2.3") in rows

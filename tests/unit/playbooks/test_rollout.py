@@ -73,7 +73,8 @@ def test_check_mode_reports_every_hosts_problems(pool):
     run = pool.run("site.yml", "--check", fails="w1 s2 cm2", down="w2")
     assert run.status
     assert run.failed == {"w1", "w2", "s2", "cm2"}
-    assert set(pool.requests("_pool_firewall")) == {"w3", "s1", "cm1"}
+    asked = pool.requests("_pool_firewall")
+    assert {host for host, its in asked.items() if its["step"] == "apply"} == {"w3", "s1", "cm1"}
 
 
 def test_the_tag_none_contacts_no_host_and_claims_nothing(pool):

@@ -24,7 +24,8 @@ def describe_deployed(
     is_stock = serving is not None and serving.name == STOCK_PROCESS_NAME
     firewall = "unknown"
     with contextlib.suppress(NodeError, OSError):
-        firewall = kept.backend if (kept := load_kept()) else "none"
+        kept = load_kept()
+        firewall = "none" if not kept else kept.backend if kept.rules.is_enforced else "observing"
     return Deployed(
         htcondor=config.text("CONDOR_VERSION"),
         shared_port="stock" if is_stock else "python" if serving else "none",

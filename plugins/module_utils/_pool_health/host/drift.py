@@ -13,7 +13,7 @@ from ..._condor.settings_file import COLLECTOR, SettingsFile
 from ..._daemon.status import Status
 from ..._node.changes import read_text
 from ..._node.processes import Process
-from ..._pool_firewall import fail_fast
+from ..._pool_firewall import fail_fast, record
 from ..._pool_firewall.detect import BACKENDS
 from ..._pool_firewall.state import load_kept
 from ..._pool_sysctl.kernel import Kernel
@@ -64,7 +64,11 @@ def kernel_drift(kernel: Kernel) -> list[str]:
 
 
 def firewall_drift() -> list[str]:
-    return _rules_drift() + ["the fail-fast rules are not in force"] * fail_fast.has_drifted()
+    return [
+        *_rules_drift(),
+        *["the fail-fast rules are not in force"] * fail_fast.has_drifted(),
+        *["refused callers are not being recorded"] * record.has_drifted(),
+    ]
 
 
 def _rules_drift() -> list[str]:

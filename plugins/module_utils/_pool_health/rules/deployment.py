@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..._text import name_a_few
+from ..._text import counted, name_a_few
 from ..evidence import Evidence
 from ..findings import INFO, WARNING, Finding
+from ..host.callers import describe_call
+
+_MAX_CALLERS = 20
 
 
 def drift(evidence: Evidence) -> Iterator[Finding]:
@@ -30,3 +33,22 @@ def restart_pending(evidence: Evidence) -> Iterator[Finding]:
             "For a worker, run restart.yml. For another node, run site.yml with"
             " shared_port_restart=true when it has no job.",
         )
+
+
+def callers_refused(evidence: Evidence) -> Iterator[Finding]:
+    if not (callers := evidence.callers) or not callers["listed"]:
+        return
+    listed = callers["listed"][:_MAX_CALLERS]
+    told = list(map(describe_call, listed))
+    addresses = dict.fromkeys(each["address"] for each in listed if each["can_be_trusted"])
+    offer = ", ".join(["...", *(f'"{each}"' for each in addresses)])
+    yield Finding(
+        "callers_refused",
+        INFO,
+        f"Our firewall rules {'have' if callers['is_enforced'] else 'would have'} refused"
+        f" {counted(callers['count'], 'caller')}, such as {', '.join(told[:3])}."
+        + " The record is full, so it lacks the newer ones."
+        * callers["is_full"],
+        {"callers": told, "to_admit": f"poolnet_trusted_networks: [{offer}]" if addresses else ""},
+        "To admit one, add its address to poolnet_trusted_networks and run site.yml.",
+    )

@@ -65,7 +65,7 @@ def test_the_firewall_is_removed_from_format_1():
     place("firewall-1.json", STATE_FOLDER / "firewall.json")
     nft("table inet filter { chain input { type filter hook input priority 0; drop; }; }")
     start = nft("list ruleset")
-    subprocess.run(["sh", "-ec", BACKENDS["nftables"].script(load_kept().rules, None)], check=True)
+    subprocess.run(["sh", "-ec", BACKENDS["nftables"].script(load_kept().rules)], check=True)
     assert "192.0.2.0/24" in nft("list chain inet filter input")
     request = {"state": "absent", "step": "apply", "allow_cut_off": False, "rollback_seconds": 60}
     applied = firewall.converge(request, Changes(check_mode=False))

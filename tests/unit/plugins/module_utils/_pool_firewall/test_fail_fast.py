@@ -1,13 +1,5 @@
 """The rules in a real kernel, between this node and a peer in a namespace of its own."""
 
-import ctypes
-import fcntl
-import os
-import random
-import socket
-import struct
-import subprocess
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -24,56 +16,13 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_firewall im
 )
 from ansible_collections.poolnet.htcondor.plugins.module_utils._probe.prober import Target, probe
 from ansible_collections.poolnet.htcondor.plugins.module_utils._shared_port import hold
+from wire import PORT, Peer, call, sh
 
 pytestmark = pytest.mark.scratch_node(real_root=True)
-PORT = 9618
 HOSTS = ("192.0.2.2", "2001:db8::2")
-CLONE_NEWNET, TUNSETIFF, IFF_TUN_NO_PI = 0x40000000, 0x400454CA, 0x1001
 GONE = "nft 'add table inet gone; add chain inet gone in { type filter hook input priority 0; };"
 GONE += " add rule inet gone in meta l4proto tcp drop'"
 BACK = "nft delete table inet gone"
-
-
-def sh(script):
-    return subprocess.check_output(["sh", "-ec", script], text=True)
-
-
-def open_tunnel():
-    tunnel = os.open("/dev/net/tun", os.O_RDWR)
-    fcntl.ioctl(tunnel, TUNSETIFF, struct.pack("16sH", b"wire", IFF_TUN_NO_PI))
-    return tunnel
-
-
-class Peer:
-    """A thread has a network namespace of its own, and so have its children."""
-
-    def __init__(self):
-        self._thread, self.delay, self.loss = ThreadPoolExecutor(1), 0, 0
-        assert self.do(ctypes.CDLL(None).unshare, CLONE_NEWNET) == 0
-        ends = open_tunnel(), self.do(open_tunnel)
-        for way in (ends, ends[::-1]):
-            threading.Thread(target=self._carry, args=way, daemon=True).start()
-        up = "ip link set lo up; ip link set wire up; ip address add 192.0.2.{0}/24 dev wire"
-        up += "; ip address add 2001:db8::{0}/64 dev wire nodad"
-        sh(up.format(1))
-        self.do(sh, up.format(2))
-        self.listener = self.do(
-            socket.create_server,
-            ("", PORT),
-            family=socket.AF_INET6,
-            dualstack_ipv6=True,
-            backlog=999,
-        )
-
-    def _carry(self, source, sink):
-        """Not every kernel has netem."""
-        dice = random.Random(source)
-        while packet := os.read(source, 2000):
-            if dice.random() >= self.loss:
-                threading.Timer(self.delay, os.write, (sink, packet)).start()
-
-    def do(self, work, *arguments, **options):
-        return self._thread.submit(work, *arguments, **options).result()
 
 
 def deploy(ports=(PORT,), *, check_mode=False):
@@ -84,18 +33,6 @@ def deploy(ports=(PORT,), *, check_mode=False):
     fail_fast.require_support(ports)
     fail_fast.bring_to(ports, changes)
     return changes.made
-
-
-def call(host, seconds=30):
-    with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as link:
-        link.settimeout(seconds)
-        try:
-            link.connect((host, PORT))
-        except ConnectionRefusedError:
-            return "refused"
-        except TimeoutError:
-            return "timed out"
-        return "connected"
 
 
 def call_both(seconds=30):

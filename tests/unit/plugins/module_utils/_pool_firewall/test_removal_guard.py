@@ -8,7 +8,10 @@ from pathlib import Path
 import pytest
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.changes import Changes
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.errors import NodeError
-from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_firewall import converge
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_firewall import (
+    converge,
+    guards,
+)
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_firewall.detect import BACKENDS
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_firewall.removal_guard import (
     require_open_without,
@@ -49,7 +52,7 @@ def deploy_in_nftables(policy, site_rules):
         chain open {{ tcp dport 9618 accept; }}
         chain input {{ type filter hook input priority 0; policy {policy}; {site_rules}; }}
     }}"""
-    shell(f"{NETWORK}nft '{table}'\n{BACKENDS['nftables'].script(IN_CHAIN, None)}")
+    shell(f"{NETWORK}nft '{table}'\n{BACKENDS['nftables'].script(IN_CHAIN)}")
 
 
 def refusal(name, rules):
@@ -118,7 +121,7 @@ def test_iptables(policy, site_rules, expected):
     for tool in ("iptables", "ip6tables"):
         rows = [f"-P INPUT {policy}", *(f"-A INPUT {rule}" for rule in site_rules.split(";"))]
         shell("\n".join(f"{tool} {row}" for row in rows))
-    shell(BACKENDS["iptables"].script(RULES, None))
+    shell(BACKENDS["iptables"].script(RULES))
     assert_judged("iptables", RULES, expected)
 
 
@@ -126,7 +129,7 @@ def test_each_range_and_each_family_that_we_hold_open_counts():
     rules = RULES._replace(rules=(*RULES.rules, Rule("udp", Ports(9700, 9710), "pool")))
     shell(f"{NETWORK}iptables -P INPUT DROP; iptables -A INPUT -s 192.0.2.0/24 -j ACCEPT")
     shell("ip6tables -P INPUT DROP; ip6tables -A INPUT -p tcp -j ACCEPT")
-    shell(BACKENDS["iptables"].script(rules, None))
+    shell(BACKENDS["iptables"].script(rules))
     assert_judged("iptables", rules, "would close 9700-9710/udp to 2001:db8::2,")
 
 
@@ -137,8 +140,9 @@ def test_a_peer_without_a_route_may_arrive_on_any_interface():
 
 def test_rules_that_hold_nothing_open_can_go():
     deploy_in_nftables("drop", "tcp dport 22 accept")
+    shell(BACKENDS["nftables"].script(RULES))
     assert not refusal("nftables", RULES)
-    shell("nft flush chain inet site input")
+    shell(BACKENDS["nftables"].script(IN_CHAIN) + "nft flush chain inet site input")
     assert not refusal("nftables", IN_CHAIN)
 
 
@@ -151,7 +155,12 @@ def test_rules_that_cannot_be_listed_are_not_taken_for_open():
 def test_removal_is_refused_before_any_change_while_htcondor_runs_unless_allowed(monkeypatch):
     def remove(*, check_mode, allow_cut_off=False):
         changes = Changes(check_mode=check_mode)
-        request = {"state": "absent", "step": "apply", "allow_cut_off": allow_cut_off}
+        request = {
+            "state": "absent",
+            "step": "apply",
+            "allow_cut_off": allow_cut_off,
+            "rollback_seconds": 60,
+        }
         converge.converge(request, changes)
         return changes.made
 
@@ -160,7 +169,7 @@ def test_removal_is_refused_before_any_change_while_htcondor_runs_unless_allowed
     save_kept(kept)
     Path("/run/systemd/system").mkdir(parents=True)
     assert remove(check_mode=True)
-    monkeypatch.setattr(converge, "find_master", lambda: "a master")
+    monkeypatch.setattr(guards, "find_master", lambda: "a master")
     for check_mode in (True, False):
         with pytest.raises(NodeError, match=r"would close.*pool_firewall_allow_cut_off=true"):
             remove(check_mode=check_mode)

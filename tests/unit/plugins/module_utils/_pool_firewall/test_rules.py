@@ -1,12 +1,15 @@
+import contextlib
 import ipaddress
 import itertools
 
 import pytest
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.errors import NodeError
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_firewall.cut_off_guard import (
+    require_most_peers_kept,
     require_nobody_cut_off,
 )
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_firewall.rules import (
+    Caller,
     build_rules,
     without_overlap,
 )
@@ -33,7 +36,7 @@ def test_a_set_admits_just_what_was_listed_and_never_overlaps(members):
     assert not any(a.overlaps(b) for a, b in itertools.combinations(kept, 2))
     admits = rules_for(*members).gate()
     listed = {str(address) for each in members for address in ipaddress.ip_network(each)}
-    assert {f"192.0.2.{n}" for n in range(256) if admits(f"192.0.2.{n}", 9618)} == listed
+    assert {f"192.0.2.{n}" for n in range(256) if admits(Caller(f"192.0.2.{n}", 9618))} == listed
 
 
 def test_everyone_becomes_two_halves_since_an_ipset_takes_no_zero_prefix():
@@ -43,7 +46,36 @@ def test_everyone_becomes_two_halves_since_an_ipset_takes_no_zero_prefix():
 
 
 def test_the_guard_names_only_those_who_would_newly_be_shut_out():
-    peers = {("192.0.2.1", 9618): "a", ("192.0.2.2", 9618): "b", ("192.0.2.3", 22): "c"}
+    peers = {
+        Caller("192.0.2.1", 9618): "a",
+        Caller("192.0.2.2", 9618): "b",
+        Caller("192.0.2.3", 22): "c",
+    }
     with pytest.raises(NodeError, match=r"shut out 192\.0\.2\.2 \(b\), so none"):
         require_nobody_cut_off(peers, rules_for("192.0.2.1"), None)
     require_nobody_cut_off(peers, rules_for("192.0.2.1", "192.0.2.9"), rules_for("192.0.2.1"))
+    require_nobody_cut_off(peers, rules_for("192.0.2.1"), None, ["192.0.2.2/32"])
+
+
+@pytest.mark.parametrize(
+    ("had", "stays", "is_stopped"),
+    [
+        (4, 2, False),
+        (4, 1, True),
+        (2, 0, True),
+        (30, 21, False),
+        (30, 20, True),
+        (5000, 4901, False),
+        (5000, 4900, True),
+    ],
+)
+def test_an_inventory_that_has_lost_many_peers_is_stopped(had, stays, is_stopped):
+    peers = [f"2001:db8::{number:x}" for number in range(had)]
+    with (
+        pytest.raises(NodeError, match="poolnet_members_file")
+        if is_stopped
+        else contextlib.nullcontext()
+    ):
+        require_most_peers_kept(peers[:stays], rules_for(*peers), [])
+    require_most_peers_kept(peers[:stays], rules_for(*peers), peers[stays:])
+    require_most_peers_kept(["2001:db8::/64"], rules_for(*peers), [])

@@ -15,7 +15,7 @@ from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.groups imp
     finding_groups,
 )
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import build_report
-from sample_fleet import DROPPED, dead_collector, give, sound_pool, standing
+from sample_fleet import DROPPED, dead_collector, give, refusing, sound_pool, standing
 
 W0, W1, AT_W0 = "w0000.example.org", "w0001.example.org", "10.0.0.1"
 DENIAL = (
@@ -122,3 +122,21 @@ def test_a_host_in_another_pool_is_missing_unless_the_collector_is_still_filling
     pool[1]["cm"].diagnosis["facts"]["roster"]["is_filling"] = True
     assert causes(pool) == []
     assert build_report(*pool, 0)["status"] == "unknown"
+
+
+def test_a_refused_host_of_the_pool_is_a_fault_that_explains_its_path_and_a_stranger_is_not(pool):
+    give(pool[1], "cm", refusing("198.51.100.7"))
+    assert causes(pool) == ["cm callers_refused info"]
+    give(pool[1], "cm", refusing(AT_W0, is_recent=False))
+    assert causes(pool) == ["cm callers_refused info"]
+    give(pool[1], "cm", refusing(AT_W0, is_enforced=False))
+    assert causes(pool) == ["cm member_refused warning", "cm callers_refused info"]
+    give(pool[1], "cm", refusing(AT_W0))
+    pool[1][W0].probed["paths"]["cm"] = DROPPED
+    assert causes(pool) == ["cm member_refused critical +path_broken", "cm callers_refused info"]
+
+
+def test_a_refused_host_that_was_not_asked_is_known_by_the_inventory(pool):
+    give(pool[1], "cm", refusing("198.51.100.7"))
+    entry = build_report(*pool, 0, {"198.51.100.7": W1})["hosts"]["cm"]
+    assert (entry["status"], entry["callers"][0]["host"]) == ("warning", W1)

@@ -43,7 +43,7 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.rule
 )
 from ansible_collections.poolnet.htcondor.plugins.module_utils._ports import Ports
 from ansible_collections.poolnet.htcondor.plugins.module_utils._probe.prober import Result, Target
-from sample_fleet import standing
+from sample_fleet import refusing, standing
 
 NOW = 1_700_000_000
 HERE, PEER = Address("192.0.2.1", 9618), Address("192.0.2.7", 9618)
@@ -264,6 +264,7 @@ CASES = [
     ("setting_unusable:critical", {"unreadable_settings": "Line 3 is wrong"}),
     ("peer_refused:info", {"refused": [PEER.host]} | logged("refused", 200, 100, 5)),
     ("drift:warning", {"drift": ["a key differs"]}),
+    ("callers_refused:info", {"callers": refusing("198.51.100.7").callers}),
     ("restart_pending:info", {"pending_restart": ["the port differs"]}),
 ]
 

@@ -1,0 +1,69 @@
+"""Tells the pool's own hosts from strangers among the callers that our rules refuse."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import TypedDict
+
+from ...module_utils._pool_health.findings import WARNING, Finding
+from ...module_utils._pool_health.host.callers import describe_call
+from ...module_utils._pool_health.interface import Callers
+from ...module_utils._text import name_a_few
+from .cases import Case, Results, facts_in, new_case
+
+MEMBER_REFUSED = "member_refused"
+_MAX_EVIDENCE = 10
+_FIX = (
+    "Add the address that it calls from to that host's poolnet_addresses, and run site.yml. Workers"
+    " admit one another only to pool_firewall_mpi_ports."
+)
+
+
+class ReportedCaller(TypedDict):
+    address: str
+    port: int
+    protocol: str
+    calls: int
+    seconds_ago: int
+    is_refused: bool  # false while the rules only observe
+    host: str  # of the inventory; empty for a stranger
+    to_admit: str
+
+
+def reported_callers(callers: Callers | None, host_at: Mapping[str, str]) -> list[ReportedCaller]:
+    if callers is None:
+        return []
+    reported = []
+    for each in callers["listed"]:
+        address, host = each["address"], host_at.get(each["address"], "")
+        variable = "poolnet_addresses" if host else "poolnet_trusted_networks"
+        reported.append(
+            ReportedCaller(
+                address=address,
+                port=each["port"],
+                protocol=each["protocol"],
+                calls=each["calls"],
+                seconds_ago=each["seconds_ago"],
+                is_refused=callers["is_enforced"],
+                host=host,
+                to_admit=f'{variable}: [..., "{address}"]' if each["can_be_trusted"] else "",
+            )
+        )
+    return reported
+
+
+def refused_members(results: Results, host_at: Mapping[str, str]) -> Iterator[Case]:
+    for host, facts in facts_in(results).items():
+        if (callers := facts["callers"]) is None:
+            continue
+        members = [e for e in callers["listed"] if e["is_recent"] and e["address"] in host_at]
+        if not members:
+            continue
+        told = [f"{host_at[each['address']]} from {describe_call(each)}" for each in members]
+        verb = "refuse" if callers["is_enforced"] else "would refuse"
+        summary = f"Our firewall rules here {verb} a host of the pool: {name_a_few(told, 3, '; ')}."
+        evidence = {"callers": told[:_MAX_EVIDENCE]}
+        case = new_case(host, Finding(MEMBER_REFUSED, WARNING, summary, evidence, _FIX))
+        if callers["is_enforced"]:
+            case.bearing["hosts"] = [each["address"] for each in members]
+        yield case
