@@ -33,7 +33,7 @@ export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/collections
 .NOTPARALLEL:
 .PHONY: help demo lab-play lab-down test lint unit test-daemon molecule molecule-all daemon bench fuzz docs
 .PHONY: test-browser picture browser-tools bench-daemon bench-logs bench-health bench-collector bench-scale
-.PHONY: bench-firewall test-older-firewalls
+.PHONY: vm bench-firewall test-older-firewalls
 .PHONY: test-package sanity test-matrix test-htcondor-25
 .PHONY: venv lab-tools daemon-tools package-tools
 
@@ -82,6 +82,11 @@ molecule: venv lab-tools ## Molecule's default scenario
 	molecule test < /dev/null
 
 molecule-all: molecule $(SCENARIOS:%=molecule-%) ## Every scenario; molecule-NAME runs one
+
+vm: venv ## A pool on a virtual machine: a real kernel, reboots and SELinux
+	@tools/install-packages mmdebstrap debian-archive-keyring e2fsprogs iproute2 netcat-openbsd \
+		openssh-client qemu-system-x86
+	molecule test --scenario-name vm < /dev/null
 
 molecule-%: venv lab-tools
 	molecule test --scenario-name $* < /dev/null

@@ -44,7 +44,9 @@ def _short_jobs_are_unharmed(request):
 
 
 def pytest_terminal_summary(terminalreporter):
-    if not podman("ps", "--quiet", f"--filter=name={container('submit1')}"):
+    if not shutil.which("podman") or not podman(
+        "ps", "--quiet", f"--filter=name={container('submit1')}"
+    ):
         return
     finished, harm = short_jobs.so_far()
     terminalreporter.write_line(f"Short jobs on this pool: {finished} finished, {len(harm)} harmed")
