@@ -96,13 +96,17 @@ def test_two_central_managers_with_had_keep_one_negotiator():
 
 
 def test_a_collector_on_another_port_with_host_based_security():
-    start_pool(settings={"all": "COLLECTOR_HOST = $(CONDOR_HOST):9628"}, host_based_security=True)
+    settings = {
+        "all": "COLLECTOR_HOST = $(CONDOR_HOST):9628",
+        "worker": "DENY_ADMINISTRATOR = worker1.pool.test",
+    }
+    start_pool(settings=settings, host_based_security=True)
     with taken_over() as run:
         assert can_connect("worker1", "10.77.0.10", 9628)
         assert not can_connect("gate", "10.77.0.10", 9628)
-        # A worker takes ADMINISTRATOR commands from the central manager alone.
         assert re.search(r"worker1.*: Tools such as .* for up to six minutes", run.output)
         assert is_master_reachable("cm")
+        assert is_master_reachable("worker2")
 
 
 def test_a_collector_outside_the_shared_port():
