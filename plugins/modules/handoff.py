@@ -37,15 +37,18 @@ options:
         answers is listed in RV(unchecked).
     type: bool
     default: false
+    version_added: 0.2.0
   full_size:
     description:
       - Pad each request to fill a packet, up to a jumbo frame. A path that loses those passes
         small probes, and hangs every transfer. Its outcome is V(mtu).
     type: bool
     default: false
+    version_added: 0.2.0
   condor_config:
     description: The main configuration file of the HTCondor to check, if not the default one.
     type: path
+    version_added: 0.2.0
   timeout:
     description:
       - Seconds that each probe has, at most 300. A name lookup or a probe that cannot start in

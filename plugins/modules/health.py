@@ -19,6 +19,7 @@ options:
       - The main configuration file of the HTCondor to look at, on a host that has several.
       - Without it, the file that HTCondor's tools find by themselves.
     type: path
+    version_added: 0.2.0
   log_dir:
     description:
       - A folder of logs, or one log, on the host. Without it, HTCondor's own.

@@ -18,6 +18,7 @@ options:
       - The main configuration file of the HTCondor to look at, on a host that has several.
       - Without it, the file that HTCondor's tools find by themselves.
     type: path
+    version_added: 0.2.0
 attributes:
   check_mode:
     description: Does the same in check mode, since it changes nothing.
