@@ -98,13 +98,18 @@ def test_two_central_managers_with_had_keep_one_negotiator():
 def test_a_collector_on_another_port_with_host_based_security():
     settings = {
         "all": "COLLECTOR_HOST = $(CONDOR_HOST):9628",
-        "worker": "DENY_ADMINISTRATOR = worker1.pool.test",
+        "worker": "ALLOW_ADMINISTRATOR = *.pool.test",
     }
-    start_pool(settings=settings, host_based_security=True)
+    refusal = ("/etc/condor/config.d/50-site.config", "DENY_ADMINISTRATOR = *\n")
+    start_pool(
+        settings=settings,
+        host_based_security=True,
+        before_condor=lambda node: node.name == "worker1" and write(node.name, *refusal),
+    )
     with taken_over() as run:
         assert can_connect("worker1", "10.77.0.10", 9628)
         assert not can_connect("gate", "10.77.0.10", 9628)
-        assert re.search(r"worker1.*: Tools such as .* for up to six minutes", run.output)
+        assert re.search(r"worker1: Tools such as .* for up to six minutes", run.output)
         assert is_master_reachable("cm")
         assert is_master_reachable("worker2")
 
