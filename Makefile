@@ -8,7 +8,7 @@ PYTHON ?= python3
 VENV := $(POOLNET_TOOLS)/venv-$(firstword $(shell cksum requirements-dev.txt))
 TEST_TOOLS := $$(grep -E '^(cryptography|hypothesis|molecule|pytest)' requirements-dev.txt)
 LAB := PYTHONPATH=molecule python -m lab
-SCENARIOS := swap layouts upgrade firewall firewall-life tuning faults cures fleet
+SCENARIOS := upkeep swap layouts upgrade firewall firewall-life tuning faults cures fleet
 
 # The matrix. Each ansible-core has a Python for the controller, and each node's Python an HTCondor.
 CORES := 2.16 2.19 newest
@@ -111,8 +111,9 @@ test-node-%: venv daemon-tools ## Node code on one Python, 3.9 to 3.13, beside o
 	$(POOLNET_TOOLS)/node-$*/bin/pytest -q tests/unit/plugins/module_utils
 	POOLNET_PYTHONS=$* POOLNET_HTCONDOR=$(NODE_HTCONDOR_$*) pytest -q -n 2 tests/daemon
 
-test-core-%: unit-core-% lab-tools ## unit-core-% and the default scenario on that ansible-core
-	PATH="$(POOLNET_TOOLS)/core-$*/bin:$$PATH" $(CORE_LAB_$*) molecule test < /dev/null
+test-core-%: unit-core-% lab-tools ## unit-core-% and two scenarios on that ansible-core
+	for scenario in default upkeep; do PATH="$(POOLNET_TOOLS)/core-$*/bin:$$PATH" $(CORE_LAB_$*) \
+		molecule test --scenario-name $$scenario < /dev/null || exit; done
 
 unit-core-%: package-tools ## The unit and package tests on ansible-core 2.16, 2.19 or newest
 	@$(if $(CORE_PYTHON_$*),,$(error Choose an ansible-core from $(CORES)))

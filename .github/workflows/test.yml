@@ -26,18 +26,22 @@ jobs:
         target:
           - test
           - sanity
+          - molecule-upkeep
           - molecule-swap
           - molecule-layouts
           - molecule-upgrade
           - molecule-firewall
+          - molecule-firewall-life
           - molecule-tuning
           - molecule-faults
+          - molecule-cures
           - molecule-fleet
           # The cells of test-matrix.
           - test-core-2.16
           - test-core-2.19
           - test-core-newest
           - test-htcondor-25
+          - test-older-firewalls
           - test-node-3.9
           - test-node-3.10
           - test-node-3.11

@@ -1,0 +1,9 @@
+---
+scenario:
+  test_sequence:
+    - destroy
+    - create
+    - side_effect
+    - converge
+    - verify
+    - destroy
