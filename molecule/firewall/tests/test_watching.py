@@ -48,7 +48,8 @@ def test_a_caller_that_was_seen_once_is_listed_and_holds_enforcing_up_until_it_i
     assert stranger_gets_in() == {True}
     assert strangers_calls() == [(9618, False, "", offer)] * len(POOL)
     run = attempt(*FIREWALL, "--check")
-    assert run.output.count(f"would shut out {GATE.ipv4} (1 call to port 9618 on record)") == 4
+    refusal = f"The new rules would shut out {GATE.ipv4} (1 call to port 9618 on record)"
+    assert all(f"{name}: {refusal}" in run.output for name in OPEN), run.output
     run = play(*FIREWALL, pool_firewall_let_go=GATE.ipv4)
     told = "".join(re.findall(r"(.*): Your own rules open 9618/tcp", run.output))
     assert all(name in told for name in OPEN), run.output
