@@ -3,6 +3,7 @@
 import contextlib
 import re
 
+import pytest
 from lab import vm
 from lab.health import faults, fleet
 from lab.playbooks import play
@@ -78,6 +79,7 @@ def assert_all_is_in_force():
     assert not play("site.yml", "--check", **SETTINGS).changed
 
 
+@pytest.mark.timeout(5400)
 def test_a_takeover_outlasts_a_power_cut_and_a_reboot_and_is_removed():
     vm.shell(SITE)
     start = state()
