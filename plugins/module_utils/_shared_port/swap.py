@@ -13,11 +13,11 @@ from .._condor.dropin import DropIn, render
 from .._condor.layout import configured_port, master_config
 from .._condor.master import STOCK_PROCESS_NAME, find_shared_port, has_jobs
 from .._condor.master_report import MasterReport, ask_master
-from .._daemon.status import StatusError, read_status, running_version
+from .._daemon.status import WORKER_NAME, StatusError, read_status, running_version
 from .._node.commands import attempt
 from .._node.errors import NodeError
 from .._node.processes import Process, descendants, wait_until
-from .._node.sockets import has_clients_in_hand
+from .._node.sockets import has_clients_in_hand, listener_inodes
 from .._probe.local import running_targets
 from .._probe.prober import Result, Target
 from .._reconfigure import BLIND_WAIT, ask_twice, wait_until_reread
@@ -72,7 +72,12 @@ class RunningNode:
         self._old_works = False
         if process := find_shared_port(self.master):
             process.send(signal.SIGHUP)
-        if not wait_until(lambda: self.serving() in {version, STOCK}, self._patience):
+
+        def has_taken_over() -> bool:
+            # Until the old worker stops accepting, it could answer the test for the new one.
+            return self.serving() in {version, STOCK} and self._accepting_workers() <= 1
+
+        if not wait_until(has_taken_over, self._patience):
             raise HandoffError(f"it had not loaded its new file after {self._patience} s.")
         self._require_serving(version)
         self.test.require_handoffs()
@@ -117,6 +122,11 @@ class RunningNode:
     def require_answers(self) -> None:
         """After the hold, which a slow daemon must not prolong."""
         self.test.require_answers(self._last_probes)
+
+    def _accepting_workers(self) -> int:
+        process, listeners = find_shared_port(self.master), listener_inodes(self._port)
+        family = descendants(process) if process else []
+        return sum(each.name == WORKER_NAME and bool(each.sockets() & listeners) for each in family)
 
     def _have_settings_reread(self, old: Process | None) -> bool:
         """Return whether the old daemon has moved to the spare ad file."""

@@ -17,6 +17,11 @@ import os
 if "CONDOR_INHERIT" in os.environ:
     os.environ["CONDOR_PRIVATE_SHARED_PORT_COOKIE"] = "wrong"
 """
+# The old worker goes on answering meanwhile, which must not count for the new one.
+STARTS_SLOWLY = """
+import select, time
+select.epoll = lambda real=select.epoll: time.sleep(2) or real()
+"""
 
 
 @pytest.fixture
@@ -64,7 +69,7 @@ def test_a_swap_to_a_file_that_loses_clients_rolls_back_before_any_caller_meets_
 
 @pytest.mark.idle("worker1")
 def test_an_upgrade_to_a_file_that_loses_clients_rolls_back_to_stock(worker, edited_clone):
-    assert_rolls_back(worker, edited_clone("cli.py", LOSES_CLIENTS))
+    assert_rolls_back(worker, edited_clone("cli.py", LOSES_CLIENTS + STARTS_SLOWLY))
 
 
 def test_a_later_file_that_overrides_ours_is_named(worker):
