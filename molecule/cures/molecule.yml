@@ -1,6 +1,7 @@
 ---
 scenario:
   test_sequence:
+    - destroy
     - create
     - side_effect
     - converge

@@ -1,6 +1,7 @@
 ---
 scenario:
   test_sequence:
+    - destroy
     - create
     - verify tests/stock
     - side_effect
