@@ -63,6 +63,7 @@ NUM_CPUS = 4
 RUNBENCHMARKS = False
 END
 umask 077
+mkdir -p /etc/condor/passwords.d /etc/condor/tokens.d
 head -c 32 /dev/urandom | base64 > /etc/condor/passwords.d/POOL
 condor_token_create -identity condor@{NAME}.pool.test > /etc/condor/tokens.d/pool
 restorecon -R /etc/condor
