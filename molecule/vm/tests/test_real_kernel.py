@@ -18,6 +18,8 @@ KEYS = {
     "net.ipv4.neigh.default.gc_thresh3": "20000",
     "net.ipv6.neigh.default.gc_thresh2": "10000",
 }
+# The handoff itself, as for stock, and raising the descriptor limit.
+LOGGED_FOR_THE_DAEMON = r"{ (connectto|setrlimit|sys_resource) } .*:condor_master_t:.*permissive=1"
 SITE = """
 echo 'table inet site { chain in { type filter hook input priority 0; ct state invalid drop; }; }' \
     > /etc/nftables.conf
@@ -79,6 +81,13 @@ def assert_all_is_in_force():
     assert not play("site.yml", "--check", **SETTINGS).changed
 
 
+def assert_no_file_of_ours_was_denied():
+    # HTCondor's own daemons fill the log, so grep fails only if nothing is audited.
+    denials = vm.shell("grep -ah 'avc: *denied' /var/log/audit/audit.log*").splitlines()
+    ours = [line for line in denials if re.search(r'poolnet|"nft"', line)]
+    assert [line for line in ours if not re.search(LOGGED_FOR_THE_DAEMON, line)] == []
+
+
 @pytest.mark.timeout(5400)
 def test_a_takeover_outlasts_a_power_cut_and_a_reboot_and_is_removed():
     vm.shell(SITE)
@@ -99,5 +108,4 @@ def test_a_takeover_outlasts_a_power_cut_and_a_reboot_and_is_removed():
         play("playbooks/remove.yml")
     assert state() == start
     assert vm.admits_its_neighbour(9618)
-    denials = vm.shell("grep -h 'avc: *denied' /var/log/audit/audit.log*", check=False)
-    assert not [line for line in denials.splitlines() if re.search(r"poolnet|\"nft\"", line)]
+    assert_no_file_of_ours_was_denied()

@@ -24,6 +24,11 @@ class Value(NamedTuple):
     reason: str
 
 
+def store_for_daemons(path: Path, text: str | None) -> None:
+    """For a file under /run, whose usual SELinux label HTCondor's domains may not read."""
+    store(path, text, labelled_as=Path(_PACKAGED_FOLDER, path.name))
+
+
 def assignments(text: str) -> dict[str, str]:
     return dict(re.findall(r"^([\w.-]+) = (.*)$", text, re.MULTILINE))
 

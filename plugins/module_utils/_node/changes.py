@@ -39,7 +39,9 @@ def read_text(path: Path) -> str:
     return (read_bytes(path) or b"").decode(errors="surrogateescape")
 
 
-def store(path: Path, content: str | bytes | None, mode: int = 0o644) -> None:
+def store(
+    path: Path, content: str | bytes | None, mode: int = 0o644, *, labelled_as: Path | None = None
+) -> None:
     """Replace a file in one step, or with None remove it."""
     if content is None:
         path.unlink(missing_ok=True)
@@ -53,7 +55,7 @@ def store(path: Path, content: str | bytes | None, mode: int = 0o644) -> None:
             folder.mkdir()
             folder.chmod(0o755)
             set_label(folder, label)
-    _replace(path, content, mode, label_for(path))
+    _replace(path, content, mode, label_for(labelled_as or path))
 
 
 def _replace(

@@ -13,7 +13,7 @@ import time
 from .._cedar.sinful import Sinful
 from .._condor.collector import own_slots
 from .._condor.config import Config
-from .._condor.dropin import RECONFIGURE_DUE, render
+from .._condor.dropin import RECONFIGURE_DUE, render, store_for_daemons
 from .._condor.layout import advertised_address
 from .._condor.master import STOCK_PROCESS_NAME, children_of, find_master, find_shared_port
 from .._node.changes import RUN_FOLDER, Changes, read_text, store
@@ -97,7 +97,7 @@ class Brokering:
         text = render(self._leaving)
         if (text or "") != read_text(_SETTINGS):
             store(RECONFIGURE_DUE, "")
-            store(_SETTINGS, text)
+            store_for_daemons(_SETTINGS, text)
 
     def clear_up(self) -> None:
         """Once no daemon reads the copy."""
@@ -114,7 +114,7 @@ class Brokering:
     def _copy_ad_file(self, address: Sinful) -> None:
         parameters = {k: v for k, v in address.parameters.items() if k != "CCBID"}
         direct = str(Sinful(address.primary, parameters))
-        store(_DIRECT_AD, f'MyAddress = "{direct}"\n')
+        store_for_daemons(_DIRECT_AD, f'MyAddress = "{direct}"\n')
 
     def _wait_for_old_claims(self) -> str:
         """What keeps the broker, or nothing."""

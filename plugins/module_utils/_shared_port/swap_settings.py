@@ -12,11 +12,11 @@ import subprocess
 from collections.abc import Iterator
 
 from .._condor.config import Config
-from .._condor.dropin import RECONFIGURE_DUE, render
+from .._condor.dropin import RECONFIGURE_DUE, render, store_for_daemons
 from .._condor.layout import configured_port, master_config, port_in_use
 from .._condor.master import find_master
 from .._daemon.status import status_path
-from .._node.changes import RUN_FOLDER, store
+from .._node.changes import RUN_FOLDER
 from .._node.commands import SYSTEM_PATH, attempt
 from .._node.lock import LOCK
 from .._node.processes import Process
@@ -93,7 +93,8 @@ class SwapSettings:
         prefixed = {f"MASTER.{name}": value for name, value in for_master.items()}
         with self._watchdog():
             try:
-                store(FILE, render({**prefixed, f"SHARED_PORT.{AD_FILE}": self.spare_ad_file}))
+                for_daemon = {f"SHARED_PORT.{AD_FILE}": self.spare_ad_file}
+                store_for_daemons(FILE, render({**prefixed, **for_daemon}))
                 yield for_master
             finally:
                 self.clean_up()

@@ -7,6 +7,9 @@ from pathlib import Path
 
 import pytest
 from ansible.module_utils import basic
+from ansible_collections.poolnet.htcondor.plugins.module_utils._condor.dropin import (
+    store_for_daemons,
+)
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.changes import Changes
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.labels import label_files_with
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_firewall.rules import (
@@ -24,6 +27,7 @@ POLICY = r"""
 /etc(/.*)?                  system_u:object_r:etc_t:s0
 /etc/poolnet            -d  system_u:object_r:folder_t:s0
 /etc/poolnet/rules\.sh  --  system_u:object_r:script_t:s0
+/etc/condor(/.*)?           system_u:object_r:condor_conf_t:s0
 /run(/.*)?                  <<none>>
 """
 
@@ -76,6 +80,13 @@ def test_a_file_and_its_new_folder_get_the_label_of_their_final_name_and_removal
     assert not write()
     write(content=None)
     assert not FILE.parent.exists()
+
+
+def test_a_file_that_htcondor_reads_from_run_is_labelled_as_its_configuration():
+    turn_selinux_on()
+    path = Path("/run/poolnet/swap.config")
+    store_for_daemons(path, "A = 1")
+    assert type_of(path) == "condor_conf_t"
 
 
 def test_the_sites_own_rule_wins_also_through_a_link():
