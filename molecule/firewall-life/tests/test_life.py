@@ -107,13 +107,13 @@ def test_rules_follow_the_site_to_its_new_firewall_and_none_stay_in_the_old():
 
 
 def test_where_the_sites_rules_cannot_be_read_a_peers_call_decides():
-    chain = "table inet site {{ chain in {{ type filter hook input priority 0; {}; }}; }}"
+    chain = "table inet site {{ chain pre {{ type filter hook input priority 0; {}; }}; }}"
     shell(NODE, f"nft '{chain.format('tcp dport 9618 meta mark 0 drop')}'")
     run = deploy()
     assert f"no call from {PEER} got through to port 9618" in run.output, run.output
     assert (run.failed, what_is_left()[1:]) == ({NODE}, [])
     shell(NODE, f"nft 'flush ruleset; {chain.format('tcp dport 9618 meta mark 1 drop')}'")
-    assert f"A call from {PEER} got through the chain 'inet site in'" in passes(deploy()).output
+    assert f"A call from {PEER} got through the chain 'inet site pre'" in passes(deploy()).output
     assert admitted() == [PEER]
     assert not passes(deploy()).changed
 
