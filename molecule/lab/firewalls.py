@@ -47,7 +47,9 @@ Accept=yes
 WantedBy=sockets.target
 """
 _START = {
-    "firewalld": "firewall-offline-cmd --add-port=8080/tcp; systemctl enable --now firewalld",
+    # systemd calls firewalld 0.9 started before it has any rules. It answers once it has them.
+    "firewalld": "firewall-offline-cmd --add-port=8080/tcp; systemctl enable --now firewalld;"
+    " firewall-cmd --state",
     "ufw": "sed -i '/^IPT_SYSCTL/d' /etc/default/ufw; ufw logging off; ufw allow 22/tcp;"
     " ufw allow 8080/tcp; systemctl enable ufw; ufw --force enable",
     "nftables": "systemctl enable --now nftables",
