@@ -97,8 +97,8 @@ test-htcondor-25: ## The swap, the layouts and the faults on HTCondor 25
 	POOLNET_LAB_HTCONDOR=25 $(MAKE) molecule-swap molecule-layouts molecule-faults
 
 test-older-firewalls: ## The firewall role on Debian 11 and 12
-	POOLNET_LAB_RELEASE=bullseye $(MAKE) molecule-firewall-life
-	POOLNET_LAB_RELEASE=bookworm $(MAKE) molecule-firewall-life
+	POOLNET_LAB_RELEASE=bullseye $(MAKE) molecule-firewall molecule-firewall-life
+	POOLNET_LAB_RELEASE=bookworm $(MAKE) molecule-firewall molecule-firewall-life
 
 test-node-%: venv daemon-tools ## Node code on one Python, 3.9 to 3.13, beside one HTCondor
 	@$(if $(NODE_HTCONDOR_$*),,$(error Choose a Python from $(NODE_PYTHONS)))

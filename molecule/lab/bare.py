@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,23 +12,22 @@ from .playbooks import Run, attempt
 from .podman import container, podman, shell
 from .pool import GATE, INVENTORY, NODES, can_connect
 
-RELEASE = os.environ.get("POOLNET_LAB_RELEASE", "").strip() or "trixie"
 NODE, PEER, STRANGER = "worker1", "cm", GATE.name
 _ALL = [NODES[name] for name in (NODE, PEER, STRANGER)]
 
 
 def up() -> None:
-    source = image.of_release(RELEASE)
+    image.build()
     pool.new_network()
     for name in (PEER, STRANGER):
-        pool.start(NODES[name], _ALL, source)
+        pool.start(NODES[name], _ALL)
     pool.admit_operator(NODES[PEER])
     INVENTORY.write_text(pool.inventory_of(_ALL[:2]))
 
 
 def new_node() -> None:
     podman("rm", "--force", "--time=0", container(NODE), check=False)
-    pool.start(NODES[NODE], _ALL, image.of_release(RELEASE))
+    pool.start(NODES[NODE], _ALL)
     pool.wait_for_boot(NODE)
     pool.admit_operator(NODES[NODE])
     listen(NODE, 9618)

@@ -5,7 +5,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from lab import bare
+from lab import image
 from lab.bare import NODE, PEER, STRANGER, admitted, deploy, remove, scattered, what_is_left
 from lab.firewalls import RELOAD, SITE_CHAIN, start_firewall
 from lab.podman import shell, wait_for, write
@@ -138,7 +138,7 @@ def test_a_containers_network_is_no_drift():
     start_firewall(NODE, "firewalld")
     passes(deploy())
     shell(NODE, "firewall-cmd --zone=trusted --add-source=10.88.0.0/16")
-    if bare.RELEASE == "bookworm":
+    if image.RELEASE == "bookworm":
         network = {"name": "n", "id": "0", "driver": "bridge", "network_interface": "podman0"}
         network |= dict.fromkeys(("dns_enabled", "internal", "ipv6_enabled"), False)
         network["subnets"] = [{"subnet": "10.89.0.0/24", "gateway": "10.89.0.1"}]
