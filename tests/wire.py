@@ -64,6 +64,6 @@ def call(host, seconds=30, source=""):
             link.connect((host, PORT))
         except ConnectionRefusedError:
             return "refused"
-        except TimeoutError:
+        except socket.timeout:  # no TimeoutError on Python 3.9
             return "timed out"
         return "connected"
