@@ -74,9 +74,8 @@ def test_a_peer_that_calls_is_forgiven():
     deploy()
     peer.do(sh, GONE)
     assert call_both() == {"refused"}
-    peer.do(sh, BACK)
-    peer.do(call, "192.0.2.1")
-    assert fail_fast.refused_peers() == [HOSTS[1]]
+    peer.do(call, "192.0.2.1", 1)  # It stays deaf, so that no late scout is answered.
+    assert wait_until(lambda: fail_fast.refused_peers() == [HOSTS[1]], 5)
 
 
 @pytest.mark.parametrize(("tool", "linearly"), [("nft", True), ("iptables", False)])
