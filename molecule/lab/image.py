@@ -1,7 +1,7 @@
 """The node image: Debian 13 with systemd, sshd, HTCondor and each firewall, all switched off.
 
 Its HTCondor is 23. With POOLNET_LAB_HTCONDOR=25 it is that of Debian's next release instead.
-POOLNET_LAB_RELEASE chooses an older Debian, whose image has no HTCondor.
+POOLNET_LAB_RELEASE chooses an older Debian, which borrows the HTCondor of Debian 13.
 """
 
 from __future__ import annotations
@@ -17,13 +17,12 @@ from .podman import PREFIX, LabError, podman
 HTCONDOR = os.environ.get("POOLNET_LAB_HTCONDOR", "").strip() or "23"
 _STABLE, _NEXT_RELEASE = "trixie", "forky"
 RELEASE = os.environ.get("POOLNET_LAB_RELEASE", "").strip() or _STABLE
-HAS_HTCONDOR = RELEASE == _STABLE
 _PACKAGES = (
     "dbus,firewalld,iproute2,iptables,libfaketime,netcat-openbsd,nftables,"
     "openssh-server,procps,python3,sudo,systemd,systemd-sysv,ufw"
 )
-# The older releases have no HTCondor. netavark writes podman's rules.
-_OWN_PACKAGE = {_STABLE: "condor", "bookworm": "netavark", "bullseye": "ipset"}
+# netavark writes podman's rules.
+_OWN_PACKAGES = {_STABLE: "condor", "bookworm": "netavark,patchelf", "bullseye": "ipset,patchelf"}
 _SETUP = (
     "systemctl mask getty.target apt-daily.timer apt-daily-upgrade.timer systemd-logind",
     "useradd --create-home --password '*' operator1",
@@ -32,45 +31,74 @@ _SETUP = (
     # Debian's base images leave the standard library uncompiled, which slows every module run.
     "python3 -m compileall -q /usr/lib/python3*/ > /dev/null || true",
 )
-_DISABLE = f"systemctl disable {'condor ' * HAS_HTCONDOR}firewalld ufw"
-_RECIPE = (
-    "--variant=minbase",
-    f"--include={_OWN_PACKAGE[RELEASE]},{_PACKAGES}",
-    *(f'--customize-hook=chroot "$1" sh -c "{step}"' for step in (_DISABLE, *_SETUP)),
-    RELEASE,
-)
-_BASE = f"localhost/{PREFIX}:{hashlib.sha256(repr(_RECIPE).encode()).hexdigest()[:12]}"
-IMAGE = _BASE if HTCONDOR == "23" else f"{_BASE}-htcondor-{HTCONDOR}"
+_LEND = Path(__file__).with_name("lend-htcondor").read_text()
+_OFFLINE = ("run", "--network=none", "--ulimit=nofile=4096:4096", "--ulimit=nproc=4096:4096")
 _UPGRADE = (
     "DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends /mnt/*.deb"
     f" && systemctl disable condor && condor_version | grep 'CondorVersion: {HTCONDOR}[.]'"
 )
 
 
+def _recipe(release: str) -> tuple[str, ...]:
+    disable = f"systemctl disable {'condor ' * (release == _STABLE)}firewalld ufw"
+    return (
+        "--variant=minbase",
+        f"--include={_OWN_PACKAGES[release]},{_PACKAGES}",
+        *(f'--customize-hook=chroot "$1" sh -c "{step}"' for step in (disable, *_SETUP)),
+        release,
+    )
+
+
+def _named_after(recipe: tuple[str, ...]) -> str:
+    return f"localhost/{PREFIX}:{hashlib.sha256(repr(recipe).encode()).hexdigest()[:12]}"
+
+
+_BASE = _named_after(_recipe(_STABLE))
+if RELEASE != _STABLE:
+    IMAGE = _named_after((*_recipe(RELEASE), _BASE, _LEND))
+else:
+    IMAGE = _BASE if HTCONDOR == "23" else f"{_BASE}-htcondor-{HTCONDOR}"
+
+
 def build() -> None:
     """Build the image, unless this recipe has been built before."""
-    if HTCONDOR not in {"23", "25"}:
-        raise LabError(f"POOLNET_LAB_HTCONDOR is {HTCONDOR!r}; it must be 23 or 25")
-    if not podman("images", "--quiet", _BASE):
-        print("Building the node image, once. This takes a few minutes.", flush=True)
+    if HTCONDOR not in ({"23", "25"} if RELEASE == _STABLE else {"23"}):
+        raise LabError(f"POOLNET_LAB_HTCONDOR is {HTCONDOR!r}; it must be 23, or 25 on {_STABLE}")
+    _bootstrap(_STABLE)
+    if podman("images", "--quiet", IMAGE):
+        return
+    if RELEASE == _STABLE:
+        _upgrade_htcondor()
+    else:
+        _derive(_bootstrap(RELEASE), f"--mount=type=image,source={_BASE},target=/mnt", _LEND)
+
+
+def _bootstrap(release: str) -> str:
+    name = _named_after(_recipe(release))
+    if not podman("images", "--quiet", name):
+        print(f"Building the image of {release}, once. This takes a few minutes.", flush=True)
         with tempfile.TemporaryDirectory() as folder:
             archive = str(Path(folder, "node.tar"))
-            _run("mmdebstrap", *_RECIPE, archive)
-            podman("import", "--quiet", archive, _BASE)
-    if not podman("images", "--quiet", IMAGE):
-        _upgrade_htcondor()
+            _run("mmdebstrap", *_recipe(release), archive)
+            podman("import", "--quiet", archive, name)
+    return name
+
+
+def _derive(source: str, mount: str, script: str) -> None:
+    builder = f"{PREFIX}-builder"
+    podman(*_OFFLINE, "--replace", f"--name={builder}", mount, source, "sh", "-c", script)
+    podman("commit", "--quiet", builder, IMAGE)
+    podman("rm", builder)
 
 
 def _upgrade_htcondor() -> None:
     """This machine's apt fetches and verifies the packages, for the container has no network."""
     print(f"Building the node image with HTCondor {HTCONDOR}, once.", flush=True)
-    offline = ("run", "--network=none", "--ulimit=nofile=4096:4096", "--ulimit=nproc=4096:4096")
-    builder = f"{PREFIX}-upgrade"
     with tempfile.TemporaryDirectory() as folder:
         for name in ("lists/partial", "archives/partial", "parts"):
             Path(folder, name).mkdir(parents=True)
-        source = podman(*offline, "--rm", _BASE, "head", "-1", "/etc/apt/sources.list")
-        status = podman(*offline, "--rm", _BASE, "cat", "/var/lib/dpkg/status")
+        source = podman(*_OFFLINE, "--rm", _BASE, "head", "-1", "/etc/apt/sources.list")
+        status = podman(*_OFFLINE, "--rm", _BASE, "cat", "/var/lib/dpkg/status")
         Path(folder, "sources.list").write_text(source.replace(_STABLE, _NEXT_RELEASE) + "\n")
         Path(folder, "status").write_text(status + "\n")
         Path(folder).chmod(0o755)  # apt downloads as a user of its own
@@ -84,10 +112,7 @@ def _upgrade_htcondor() -> None:
         apt = ["apt-get", "-qq", *(f"-o{key}={folder}/{name}" for key, name in places.items())]
         _run(*apt, "update")
         _run(*apt, "install", "--download-only", "--no-install-recommends", "condor")
-        volume = f"--volume={folder}/archives:/mnt:ro"
-        podman(*offline, "--replace", f"--name={builder}", volume, _BASE, "sh", "-c", _UPGRADE)
-    podman("commit", "--quiet", builder, IMAGE)
-    podman("rm", builder)
+        _derive(_BASE, f"--volume={folder}/archives:/mnt:ro", _UPGRADE)
 
 
 def _run(*command: str) -> None:

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from . import conda_condor, image, short_jobs
+from . import image, short_jobs
 from .podman import PODMAN, PREFIX, container, podman, shell, wait_for, write
 
 STATE = Path(__file__).resolve().parents[2] / ".lab"
@@ -164,7 +164,6 @@ def start(node: Node, peers: Sequence[Node], source: str = image.IMAGE, boot: st
         f"--network={PREFIX}:ip={node.ipv4},ip={node.ipv6},mac=02:77:00:00:00:{node.number}",
         *(f"--ulimit=nofile={descriptors}:{descriptors}", "--ulimit=nproc=4096:4096"),
         *("--systemd=always", "--cap-add=NET_ADMIN,NET_RAW,SYS_ADMIN,SYS_PTRACE,AUDIT_WRITE"),
-        *(() if image.HAS_HTCONDOR else (conda_condor.volume(),)),
         *(source, "sh", "-c", boot),
     )
 
@@ -180,8 +179,6 @@ def join(node: Node, password: str, layout: Layout | None = None) -> None:
     layout = layout or Layout()
     wait_for_boot(node.name)
     admit_operator(node)
-    if not image.HAS_HTCONDOR:
-        conda_condor.set_up(node.name)
     role = f"use role:get_htcondor_{node.condor_role}"
     if layout.host_based_security:
         shell(node.name, "rm /etc/condor/config.d/00-*")
