@@ -85,8 +85,8 @@ def test_two_central_managers_with_had_keep_one_negotiator():
         assert "condor_on" not in run.output
         assert "cm2: Tools such as condor_reconfig cannot reach" in run.output
         assert not re.search(r"cm, cm2: set the running shared port daemon", run.output)
-        play("site.yml", "--tags=collector", pool_collector_children=2)
-        assert re.fullmatch(r"cm\S+(sock=\w+), cm2\S+\1", reports_to("worker1"))
+        split = play("site.yml", "--tags=collector", pool_collector_children=2)
+        assert re.fullmatch(r"cm\S+(sock=\w+), cm2\S+\1", reports_to("worker1")), split.output
         asked, report = fleet(pool_health_since="5s")
         # As the run said, the masters under HAD take minutes to learn their address.
         found = {(each["id"], host) for each in report["causes"] for host in each["hosts"]}
