@@ -119,7 +119,7 @@ def _ads_rejected() -> Iterator[None]:
 @contextlib.contextmanager
 def _worker_gone(name: str) -> Iterator[None]:
     jobs.start_sleepers(2, f"{name}.pool.test")
-    refuse = "nft insert rule inet fault in tcp dport 22 reject with tcp reset"
+    refuse = "nft insert rule inet fault input tcp dport 22 reject with tcp reset"
     with dropping(name, 'iif != "lo" meta l4proto tcp'):
         shell(name, refuse)  # Else Ansible would wait on the connection that it has.
         yield

@@ -82,8 +82,8 @@ def turned_off(node: str, *daemons: str) -> contextlib.AbstractContextManager[No
 
 def dropping(node: str, packets: str) -> contextlib.AbstractContextManager[None]:
     """The node drops the packets that an nftables expression matches."""
-    chain = "add chain inet fault in { type filter hook input priority -10; }"
-    rules = f"nft 'add table inet fault; {chain}; add rule inet fault in {packets} drop'"
+    chain = "add chain inet fault input { type filter hook input priority -10; }"
+    rules = f"nft 'add table inet fault; {chain}; add rule inet fault input {packets} drop'"
     return meanwhile(node, rules, "nft delete table inet fault")
 
 
