@@ -7,7 +7,7 @@ import time
 
 from ._condor.config import Config
 from ._condor.dropin import RECONFIGURE_DUE
-from ._condor.layout import daemon_list, fronts_collector, master_config
+from ._condor.layout import daemon_list, fronts_collector, master_config, named_collectors
 from ._condor.master import find_master, would_change_sharing
 from ._node.changes import store
 from ._probe.local import running_targets
@@ -36,13 +36,18 @@ def wait_until_reread(config: Config, patience: float) -> list[Result]:
     targets = running_targets(config)
     ask_twice([each for each in targets if each.daemon == "master"], patience)
     results = ask_twice(targets, patience)
-    if "COLLECTOR" in daemon_list(config) and not fronts_collector(config):
-        # A second later it calls itself, and blocks for 20 s with whoever calls it meanwhile.
+    if "COLLECTOR" in daemon_list(config) and _calls_a_collector(config):
+        # That comes a second later, and blocks for 20 s if the one that it calls is calling too.
         time.sleep(BLIND_WAIT)
         results = ask_twice(targets, patience)
     if not any(each.outcome == ANSWERED for each in results):
         time.sleep(BLIND_WAIT)
     return results
+
+
+def _calls_a_collector(config: Config) -> bool:
+    """After a reconfig a collector calls the pool's others, and itself if it has its own port."""
+    return len(named_collectors(config)) > 1 or not fronts_collector(config)
 
 
 def ask_twice(targets: list[Target], patience: float) -> list[Result]:

@@ -79,6 +79,10 @@ def test_two_central_managers_with_had_keep_one_negotiator():
         count = "grep -c 'Started.*condor_negotiator' /var/log/condor/MasterLog || true"
         return [shell(name, count) for name in ("cm", "cm2")]
 
+    def reconfigs(name):
+        log = shell(name, "cat /var/log/condor/MasterLog")
+        return set(re.findall(r"(\S+) Sent SIGHUP to COLLECTOR ", log))
+
     wait_for("HAD to settle", lambda: list(map(bool, negotiators())) == [True, False])
     before = negotiators(), started()
     with taken_over((*POOL, CM2)) as run:
@@ -93,6 +97,9 @@ def test_two_central_managers_with_had_keep_one_negotiator():
         assert found <= {("address_unusable", "cm"), ("address_unusable", "cm2")}, asked.output
         assert not report["counts"]["unknown"], asked.output
     assert (negotiators(), started()) == before
+    # In one second, the two collectors would block each other.
+    assert reconfigs("cm")
+    assert not reconfigs("cm") & reconfigs("cm2")
 
 
 def test_a_collector_on_another_port_with_host_based_security():

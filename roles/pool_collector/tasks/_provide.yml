@@ -15,6 +15,8 @@
     poolnet_submit_group: "{{ poolnet_submit_group }}"
     poolnet_worker_group: "{{ poolnet_worker_group }}"
   become: true
+  # Two collectors that reread their settings together block each other for 20 s.
+  throttle: "{{ 1 if poolnet_central_manager_group | trim in group_names + ['all'] else 0 }}"
   register: __pool_collector_provided
 
 - name: Sum up

@@ -38,6 +38,7 @@
     poolnet_worker_group: "{{ poolnet_worker_group }}"
   become: true
   when: __pool_collector_result.is_manager | default(false)
+  throttle: "{{ 1 if __pool_collector_result.is_manager | default(false) else 0 }}" # as in _provide.yml
   register: __pool_collector_settled
 
 - name: Sum up
