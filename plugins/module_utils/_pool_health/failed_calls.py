@@ -10,7 +10,7 @@ from .evidence import Evidence
 from .findings import THIS_HOST, Echoes, Trail
 from .host.tcp import SYN_SENT
 from .logs.sightings import Sighting, by_host, coinciding, is_lasting, last_time
-from .troubles import is_welcome_everywhere
+from .troubles import is_settled, is_welcome_everywhere
 
 UNANSWERED = ("timed_out", "no_route")
 _UNANSWERED_SYNS = 2
@@ -61,13 +61,20 @@ def is_accepted_since(evidence: Evidence, lines: list[Sighting]) -> bool:
     """A collector keeps a daemon's connection open only once it has accepted its update."""
     collectors = collectors_that_hung_up(evidence, lines)
     named = by_host(lines).keys() - {""}
-    is_configured = bool(named) and named <= {s.collector.host for s in evidence.standings or ()}
-    if (collectors or is_configured) and is_welcome_everywhere(evidence):
+    is_pools = bool(named) and named <= _collectors_of_the_pool(evidence, lines)
+    if (collectors or is_pools) and is_welcome_everywhere(evidence):
         return True
     return bool(collectors) and all(
         {(each.daemon, port) for each in lines} <= evidence.answered_since(host, last_time(lines))
         for host, port in collectors
     )
+
+
+def _collectors_of_the_pool(evidence: Evidence, lines: list[Sighting]) -> set[str]:
+    """Those that are configured now, and those that these lines show to have been."""
+    called = by_host(each for each in lines if "with collector " in each.sample)
+    former = {host for host, calls in called.items() if is_settled(evidence, calls)}
+    return former | {each.collector.host for each in evidence.standings or ()}
 
 
 def trail_of(how: Literal["failed", "incoming"], lines: list[Sighting]) -> Trail:

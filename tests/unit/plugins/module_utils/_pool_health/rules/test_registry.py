@@ -79,6 +79,18 @@ def logged(signature, *ages, subject=PEER.host, amount=5, log="SchedLog"):
     return {"sightings": lines}
 
 
+def unproven(*calls):
+    """Logins that failed, each as its log and the peer in HTCondor's words."""
+    lines = []
+    for log, peer in calls:
+        said = f"SECMAN: required authentication with {peer} failed, so aborting command X."
+        lines += [
+            Sighting("we_are_unproven", peer.split()[-1], log, 1, 0, NOW - 30, NOW - 30, said),
+            Sighting("methods_failed", "", log, 1, 0, NOW - 30, NOW - 30),
+        ]
+    return {"sightings": lines}
+
+
 def asked(*verdicts, outcome="answered", **more):
     """The startd's standing with its first collector, and with any others."""
     hosts = (PEER.host, "192.0.2.8")
@@ -216,6 +228,18 @@ CASES = [
         "authentication_failed:critical",
         asked("ACCEPTED") | logged("we_are_unproven", 200, 100, 30, subject="192.0.2.99"),
     ),
+    # A collector that is no longer configured. Only the master's and the startd's calls tell.
+    ("authentication_failed:passed", asked("ACCEPTED") | unproven(("MasterLog", "collector old"))),
+    (
+        "authentication_failed:passed",
+        asked("ACCEPTED") | unproven(("StartLog", "collector old"), ("SchedLog", "collector old")),
+    ),
+    (
+        "authentication_failed:warning",
+        asked("ACCEPTED") | unproven(("StartLog", "collector old"), ("SchedLog", "collector far")),
+    ),
+    ("authentication_failed:warning", asked("ACCEPTED") | unproven(("StartLog", "schedd ap"))),
+    ("authentication_failed:critical", asked("UNKNOWN") | unproven(("StartLog", "collector old"))),
     ("", asked("UNKNOWN")),
     ("name_unresolved:critical", asked("UNRESOLVED")),
     ("collector_unreachable:critical", asked("UNREACHABLE", outcome="refused")),
