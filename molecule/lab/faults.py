@@ -87,6 +87,15 @@ def dropping(node: str, packets: str) -> contextlib.AbstractContextManager[None]
     return meanwhile(node, rules, "nft delete table inet fault")
 
 
+@contextlib.contextmanager
+def silent(node: str, port: int) -> Iterator[None]:
+    """Nothing passes either way. A port that is only deaf repeats its answers to earlier calls."""
+    chain = "add chain inet fault output { type filter hook output priority -10; }"
+    with dropping(node, f"tcp dport {port}"):
+        shell(node, f"nft '{chain}; add rule inet fault output tcp sport {port} drop'")
+        yield
+
+
 def stopped(node: str, process: str) -> contextlib.AbstractContextManager[None]:
     return meanwhile(node, f"pkill -STOP -x {process}", f"pkill -CONT -x {process}")
 

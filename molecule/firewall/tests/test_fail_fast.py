@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from lab.faults import dropping, meanwhile
+from lab.faults import meanwhile, silent
 from lab.playbooks import play
 from lab.podman import shell, wait_for
 from lab.pool import GATE, POOL, reboot, wait_until_formed
@@ -24,7 +24,7 @@ def calls_to_the_gate():
 
 
 def assert_refused_and_forgiven():
-    with dropping("gate", "tcp dport 9618"):
+    with silent("gate", 9618):
         assert calls_to_the_gate() == {"refused"}
     wait_for("the gate to be forgiven", lambda: calls_to_the_gate() == {"succeeded"}, 15)
 
@@ -42,5 +42,5 @@ def test_it_works_beside_each_and_after_a_reload_and_a_reboot():
         assert_refused_and_forgiven()
         wait_until_formed()
         play(*FIREWALL, pool_firewall_allow_cut_off=True)
-        with dropping("gate", "tcp dport 9618"):
+        with silent("gate", 9618):
             assert calls_to_the_gate() == {"timed out"}
