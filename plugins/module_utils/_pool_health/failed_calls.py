@@ -9,7 +9,7 @@ from .._cedar.sinful import Address
 from .evidence import Evidence
 from .findings import THIS_HOST, Echoes, Trail
 from .host.tcp import SYN_SENT
-from .logs.sightings import Sighting, by_host, coinciding, is_lasting, last_time
+from .logs.sightings import Sighting, by_host, coinciding, is_lasting, last_time, line_count
 from .troubles import is_settled, is_welcome_everywhere
 
 UNANSWERED = ("timed_out", "no_route")
@@ -55,6 +55,22 @@ def failed_updates(evidence: Evidence, lines: list[Sighting]) -> Echoes:
     hosts = {each.host for each in collectors_that_hung_up(evidence, lines)}
     subjects = {THIS_HOST if host in evidence.own_hosts() else host for host in hosts}
     return frozenset(("collector_unreachable", subject) for subject in subjects)
+
+
+def failed_logins(evidence: Evidence) -> list[Sighting]:
+    """Without those to a peer that stalled for a moment."""
+    lines = evidence.seen("we_are_unproven", "methods_failed")
+    return lines if is_lasting(lines) else [s for s in lines if not has_timed_out(evidence, s)]
+
+
+def has_timed_out(evidence: Evidence, logins: Sighting) -> bool:
+    """HTCondor logs a login to a peer that stalls in the words of one that was refused."""
+    silences = [
+        each
+        for each in evidence.seen("went_silent", "collector_silent")
+        if each.log == logins.log and len({each.host, logins.host} - {""}) <= 1
+    ]
+    return line_count(coinciding(silences, [logins])) >= logins.count
 
 
 def is_accepted_since(evidence: Evidence, lines: list[Sighting]) -> bool:

@@ -119,6 +119,9 @@ _CONNECTIONS = (
     _message("went_silent", "condor_read() failed: ", r"(?=.{0,900}errno ?= ?11[03]\b)" + _PEER),
     _message("went_silent", "condor_write() failed: ", r"(?=.{0,900}errno ?= ?11[03]\b)" + _PEER),
     _message("went_silent", "DaemonCommandProtocol: deadline for security handshake ", _PEER),
+    _message(
+        "collector_silent", "condor_read(): timeout reading ", r"\d{1,9} bytes from collector"
+    ),
     _message("update_failed", "Failed to start non-blocking update to ", _ADDRESS),
     _message("update_failed", "Failed to send non-blocking update to ", _ADDRESS),
     _message("update_failed", "Failed to send update to ", _ADDRESS),

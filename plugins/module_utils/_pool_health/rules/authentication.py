@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from ..._text import name_a_few
 from ..evidence import Evidence
-from ..failed_calls import failed_updates, is_accepted_since, trail_of
+from ..failed_calls import failed_logins, failed_updates, has_timed_out, is_accepted_since, trail_of
 from ..findings import ANY, CRITICAL, INFO, THIS_HOST, WARNING, Finding
 from ..logs.sightings import (
     Sighting,
@@ -25,6 +25,7 @@ from ..troubles import Trouble, is_welcome_everywhere, severity_of_failed_update
 _MAX_NAMED, _MAX_LISTED = 3, 10
 _METHOD = r"Failed to authenticate using (\w+)"
 _APPROVE = " It has asked for a token: condor_token_request_approve on the collector grants it."
+_STALLED = "Each login timed out. Run health on the peer, to see whether a daemon there is blocked."
 _CREDENTIALS = {
     "IDTOKENS": "a token in SEC_TOKEN_SYSTEM_DIRECTORY that the other end's key signed, and"
     " clocks that agree",
@@ -38,7 +39,7 @@ _CREDENTIALS = {
 
 
 def authentication_failed(evidence: Evidence) -> Iterator[Finding]:
-    lines = evidence.seen("we_are_unproven", "methods_failed")
+    lines = failed_logins(evidence)
     if not lines and not evidence.seen("we_are_denied"):  # A denied daemon asks for a token, too.
         lines = evidence.seen("token_wanted")
     refusals = troubles(evidence, Verdict.UNPROVEN)
@@ -93,6 +94,7 @@ def _we_are_unproven(evidence: Evidence, lines: list[Sighting]) -> Finding:
     is_approved = last_time(evidence.seen("token_approved")) >= last_time(lines) > 0
     # A peer that restarts in the middle of a handshake gives that line, with no method's failure.
     was_cut_short = not (methods or evidence.seen("methods_failed") or is_lasting(lines))
+    has_stalled = all(has_timed_out(evidence, each) for each in lines)
     is_over = is_approved or (was_cut_short and is_welcome_everywhere(evidence))
     return Finding(
         "authentication_failed",
@@ -104,7 +106,7 @@ def _we_are_unproven(evidence: Evidence, lines: list[Sighting]) -> Finding:
         f"This host could not authenticate to {name_a_few(peers, _MAX_NAMED) or 'a peer'}"
         f" {when(lines)}.{_tried(methods)}",
         {"peers": peers[:_MAX_LISTED], "methods": methods, **describe(lines)},
-        _own_fix(evidence, methods),
+        _STALLED if has_stalled else _own_fix(evidence, methods),
         passed=is_over or is_accepted_since(evidence, lines),
         explains=updates,
         trail=trail_of("failed", lines),

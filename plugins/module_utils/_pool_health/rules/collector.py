@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from ..._cedar.sinful import Address
 from ..._probe.prober import CLOSED, DROPPED, MTU, REFUSED, SILENT
 from ..evidence import Evidence
-from ..failed_calls import UNANSWERED, FailedCalls, calls_to_collectors
+from ..failed_calls import UNANSWERED, FailedCalls, calls_to_collectors, failed_logins
 from ..findings import ANY, INFO, THIS_HOST, Echoes, Finding, Trail
 from ..logs.sightings import coinciding, describe, is_lasting, last_time, latest, when
 from ..pool.standing import Standing, Verdict
@@ -125,7 +125,8 @@ def _echoes(evidence: Evidence, host: str, name: str) -> Echoes:
 
 
 def _doubt(evidence: Evidence, address: Address, calls: FailedCalls) -> str:
-    if coinciding(calls.lines, evidence.seen("we_are_denied", "we_are_unproven", "listen_failed")):
+    causes = evidence.seen("we_are_denied", "listen_failed") + failed_logins(evidence)
+    if coinciding(calls.lines, causes):
         return ""  # Another rule reports why it failed.
     return (
         f"Whether the collector is back: a call to {address} failed {when(calls.lines)}, and none"

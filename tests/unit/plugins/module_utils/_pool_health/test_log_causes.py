@@ -31,6 +31,8 @@ UNPROVEN = (
     "SECMAN: required authentication with collector cm.example.net failed, so aborting command"
     " UPDATE_MASTER_AD."
 )
+NO_METHOD = "ERROR: AUTHENTICATE:1003:Failed to authenticate with any method"
+SILENCE = "condor_read(): timeout reading 5 bytes from collector cm.example.net."
 DENIED = 'Received "DENIED" from server for user condor@example.net using method PASSWORD.'
 NO_MATCH = (
     "authorization policy contains no matching ALLOW entry for this request; identifiers used for"
@@ -251,6 +253,12 @@ ORDINARY = {
     "a token that was approved": {
         "MasterLog": at([0, 5], UNPROVEN, UPDATE) + at([10], "Token request auto-approved.")
     },
+    "a collector that stalled in a login": {"CollectorLog": at([0], SILENCE, UNPROVEN, NO_METHOD)},
+    "a peer that stalled in a login": {
+        "SchedLog": at([0], f"condor_read(): timeout reading 5 bytes from startd {PEER}.",
+                       f"SECMAN: required authentication with startd {PEER} failed, so aborting",
+                       f"ERROR: {METHODS}")
+    },
     "peers that hang up": {
         "SchedLog": at(
             OFTEN,
@@ -315,6 +323,28 @@ def test_updates_that_are_turned_away_are_an_echo(tmp_path, cause, lines):
     [finding] = diagnose(tmp_path, MasterLog=at([0, 300], *lines, UPDATE))
     assert (finding["id"], finding["severity"]) == (cause, "critical")
     assert [each["id"] for each in finding["echoes"]] == ["collector_unreachable"]
+
+
+@pytest.mark.parametrize(
+    "logs",
+    [
+        {"MasterLog": at([0], UNPROVEN, NO_METHOD), "SchedLog": at([0], SILENCE)},
+        {"MasterLog": at([0], f"condor_read(): timeout reading 5 bytes from {PEER}.", UNPROVEN)},
+        {"MasterLog": at([0], SILENCE) + at([20], UNPROVEN, NO_METHOD)},
+        {"MasterLog": at([0, 20], UNPROVEN, NO_METHOD) + at([20], SILENCE)},
+    ],
+)
+def test_a_stall_excuses_no_other_failed_login(tmp_path, logs):
+    [finding] = diagnose(tmp_path, **logs)
+    assert faults([finding]) == ["authentication_failed:critical"]
+    assert "credential" in finding["fix"]
+
+
+def test_logins_that_keep_stalling_are_not_blamed_on_a_credential(tmp_path):
+    [finding] = diagnose(tmp_path, MasterLog=at(OFTEN, SILENCE, UNPROVEN, NO_METHOD))
+    assert faults([finding]) == ["authentication_failed:critical"]
+    assert "timed out" in finding["fix"]
+    assert "credential" not in finding["fix"]
 
 
 def test_a_taken_port_is_one_finding(tmp_path):
