@@ -7,7 +7,16 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from . import jobs
-from .faults import configured, dropping, hung, meanwhile, restarted, stopped, turned_off
+from .faults import (
+    configured,
+    dropping,
+    hung,
+    meanwhile,
+    restarted,
+    stopped,
+    turned_off,
+    without_ad_file,
+)
 from .image import HTCONDOR
 from .layouts import child_collector, had_standby
 from .nodes import wait_until_ready
@@ -340,9 +349,7 @@ if HTCONDOR != "23":  # whose startd exits
 # Ours writes its ad file again at once, and stock has no process for handoffs.
 ONLY_STOCK = {
     "ad_file_deleted": Fault(
-        lambda: meanwhile(
-            "submit1", "rm $(condor_config_val SHARED_PORT_DAEMON_AD_FILE)", "condor_reconfig"
-        ),
+        lambda: without_ad_file("submit1"),
         *("submit1", "ad_file_wrong", "shared_port_ad"),
         lingers=True,
     )

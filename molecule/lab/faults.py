@@ -96,6 +96,15 @@ def silent(node: str, port: int) -> Iterator[None]:
         yield
 
 
+def without_ad_file(node: str) -> contextlib.AbstractContextManager[None]:
+    """It is deleted over and over, since stock writes it again every five minutes."""
+    fault = (
+        "ad=$(condor_config_val SHARED_PORT_DAEMON_AD_FILE); rm $ad;"
+        ' systemd-run -q --collect --unit=cleaner sh -c "while sleep 0.1; do rm -f $ad; done"'
+    )
+    return meanwhile(node, fault, "systemctl stop cleaner; condor_reconfig; sleep 1")
+
+
 def stopped(node: str, process: str) -> contextlib.AbstractContextManager[None]:
     return meanwhile(node, f"pkill -STOP -x {process}", f"pkill -CONT -x {process}")
 

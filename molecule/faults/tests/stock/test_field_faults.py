@@ -7,7 +7,7 @@ from lab.faults import (
     collector_swamped,
     configured,
     dropping,
-    meanwhile,
+    without_ad_file,
 )
 from lab.health import faults, fleet, health, wait_until_healthy
 from lab.podman import shell, wait_for
@@ -139,8 +139,7 @@ def test_d_a_worker_goes_while_the_schedd_holds_its_claims_for_parallel_jobs():
 
 
 def test_the_ad_file_is_deleted():
-    remove = "rm $(condor_config_val SHARED_PORT_DAEMON_AD_FILE)"
-    with meanwhile("worker1", remove, "condor_reconfig; sleep 1"):
+    with without_ad_file("worker1"):
         assert set(faults(health("worker1"))) == {"ad_file_wrong"}
     assert health("worker1")["status"] == "healthy"
 
