@@ -78,6 +78,13 @@ def had_standby() -> Iterator[None]:
     def negotiates(node: str) -> bool:
         return bool(shell(node, "pgrep condor_negotiat", check=False))
 
+    def all_answer() -> bool:
+        calls = [f"condor_status -pool {name}.pool.test" for name in ("cm", "submit1")]
+        script = "".join(f"timeout 2 {each} > /dev/null; " for each in (*calls, "condor_q"))
+        return bool(shell("submit1", script + "echo yes", check=False))
+
     with restarted("submit1", second + had), restarted("cm", had):
         wait_for("HAD to settle", lambda: negotiates("cm") and not negotiates("submit1"))
+        # Two collectors that start together can block each other, and the schedd, for 20 s.
+        wait_for("the collectors and the schedd to answer", all_answer)
         yield
