@@ -43,6 +43,7 @@ def test_drift_a_capped_backlog_and_a_long_keepalive():
     assert found["drift"]["evidence"]["differences"] == [
         "net.core.somaxconn is 128, and was deployed as 4096",
         "the nftables rules in force are not the ones deployed",
+        "refused callers are not being recorded",
     ]
     assert health("worker1")["status"] == "healthy"
 
