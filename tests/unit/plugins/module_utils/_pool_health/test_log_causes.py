@@ -58,6 +58,10 @@ def at(seconds, *messages):
 
 
 def diagnose(folder, **logs):
+    return health_of(folder, **logs)["findings"]
+
+
+def health_of(folder, **logs):
     for name, lines in logs.items():
         (folder / name).write_text(
             "".join(
@@ -66,7 +70,7 @@ def diagnose(folder, **logs):
             )
         )
     unset = dict.fromkeys(("condor_config", "since", "nat_idle_timeout"))
-    return check_health(unset | {"log_dir": str(folder), "fail_on": "never"})["findings"]
+    return check_health(unset | {"log_dir": str(folder), "fail_on": "never"})
 
 
 def faults(findings):
@@ -345,6 +349,16 @@ def test_logins_that_keep_stalling_are_not_blamed_on_a_credential(tmp_path):
     assert faults([finding]) == ["authentication_failed:critical"]
     assert "timed out" in finding["fix"]
     assert "credential" not in finding["fix"]
+
+
+@pytest.mark.parametrize(
+    ("login", "is_in_doubt"),
+    [([], True), ([SILENCE, UNPROVEN, NO_METHOD], True), ([UNPROVEN], False), ([NO_METHOD], False)],
+)
+def test_only_a_refused_login_explains_an_update_that_failed_once(tmp_path, login, is_in_doubt):
+    result = health_of(tmp_path, MasterLog=at([0], *login, UPDATE))
+    assert ("Whether the collector is back" in str(result["unchecked"])) == is_in_doubt
+    assert bool(faults(result["findings"])) != is_in_doubt
 
 
 def test_a_taken_port_is_one_finding(tmp_path):
