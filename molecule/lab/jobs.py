@@ -77,6 +77,13 @@ def sleeping(count: int, machine: str = "") -> Iterator[None]:
         as_user(f"rm -r {folder}")
 
 
+def leave_an_idle_claim(machine: str) -> None:
+    """As a claim is between two jobs, but for minutes."""
+    quick = "executable = /bin/true\ntransfer_executable = false\nkeep_claim_idle = 300\n"
+    folder = submit(quick + _on(machine), 1)
+    as_user(f"condor_wait -wait 60 {folder}/job.log && rm -r {folder}")
+
+
 def remove_all() -> None:
     as_user("condor_rm -all || true")
     wait_for("the queue to empty", lambda: not as_user("condor_q -af JobStatus"))

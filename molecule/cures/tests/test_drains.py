@@ -23,6 +23,12 @@ def is_admitted():
     return {can_connect("worker2", each) for each in ("10.77.0.10", "10.77.0.11", "fd77::11")}
 
 
+def first_logged(words, since):
+    """When worker2's startd first logged these words."""
+    stamps = f"grep -h '{words}' /var/log/condor/StartLog* | cut -c-17 | date -f - +%s"
+    return min(int(each) for each in shell("worker2", stamps).split() if each >= since)
+
+
 def bring_back():
     play("site.yml", "--limit=cm,submit1", "--tags=firewall")
     play("site.yml", "--limit=worker2", "--tags=shared_port")
@@ -44,7 +50,7 @@ def test_workers_restart_in_turn_once_their_jobs_end_and_a_long_job_is_left_alon
     threading.Thread(target=watch, daemon=True).start()
     with jobs.sleeping(1, WORKER2):
         before = serving("worker2")
-        run = play("playbooks/restart.yml", poolnet_drain_timeout=12)
+        run = play("playbooks/restart.yml", poolnet_drain_timeout=20)
         done.set()
         assert "worker1: restarted HTCondor" in run.output
         assert "worker2: Not restarted, and taking jobs again: 1 job outlasted" in run.output
@@ -62,7 +68,12 @@ def test_a_busy_worker_is_retired_only_once_its_jobs_have_ended(tmp_path):
         assert play(RETIRE, "--check", poolnet_retire_hosts="worker2").changed == {
             *("worker2", "cm", "submit1")
         }
-        run = attempt(RETIRE, poolnet_retire_hosts="worker2", poolnet_drain_timeout=5)
+        jobs.leave_an_idle_claim(WORKER2)
+        began = shell("worker2", "date +%s")
+        run = attempt(RETIRE, poolnet_retire_hosts="worker2", poolnet_drain_timeout=20)
+        # Ending it at once would fail the start of a job that was on its way.
+        spared_for = first_logged("idle claim shutting down", began) - first_logged("SIGHUP", began)
+        assert spared_for >= 3
         assert "worker2: It still has 1 job" in run.output
         assert run.status == 2
         assert is_admitted() == {True}

@@ -9,6 +9,7 @@ from __future__ import annotations
 import signal
 import time
 
+from .._condor.claims import WORKLIFE, ending_with_their_jobs
 from .._condor.config import Config
 from .._condor.dropin import Value
 from .._condor.master import is_capability_probe
@@ -92,10 +93,11 @@ class Worker:
         if seconds := self._request["seconds"]:
             is_open += f" || time() > {time.time() + seconds:.0f}"
         sites = self._file.sites_view(["START"], "STARTD").text("START", "True")
+        worklife = self._file.written().get(WORKLIFE) or ending_with_their_jobs(time.time())
         reason = "restart.yml or retire.yml: no new jobs; site.yml undoes it"
         return {
             "STARTD.START": Value(f"({is_open}) && ({sites})", reason),
-            "STARTD.CLAIM_WORKLIFE": Value("0", reason),
+            WORKLIFE: Value(worklife, reason),
         }
 
     def _set(self, values: dict[str, Value]) -> None:

@@ -11,6 +11,7 @@ import contextlib
 import time
 
 from .._cedar.sinful import Sinful
+from .._condor.claims import WORKLIFE, ending_with_their_jobs
 from .._condor.collector import own_slots
 from .._condor.config import Config
 from .._condor.dropin import RECONFIGURE_DUE, render, store_for_daemons
@@ -19,14 +20,15 @@ from .._condor.master import STOCK_PROCESS_NAME, children_of, find_master, find_
 from .._node.changes import RUN_FOLDER, Changes, read_text, store
 from .._node.errors import NodeError
 from .._node.processes import wait_until
-from .._text import counted
+from .._text import counted, name_a_few
+from .timers import startd_interval
 
 ADDRESS = "CCB_ADDRESS"
 _AD_FILE = "SHARED_PORT_DAEMON_AD_FILE"
 # Under /run: after a reboot the worker is a plain client of its broker again.
 _SETTINGS, _DIRECT_AD = RUN_FOLDER / "leaving-broker.config", RUN_FOLDER / "direct-ad"
 _DIRECT_SINCE = RUN_FOLDER / "direct-since"
-_REFRESH = 400  # by when a startd has reread its address and reported it
+_REREAD = 390  # by when a startd has reread its address, which only its next update reports
 _LAST_MATCH = 15  # for a match that was made with the old address to be claimed
 _SHORT_JOB = 60
 _STARTERS_START = 10  # from reading its settings to reading the ad file
@@ -53,7 +55,7 @@ class Brokering:
                 "pool_collector_ccb needs the stock shared port daemon, and ours serves here. Run"
                 " site.yml with the tags shared_port and collector together."
             )
-        if waits and not self._wait_for_none(f"!{_BROKERED}", time.time() + _REFRESH):
+        if waits and not self._wait_for_none(f"!{_BROKERED}", time.time() + _refresh_time()):
             self._changes.notes.append(
                 "Not checked: that the startd advertises its broker. The collector did not show it."
             )
@@ -80,7 +82,7 @@ class Brokering:
             self._copy_ad_file(address)
         if not waits:
             if not _DIRECT_SINCE.exists():
-                self._leaving["STARTD.CLAIM_WORKLIFE"] = "0"  # Each claim ends with its job.
+                self._leaving[WORKLIFE] = ending_with_their_jobs(_DIRECT_AD.stat().st_mtime)
             return False
         if obstacle := self._wait_for_old_claims():
             self._changes.notes.append(
@@ -119,9 +121,9 @@ class Brokering:
     def _wait_for_old_claims(self) -> str:
         """What keeps the broker, or nothing."""
         if not _DIRECT_SINCE.exists():
-            latest = _DIRECT_AD.stat().st_mtime + _REFRESH
+            latest = _DIRECT_AD.stat().st_mtime + _refresh_time()
             if not self._wait_for_none(_BROKERED, latest):
-                return "as the collector does not yet show its own address"
+                return f"as the collector does not yet show its own address{self._brokered_slots()}"
             store(_DIRECT_SINCE, f"{min(time.time(), latest) + _LAST_MATCH:.0f}")
         since = int(read_text(_DIRECT_SINCE))
         time.sleep(min(_LAST_MATCH, max(0, since - time.time())))
@@ -129,6 +131,12 @@ class Brokering:
         if self._wait_for_none(old, since + _SHORT_JOB):
             return ""
         return f"for {counted(len(own_slots(self._config, old)), 'job')} that began under it"
+
+    def _brokered_slots(self) -> str:
+        with contextlib.suppress(NodeError):
+            if slots := own_slots(self._config, _BROKERED):
+                return f" for {name_a_few(slots, 3)}"
+        return ""
 
     def _wait_for_none(self, constraint: str, deadline: float) -> bool:
         """Until the collector lists this worker, and none of its slots is such."""
@@ -140,3 +148,7 @@ class Brokering:
                 return False
             time.sleep(3)
         return True
+
+
+def _refresh_time() -> int:
+    return _REREAD + startd_interval()

@@ -18,6 +18,11 @@ _INTERVALS = {
 _ONLY_SHORTENED = {"SCHEDD", "NEGOTIATOR"}  # Few of them report, and the schedd's times its work.
 
 
+def startd_interval() -> int:
+    name = _INTERVALS["STARTD"]
+    return Config([name], "STARTD").integer(name, USUAL_INTERVAL)
+
+
 def plan_intervals(
     wanted: int | None, lifetime: int | None, config: Config, file: SettingsFile
 ) -> dict[str, Value]:

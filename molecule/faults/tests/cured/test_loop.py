@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from lab import jobs
+from lab import jobs, short_jobs
 from lab.cures import (
     FIVE_PORTS,
     FIXES,
@@ -111,6 +111,7 @@ def test_a_with_brokers_a_job_holds_no_port_and_workers_take_jobs_both_ways():
         cure()
         assert ports_of_ten_new_jobs() == 0
         assert_healthy()
+    short_jobs.start()  # One stream does not last for both moves.
     run = play("site.yml")
     assert not re.search("stays registered|was kept", run.output), run.output
     assert [serving(each).kind for each in ("worker1", "worker2")] == ["python"] * 2
