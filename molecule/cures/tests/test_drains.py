@@ -11,6 +11,7 @@ from lab.podman import shell
 from lab.pool import INVENTORY, can_connect
 
 RETIRE = "playbooks/retire.yml"
+DRAIN = "/etc/condor/config.d/90-poolnet-drain.config"
 WORKER2 = "worker2.pool.test"
 NO_SSH = "{{ 2222 if inventory_hostname == 'worker2' else 22 }}"
 
@@ -23,10 +24,12 @@ def is_admitted():
     return {can_connect("worker2", each) for each in ("10.77.0.10", "10.77.0.11", "fd77::11")}
 
 
-def first_logged(words, since):
-    """When worker2's startd first logged these words."""
-    stamps = f"grep -h '{words}' /var/log/condor/StartLog* | cut -c-17 | date -f - +%s"
-    return min(int(each) for each in shell("worker2", stamps).split() if each >= since)
+def seconds_to_end_an_idle_claim():
+    """From when worker2 began to drain."""
+    began = int(shell("worker2", f"stat -c %Y {DRAIN}"))
+    ends = "grep -h 'idle claim shutting down' /var/log/condor/StartLog* | cut -c-17"
+    times = map(int, shell("worker2", f"{ends} | date -f - +%s").split())
+    return min(each - began for each in times if each >= began)
 
 
 def bring_back():
@@ -38,7 +41,7 @@ def bring_back():
 
 def test_workers_restart_in_turn_once_their_jobs_end_and_a_long_job_is_left_alone():
     def draining():
-        look = "ls /etc/condor/config.d/90-poolnet-drain.config"
+        look = f"ls {DRAIN}"
         return [each for each in ("worker1", "worker2") if shell(each, look, check=False)]
 
     def watch():
@@ -69,11 +72,9 @@ def test_a_busy_worker_is_retired_only_once_its_jobs_have_ended(tmp_path):
             *("worker2", "cm", "submit1")
         }
         jobs.leave_an_idle_claim(WORKER2)
-        began = shell("worker2", "date +%s")
         run = attempt(RETIRE, poolnet_retire_hosts="worker2", poolnet_drain_timeout=20)
         # Ending it at once would fail the start of a job that was on its way.
-        spared_for = first_logged("idle claim shutting down", began) - first_logged("SIGHUP", began)
-        assert spared_for >= 3
+        assert seconds_to_end_an_idle_claim() >= 8
         assert "worker2: It still has 1 job" in run.output
         assert run.status == 2
         assert is_admitted() == {True}

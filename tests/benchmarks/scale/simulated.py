@@ -87,7 +87,8 @@ class Run:
         lines += ["[all:vars]", f"pool_health_report_folder={folder}"]
         (folder / "hosts").write_text("\n".join(lines))
         self.loader = DataLoader()
-        inventory = InventoryManager(self.loader, [str(folder / "hosts")])
+        self.sources = [str(folder / "hosts")]
+        inventory = InventoryManager(self.loader, self.sources)
         self.manager = VariableManager(self.loader, inventory)
         self.hostvars = HostVars(inventory, self.manager, self.loader)
         self.connection = connection_loader.get("local", PlayContext())
@@ -131,7 +132,7 @@ class Run:
         variables |= {
             f"ansible_play_{each}": self.hosts for each in ("batch", "hosts", "hosts_all")
         }
-        variables["hostvars"] = self.hostvars
+        variables |= {"hostvars": self.hostvars, "ansible_inventory_sources": self.sources}
         templar = Templar(self.loader, variables)
         action = action_loader.get(task.action, task, self.connection, None, self.loader, templar)
         action._execute_module = functools.partial(self.answer, task.delegate_to or host)
