@@ -123,7 +123,9 @@ def test_a_collector_on_another_port_with_host_based_security():
 
 def test_a_collector_outside_the_shared_port():
     outside = "SHARED_PORT_ARGS = -p 9518\nCOLLECTOR_USES_SHARED_PORT = False"
-    start_pool(settings={"central_manager": outside})
+    # At the lab's pace the negotiator stalls with the collector, and a wait for it would do.
+    usual_pace = "NEGOTIATOR_INTERVAL = 60\nNEGOTIATOR_CYCLE_DELAY = 20"
+    start_pool(settings={"central_manager": f"{outside}\n{usual_pace}"})
     with taken_over():
         assert can_connect("worker1", "10.77.0.10", 9518)
         assert not can_connect("gate", "10.77.0.10", 9518)

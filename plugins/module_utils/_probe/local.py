@@ -11,6 +11,7 @@ from .._condor.layout import (
     daemon_list,
     daemon_of,
     fronts_collector,
+    own_collector_port,
     port_in_use,
 )
 from .._node.sockets import LISTENING, tcp_sockets
@@ -22,7 +23,7 @@ CORE_DAEMONS = ("MASTER", "COLLECTOR", "NEGOTIATOR", "SCHEDD", "STARTD")
 def local_targets(config: Config) -> list[Target]:
     advertised = advertised_address(config)
     port = port_in_use(config) or configured_port(config)
-    bound = [each.local for each in tcp_sockets(LISTENING) if each.local.port == port]
+    bound = _bound_to(port)
     endpoints = list(daemon_endpoints(config))
     # A daemon that should run and has no endpoint is asked for by name, and so fails its probe.
     running = {daemon_of(endpoint).lower() for endpoint in endpoints}
@@ -42,6 +43,17 @@ def running_targets(config: Config) -> list[Target]:
     """Only the daemons that are there."""
     endpoints = daemon_endpoints(config)
     return [each for each in local_targets(config) if each.endpoint in endpoints]
+
+
+def collector_outside(config: Config) -> list[Target]:
+    """This node's collector, if it listens on a port of its own."""
+    if "COLLECTOR" not in daemon_list(config) or fronts_collector(config):
+        return []
+    return [Target(each.from_this_host(), "") for each in _bound_to(own_collector_port(config))]
+
+
+def _bound_to(port: int | None) -> list[Address]:
+    return [each.local for each in tcp_sockets(LISTENING) if each.local.port == port]
 
 
 def _expected_daemons(config: Config) -> list[str]:
