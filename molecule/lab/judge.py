@@ -20,15 +20,19 @@ _TIME_TO_FAIL = 8  # Twice what a job takes on the sound pool.
 
 
 def check_fault(fault: Fault) -> None:
+    def is_told(report: dict[str, Any]) -> bool:
+        is_stall_wanted = fault.finding == "daemon_silent"
+        return report["status"] != "unknown" and (is_stall_wanted or not _has_stall(report))
+
     with fault.cause(), ThreadPoolExecutor() as threads:
         job = threads.submit(jobs.runs_on, _WORKER, _PATIENCE if fault.job_runs else _TIME_TO_FAIL)
-        run, report = _settled(f"--limit={fault.limit}", is_final=lambda s: s != "unknown")
+        run, report = _settled(f"--limit={fault.limit}", is_final=is_told)
         assert job.result() == fault.job_runs, f"the job disagrees with the table:\n{run.output}"
     with ThreadPoolExecutor() as threads:
         job = threads.submit(jobs.runs_on, _WORKER, _PATIENCE)
         _check_cause(fault, run, report)
         since = "3s" if fault.lingers else "10m"
-        run, report = _settled(is_final="healthy".__eq__, since=since)
+        run, report = _settled(is_final=lambda report: report["status"] == "healthy", since=since)
         assert job.result(), "the fault was not mended"
     assert (report["status"], run.status) == ("healthy", 0), run.output
 
@@ -52,6 +56,9 @@ def check_sound(layout: Callable[[], contextlib.AbstractContextManager[None]], t
     with layout(), ThreadPoolExecutor() as threads:
         job = threads.submit(jobs.runs_on, _WORKER, _PATIENCE)
         run, report = fleet()
+        if _has_stall(report):
+            job.result()  # It runs once the two are free.
+            run, report = fleet()
         assert job.result(), "the pool is not sound"
     assert report["status"] in {"healthy", "unknown"}, run.output
     assert told in {"", *(each["id"] for each in report["causes"])}, run.output
@@ -59,12 +66,17 @@ def check_sound(layout: Callable[[], contextlib.AbstractContextManager[None]], t
     assert jobs.runs_on(_WORKER, _PATIENCE), "the pool is not as it was"
 
 
+def _has_stall(report: dict[str, Any]) -> bool:
+    """A new schedd and the negotiator may log in to each other at once, and block for 20 s."""
+    return any(each["id"] == "daemon_silent" for each in report["causes"])
+
+
 def _settled(
-    *options: str, is_final: Callable[[str], bool], since: str = "10m"
+    *options: str, is_final: Callable[[dict[str, Any]], bool], since: str = "10m"
 ) -> tuple[Run, dict[str, Any]]:
     """Health may say that it cannot tell yet, as it does in a daemon's first minute."""
     deadline = time.monotonic() + _PATIENCE
     while True:
         run, report = fleet(*options, pool_smoke_timeout=3, pool_health_since=since)
-        if is_final(report["status"]) or time.monotonic() > deadline:
+        if is_final(report) or time.monotonic() > deadline:
             return run, report
