@@ -18,6 +18,7 @@ from .ratio import ratio_row
 ROUNDS = 3
 # Set aside for benchmarks. They only ever go into rules: --limit keeps Ansible from these hosts.
 UNUSED = ipaddress.ip_network("198.18.0.0/15")
+MAY_SHRINK = "--extra-vars=pool_firewall_allow_cut_off=true"  # from a grown inventory
 
 
 def run(playbook, *arguments, inventory=pool.INVENTORY, **settings):
@@ -65,7 +66,7 @@ def operations(table):
     for label, (size, arguments, settings) in cases.items():
         inventory = grown_inventory(size)
         inventory.write_text(re.sub("ansible_python_interpreter=.*", "", inventory.read_text()))
-        run("site.yml", real, *arguments, inventory=inventory)
+        run("site.yml", real, MAY_SHRINK, *arguments, inventory=inventory)
         done = run("site.yml", real, "-vvv", *arguments, inventory=inventory, **settings)
         assert not done.changed
         counts = ssh_commands(done)
@@ -80,7 +81,7 @@ def one_host_of_many(table):
         arguments = ("site.yml", f"--limit={host}", "--tags=firewall")
         taken = []
         for inventory in map(grown_inventory, (5000, 50)):
-            run(*arguments, inventory=inventory)
+            run(*arguments, MAY_SHRINK, inventory=inventory)
             taken.append(usual_seconds(*arguments, inventory=inventory))
         ratio_row(table, f"s for --limit {host}, of 5,000 hosts / of 50", *taken)
 
