@@ -18,7 +18,7 @@ from .ratio import ratio_row
 ROUNDS = 3
 # Set aside for benchmarks. They only ever go into rules: --limit keeps Ansible from these hosts.
 UNUSED = ipaddress.ip_network("198.18.0.0/15")
-MAY_SHRINK = "--extra-vars=pool_firewall_allow_cut_off=true"  # from a grown inventory
+CUT_OFF = "--extra-vars=pool_firewall_allow_cut_off=true"  # only in runs that are not measured
 
 
 def run(playbook, *arguments, inventory=pool.INVENTORY, **settings):
@@ -66,7 +66,7 @@ def operations(table):
     for label, (size, arguments, settings) in cases.items():
         inventory = grown_inventory(size)
         inventory.write_text(re.sub("ansible_python_interpreter=.*", "", inventory.read_text()))
-        run("site.yml", real, MAY_SHRINK, *arguments, inventory=inventory)
+        run("site.yml", real, CUT_OFF, *arguments, inventory=inventory)
         done = run("site.yml", real, "-vvv", *arguments, inventory=inventory, **settings)
         assert not done.changed
         counts = ssh_commands(done)
@@ -81,7 +81,7 @@ def one_host_of_many(table):
         arguments = ("site.yml", f"--limit={host}", "--tags=firewall")
         taken = []
         for inventory in map(grown_inventory, (5000, 50)):
-            run(*arguments, MAY_SHRINK, inventory=inventory)
+            run(*arguments, CUT_OFF, inventory=inventory)
             taken.append(usual_seconds(*arguments, inventory=inventory))
         ratio_row(table, f"s for --limit {host}, of 5,000 hosts / of 50", *taken)
 
@@ -96,7 +96,7 @@ def beside_ansible_posix(table):
     ours = ("site.yml", *tags, "-e", str({"poolnet_trusted_networks": trusted}))
     our_times = [seconds(*ours, changes=True), usual_seconds(*ours)]
     written = shell("submit1", "cat /etc/sysctl.d/90-poolnet.conf")
-    run("playbooks/remove.yml", *tags)
+    run("playbooks/remove.yml", *tags, CUT_OFF)
     theirs = [posix_playbook(dict(re.findall(r"(?m)^([\w.]+) = (.*)", written)), peers + trusted)]
     settings = {
         "ANSIBLE_COLLECTIONS_PATH": str(TOOLS / "peers"),
