@@ -16,6 +16,7 @@ from .playbooks import Run
 
 _WORKER = "worker1.pool.test"
 _PATIENCE = 120
+_PROBE_SECONDS = 3
 _TIME_TO_FAIL = 8  # Twice what a job takes on the sound pool.
 
 
@@ -26,13 +27,16 @@ def check_fault(fault: Fault) -> None:
 
     with fault.cause(), ThreadPoolExecutor() as threads:
         job = threads.submit(jobs.runs_on, _WORKER, _PATIENCE if fault.job_runs else _TIME_TO_FAIL)
-        run, report = _settled(f"--limit={fault.limit}", is_final=is_told)
+        run, report = _settled(is_told, f"--limit={fault.limit}", pool_smoke_timeout=_PROBE_SECONDS)
         assert job.result() == fault.job_runs, f"the job disagrees with the table:\n{run.output}"
     with ThreadPoolExecutor() as threads:
         job = threads.submit(jobs.runs_on, _WORKER, _PATIENCE)
         _check_cause(fault, run, report)
-        since = "3s" if fault.lingers else "10m"
-        run, report = _settled(is_final=lambda report: report["status"] == "healthy", since=since)
+        run, report = _settled(
+            lambda report: report["status"] == "healthy",
+            pool_smoke_timeout=_PROBE_SECONDS,
+            pool_health_since="3s" if fault.lingers else "10m",
+        )
         assert job.result(), "the fault was not mended"
     assert (report["status"], run.status) == ("healthy", 0), run.output
 
@@ -55,10 +59,7 @@ def _check_cause(fault: Fault, run: Run, report: dict[str, Any]) -> None:
 def check_sound(layout: Callable[[], contextlib.AbstractContextManager[None]], told: str) -> None:
     with layout(), ThreadPoolExecutor() as threads:
         job = threads.submit(jobs.runs_on, _WORKER, _PATIENCE)
-        run, report = fleet()
-        if _has_stall(report):
-            job.result()  # It runs once the two are free.
-            run, report = fleet()
+        run, report = _settled(lambda report: not _has_stall(report))
         assert job.result(), "the pool is not sound"
     assert report["status"] in {"healthy", "unknown"}, run.output
     assert told in {"", *(each["id"] for each in report["causes"])}, run.output
@@ -68,15 +69,19 @@ def check_sound(layout: Callable[[], contextlib.AbstractContextManager[None]], t
 
 def _has_stall(report: dict[str, Any]) -> bool:
     """A new schedd and the negotiator may log in to each other at once, and block for 20 s."""
-    return any(each["id"] == "daemon_silent" for each in report["causes"])
+    return any(
+        each["id"] == "daemon_silent" and each["evidence"].get("daemon") in {"schedd", "negotiator"}
+        for host in report["hosts"].values()
+        for each in host["findings"]
+    )
 
 
 def _settled(
-    *options: str, is_final: Callable[[dict[str, Any]], bool], since: str = "10m"
+    is_final: Callable[[dict[str, Any]], bool], *options: str, **variables: object
 ) -> tuple[Run, dict[str, Any]]:
     """Health may say that it cannot tell yet, as it does in a daemon's first minute."""
     deadline = time.monotonic() + _PATIENCE
     while True:
-        run, report = fleet(*options, pool_smoke_timeout=3, pool_health_since=since)
+        run, report = fleet(*options, **variables)
         if is_final(report) or time.monotonic() > deadline:
             return run, report
