@@ -56,6 +56,7 @@ def test_waiting_clients_outlive_their_worker_in_order(node):
         wait_for_copies(node, 200 * turn + 199)
         node.wait_for_counts("schedd", waited=200 * turn + 199)
         kill(node, *node.workers)
+    node.wait_for_counts("port", crashes=3)  # Until then the status is the dead worker's.
     node.wait_for_counts("schedd", waiting=599, waited=599)
     assert schedd.numbers(600) == list(range(600))
     node.wait_for_counts("schedd", handed_off=600, waiting=0)

@@ -165,9 +165,16 @@ class Node:
         return self.status["port"] if kind == "port" else self.status["kinds"].get(kind, {})
 
     def wait_for_counts(self, kind, **expected):
+        found = {}
+
+        def is_reached():
+            counts = self.counts(kind)  # One reading: a gauge may move before a second.
+            found.update({name: counts.get(name) for name in expected})
+            return found == expected
+
         with contextlib.suppress(AssertionError):
-            eventually(lambda: expected.items() <= self.counts(kind).items())
-        assert {name: self.counts(kind).get(name) for name in expected} == expected
+            eventually(is_reached)
+        assert found == expected, f"the counts of {kind} stayed at {found}"
 
     @property
     def workers(self):
