@@ -6,7 +6,7 @@ from lab.cures import collectors, reports_to
 from lab.faults import configured, dropping
 from lab.health import health
 from lab.nodes import snapshot
-from lab.playbooks import attempt, play
+from lab.playbooks import attempt, handoff, play
 from lab.podman import shell, wait_for
 
 COLLECTOR = ("site.yml", "--tags=collector")
@@ -53,6 +53,20 @@ def test_a_child_stays_until_the_worker_that_was_down_has_left_it():
     assert jobs.runs_on("worker2.pool.test", 60)
     play(*COLLECTOR)
     wait_for("the children to go", lambda: collectors() <= {"collector"})
+
+
+def test_a_child_that_was_taken_away_is_no_longer_probed():
+    def probed():
+        result = handoff("submit1", peers="cm.pool.test")
+        assert result["exit"] == 0, result["msg"]
+        return {each["endpoint"] for each in result["probes"] if "collector" in each["endpoint"]}
+
+    play(*COLLECTOR, pool_collector_children=2)
+    wait_for("their ads", lambda: probed() == {"collector", "collector1", "collector2"})
+    play(*COLLECTOR, pool_collector_children=1)
+    assert probed() == {"collector", "collector1"}
+    play(*COLLECTOR)
+    assert probed() == {"collector"}
 
 
 def test_what_cannot_work_is_refused_before_any_change():

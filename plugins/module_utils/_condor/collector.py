@@ -11,6 +11,13 @@ from .._node.commands import run
 from .config import Config
 
 _TIMEOUT = 30
+_WITHDRAWALS = {
+    "Machine": "INVALIDATE_STARTD_ADS",
+    "Slot": "INVALIDATE_STARTD_ADS",
+    "StartD": "INVALIDATE_STARTD_ADS",
+    "DaemonMaster": "INVALIDATE_MASTER_ADS",
+    "Collector": "INVALIDATE_COLLECTOR_ADS",
+}
 
 
 class Advertised(NamedTuple):
@@ -44,6 +51,13 @@ def status_rows(
     table = () if kind == "startd" else (f"-{kind}",)
     command = ("condor_status", *table, *options, "-constraint", constraint, "-af:t", *attributes)
     return as_rows(run(*command, timeout=timeout), len(attributes))
+
+
+def withdraw(kind: str, constraint: str, pool: str = "") -> None:
+    """Ask a collector, or all of this host's, to forget some ads. None says that it has."""
+    request = f'MyType = "Query"\nTargetType = "{kind}"\nRequirements = {constraint}\n'
+    where = ("-pool", pool) if pool else ()
+    run("condor_advertise", *where, _WITHDRAWALS[kind], stdin=request, timeout=2 * _TIMEOUT)
 
 
 def as_rows(output: str, width: int) -> list[list[str]]:

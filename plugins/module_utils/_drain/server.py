@@ -6,7 +6,7 @@ import json
 import time
 
 from .._cedar.sinful import Address, Sinful, find_sinful
-from .._condor.collector import as_rows, status_rows
+from .._condor.collector import as_rows, status_rows, withdraw
 from .._condor.config import Config
 from .._condor.layout import daemon_list, own_collector_port, port_in_use
 from .._node.changes import Changes
@@ -17,12 +17,7 @@ from .._text import printable
 from .interface import Leaver, Request
 
 _PROBE_TIMEOUT, _QUERY_TIMEOUT = 5, 120
-_WITHDRAWALS = {
-    "Machine": "INVALIDATE_STARTD_ADS",
-    "Slot": "INVALIDATE_STARTD_ADS",
-    "StartD": "INVALIDATE_STARTD_ADS",
-    "DaemonMaster": "INVALIDATE_MASTER_ADS",
-}
+_WORKERS_ADS = {"Machine", "Slot", "StartD", "DaemonMaster"}
 
 
 def let_go(
@@ -95,7 +90,7 @@ def _withdraw_ads(leavers: dict[str, Leaver], pool: str, changes: Changes) -> No
         return {
             (kind, machine)
             for kind, machine, address in status_rows("any", "true", fields, where, _QUERY_TIMEOUT)
-            if kind in _WITHDRAWALS and any(_whose(machine, find_sinful(address), leavers).values())
+            if kind in _WORKERS_ADS and any(_whose(machine, find_sinful(address), leavers).values())
         }
 
     ads = listed()
@@ -104,9 +99,7 @@ def _withdraw_ads(leavers: dict[str, Leaver], pool: str, changes: Changes) -> No
     if changes.check_mode or not ads:
         return
     for kind, machine in ads:
-        query = f'MyType = "Query"\nTargetType = "{kind}"\n'
-        query += f"Requirements = Machine == {json.dumps(machine)}\n"
-        run("condor_advertise", "-pool", pool, _WITHDRAWALS[kind], stdin=query, timeout=60)
+        withdraw(kind, f"Machine == {json.dumps(machine)}", pool)
     time.sleep(1)  # No answer tells that the collector has acted.
     if left := listed():
         raise NodeError(

@@ -5,8 +5,10 @@ The step "provide" only adds, so that it can go before the workers. "settle" tak
 
 from __future__ import annotations
 
+import json
 import re
 
+from .._condor.collector import withdraw
 from .._condor.config import Config
 from .._condor.dropin import Value
 from .._condor.layout import configured_port, fronts_collector, master_config, port_in_use
@@ -71,6 +73,20 @@ class Manager:
                 f"{name_a_few(silent, 5)} did not answer within {_PATIENCE} s, so the earlier"
                 " settings are back. The MasterLog and that collector's own log say why."
             )
+        if self._master and (gone := [each for each in self._present if each not in endpoints]):
+            self._withdraw_ads(gone)
+
+    def _withdraw_ads(self, endpoints: list[str]) -> None:
+        """A collector that stops leaves its own ad behind, and a probe would find it dead."""
+        wait_until(lambda: not any(map(self._processes_of, endpoints)), _PATIENCE)
+        host = self._config.text("FULL_HOSTNAME")
+        names = ", ".join(json.dumps(f"{each}@{host}") for each in endpoints)
+        try:
+            withdraw("Collector", f"member(Name, {{{names}}})")
+        except NodeError as error:
+            self._changes.notes.append(
+                f"A collector may list {name_a_few(endpoints, 5)} until the ads expire: {error}"
+            )
 
     def _must_stay(self, endpoint: str) -> bool:
         if self._request["step"] == "provide":
@@ -90,10 +106,12 @@ class Manager:
         daemons = children_of(self._master) if self._master else []
         return [each for each in daemons if each.name == "condor_collecto"]
 
+    def _processes_of(self, endpoint: str) -> list[Process]:
+        return [each for each in self._collectors() if endpoint in each.read("cmdline").split("\0")]
+
     def _callers_of(self, endpoint: str) -> list[str]:
         """Whatever the inventory says: a worker keeps its connection open."""
-        own = (p for p in self._collectors() if endpoint in p.read("cmdline").split("\0"))
-        inodes = {inode for each in own for inode in each.sockets()}
+        inodes = {inode for each in self._processes_of(endpoint) for inode in each.sockets()}
         return outside_callers(port_in_use(self._config), inodes)
 
     def _require_room_for(self, endpoints: list[str]) -> None:
