@@ -31,6 +31,9 @@ def test_reconfig_from_the_central_manager_reaches_our_daemon(nodes):
     def rereads():
         return nodes["worker1"].file(LOG).content_string.count("Reread the settings")
 
+    # A master that an earlier test restarted is ready some seconds before it sends its ad.
+    masters = "condor_status -master -af Name"
+    wait_for("the master's ad", lambda: "worker1" in nodes["cm"].check_output(masters), 30)
     before = rereads()
     nodes["cm"].check_output("condor_reconfig -name worker1.pool.test")
     wait_for("the reload", lambda: rereads() > before)
