@@ -16,6 +16,7 @@ from .playbooks import Run
 
 _WORKER = "worker1.pool.test"
 _PATIENCE = 120
+_TIME_TO_UNSTALL = 60  # Three times the stall; health that is wrong for longer fails the test.
 _PROBE_SECONDS = 3
 _TIME_TO_FAIL = 8  # Twice what a job takes on the sound pool.
 
@@ -59,7 +60,7 @@ def _check_cause(fault: Fault, run: Run, report: dict[str, Any]) -> None:
 def check_sound(layout: Callable[[], contextlib.AbstractContextManager[None]], told: str) -> None:
     with layout(), ThreadPoolExecutor() as threads:
         job = threads.submit(jobs.runs_on, _WORKER, _PATIENCE)
-        run, report = _settled(lambda report: not _has_stall(report))
+        run, report = _settled(lambda report: not _has_stall(report), patience=_TIME_TO_UNSTALL)
         assert job.result(), "the pool is not sound"
     assert report["status"] in {"healthy", "unknown"}, run.output
     assert told in {"", *(each["id"] for each in report["causes"])}, run.output
@@ -77,10 +78,13 @@ def _has_stall(report: dict[str, Any]) -> bool:
 
 
 def _settled(
-    is_final: Callable[[dict[str, Any]], bool], *options: str, **variables: object
+    is_final: Callable[[dict[str, Any]], bool],
+    *options: str,
+    patience: int = _PATIENCE,
+    **variables: object,
 ) -> tuple[Run, dict[str, Any]]:
     """Health may say that it cannot tell yet, as it does in a daemon's first minute."""
-    deadline = time.monotonic() + _PATIENCE
+    deadline = time.monotonic() + patience
     while True:
         run, report = fleet(*options, **variables)
         if is_final(report) or time.monotonic() > deadline:
