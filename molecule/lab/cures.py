@@ -18,6 +18,8 @@ from .podman import shell, wait_for
 FIXES = PAGE.with_name("pool-fixes.yml")
 FIVE_PORTS = "LOWPORT = 9600\nHIGHPORT = 9604"
 STRANGLED = 30  # A port serves one job on each worker.
+# A starter whose shadow was killed waits for it, and by default holds its slot for ten minutes.
+DOOMED_SLEEPER = f"{jobs.SLEEPER}job_max_vacate_time = 2\n"
 _TIME_TO_START = 15  # twice what they take on the sound pool
 _DEDICATED = """\
 DedicatedScheduler = "DedicatedScheduler@submit1.pool.test"
@@ -59,7 +61,7 @@ def dead_claims() -> Iterator[None]:
 
 def strangle() -> int:
     """Submit long jobs under FIVE_PORTS, and return how many have started once ports fail."""
-    folder = jobs.submit(jobs.SLEEPER, STRANGLED)
+    folder = jobs.submit(DOOMED_SLEEPER, STRANGLED)
     failures = "grep -l 'errno = 99' /var/log/condor/S*Log"
     wait_for("errno 99", lambda: shell("submit1", failures, check=False))
     time.sleep(_TIME_TO_START)
@@ -67,7 +69,7 @@ def strangle() -> int:
 
 
 def clear_strangled() -> None:
-    """A shadow that began under the range keeps it."""
+    """A shadow that began under the range can stay stuck, and keep its job in the queue."""
     jobs.as_user("condor_rm -all")
     shell("submit1", "pkill -KILL -x condor_shadow || true")
     jobs.remove_all()

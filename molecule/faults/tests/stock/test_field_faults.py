@@ -2,6 +2,7 @@
 
 import pytest
 from lab import jobs
+from lab.cures import DOOMED_SLEEPER, FIVE_PORTS, clear_strangled
 from lab.faults import (
     client_outcomes,
     collector_swamped,
@@ -97,8 +98,8 @@ def test_c_a_warning_comes_before_a_range_is_used_up():
 
 
 def test_c_a_range_of_five_ports():
-    with configured("submit1", "LOWPORT = 9600\nHIGHPORT = 9604"):
-        jobs.submit("executable = /bin/sleep\ntransfer_executable = false\narguments = 3600\n", 10)
+    with configured("submit1", FIVE_PORTS):
+        jobs.submit(DOOMED_SLEEPER, 10)
         wait_for("errno 99", lambda: logged("submit1", "S*Log", "errno = 99"))
         found = faults(health("submit1"))
     # The schedd answers nobody while it retries for a port.
@@ -108,10 +109,7 @@ def test_c_a_range_of_five_ports():
     assert "errno = 99" in evidence["sample"]
     assert "pool_sysctl_free_outbound_ports" in found["ports_exhausted"]["fix"]
 
-    # A shadow that began under the range can stay stuck, and keep its job in the queue.
-    jobs.as_user("condor_rm -all")
-    shell("submit1", "pkill -KILL -x condor_shadow || true")
-    jobs.remove_all()
+    clear_strangled()
     assert jobs.copy_files(10) == 10
     # Its lines are still within `since`, but the range has gone.
     wait_for("it to clear", lambda: health("submit1")["status"] == "healthy", 60)
