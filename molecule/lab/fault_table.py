@@ -334,7 +334,6 @@ FAULTS = {
     "new_signing_key": Fault(
         lambda: restarted("cm", "", *_edited(f"/etc/condor/{_KEY}", "echo another")),
         *("cm", "authentication_failed", "signing key"),
-        lingers=True,  # The schedd may have called the negotiator, where no login is tested.
     ),
     "had_off_on_both": Fault(
         lambda: _together(
