@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -39,7 +40,9 @@ def check_fault(fault: Fault) -> None:
             pool_health_since="3s" if fault.lingers else "10m",
         )
         assert job.result(), "the fault was not mended"
-    assert (report["status"], run.status) == ("healthy", 0), run.output
+    # The printed report has neither a finding's evidence nor all that a host left unchecked.
+    hosts = json.dumps(report["hosts"], indent=1)
+    assert (report["status"], run.status) == ("healthy", 0), f"{run.output}\n{hosts}"
 
 
 def _check_cause(fault: Fault, run: Run, report: dict[str, Any]) -> None:
