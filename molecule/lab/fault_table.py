@@ -334,6 +334,7 @@ FAULTS = {
     "new_signing_key": Fault(
         lambda: restarted("cm", "", *_edited(f"/etc/condor/{_KEY}", "echo another")),
         *("cm", "authentication_failed", "signing key"),
+        lingers=True,  # The negotiator may have refused the schedd; no login is tested there.
     ),
     "had_off_on_both": Fault(
         lambda: _together(

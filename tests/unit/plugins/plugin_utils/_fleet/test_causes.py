@@ -94,6 +94,14 @@ def test_the_host_without_a_token_has_the_cause_unless_none_is_accepted(pool):
     assert causes(pool) == ["cm authentication_failed critical +authentication_failed"]
 
 
+@pytest.mark.parametrize(("log", "severity"), [("Collector", "info"), ("Negotiator", "warning")])
+def test_a_login_that_the_collector_accepts_ends_only_a_collectors_refusal(pool, log, severity):
+    evidence = collector_logged("caller_unproven")
+    evidence.sightings.append(Sighting("caller_unproven", AT_W0, f"{log}Log", 1, 0, 5, 5, ""))
+    give(pool[1], "cm", evidence)
+    assert causes(pool) == [f"cm authentication_failed {severity}"]
+
+
 def test_one_missing_negotiator_is_one_finding(pool):
     for host in ("cm", "submit1", "submit2"):
         give(pool[1], host, Evidence(0, negotiators=Negotiators([], [], [])))
