@@ -32,6 +32,7 @@ accounting_group = {worker}
 queue {count}
 """
 _QUEUED = 300  # for each job that runs at once: enough for ten minutes
+_QUEUE_TRIES = 6  # of 20 s each
 _EXECUTING, _ENDED = "001", "005"
 _HARMFUL = {
     "004": "evicted",
@@ -67,7 +68,7 @@ def start(workers: Iterable[str] = WORKERS, at_once: int = 2) -> None:
 def stop(workers: Iterable[str] = WORKERS) -> None:
     """End these workers' streams. Jobs that run are left to finish."""
     chosen = " || ".join(f'JobBatchName == "{worker}"' for worker in workers)
-    if not _as_user(f"condor_q -limit 1 -constraint '{chosen}' -af ClusterId"):
+    if not _queue_once_it_answers(f"-limit 1 -constraint '{chosen}' -af ClusterId"):
         return
     _as_user(f"condor_qedit -constraint '{chosen}' Requirements false")
     claimed = " || ".join(f'Machine == "{worker}.pool.test"' for worker in workers)
@@ -84,12 +85,17 @@ def account() -> Account:
 
     So what was going on has had its effect, and a pool that runs nothing does not pass.
     """
-    query = "condor_q -constraint 'JobStatus == 1' -af JobBatchName ClusterId ProcId"
-    idle = sorted((row.split() for row in _as_user(query).splitlines()), key=_turn, reverse=True)
+    rows = _queue_once_it_answers("-constraint 'JobStatus == 1' -af JobBatchName ClusterId ProcId")
+    idle = sorted((row.split() for row in rows.splitlines()), key=_turn, reverse=True)
     for job in {worker: ".".join(job) for worker, *job in idle}.values():
         if not so_far().harm:  # An evicted job's slot can stay stuck for minutes.
             _wait_for_file(f"out.{job}")
     return so_far()
+
+
+def _queue_once_it_answers(options: str) -> str:
+    """Behind a closed firewall a schedd blocks on its own calls, for longer than condor_q waits."""
+    return _as_user(f"for try in $(seq {_QUEUE_TRIES}); do condor_q {options} && exit; done; false")
 
 
 def _turn(row: list[str]) -> list[int]:
