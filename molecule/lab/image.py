@@ -50,7 +50,7 @@ def _recipe(release: str) -> tuple[str, ...]:
 
 
 def _named_after(recipe: tuple[str, ...]) -> str:
-    return f"localhost/{PREFIX}:{hashlib.sha256(repr(recipe).encode()).hexdigest()[:12]}"
+    return f"localhost/poolnet-lab:{hashlib.sha256(repr(recipe).encode()).hexdigest()[:12]}"
 
 
 _BASE = _named_after(_recipe(_STABLE))

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import os
 import subprocess
 import time
 from collections.abc import Callable
 
 # crun refuses hosts with hybrid cgroups.
 PODMAN = ("podman", "--runtime", "runc")
-PREFIX = "poolnet-lab"
+# Labs with different names, each in a clone of its own, can run side by side.
+PREFIX = f"poolnet-{os.environ.get('POOLNET_LAB_NAME', '').strip() or 'lab'}"
 
 
 class LabError(Exception):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 import resource
 import secrets
 import shutil
@@ -18,6 +20,7 @@ STATE = Path(__file__).resolve().parents[2] / ".lab"
 INVENTORY = STATE / "hosts.ini"
 SLOTS_PER_WORKER = 25
 _SSH_SOCKETS = f"/run/{PREFIX}"  # short, as a socket's path must be
+_NETWORKS = Path("/etc/containers/networks")
 
 
 @dataclass(frozen=True)
@@ -119,8 +122,22 @@ def new_network() -> None:
     STATE.mkdir()
     keygen = ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", str(STATE / "key")]
     subprocess.run(keygen, check=True)
-    subnets = ("--subnet", "10.77.0.0/24", "--subnet", "fd77::/64")
-    podman("network", "create", "--internal", "--disable-dns", "--ipv6", *subnets, PREFIX)
+    # `podman network create` refuses a subnet that another lab has. The host has no address in
+    # either, so they cannot clash.
+    digest = hashlib.sha256(PREFIX.encode()).hexdigest()
+    network = {
+        "name": PREFIX,
+        "id": digest,
+        "driver": "bridge",
+        "network_interface": f"poolnet{digest[:8]}",
+        "subnets": [{"subnet": "10.77.0.0/24"}, {"subnet": "fd77::/64"}],
+        "ipv6_enabled": True,
+        "internal": True,
+        "dns_enabled": False,
+        "ipam_options": {"driver": "host-local"},
+    }
+    _NETWORKS.mkdir(parents=True, exist_ok=True)
+    (_NETWORKS / f"{PREFIX}.json").write_text(json.dumps(network))
 
 
 def down() -> None:
