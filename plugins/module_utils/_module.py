@@ -10,7 +10,8 @@ from typing import TypeVar, cast
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ._condor.config import ConfigError, use_config_file
+from ._condor.config import ConfigError
+from ._condor.environment import follow_master
 from ._node.changes import Changes
 from ._node.errors import NodeError
 from ._node.labels import label_files_with
@@ -31,7 +32,7 @@ def run_as_root(work: Callable[[Request, Changes], Mapping[str, object]]) -> Non
     try:
         if os.geteuid() != 0:
             raise NodeError("this needs root: connect as root, or let Ansible use become.")
-        use_config_file(request["condor_config"])
+        follow_master(request["condor_config"])
         with one_at_a_time():
             result = work(cast("Request", request), changes)
     except (NodeError, ConfigError, OSError) as error:

@@ -10,7 +10,7 @@ from ._condor.dropin import RECONFIGURE_DUE
 from ._condor.layout import daemon_list, fronts_collector, master_config, named_collectors
 from ._condor.master import find_master, would_change_sharing
 from ._node.changes import store
-from ._probe.local import collector_outside, running_targets
+from ._probe.local import outside_targets, running_targets
 from ._probe.prober import ANSWERED, SILENT, Result, Target, probe
 
 _PATIENCE = 120
@@ -33,7 +33,7 @@ def reconfigure_if_due(patience: float = _PATIENCE) -> None:
 
 
 def wait_until_reread(config: Config, patience: float) -> list[Result]:
-    targets = running_targets(config) + collector_outside(config)
+    targets = running_targets(config) + outside_targets(config)
     ask_twice([each for each in targets if each.daemon == "master"], patience)
     results = ask_twice(targets, patience)
     if "COLLECTOR" in daemon_list(config) and _calls_a_collector(config):

@@ -16,7 +16,8 @@ options:
   peers:
     description:
       - Other hosts to probe from this one, 10,000 at most. Without it, this host's own master and
-        the daemons that it started are probed, over loopback.
+        the daemons that it started are probed, over loopback. One that the site keeps outside the
+        shared port is probed at its own port.
       - A peer is a name or an address, with or without a port, or an HTCondor address such as
         V(<192.0.2.7:9618?sock=collector>).
       - For a name or an address the collector is asked which daemons are there. If it lists none,
@@ -46,7 +47,7 @@ options:
     default: false
     version_added: 0.2.0
   condor_config:
-    description: The main configuration file of the HTCondor to check, if not the default one.
+    description: The main configuration file of the HTCondor to check, if not the pool's.
     type: path
     version_added: 0.2.0
   timeout:
@@ -132,7 +133,8 @@ from typing import cast
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._condor.config import ConfigError, use_config_file
+from ..module_utils._condor.config import ConfigError
+from ..module_utils._condor.environment import follow_master
 from ..module_utils._node.errors import NodeError
 from ..module_utils._probe.interface import Request
 from ..module_utils._probe.report import check_handoffs
@@ -151,7 +153,7 @@ def main() -> None:
         supports_check_mode=True,
     )
     try:
-        use_config_file(module.params["condor_config"])
+        follow_master(module.params["condor_config"])
         result = check_handoffs(cast("Request", module.params))
     except (NodeError, ConfigError) as error:
         module.fail_json(msg=str(error))

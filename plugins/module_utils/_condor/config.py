@@ -27,15 +27,6 @@ class Setting(NamedTuple):
     source: str  # such as "/etc/condor/config.d/50-site, line 3"
 
 
-def use_config_file(path: str | None) -> None:
-    """Have this process, and each of HTCondor's tools that it runs, read another main file."""
-    if not path:
-        return
-    if not os.path.isfile(path):
-        raise ConfigError(f"poolnet_condor_config: there is no file {path} here. Correct it.")
-    os.environ["CONDOR_CONFIG"] = path
-
-
 def find_tool(name: str) -> str | None:
     """Find one of HTCondor's programs: on PATH, or in the installation of a master above us."""
     folders = [os.environ.get("PATH", ""), "/usr/bin", "/usr/sbin", "/usr/local/bin"]
@@ -74,10 +65,15 @@ class Config:
     """The named settings as one of HTCondor's daemons would see them now."""
 
     def __init__(
-        self, names: Iterable[str], subsystem: str, overrides: Mapping[str, str] | None = None
+        self,
+        names: Iterable[str],
+        subsystem: str,
+        overrides: Mapping[str, str] | None = None,
+        environment: Mapping[str, str] | None = None,
     ) -> None:
         self._subsystem = subsystem
         self._environment = {f"_CONDOR_{key}": value for key, value in (overrides or {}).items()}
+        self._environment.update(environment or {})
         # The exit status is 1 for an undefined name too, so look for a value that is always there.
         output, errors = self._ask("-verbose", "OPSYS", *names)
         self._settings = parse_verbose(output)

@@ -13,18 +13,20 @@ from .._node.sockets import abstract_listeners, strangers_listeners
 from .config import Config, find_tool
 
 DEFAULT_PORT = 9618
+CORE_DAEMONS = ("MASTER", "COLLECTOR", "NEGOTIATOR", "SCHEDD", "STARTD")
 COLLECTOR_SETTINGS = ("COLLECTOR_HOST", "COLLECTOR_PORT")
 _SETTINGS = (
     *COLLECTOR_SETTINGS,
+    *(f"{name}_ADDRESS_FILE" for name in CORE_DAEMONS),
     "COLLECTOR_USES_SHARED_PORT",
     "DAEMON_LIST",
     "FULL_HOSTNAME",
     "IP_ADDRESS",
     "LOCAL_CONFIG_DIR",
     "LOCK",
-    "MASTER_ADDRESS_FILE",
     "MASTER_HA_LIST",
     "MASTER_INSTANCE_LOCK",
+    "MASTER_USE_SHARED_PORT",
     "PREFER_IPV4",
     "SHARED_PORT_ARGS",
     "SHARED_PORT_DAEMON_AD_FILE",
@@ -52,8 +54,14 @@ def daemon_list(config: Config) -> set[str]:
     return {name.upper() for name in config.words("DAEMON_LIST")}
 
 
+def is_set_to_share(config: Config) -> bool:
+    """Whether a master that started now would use a shared port."""
+    everyone = config.boolean("USE_SHARED_PORT", default=True)
+    return config.boolean("MASTER_USE_SHARED_PORT", default=everyone)
+
+
 def fronts_collector(config: Config) -> bool:
-    shares = config.boolean("COLLECTOR_USES_SHARED_PORT", default=True)
+    shares = config.boolean("COLLECTOR_USES_SHARED_PORT", default=True) and is_set_to_share(config)
     return shares and "COLLECTOR" in daemon_list(config)
 
 

@@ -13,7 +13,7 @@ from .._node.changes import read_text
 from .._node.processes import Process, all_processes, descendants, find_process
 from .._node.sockets import abstract_listeners
 from .config import Config
-from .layout import master_address, master_config, pid_in
+from .layout import is_set_to_share, master_address, master_config, pid_in
 
 OUR_PROGRAM_NAME = "poolnet-shared-port"
 STOCK_PROCESS_NAME = "condor_shared_p"
@@ -91,8 +91,14 @@ def is_capability_probe(process: Process) -> bool:
     return is_condors and "-classad" in process.read("cmdline").split("\0")
 
 
+def is_sharing(master: Process | None, config: Config) -> bool:
+    """Whether the master uses a shared port, or if none runs, whether one would."""
+    if master is None:
+        return is_set_to_share(config)
+    address = master_address(config)
+    return bool(address.endpoint) if address else find_shared_port(master) is not None
+
+
 def would_change_sharing(master: Process, config: Config) -> bool:
     """Whether USE_SHARED_PORT differs from what runs. Only a restart changes that safely."""
-    address = master_address(config)
-    sharing = bool(address.endpoint) if address else find_shared_port(master) is not None
-    return sharing != config.boolean("USE_SHARED_PORT", default=True)
+    return is_sharing(master, config) != is_set_to_share(config)

@@ -14,6 +14,7 @@ from pathlib import Path
 from .._condor.collector import query
 from .._condor.config import Config, UnreadableConfigError
 from .._condor.layout import (
+    CORE_DAEMONS,
     configured_port,
     daemon_endpoints,
     daemon_list,
@@ -28,7 +29,7 @@ from .._node.sockets import unix_listeners
 from .._pool_firewall.fail_fast import refused_peers
 from .._pool_sysctl.kernel import Kernel
 from .._pool_sysctl.model import CONNTRACK_MAX
-from .._probe.local import CORE_DAEMONS, local_targets, running_targets
+from .._probe.local import local_targets, running_targets
 from .._probe.prober import ANSWERED, CLOSED, SILENT, UNCHECKED, Result, probe
 from .._text import printable
 from .evidence import SHARED_PORT, Evidence, Gauge, Queue, Settings

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from .._cedar.sinful import Address, find_sinful
 from .._condor.collector import status_rows
-from .._condor.config import use_config_file
+from .._condor.environment import follow_master
 from .._node.errors import NodeError
 from .._text import printable
 from .interface import Request, Result
@@ -29,7 +29,7 @@ class _Listed(NamedTuple):
 
 
 def prove(request: Request) -> Result:
-    use_config_file(request["condor_config"])
+    follow_master(request["condor_config"])
     user = _account(request["user"])
     result = Result(passed=[], broken={}, untested={})
     listed = _look_up(request["workers"])

@@ -9,12 +9,13 @@ from .._cedar.sinful import Address
 from .._condor.config import Config
 from .._condor.layout import (
     COLLECTOR_SETTINGS,
+    CORE_DAEMONS,
     NamedCollector,
     advertised_address,
     daemon_list,
+    master_address,
     named_collectors,
 )
-from .local import CORE_DAEMONS
 from .prober import ANSWERED, Result, Target, probe
 
 # A daemon may have a COLLECTOR_HOST of its own.
@@ -67,7 +68,7 @@ def targets_of(collector: NamedCollector, config: Config) -> list[Target]:
     except (OSError, UnicodeError):
         return []
     addresses = sorted({Address(str(info[4][0]), collector.port) for info in found})
-    own = advertised_address(config)
+    own = advertised_address(config) or master_address(config)
     families = {each.is_ipv6 for each in own.addresses} if own else {False, True}
     usable = [each for each in addresses if each.is_ipv6 in families] or addresses
     if config.boolean("PREFER_IPV4", default=True):

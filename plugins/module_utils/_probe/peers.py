@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from .._cedar.sinful import Address, Sinful, find_sinful
 from .._condor.collector import query
 from .._condor.config import Config
-from .._condor.layout import DEFAULT_PORT, advertised_address
+from .._condor.layout import DEFAULT_PORT, advertised_address, master_address
 from .._node.errors import NodeError
 from .._ports import split_host_port
 from .prober import Target
@@ -24,7 +24,7 @@ _LOOKUPS_AT_ONCE = 16
 class PeerTargets:
     def __init__(self, config: Config | None, endpoints: Sequence[str]) -> None:
         self._config, self._endpoints = config, endpoints
-        own = advertised_address(config) if config else None
+        own = (advertised_address(config) or master_address(config)) if config else None
         # HTCondor dials only the address families that it has itself.
         self._families = {each.is_ipv6 for each in own.addresses} if own else {False, True}
         self._private_network = config.text("PRIVATE_NETWORK_NAME") if config else ""
@@ -65,9 +65,11 @@ class PeerTargets:
         return named
 
     def _of_address(self, sinful: Sinful) -> list[Target]:
+        if not self._endpoints:
+            return self._of_daemon(sinful)
         return [
             target
-            for endpoint in self._endpoints or [sinful.endpoint or "collector"]
+            for endpoint in self._endpoints
             for target in self._of_daemon(sinful.with_parameters(sock=endpoint))
         ]
 
@@ -119,7 +121,7 @@ def _listed_at(hosts: Collection[str]) -> dict[str, list[tuple[int, Sinful]]]:
         return {}
     listed: dict[str, list[tuple[int, Sinful]]] = {}
     for ad in ads:
-        for host, port in ad.address.addresses if ad.address.endpoint else ():
+        for host, port in ad.address.addresses:
             listed.setdefault(host, []).append((port, ad.address))
     return listed
 

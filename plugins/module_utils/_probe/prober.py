@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 from .._cedar.frames import GREETING, HEADER, INSTANCE_ID_SIZE, QUERY_INSTANCE, connect_request
 from .._cedar.sinful import Address, Sinful
-from .._condor.layout import daemon_of
+from .._condor.layout import DEFAULT_PORT, daemon_of
 
 ANSWERED, REFUSED, DROPPED, CLOSED, SILENT = "answered", "refused", "dropped", "closed", "silent"
 MTU = "mtu"
@@ -54,13 +54,20 @@ _FIRST_TRIES_SHARE = 0.75  # of the time that is left; the rest is for probes th
 
 class Target(NamedTuple):
     address: Address
-    endpoint: str  # empty for a collector that is called by host and port alone
+    endpoint: str  # empty for a daemon that is called by host and port alone
     advertised: Sinful | None = None
     is_padded: bool = False
+    name: str = ""  # of a daemon that is known to have the port to itself
 
     @property
     def daemon(self) -> str:
-        return daemon_of(self.endpoint) or "collector"
+        unnamed = "daemon" if self.advertised and self.address.port != DEFAULT_PORT else "collector"
+        return self.name or daemon_of(self.endpoint) or unnamed
+
+    @property
+    def tells_instance(self) -> bool:
+        """Otherwise a shared port daemon may be in between, and would tell its own."""
+        return bool(self.endpoint or self.name)
 
 
 class Result(NamedTuple):
@@ -134,17 +141,20 @@ class _Probe:
         self._connected = True
         extras, deadline = _PADDING if self._target.is_padded else (), int(self._timeout) + 1
         request = connect_request(self._target.endpoint, "poolnet handoff", deadline, extras)
-        link.sendall(request + QUERY_INSTANCE if self._target.endpoint else GREETING)
+        question = QUERY_INSTANCE if self._target.tells_instance else GREETING
+        link.sendall(request + question if self._target.endpoint else question)
         self._selector.modify(link, selectors.EVENT_READ, self)
 
     def _read(self, link: socket.socket) -> None:
         data = link.recv(_LONGEST_REPLY)
         self._reply += data
-        header = _REPLY_HEADER if self._target.endpoint else _SHORT_MESSAGE
+        header = _REPLY_HEADER if self._target.tells_instance else _SHORT_MESSAGE
         if not header.startswith(self._reply[: len(header)]):
             self._end(CLOSED, error="what replied is not HTCondor")
         elif len(self._reply) >= _REPLY_SIZE:
-            instance = self._reply[HEADER.size : _REPLY_SIZE] if self._target.endpoint else b""
+            instance = (
+                self._reply[HEADER.size : _REPLY_SIZE] if self._target.tells_instance else b""
+            )
             self._end(ANSWERED, instance=instance.decode("ascii", "replace"))
         elif not data:
             self._end(CLOSED)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from .._cedar.request import is_endpoint_name
 from .._condor.layout import advertised_address, master_config
+from .._condor.master import find_master, is_sharing
 from .._node.errors import NodeError
 from .collectors import check_collectors
 from .interface import Probe, Request
 from .interface import Result as Report
-from .local import local_targets
+from .local import local_targets, outside_targets, unseen_daemons
 from .peers import PeerTargets
 from .prober import ANSWERED, UNCHECKED, Result, Target, probe, probe_full_size
 
@@ -32,7 +33,12 @@ def check_handoffs(request: Request) -> Report:
         raise NodeError("HTCondor is not installed here, so nothing was checked.")
     report = _report([[each] for each in _only(local_targets(config), endpoints)], request, [], [])
     problems = []
-    if advertised_address(config) is None:
+    if outside := sorted({each.daemon for each in outside_targets(config)}):
+        report["msg"] += f" Outside the shared port, and probed directly: {', '.join(outside)}."
+    report["unchecked"] += [
+        f"the {name}, whose own port only root can find." for name in unseen_daemons(config)
+    ]
+    if advertised_address(config) is None and is_sharing(find_master(config), config):
         problems.append(
             f"There is no ad file, {config.text('SHARED_PORT_DAEMON_AD_FILE')}: the shared port"
             " daemon is not running, or the file was deleted."

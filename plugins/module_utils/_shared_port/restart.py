@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 from .._condor.config import Config, ConfigError
-from .._condor.layout import configured_port, fronts_collector, master_config, port_in_use
+from .._condor.layout import (
+    configured_port,
+    fronts_collector,
+    is_set_to_share,
+    master_config,
+    port_in_use,
+)
 from .._condor.master_report import ask_master, true_address
 from .._node.changes import Changes
 from .._node.commands import run
 from .._node.errors import NodeError
 from .._node.processes import Process, wait_until
-from .._probe.local import running_targets
+from .._probe.local import outside_targets, running_targets
 from .._probe.prober import ANSWERED, probe
 from .._text import name_a_few
 from .port_move import require_free, require_pool_to_follow
@@ -23,7 +29,8 @@ def restart_condor(master: Process, patience: int, changes: Changes) -> bool:
     config = master_config()
     if config is None:
         return False
-    old, new = port_in_use(config), configured_port(config)
+    new = configured_port(config) if is_set_to_share(config) else 0
+    old = port_in_use(config) if new else 0
     if new and new != old:
         require_free(new, master)
         if fronts_collector(config) and (silent := require_pool_to_follow(old, new)):
@@ -59,7 +66,7 @@ def _is_back(before: str) -> bool:
 
 def _master_instance(config: Config) -> str:
     """The master's instance id, once all of its daemons answer."""
-    results = probe(running_targets(config), 2)
+    results = probe(running_targets(config) + outside_targets(config), 2)
     if any(result.outcome != ANSWERED for result in results):
         return ""
     return next((each.instance for each in results if each.target.daemon == "master"), "")
