@@ -57,7 +57,7 @@ def _written_addresses(variables: Variables) -> tuple[str, list[str]]:
 def _look_up(name: str) -> list[str]:
     try:
         return hosts(sorted({str(info[4][0]) for info in socket.getaddrinfo(name, None)}))
-    except (OSError, UnicodeError):
+    except (OSError, ValueError):
         return []
 
 

@@ -19,13 +19,21 @@ from ._internals import decrypted
 
 MAX_ITEMS = 20000
 _NOT_COMMANDS = {"queue", "include", "use", "if", "else", "elif", "endif", "error", "warning"}
-_HOST_NAME = re.compile(r"(?![0-9.]*$)\w[\w-]{0,62}(\.\w[\w-]{0,62})*\.?", re.ASCII)
+# Not a mistyped address, a range of them, or a mask in hexadecimal, which a resolver would take.
+_HOST_NAME = re.compile(
+    r"(?!([0-9]+(\.[0-9.-]*)?|0x[0-9a-fA-F]{8})$)\w[\w-]{0,62}(\.\w[\w-]{0,62})*\.?", re.ASCII
+)
+# A netmask, or Cisco's wildcard. No host has such an address.
+_MASK = r"(?:(?:0|255)(?:\.[0-9]+){3}|(?:128|192|224|240|248|252|254)\.0\.0\.0)"
+_BEFORE_PREFIX = re.compile(rf" ?/ ?|(?<=[0-9]) (?:(?:net)?mask )?(?={_MASK}(?: |$))")
 
 
 def text(value: object) -> str:
     value = decrypted(value)
     if isinstance(value, bool) or not isinstance(value, (str, int, float)):
         raise ValueError(f"{value!r} must be a single word or number")
+    if "{{" in str(value):  # With error_on_undefined_vars off, Ansible leaves it as it is.
+        raise ValueError(f"{value!r} uses a variable that is undefined")
     return str(value).strip()
 
 
@@ -72,12 +80,17 @@ def items(value: object, separators: str = r"[,\s]+") -> list[str]:
 
 def hosts(value: object) -> list[str]:
     """Networks in their normal form, and names that have yet to be resolved."""
-    return list(dict.fromkeys(map(_host, items(value))))
+    entries = _BEFORE_PREFIX.sub("/", " ".join(items(value))).split()
+    return list(dict.fromkeys(map(_host, entries)))
 
 
 @functools.cache  # A group's list is read again for each of its hosts.
 def _host(entry: str) -> str:
     address, slash, prefix = entry.partition("/")
+    if re.fullmatch(_MASK, entry):
+        raise ValueError(f"{entry!r} is a mask, not an address. Write a network as 192.0.2.0/24")
+    if prefix == "0.0.0.0":  # noqa: S104
+        raise ValueError(f"{entry!r} may mean one host or all. End it in /32 or /0")
     try:
         host = split_host_port(address)[0]
         if not slash and _HOST_NAME.fullmatch(host):
