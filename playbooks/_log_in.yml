@@ -16,6 +16,6 @@
     - name: Keep them for the rollout
       ansible.builtin.set_fact:
         __poolnet_reached: "{{ ansible_play_hosts }}"
-      delegate_to: localhost
+      delegate_to: "{{ hostvars.localhost.inventory_hostname }}" # as in _preflight.yml
       delegate_facts: true
       run_once: true # noqa: run-once[task]

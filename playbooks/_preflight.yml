@@ -19,5 +19,5 @@
     - name: Keep the pool's members for the later plays
       ansible.builtin.set_fact:
         __poolnet_run: "{{ __poolnet_preflight }}"
-      delegate_to: localhost
+      delegate_to: "{{ hostvars.localhost.inventory_hostname }}" # It may be listed as 127.0.0.1.
       delegate_facts: true

@@ -49,7 +49,7 @@
         name: poolnet.htcondor.pool_smoke
         apply:
           tags: always
-      when: __poolnet_moved and __pool_smoke_node is not defined
+      when: __shared_port_result.moved | default(false) and __pool_smoke_node is not defined
       tags: shared_port
 
 - name: Settle the collectors

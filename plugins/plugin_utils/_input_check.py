@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import cast
 
 from ansible.utils.display import Display
 
@@ -14,11 +15,17 @@ from ..module_utils._text import counted, name_a_few
 from ._action import PoolAction
 from ._flows import admission
 from ._members import read_members
-from ._pool import Pool, group_names, kinds_of
+from ._pool import Pool, group_names, kinds_of, servers_of
 from ._spelling import probably_meant
+from ._values import text
 from ._variables import SPECS, InputError, Variables
 
 _warned: set[str] = set()
+# With ansible_host, what may tell two machines apart, or two HTCondors on one.
+_ROUTE = (
+    *("ansible_port", "ansible_ssh_port", "ansible_ssh_common_args", "ansible_ssh_extra_args"),
+    *("ansible_ssh_args", "ansible_connection", "poolnet_condor_config"),
+)
 
 
 class CheckAction(PoolAction):
@@ -58,8 +65,29 @@ class CheckAction(PoolAction):
         pool = self.checked_pool = self.checked_pool or self.pool_of(variables)
         _check_same_groups(variables.host, names, pool.group_names)
         if self._task.args["needs"] == "addresses":
+            self._check_one_name(variables, kinds)
             admission(variables, kinds, self._whole_pool_of(variables) or pool)
             pool.networks_in(variables, "pool_firewall_let_go")
+
+    def _check_one_name(self, variables: Variables, kinds: list[str]) -> None:
+        """Else a server would get, under its other name, the rules and limits of another kind."""
+        for name, its_kinds in self._servers.get(_machine(variables), {}).items():
+            if its_kinds != kinds:
+                raise InputError(
+                    f"ansible_host: {name} is the same machine, in other groups. Give the machine"
+                    " one name, and list that in each of its groups.",
+                    variables.host,
+                )
+
+    @functools.cached_property
+    def _servers(self) -> dict[tuple[object, ...], dict[str, list[str]]]:
+        """The names of each machine, with their kinds."""
+        pool = cast("Pool", self.checked_pool)
+        found: dict[tuple[object, ...], dict[str, list[str]]] = {}
+        for server in map(self.variables_of, servers_of(pool.members)):
+            kinds = kinds_of(server.source, pool.group_names)
+            found.setdefault(_machine(server), {})[server.host] = kinds
+        return found
 
     def _whole_pool_of(self, variables: Variables) -> Pool | None:
         file = variables.poolnet_members_file
@@ -70,6 +98,12 @@ class CheckAction(PoolAction):
     @functools.cached_property
     def _exported(self) -> dict[Path, Pool]:
         return {}
+
+
+def _machine(variables: Variables) -> tuple[object, ...]:
+    address = variables.read("ansible_host", text) or variables.host
+    route = (str(variables.source.get(name)) for name in _ROUTE)
+    return (address.lower(), *route, *(variables.poolnet_addresses or ()))
 
 
 def _check_same_groups(host: str, own: Mapping[str, str], others: Mapping[str, str]) -> None:
@@ -106,7 +140,7 @@ def _check_spelling(variables: Variables, suffix: str = "") -> None:
 
 
 def _told(problem: str, hosts: list[str]) -> str:
-    text = str(InputError(problem, hosts[0]))
+    told = str(InputError(problem, hosts[0]))
     if others := len(set(hosts)) - 1:
-        return f"{text} (The same on {counted(others, 'more host')}.)"
-    return text if text[-1] in ".?" else f"{text}."
+        return f"{told} (The same on {counted(others, 'more host')}.)"
+    return told if told[-1] in ".?" else f"{told}."

@@ -1,16 +1,30 @@
-"""Everything that touches ansible-core's internals. test_internals.py has a test for each use."""
+"""All that touches ansible-core's internals. test_internals.py or test_setups.py tests each use."""
 
 # ruff: noqa: SLF001
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ansible import constants, context
+from ansible.playbook import Playbook
+from ansible.playbook.block import Block
+from ansible.playbook.task_include import TaskInclude
 from ansible.plugins.action import ActionBase
+from ansible.utils.collection_loader._collection_finder import _get_collection_playbook_path
 
 TaskVars = dict[str, Any]
+_OUR_PLAYBOOKS = Path(__file__).resolve().parents[2] / "playbooks"
+
+
+class Outline(NamedTuple):
+    """The playbooks on the command line, which may be a user's that import ours."""
+
+    tags: set[str]
+    may_hide_tags: bool  # in a template, or in a file that is included as the play runs
+    has_chosen_task: bool  # beside those that always run
+    has_other_plays: bool
 
 
 def run_folder() -> Path:
@@ -20,6 +34,10 @@ def run_folder() -> Path:
 
 def is_only_listing() -> bool:
     return any(map(context.CLIARGS.get, ("listhosts", "listtasks", "listtags", "syntax")))
+
+
+def tags_skipped_by_configuration() -> list[str]:
+    return list(constants.TAGS_SKIP)  # type: ignore[attr-defined]
 
 
 def decrypted(value: object) -> object:
@@ -42,8 +60,11 @@ class InternalsAction(ActionBase):
     def raw_variables_of(self, host: str) -> TaskVars:
         """As this task would see them there. `hostvars` lacks those of the play and the role."""
         manager = self._task.get_variable_manager()
+        block: Any = self._task._parent  # 2.14 has no Task.get_play.
+        while not isinstance(block, Block):
+            block = block._parent
         found = manager.get_vars(
-            play=self._task.get_play(),
+            play=block._play,
             host=manager._inventory.get_host(host),
             task=self._task,
             _hosts=[host],  # Else Ansible lists the play's hosts again for each host.
@@ -51,6 +72,34 @@ class InternalsAction(ActionBase):
         )
         lists = ("ansible_play_hosts_all", "ansible_play_hosts", "ansible_play_batch")
         return dict(found, **{name: self.task_vars[name] for name in lists})
+
+    def outline(self) -> Outline:
+        """Ansible shows a task no other play, so this reads the playbooks again."""
+        manager, plays = self._task.get_variable_manager(), []
+        for name in context.CLIARGS["args"]:
+            by_name = _get_collection_playbook_path(name)
+            plays += Playbook.load(
+                by_name[1] if by_name else name, manager, self._loader
+            ).get_plays()
+        tasks = list(_tasks_in([block for play in plays for block in play.compile()]))
+        tags = {str(tag) for task in tasks for tag in task.tags}
+        has_templates = any("{" in tag for tag in tags)
+        choice = self.task_vars["ansible_run_tags"], self.task_vars["ansible_skip_tags"]
+        return Outline(
+            tags={tag for tag in tags if "{" not in tag},
+            may_hide_tags=has_templates
+            or any(isinstance(task, TaskInclude) and not _is_ours(task) for task in tasks),
+            has_chosen_task=has_templates
+            or any("always" not in task.tags and task.evaluate_tags(*choice, {}) for task in tasks),
+            has_other_plays=not all(map(_is_ours, plays)),
+        )
+
+    def used_python(self) -> str:
+        """The one that ran this action's last module."""
+        return str(self._used_interpreter).lstrip("#!")
+
+    def output_of(self, shell_command: str) -> str:
+        return str(self._low_level_execute_command(shell_command)["stdout"])
 
     def is_pipelining_configured(self) -> bool:
         """Whether ansible.cfg or the environment says either way."""
@@ -77,3 +126,16 @@ class InternalsAction(ActionBase):
         answer = super()._low_level_execute_command(*command, **options)  # type: ignore[no-untyped-call]
         self._has_answered = True
         return answer
+
+
+def _tasks_in(entries: list[Any]) -> Iterator[Any]:
+    for entry in entries:
+        if isinstance(entry, Block):
+            yield from _tasks_in([*entry.block, *entry.rescue, *entry.always])
+        elif not entry.implicit:
+            yield entry
+
+
+def _is_ours(play_or_task: Any) -> bool:  # noqa: ANN401
+    file = Path(play_or_task.get_path().rpartition(":")[0]).resolve()
+    return file.parent == _OUR_PLAYBOOKS

@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
-import re
-import shlex
 from collections.abc import Mapping
 from typing import Any, TypedDict, cast
 
-from ansible.errors import AnsibleConnectionFailure, AnsibleError
+from ansible.errors import AnsibleError
 
 from ..module_utils._node.changes import Change
 from ._action import PoolAction
 from ._internals import TaskVars
+from ._python_version import old_python_advice
 from ._summary import as_diff, describe
 from ._values import switch
 from ._variables import Value
 
-_OLDEST_PYTHON = (3, 9)
 _NEEDS_TERMINAL = "must have a tty"  # sudo, with requiretty
 # Without the interpreter that it found, Ansible would look again in every task.
 _FOR_ANSIBLE = ("ansible_facts", "warnings", "deprecations")
@@ -77,8 +74,8 @@ class NodeAction(PoolAction):
         result.pop("invocation", None)
         self._for_ansible |= {key: result.pop(key) for key in _FOR_ANSIBLE if key in result}
         if result.get("failed"):
-            with contextlib.suppress(AnsibleConnectionFailure):
-                self._require_recent_python()
+            if advice := old_python_advice(self):
+                raise OldPythonError(advice)
             raise ModuleError(result.get("msg", "The module failed."), result)
         return cast("Value", result)
 
@@ -123,18 +120,3 @@ class NodeAction(PoolAction):
             self._connection.set_option("pipelining", False)
             return True
         return False
-
-    def _require_recent_python(self) -> None:
-        facts = self.task_vars.get("ansible_facts", {}) | self._for_ansible.get("ansible_facts", {})
-        python = (
-            facts.get("discovered_interpreter_python")
-            or self.variables_of(self._node).read("ansible_python_interpreter", str)
-            or "python3"
-        )
-        answer = self._low_level_execute_command(shlex.join([*shlex.split(python), "-V"]))
-        found = re.search(r"Python (\d+)\.(\d+)", answer["stdout"] + answer["stderr"])
-        if found and (int(found[1]), int(found[2])) < _OLDEST_PYTHON:
-            raise OldPythonError(
-                f"{python} is {found[0]}, and this collection needs 3.9 or later."
-                " Nothing was changed. Install one, and name it in ansible_python_interpreter."
-            )

@@ -40,16 +40,24 @@ class FakePool:
         if isinstance(playbook, dict):
             self.write("own.yml", [{"hosts": "all", "gather_facts": False} | playbook])
         path = "own.yml" if isinstance(playbook, dict) else str(PROJECT / playbook)
+        return self._start("ansible-playbook", path, *arguments, settings=settings, faults=faults)
+
+    def ad_hoc(self, host, module, *arguments, **faults):
+        command = ("ansible", host, "--become", "-m", f"poolnet.htcondor.{module}", *arguments)
+        return self._start(*command, settings={"ANSIBLE_PIPELINING": "true"}, faults=faults)
+
+    def _start(self, *command, settings, faults):
         faults = {
             name: [self.addresses[each] for each in on.split()] for name, on in faults.items()
         }
         self.write("faults.json", faults)
         self.write("calls", "")
         done = run_tool(
-            *("ansible-playbook", "-i", "hosts.yml", path, *arguments),
+            *(*command, "-i", "hosts.yml"),
             folder=self.folder,
             FAKE_POOL=str(self.folder),
             ANSIBLE_COLLECTIONS_PATH=str(PROJECT / "collections"),
+            ANSIBLE_TRANSPORT="ssh",  # Else 2.14 calls ssh with no host, to see what it can do.
             ANSIBLE_SSH_EXECUTABLE=str(self.folder / "ssh"),
             ANSIBLE_SFTP_EXECUTABLE="false",
             ANSIBLE_SCP_EXECUTABLE="false",

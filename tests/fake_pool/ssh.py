@@ -112,8 +112,12 @@ def main():
                 "PLATFORM\nUnknown\n" * ("PLATFORM" in command)
                 + "FOUND\n/usr/bin/python3.11\nENDFOUND"
             )
+        if " -V" in command:  # Ours
+            print(f"Python 3.{6 if '/bin/py ' in command else 11}.8\n/usr/bin/python3.11")
         return
     payload = sys.stdin.read()
+    if has("old_python", address):
+        sys.exit("SyntaxError: future feature annotations is not defined")
     module = re.search(r"htcondor\.plugins\.modules\.(\w+)", payload)[1]
     text = re.search(r"""'\{"ANSIBLE_MODULE_ARGS".*\}'""", payload)[0]
     arguments = json.loads(ast.literal_eval(text))["ANSIBLE_MODULE_ARGS"]

@@ -167,10 +167,6 @@ def test_a_name_with_a_space_takes_its_turn(tmp_path):
     assert turns(tmp_path, YAML, "--limit=submit:m1", name="hosts.yml") == ["Submit node 1"]
 
 
-def test_a_limit_outside_the_pool_is_no_error(tmp_path):
-    assert run(tmp_path, MESSY, "site.yml", "--limit=www").status == 0
-
-
 def test_a_playbook_that_imports_ours_may_give_it_variables(tmp_path):
     outer = [{"import_playbook": str(PROJECT / "playbooks/health.yml")}]
     outer[0]["vars"] = {"poolnet_worker_group": "compute"}

@@ -1,0 +1,52 @@
+"""Tells a node's old Python from other failures, since our modules cannot even be parsed there."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+import shlex
+
+from ansible.errors import AnsibleConnectionFailure
+
+from ._internals import InternalsAction, TaskVars
+
+_OLDEST = (3, 9)
+_NAMES = " ".join(f"python3.{minor}" for minor in range(14, _OLDEST[1] - 1, -1))
+
+
+def old_python_advice(action: InternalsAction) -> str:
+    """After a module has failed: what to do, or nothing if its Python was recent enough."""
+    python = shlex.join(shlex.split(action.used_python()))
+    output = ""
+    with contextlib.suppress(AnsibleConnectionFailure):
+        output = action.output_of(f"{python} -V 2>&1; for p in {_NAMES}; do command -v $p; done")
+    found = re.search(r"Python (\d+)\.(\d+)", output)
+    if found is None or (int(found[1]), int(found[2])) >= _OLDEST:
+        return ""
+    recent = re.search(r"(?m)^/\S+/python3\.\d+(?=\s|$)", output)
+    fix = (
+        f"Set ansible_python_interpreter={recent[0]} for this host."
+        if recent
+        else "Install one, such as the package python3.11, and name it in"
+        " ansible_python_interpreter."
+    )
+    return (
+        f"{python} is {found[0]}, and this collection needs 3.9 or later. Nothing was changed."
+        f" {fix}"
+    )
+
+
+class PublicAction(InternalsAction):
+    """Runs a public module as Ansible would by itself."""
+
+    _supports_async = True
+
+    def run(self, tmp: str | None = None, task_vars: TaskVars | None = None) -> dict[str, object]:
+        super().run(tmp, task_vars)
+        in_background = bool(self._task.async_val)
+        result = dict(self._execute_module(task_vars=task_vars, wrap_async=in_background))
+        if not in_background:
+            self.remove_remote_folder()
+        if result.get("failed") and (advice := old_python_advice(self)):
+            return {"failed": True, "msg": advice}
+        return result
