@@ -7,11 +7,14 @@ endif
 PYTHON ?= python3
 VENV := $(POOLNET_TOOLS)/venv-$(firstword $(shell cksum requirements-dev.txt))
 TEST_TOOLS := $$(grep -E '^(cryptography|hypothesis|molecule|pytest)' requirements-dev.txt)
+# Those versions need a later Python than 3.9.
+TEST_TOOLS_2.14 := cryptography hypothesis pytest pytest-timeout pytest-xdist
 LAB := PYTHONPATH=molecule python -m lab
 SCENARIOS := upkeep swap layouts upgrade firewall firewall-life tuning faults cures fleet
 
 # The matrix. Each ansible-core has a Python for the controller, and each node's Python an HTCondor.
-CORES := 2.16 2.19 newest
+CORES := 2.14 2.16 2.19 newest
+CORE_PYTHON_2.14 := 3.9
 CORE_PYTHON_2.16 := 3.11
 CORE_PYTHON_2.19 := 3.12
 CORE_PYTHON_newest := 3.13
@@ -34,7 +37,7 @@ export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/collections
 .PHONY: help demo lab-play lab-down test lint unit test-daemon molecule molecule-all daemon bench fuzz docs
 .PHONY: test-browser picture browser-tools bench-daemon bench-logs bench-health bench-collector bench-scale
 .PHONY: vm bench-firewall test-older-firewalls
-.PHONY: test-package sanity test-matrix test-htcondor-25
+.PHONY: test-package sanity test-matrix test-core-2.14 test-htcondor-25
 .PHONY: venv lab-tools daemon-tools package-tools
 
 help:
@@ -115,12 +118,18 @@ test-core-%: unit-core-% lab-tools ## unit-core-% and two scenarios on that ansi
 	for scenario in default upkeep; do PATH="$(POOLNET_TOOLS)/core-$*/bin:$$PATH" $(CORE_LAB_$*) \
 		molecule test --scenario-name $$scenario < /dev/null || exit; done
 
-unit-core-%: package-tools ## The unit and package tests on ansible-core 2.16, 2.19 or newest
+# No Molecule that reads our scenarios runs on 2.14.
+test-core-2.14: unit-core-2.14 lab-tools
+	trap '$(LAB) down' EXIT; $(LAB) up && for play in site health remove; do \
+		ANSIBLE_PRIVATE_ROLE_VARS=true $(POOLNET_TOOLS)/core-2.14/bin/ansible-playbook \
+		-i .lab/hosts.ini playbooks/$$play.yml < /dev/null || exit; done
+
+unit-core-%: package-tools ## The unit and package tests on ansible-core 2.14, 2.16, 2.19 or newest
 	@$(if $(CORE_PYTHON_$*),,$(error Choose an ansible-core from $(CORES)))
 	@tools/install-packages nftables iptables
 	@tools/install-conda $(POOLNET_TOOLS)/python-$(CORE_PYTHON_$*) python=$(CORE_PYTHON_$*)
 	@tools/install-venv $(POOLNET_TOOLS)/core-$* $(POOLNET_TOOLS)/python-$(CORE_PYTHON_$*)/bin/python \
-		$(if $(filter newest,$*),ansible-core,ansible-core~=$*.0) $(TEST_TOOLS)
+		$(if $(filter newest,$*),ansible-core,ansible-core~=$*.0) $(or $(TEST_TOOLS_$*),$(TEST_TOOLS))
 	@$(if $(filter newest,$*),$(POOLNET_TOOLS)/core-$*/bin/pip install --quiet --upgrade ansible-core)
 	@$(POOLNET_TOOLS)/core-$*/bin/pip freeze | grep ansible-core
 	PATH="$(POOLNET_TOOLS)/core-$*/bin:$$PATH" pytest -q -n 2 tests/unit tests/package

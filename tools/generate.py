@@ -95,7 +95,7 @@ def role_files(role: Path) -> Iterator[tuple[str, str]]:
         "author": main["author"],
         "description": main["short_description"],
         "license": "GPL-3.0-or-later",
-        "min_ansible_version": "2.16",
+        "min_ansible_version": "2.14",
     }
     yield "meta/argument_specs.yml", GENERATED.format("the options") + as_yaml(specs)
     yield "meta/argument_specs", NO_VALIDATION

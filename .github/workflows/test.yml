@@ -37,6 +37,7 @@ jobs:
           - molecule-cures
           - molecule-fleet
           # The cells of test-matrix.
+          - test-core-2.14
           - test-core-2.16
           - test-core-2.19
           - test-core-newest
