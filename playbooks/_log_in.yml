@@ -2,6 +2,7 @@
 # Ansible ends a run when a whole batch is down, so the batches are made of the hosts that answer.
 - name: Find the hosts that answer
   hosts: "{{ lookup('poolnet.htcondor._rollout', 'members', checked='__poolnet_run') }}"
+  any_errors_fatal: false
   gather_facts: false
   strategy: ansible.builtin.linear
   tags: always

@@ -60,11 +60,8 @@ class InternalsAction(ActionBase):
     def raw_variables_of(self, host: str) -> TaskVars:
         """As this task would see them there. `hostvars` lacks those of the play and the role."""
         manager = self._task.get_variable_manager()
-        block: Any = self._task._parent  # 2.14 has no Task.get_play.
-        while not isinstance(block, Block):
-            block = block._parent
         found = manager.get_vars(
-            play=block._play,
+            play=self._play(),
             host=manager._inventory.get_host(host),
             task=self._task,
             _hosts=[host],  # Else Ansible lists the play's hosts again for each host.
@@ -72,6 +69,15 @@ class InternalsAction(ActionBase):
         )
         lists = ("ansible_play_hosts_all", "ansible_play_hosts", "ansible_play_batch")
         return dict(found, **{name: self.task_vars[name] for name in lists})
+
+    def do_hosts_run_ahead(self) -> bool:
+        return str(self._play().strategy).endswith(("free", "host_pinned"))
+
+    def _play(self) -> Any:  # noqa: ANN401
+        block: Any = self._task._parent  # 2.14 has no Task.get_play.
+        while not isinstance(block, Block):
+            block = block._parent
+        return block._play
 
     def outline(self) -> Outline:
         """Ansible shows a task no other play, so this reads the playbooks again."""

@@ -11,7 +11,9 @@ from ansible.errors import AnsibleConnectionFailure
 from ._internals import InternalsAction, TaskVars
 
 _OLDEST = (3, 9)
-_NAMES = " ".join(f"python3.{minor}" for minor in range(14, _OLDEST[1] - 1, -1))
+# First those that suit the most releases of ansible-core.
+_NAMES = " ".join(f"python3.{minor}" for minor in (11, 12, 13, 10, 9, 14))
+_LIST_RECENT = f"for name in {_NAMES}; do $name -c '' 2> /dev/null && command -v $name; done"
 
 
 def old_python_advice(action: InternalsAction) -> str:
@@ -19,7 +21,7 @@ def old_python_advice(action: InternalsAction) -> str:
     python = shlex.join(shlex.split(action.used_python()))
     output = ""
     with contextlib.suppress(AnsibleConnectionFailure):
-        output = action.output_of(f"{python} -V 2>&1; for p in {_NAMES}; do command -v $p; done")
+        output = action.output_of(f"{python} -V 2>&1; {_LIST_RECENT}")
     found = re.search(r"Python (\d+)\.(\d+)", output)
     if found is None or (int(found[1]), int(found[2])) >= _OLDEST:
         return ""
@@ -39,9 +41,8 @@ def old_python_advice(action: InternalsAction) -> str:
 class PublicAction(InternalsAction):
     """Runs a public module as Ansible would by itself."""
 
-    _supports_async = True
-
     def run(self, tmp: str | None = None, task_vars: TaskVars | None = None) -> dict[str, object]:
+        self._supports_async = True  # 2.14 overwrites a value that the class has.
         super().run(tmp, task_vars)
         in_background = bool(self._task.async_val)
         result = dict(self._execute_module(task_vars=task_vars, wrap_async=in_background))

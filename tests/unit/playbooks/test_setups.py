@@ -1,6 +1,7 @@
 """Ansible as people set it up: ansible.cfg, the names of hosts, and the command line."""
 
 import json
+import sys
 
 import pytest
 from lab.playbooks import PROJECT
@@ -51,6 +52,21 @@ def test_unusual_settings_and_names_change_no_request(pool, playbook):
     pool.set_groups(central_manager="127.0.0.1", worker="7")
     pool.write("ansible.cfg", UNUSUAL)
     assert requests(**QUIETLY) == usual
+
+
+def test_a_dead_host_is_passed_over_although_errors_are_fatal(pool):
+    pool.set_groups(worker="w1 w2")
+    settings = {"ANSIBLE_ANY_ERRORS_FATAL": "true"}
+    run = pool.run("site.yml", "--tags=sysctl", down="w1", settings=settings)
+    assert (run.status, list(pool.requests("_pool_sysctl"))) == (4, ["w2"])
+    assert "run again for: w1" in run.output
+
+
+def test_a_role_whose_hosts_wait_for_each_other_refuses_the_free_strategy(pool):
+    play = {"roles": ["poolnet.htcondor.pool_collector"]}
+    run = pool.run(play, settings={"ANSIBLE_STRATEGY": "free"})
+    assert (run.status, pool.calls()) == (2, [])
+    assert "Set strategy: linear" in said(run)
 
 
 def test_one_machine_under_two_names_is_refused(pool):
@@ -105,3 +121,10 @@ def test_an_old_python_that_was_found_earlier_is_not_blamed_for_another_failure(
     play = {"pre_tasks": [found], "roles": ["poolnet.htcondor.pool_sysctl"]}
     named = "ansible_python_interpreter=/usr/bin/python3.11"
     assert "w1: it broke." in pool.run(play, "--limit=w1", "-e", named, fails="w1").output
+
+
+def test_a_module_still_runs_in_the_background(pool):
+    python = f"ansible_python_interpreter={sys.executable} ansible_async_dir={pool.folder}"
+    task = {"poolnet.htcondor.health": {"log_dir": str(pool.folder)}, "async": 60, "poll": 0}
+    run = pool.run({"hosts": "localhost", "tasks": [task]}, "-v", "-e", python)
+    assert "ansible_job_id" in run.output
