@@ -5,6 +5,11 @@
 - name: Find the hosts that answer
   ansible.builtin.import_playbook: _log_in.yml
 
+- name: Find the hosts that cannot be changed safely
+  ansible.builtin.import_playbook: _survey.yml
+  vars:
+    __shared_port_state: absent
+
 - name: Give the pool's networking back
   hosts: "{{ lookup('poolnet.htcondor._rollout', 'hosts', checked='__poolnet_run', reached='__poolnet_reached') }}"
   serial: "{{ query('poolnet.htcondor._rollout', 'batches', checked='__poolnet_run', reached='__poolnet_reached') }}"

@@ -7,6 +7,9 @@
 - name: Find the hosts that answer
   ansible.builtin.import_playbook: _log_in.yml
 
+- name: Find the hosts that cannot be changed safely
+  ansible.builtin.import_playbook: _survey.yml
+
 - name: Compare the inventory with the pool
   hosts: "{{ lookup('poolnet.htcondor._rollout', 'witnesses', checked='__poolnet_run', reached='__poolnet_reached') }}"
   max_fail_percentage: "{{ 100 if ansible_check_mode else 0 }}"

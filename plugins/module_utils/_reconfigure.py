@@ -6,9 +6,10 @@ import signal
 import time
 
 from ._condor.config import Config
-from ._condor.dropin import RECONFIGURE_DUE
 from ._condor.layout import daemon_list, fronts_collector, master_config, named_collectors
 from ._condor.master import find_master, would_change_sharing
+from ._condor.our_files import RECONFIGURE_DUE
+from ._condor.waiting_edits import require_no_waiting_edits
 from ._node.changes import store
 from ._probe.local import outside_targets, running_targets
 from ._probe.prober import ANSWERED, SILENT, Result, Target, probe
@@ -25,6 +26,7 @@ def reconfigure_if_due(patience: float = _PATIENCE) -> None:
     config = master_config()
     master = find_master(config)
     if config and master:
+        require_no_waiting_edits()
         if would_change_sharing(master, config):
             return
         master.send(signal.SIGHUP)

@@ -57,7 +57,9 @@ def pack(launcher: str, files: dict[str, str], version: str) -> bytes:
     blanks = {"@VERSION@": version, "@SIZE@": len(archive), "@CRC@": binascii.crc32(archive)}
     for blank, value in blanks.items():
         launcher = launcher.replace(blank, str(value))
-    return launcher.encode() + archive
+    content = launcher.encode() + archive
+    rest = content.split(b"\n", 2)[-1]
+    return content.replace(b"@DIGEST@", hashlib.sha256(rest).hexdigest().encode(), 1)
 
 
 def _collection_version(collection: Path) -> str:

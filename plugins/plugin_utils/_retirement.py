@@ -15,13 +15,14 @@ def chosen_workers(names: list[str], pool: Pool, in_run: Collection[str]) -> lis
     if not names:
         raise InputError("poolnet_retire_hosts: name the workers to retire, each by its own name.")
     workers = {host.lower(): host for host in pool.plain_workers()}
+    workers |= {host: host for host in pool.plain_workers()}  # Two may differ only in case.
     if unknown := [name for name in names if name.lower() not in workers]:
         raise InputError(
             f"poolnet_retire_hosts: {name_a_few(unknown, 5)}: the inventory has no such host that"
             " is only a worker. Give each one's own name, and no group or pattern. Take it out of"
             " the inventory only afterwards."
         )
-    chosen = list(dict.fromkeys(workers[name.lower()] for name in names))
+    chosen = list(dict.fromkeys(workers.get(name) or workers[name.lower()] for name in names))
     if left_out := [host for host in (*chosen, *servers_of(pool.members)) if host not in in_run]:
         raise InputError(
             f"retire.yml needs {name_a_few(left_out, 5)}, which --limit leaves out. Drop --limit:"

@@ -4,7 +4,7 @@ import re
 
 import pytest
 from lab.faults import dropping, meanwhile
-from lab.nodes import restart_condor, serving, snapshot
+from lab.nodes import serving, snapshot
 from lab.playbooks import attempt, play
 from lab.pool import can_connect
 
@@ -63,15 +63,3 @@ def test_a_port_that_another_program_holds_is_neither_set_nor_restarted_onto():
 def test_a_collector_is_never_moved_away_from_its_pool():
     run = attempt("site.yml", "--limit=cm", "--tags=shared_port", poolnet_port=9700)
     assert "cm: poolnet_port is 9700, but the pool looks for this collector at 9618" in run.output
-
-
-@pytest.mark.idle("worker2")
-def test_a_node_without_a_shared_port_gets_one_only_at_a_restart():
-    setting = "/etc/condor/config.d/50-site.config"
-    with meanwhile("worker2", f"echo 'USE_SHARED_PORT = False' > {setting}", f"rm {setting}"):
-        restart_condor("worker2")
-        run = play("site.yml", "--limit=worker2", "--tags=shared_port")
-        assert "pending: USE_SHARED_PORT is to be True" in run.output
-        assert serving("worker2") == (None, 0)
-        play("site.yml", "--limit=worker2", shared_port_restart=True)
-    assert serving("worker2").kind == "python"

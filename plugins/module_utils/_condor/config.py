@@ -108,25 +108,39 @@ class Config:
         return ConfigError(f"{name} = {self.text(name)} ({self.source(name)}) must be {expected}")
 
     def _ask(self, *arguments: str) -> tuple[str, str]:
-        tool = find_tool("condor_config_val")
-        if tool is None:
-            raise ConfigError("condor_config_val is not on PATH")
-        inherited = {
-            name: value
-            for name, value in os.environ.items()
-            if not name.startswith(("CONDOR_PRIVATE_", "CONDOR_INHERIT"))
-        }
-        try:
-            done = subprocess.run(
-                [tool, "-subsystem", self._subsystem, *arguments],
-                env={**inherited, **self._environment},
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-                timeout=_TIMEOUT,
-                check=False,
-            )
-        except (OSError, subprocess.TimeoutExpired) as error:
-            raise ConfigError(f"condor_config_val failed: {type(error).__name__}") from error
-        return done.stdout, " ".join(done.stderr.split())[:500]
+        reader = ("-subsystem", self._subsystem)
+        return ask_config_val(*reader, *arguments, environment=self._environment)
+
+
+def config_files() -> list[str]:
+    """Those that HTCondor reads, the main one first."""
+    listed = ask_config_val("-config")[0].splitlines()
+    return [line.strip() for line in listed if line.startswith("\t") and not line.endswith("|")]
+
+
+def ask_config_val(
+    *arguments: str, environment: Mapping[str, str] | None = None, timeout: float = _TIMEOUT
+) -> tuple[str, str]:
+    """Its output, and the start of its complaints."""
+    tool = find_tool("condor_config_val")
+    if tool is None:
+        raise ConfigError("condor_config_val is not on PATH")
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("CONDOR_PRIVATE_", "CONDOR_INHERIT"))
+    }
+    try:
+        done = subprocess.run(
+            [tool, *arguments],
+            env={**inherited, **(environment or {})},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=timeout,
+            check=False,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise ConfigError(f"condor_config_val failed: {type(error).__name__}") from error
+    return done.stdout, " ".join(done.stderr.split())[:500]

@@ -14,6 +14,7 @@ from .config import Config, find_tool
 
 DEFAULT_PORT = 9618
 CORE_DAEMONS = ("MASTER", "COLLECTOR", "NEGOTIATOR", "SCHEDD", "STARTD")
+_FOR_EACH_JOB = {"SCHEDD": "SHADOW", "STARTD": "STARTER"}
 COLLECTOR_SETTINGS = ("COLLECTOR_HOST", "COLLECTOR_PORT")
 _SETTINGS = (
     *COLLECTOR_SETTINGS,
@@ -52,6 +53,13 @@ def master_config(*extra: str) -> Config | None:
 
 def daemon_list(config: Config) -> set[str]:
     return {name.upper() for name in config.words("DAEMON_LIST")}
+
+
+def daemons_here(config: Config) -> list[str]:
+    """Those that matter to jobs, with the programs that they start for each job."""
+    listed = {"MASTER", *daemon_list(config)}
+    for_jobs = [name for daemon, name in _FOR_EACH_JOB.items() if daemon in listed]
+    return [*(name for name in CORE_DAEMONS if name in listed), *for_jobs]
 
 
 def is_set_to_share(config: Config) -> bool:

@@ -15,6 +15,7 @@ from .master import (
     would_change_sharing,
 )
 
+_BACKLOG = "SOCKET_LISTEN_BACKLOG"
 _DESCRIPTOR_SETTINGS = {
     "condor_schedd": "SCHEDD_MAX_FILE_DESCRIPTORS",
     "condor_collecto": "COLLECTOR_MAX_FILE_DESCRIPTORS",
@@ -23,7 +24,7 @@ _DESCRIPTOR_SETTINGS = {
 
 
 def pending_restart(master: Process) -> list[str]:
-    config = master_config("SOCKET_LISTEN_BACKLOG", *_DESCRIPTOR_SETTINGS.values())
+    config = master_config(_BACKLOG)
     if config is None:
         return []
     if would_change_sharing(master, config):
@@ -37,20 +38,25 @@ def pending_restart(master: Process) -> list[str]:
     for child in children_of(master):
         if setting := _DESCRIPTOR_SETTINGS.get(child.name):
             limit = child.number_after("limits", "Max open files")
-            if limit and limit < (wanted := config.integer(setting, 0)):
+            own = Config([setting], setting.removesuffix("_MAX_FILE_DESCRIPTORS"))
+            if limit and limit < (wanted := own.integer(setting, 0)):
                 pending.append(f"{setting} is {limit} and is to be {wanted}")
     return pending
 
 
 def _pending_backlog(config: Config) -> list[str]:
     ceiling = int(Path("/proc/sys/net/core/somaxconn").read_text("ascii"))
-    wanted = min(config.integer("SOCKET_LISTEN_BACKLOG", 4096), ceiling)
     try:
         backlogs = abstract_backlogs()
     except OSError:
         return []
-    return [
-        f"the {daemon_of(endpoint)}'s listen backlog is {backlogs[name]} and is to be {wanted}"
-        for endpoint, name in daemon_endpoints(config).items()
-        if backlogs.get(name, wanted) < wanted and daemon_of(endpoint) != "master"
-    ]
+    pending = []
+    for endpoint, name in daemon_endpoints(config).items():
+        daemon, wanted = daemon_of(endpoint), min(config.integer(_BACKLOG, 4096), ceiling)
+        if daemon != "master" and backlogs.get(name, wanted) < wanted:
+            wanted = min(Config([_BACKLOG], daemon).integer(_BACKLOG, 4096), ceiling)
+            if backlogs[name] < wanted:  # and the daemon has no smaller one of its own
+                pending.append(
+                    f"the {daemon}'s listen backlog is {backlogs[name]} and is to be {wanted}"
+                )
+    return pending

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import time
 
 from .._cedar.sinful import Address, Sinful, find_sinful
-from .._condor.collector import as_rows, status_rows, withdraw
+from .._condor.collector import as_rows, query, status_rows, withdraw
 from .._condor.config import Config
 from .._condor.layout import daemon_list, own_collector_port, port_in_use
 from .._node.changes import Changes
@@ -26,7 +27,7 @@ def let_go(
     """Return the leavers that must stay: those that answer, and those with jobs from here."""
     leavers = request["leavers"]
     # In check mode none has been stopped.
-    answering = [] if changes.check_mode else _answering(leavers)
+    answering = [] if changes.check_mode else _answering(leavers, is_running=config is not None)
     gone = {host: each for host, each in leavers.items() if host not in answering}
     daemons, busy = daemon_list(config) if config else set(), []
     if gone and "SCHEDD" in daemons:
@@ -37,13 +38,20 @@ def let_go(
     return answering, busy
 
 
-def _answering(leavers: dict[str, Leaver]) -> list[str]:
+def _answering(leavers: dict[str, Leaver], *, is_running: bool) -> list[str]:
     """Ansible's failure to log in does not prove a host dead."""
     pairs = [
         (host, Target(Address(address, each["port"]), "master"))
         for host, each in leavers.items()
         for address in each["addresses"]
     ]
+    with contextlib.suppress(NodeError):  # A host with no shared port listens elsewhere.
+        pairs += [
+            (host, Target(ad.address.primary, ""))
+            for ad in (query("master") if is_running else ())
+            for host, each in leavers.items()
+            if ad.address.primary.host in each["addresses"] and not ad.address.endpoint
+        ]
     results = probe([target for _host, target in pairs], _PROBE_TIMEOUT)
     alive = (host for (host, _), r in zip(pairs, results) if r.outcome not in {DROPPED, REFUSED})
     return list(dict.fromkeys(alive))

@@ -9,12 +9,13 @@ from __future__ import annotations
 import signal
 import time
 
-from .._condor.claims import WORKLIFE, ending_with_their_jobs
+from .._condor.claims import WORKLIFE, ending_with_their_jobs, for_every_slot
 from .._condor.config import Config
 from .._condor.dropin import Value
 from .._condor.master import is_capability_probe
 from .._condor.pending_restart import pending_restart
 from .._condor.settings_file import DRAIN, SettingsFile
+from .._harm.watch import undone_if_harmful
 from .._node.changes import Changes
 from .._node.errors import NodeError
 from .._node.processes import Process, descendants, wait_until
@@ -22,7 +23,7 @@ from .._reconfigure import reconfigure_if_due
 from .._shared_port.restart import restart_condor
 from .interface import Request
 
-_CLOSED = {"STARTD.START": Value("False", "retire.yml; site.yml or remove.yml undoes it")}
+_CLOSED = Value("False", "retire.yml; site.yml or remove.yml undoes it")
 _BETWEEN_JOBS = 2  # in which a claim that was just granted starts its job
 
 
@@ -39,11 +40,12 @@ class Worker:
 
     def drain(self) -> bool:
         request, master = self._request, self._master
-        if self._file.written() == _plain(_CLOSED):
+        if self._file.written().get("STARTD.START") == _CLOSED.value:
             return not request["only_if_pending"]  # A retired worker is not restarted.
         if request["only_if_pending"] and not (master and pending_restart(master)):
             return False
-        self._set(self._draining())
+        with undone_if_harmful(self._changes):
+            self._set(self._draining())
         return True
 
     def wait(self) -> bool:
@@ -71,7 +73,7 @@ class Worker:
         spares_jobs = not (self._request["evict"] or changes.check_mode)
         if spares_jobs and self.jobs():
             return True
-        self._set(_CLOSED)
+        self._set({f"STARTD.{name}": _CLOSED for name in self._forms_of("START")})
         if master is None:
             return False
         if spares_jobs and self.jobs():
@@ -92,19 +94,20 @@ class Worker:
         is_open = 'State == "Claimed"'
         if seconds := self._request["seconds"]:
             is_open += f" || time() > {time.time() + seconds:.0f}"
-        sites = self._file.sites_view(["START"], "STARTD").text("START", "True")
-        worklife = self._file.written().get(WORKLIFE) or ending_with_their_jobs(time.time())
+        starts = self._forms_of("START")
+        site = self._file.sites_view(starts, "STARTD")
+        worklife = self._file.written().get(f"STARTD.{WORKLIFE}")
+        values = {name: f"({is_open}) && ({site.text(name, 'True')})" for name in starts}
+        values |= dict.fromkeys(
+            self._forms_of(WORKLIFE), worklife or ending_with_their_jobs(time.time())
+        )
         reason = "restart.yml or retire.yml: no new jobs; site.yml undoes it"
-        return {
-            "STARTD.START": Value(f"({is_open}) && ({sites})", reason),
-            WORKLIFE: Value(worklife, reason),
-        }
+        return {f"STARTD.{name}": Value(value, reason) for name, value in values.items()}
+
+    def _forms_of(self, name: str) -> list[str]:
+        return for_every_slot(name, self._file.sites_raw_view("STARTD"))
 
     def _set(self, values: dict[str, Value]) -> None:
         self._file.bring_to(values, self._changes)
         if not self._changes.check_mode:
             reconfigure_if_due(self._request["timeout"])
-
-
-def _plain(values: dict[str, Value]) -> dict[str, str]:
-    return {name: each.value for name, each in values.items()}

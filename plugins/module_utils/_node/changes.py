@@ -6,6 +6,7 @@ import contextlib
 import hashlib
 import os
 import stat
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, TypedDict
 
@@ -81,8 +82,22 @@ class Changes:
         self.check_mode = check_mode
         self.made: list[Change] = []
         self.notes: list[str] = []  # what the administrator should read
+        self.undoing: list[Callable[[], object]] = []
+        self.before_next: Callable[[], None] | None = None  # called once
+
+    def undo(self) -> None:
+        while self.undoing:
+            self.undoing.pop()()
+
+    def keep_for_undoing(self, path: Path) -> None:
+        before = read_bytes(path)
+        mode = 0 if before is None else stat.S_IMODE(path.stat().st_mode)
+        self.undoing.append(lambda: store(path, before, mode))
 
     def record(self, verb: Verb, subject: str, before: str = "", after: str = "") -> None:
+        first, self.before_next = self.before_next, None
+        if first:
+            first()
         self.made.append(Change(verb=verb, subject=subject, before=before, after=after))
 
     def record_text(self, subject: str, before: str | None, after: str | None) -> None:
@@ -109,6 +124,7 @@ class Changes:
     def write(self, path: Path, content: str | bytes | None, mode: int = 0o644) -> bool:
         differs = self.plan_file(path, content, mode)
         if differs and not self.check_mode:
+            self.keep_for_undoing(path)
             store(path, content, mode)
         return differs
 

@@ -11,12 +11,17 @@ import contextlib
 import time
 
 from .._cedar.sinful import Sinful
-from .._condor.claims import WORKLIFE, ending_with_their_jobs
+from .._condor.claims import WORKLIFE, ending_with_their_jobs, for_every_slot
 from .._condor.collector import own_slots
 from .._condor.config import Config
-from .._condor.dropin import RECONFIGURE_DUE, render, store_for_daemons
+from .._condor.dependents import copies
+from .._condor.dropin import render, store_for_daemons
 from .._condor.layout import advertised_address
 from .._condor.master import STOCK_PROCESS_NAME, children_of, find_master, find_shared_port
+from .._condor.our_files import assignments, mark_due
+from .._condor.raw_settings import RawSettings
+from .._condor.settings_file import COLLECTOR, SettingsFile
+from .._condor.waiting_edits import require_no_waiting_edits
 from .._node.changes import RUN_FOLDER, Changes, read_text, store
 from .._node.errors import NodeError
 from .._node.processes import wait_until
@@ -82,7 +87,8 @@ class Brokering:
             self._copy_ad_file(address)
         if not waits:
             if not _DIRECT_SINCE.exists():
-                self._leaving[WORKLIFE] = ending_with_their_jobs(_DIRECT_AD.stat().st_mtime)
+                site = SettingsFile(COLLECTOR, self._config).sites_raw_view("STARTD")
+                self._leaving |= _short_claims(_DIRECT_AD.stat().st_mtime, site)
             return False
         if obstacle := self._wait_for_old_claims():
             self._changes.notes.append(
@@ -98,7 +104,8 @@ class Brokering:
             return
         text = render(self._leaving)
         if (text or "") != read_text(_SETTINGS):
-            store(RECONFIGURE_DUE, "")
+            require_no_waiting_edits()
+            mark_due([*assignments(read_text(_SETTINGS)), *self._leaving])
             store_for_daemons(_SETTINGS, text)
 
     def clear_up(self) -> None:
@@ -148,6 +155,12 @@ class Brokering:
                 return False
             time.sleep(3)
         return True
+
+
+def _short_claims(since: float, site: RawSettings) -> dict[str, str]:
+    names = for_every_slot(WORKLIFE, site)
+    kept = {key: each.value for key, each in copies(names, site).items()}
+    return {f"STARTD.{name}": ending_with_their_jobs(since) for name in names} | kept
 
 
 def _refresh_time() -> int:

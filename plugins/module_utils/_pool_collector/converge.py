@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from .._condor.layout import master_config
 from .._condor.settings_file import COLLECTOR, SettingsFile
+from .._harm.watch import undone_if_harmful
 from .._node.changes import Changes
 from .interface import Request, Result, is_wanted
 from .manager import Manager, endpoints_in
@@ -21,9 +22,10 @@ def converge(request: Request, changes: Changes) -> Result:
         if is_wanted(request):
             changes.notes.append("HTCondor is not installed here, so its collectors were not set.")
     elif request["step"] in {"provide", "settle"}:
-        Manager(request, config, file, changes).converge()
+        with undone_if_harmful(changes):
+            Manager(request, config, file, changes).converge()
     elif is_wanted(request) or result["is_set_up"]:
-        result["has_broker"], result["is_moving"] = Reporter(
-            request, config, file, changes
-        ).converge()
+        reporter = Reporter(request, config, file, changes)
+        with undone_if_harmful(changes):
+            result["has_broker"], result["is_moving"] = reporter.converge()
     return result

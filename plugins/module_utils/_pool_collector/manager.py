@@ -12,7 +12,8 @@ from .._condor.collector import withdraw
 from .._condor.config import Config
 from .._condor.dropin import Value
 from .._condor.layout import configured_port, fronts_collector, master_config, port_in_use
-from .._condor.master import children_of, find_master, would_change_sharing
+from .._condor.master import children_of, find_master, is_sharing
+from .._condor.raw_settings import DEFAULT
 from .._condor.settings_file import SettingsFile
 from .._node.changes import Changes, read_text
 from .._node.errors import NodeError
@@ -115,20 +116,28 @@ class Manager:
         return outside_callers(port_in_use(self._config), inodes)
 
     def _require_room_for(self, endpoints: list[str]) -> None:
-        is_sharing = self._config.boolean("USE_SHARED_PORT", default=True) and not (
-            self._master and would_change_sharing(self._master, self._config)
-        )
-        if not (is_sharing and fronts_collector(self._config)):
+        if not (is_sharing(self._master, self._config) and fronts_collector(self._config)):
             raise NodeError(
                 "pool_collector_children and pool_collector_ccb need a collector behind a shared"
                 " port that is in use, and this host has none. Leave them off."
             )
+        if set(endpoints) - {BROKER}:
+            self._require_no_test_of_identity()
         sites = {name.upper() for name in self._site.words("DAEMON_LIST")}
         if taken := sorted(sites.intersection(map(str.upper, endpoints))):
             raise NodeError(
                 f"DAEMON_LIST ({self._site.source('DAEMON_LIST')}) has a {taken[0]} of your own."
                 " Rename it, or leave pool_collector_children and pool_collector_ccb off."
             )
+
+    def _require_no_test_of_identity(self) -> None:
+        for daemon in ("COLLECTOR", "NEGOTIATOR"):
+            for name, each in self._file.sites_raw_view(daemon).in_force():
+                if each.source != DEFAULT and "authenticatedidentity" in each.value.lower():
+                    raise NodeError(
+                        f"{name} ({each.source}) tests AuthenticatedIdentity, which an ad loses on"
+                        " its way through a child collector. Leave pool_collector_children off."
+                    )
 
     def _plan_top(self, *, has_children: bool) -> dict[str, Value]:
         request, site = self._request, self._site
@@ -177,6 +186,7 @@ class Manager:
             # To this host's alone: a worker reports to a child on each central manager.
             "CONDOR_VIEW_HOST": ", ".join(f"$(FULL_HOSTNAME):{port}" for port in sorted(ports)),
             "CONDOR_VIEW_CLASSAD_TYPES": _FORWARDED,
+            "UPDATE_VIEW_COLLECTOR_WITH_TCP": "True",  # Over UDP a burst loses half of them.
         }
         if endpoint == BROKER:
             own |= {"CONDOR_VIEW_HOST": "", "CONDOR_VIEW_CLASSAD_TYPES": ""}

@@ -8,6 +8,7 @@ from .._condor.collector import own_slots
 from .._condor.config import Config
 from .._condor.dropin import Value
 from .._condor.layout import COLLECTOR_SETTINGS, NamedCollector, named_collectors
+from .._condor.master import find_master, is_sharing
 from .._condor.settings_file import SettingsFile
 from .._node.changes import Changes, read_text
 from .._node.errors import NodeError
@@ -73,7 +74,11 @@ class Reporter:
         brokering, is_finishing = self._brokering, self._request["step"] == "finish"
         if BROKER not in self._request["endpoints"]:
             return present if present and not brokering.leave(waits=is_finishing) else ""
-        if self._sites[-1].text(ADDRESS):
+        if not is_sharing(find_master(self._config), self._config):
+            self._changes.notes.append("Left alone: pool_collector_ccb needs a shared port here.")
+            return ""
+        views = (*self._sites, self._file.sites_view([ADDRESS], "SHARED_PORT"))
+        if any(each.text(ADDRESS) for each in views):
             self._changes.notes.append(f"This worker keeps your own {ADDRESS}.")
             return ""
         brokering.join(waits=is_finishing)

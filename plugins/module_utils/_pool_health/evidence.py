@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from .._cedar.sinful import Sinful
 from .._condor.config import ConfigError
+from .._condor.waiting_edits import Edit
 from .._node.errors import NodeError
 from .._node.sockets import ESTABLISHED
 from .._probe.prober import Result
@@ -109,6 +110,7 @@ class Evidence:
     refused: list[str] = field(default_factory=list)  # by the fail-fast rules
     callers: Callers | None = None
     drift: list[str] = field(default_factory=list)
+    waiting_edits: list[Edit] = field(default_factory=list)
     pending_restart: list[str] = field(default_factory=list)
     deployed: Deployed | None = None
     unreadable_settings: str = ""  # what HTCondor says of its files

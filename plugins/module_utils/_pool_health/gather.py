@@ -22,6 +22,7 @@ from .._condor.layout import (
 )
 from .._condor.master import find_master, would_change_sharing
 from .._condor.pending_restart import pending_restart
+from .._condor.waiting_edits import waiting_edits
 from .._daemon.status import Status, StatusError, read_status
 from .._node.errors import NodeError
 from .._node.processes import Process, wait_until
@@ -123,6 +124,8 @@ class Host:
                 self._ask_daemons(config, master)
             with evidence.checking("Whether all of DAEMON_LIST runs"):
                 self._ask_master(config)
+            with evidence.checking("Whether the files hold edits that the daemons have not read"):
+                self._compare_with_files(config)
         with evidence.checking("Why daemons ended"):
             self._read_last_words()
         if self._inquiries:
@@ -219,6 +222,11 @@ class Host:
         reached = {each.target.daemon for each in evidence.probes if each.outcome == ANSWERED}
         if "master" in reached or not config.boolean("USE_SHARED_PORT", default=True):
             evidence.absent = absent_daemons(config, reached, self._timeout)
+
+    def _compare_with_files(self, config: Config) -> None:
+        evidence = self._evidence
+        answering = {each.target.daemon for each in evidence.probes if each.outcome == ANSWERED}
+        evidence.waiting_edits = waiting_edits(config, self._timeout, answering)
 
     def _read_last_words(self) -> None:
         evidence = self._evidence

@@ -5,11 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
+from .._condor.collector import status_rows
 from .._condor.config import Config
 from .._condor.master import has_jobs
+from .._node.errors import NodeError
 from .._node.processes import Process, descendants
+from .._text import name_a_few, printable
 
+REQUIREMENTS = "COLLECTOR_REQUIREMENTS"
 _TEXT = r"[^$]*(\$\([\w.]+\)[^$]*)*"  # A macro's name, and none of HTCondor's functions.
+_MACRO = r"\$\(([\w.]+)\)"
 _NUMBER, _SWITCH = r"[0-9]{1,9}", "true|false"
 # For each pattern of names, that of the values. A daemon that reads any other may exit.
 _HARMLESS = {
@@ -63,7 +68,26 @@ def would_harm_jobs(
     return harmful if harmful and has_jobs(master) else []
 
 
-def _is_harmless(name: str, value: str) -> bool:
-    if name.startswith("ALLOW_") and not value.upper().startswith(f"$({name})"):
+def require_members_to_pass(requirements: str, site: Config) -> None:
+    """A collector drops an ad that fails COLLECTOR_REQUIREMENTS, and by default logs nothing."""
+    own = site.text(REQUIREMENTS, "true")
+    expression = requirements.replace(f"$({REQUIREMENTS}:true)", own)
+    macros = Config(re.findall(_MACRO, expression), "COLLECTOR")
+    expression = re.sub(_MACRO, lambda found: macros.text(found[1].upper()), expression)
+    failing = re.sub(r"(?i)\bTARGET\.", "", f"({own}) =?= true && ({expression}) =!= true")
+    rows = status_rows(
+        "any", f'MyType != "Collector" && Machine =!= undefined && {failing}', ["Machine"]
+    )
+    if rows:
+        raise NodeError(
+            f"poolnet_condor_settings: with that {REQUIREMENTS} the collector would drop"
+            f" {printable(name_a_few(sorted(row[0] for row in rows), 5))}. Nothing was changed."
+            " Retire those hosts first, or change the expression."
+        )
+
+
+def _is_harmless(key: str, value: str) -> bool:
+    name = key.rpartition(".")[2]
+    if name.startswith("ALLOW_") and not value.upper().startswith((f"$({name})", f"$({name}:")):
         return False
     return any(re.fullmatch(names, name) for names in _HARMLESS)

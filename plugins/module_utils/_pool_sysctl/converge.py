@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import functools
 import resource
 from pathlib import Path
 
-from .._condor.dropin import DropIn, Value, render
+from .._condor.config import Config
+from .._condor.dropin import Value
 from .._condor.layout import DEFAULT_PORT, configured_port, master_config
 from .._condor.master import find_master
 from .._condor.pending_restart import pending_restart
 from .._condor.port_range import RANGE_SETTINGS
+from .._condor.settings_file import SettingsFile
+from .._harm.watch import undone_if_harmful
 from .._node.changes import HEADER, Changes, read_text
 from .._node.errors import NodeError
 from .._node.systemd import has_systemd
@@ -21,7 +25,8 @@ from .cures import Cures
 from .interface import Request, Result, Setting
 from .kernel import Kernel
 from .model import CONNTRACK_MAX, PORT_RANGE, RESERVED_PORTS, WIDEST_RANGE, Workload
-from .plan import CONDOR_DEFAULTS, parse_range, plan_condor, plan_kernel, reserved_at_boot
+from .plan import parse_range, plan_condor, plan_kernel, reserved_at_boot
+from .site_limits import kept_by_one_daemon, sites_limits
 from .tuning_script import (
     ENABLE_SETTING,
     PACKAGED_SCRIPT,
@@ -33,30 +38,28 @@ from .tuning_script import (
 )
 
 _MODULES = Path("/etc/modules-load.d/poolnet.conf")
-_SETTINGS = (
-    *("MAX_JOBS_RUNNING", "NUM_CPUS", ENABLE_SETTING, SCRIPT_SETTING),
-    *RANGE_SETTINGS,
-    *CONDOR_DEFAULTS,
-)
+_SETTINGS = (ENABLE_SETTING, SCRIPT_SETTING, *RANGE_SETTINGS)
 _DEFAULT_JOBS = 10000
 _CAP_SYS_RESOURCE = 24
 
 
 def converge(request: Request, changes: Changes) -> Result:
     tuning = _Tuning(request, changes)
-    return tuning.remove() if request["state"] == "absent" else tuning.tune(request)
+    with undone_if_harmful(changes):
+        return tuning.remove() if request["state"] == "absent" else tuning.tune(request)
 
 
 class _Tuning:
     def __init__(self, request: Request, changes: Changes) -> None:
         self._changes, self._kernel = changes, Kernel()
         self._config = master_config(*_SETTINGS)
-        self._dropin = DropIn("tuning", self._config)
+        self._file = SettingsFile("tuning", self._config)
         self._cures = Cures(
             self._config, request["condor_settings"], frees_outbound=request["free_outbound"]
         )
         self._state = state.load()
         self._unset: dict[str, str] = {}
+        self._limits: dict[str, int] = {}
 
     def tune(self, request: Request) -> Result:
         self._cures.require_no_harm()
@@ -64,7 +67,8 @@ class _Tuning:
         ceiling = self._descriptor_ceiling()
         for_condor = {name: value for name, value in overrides.items() if "." not in name}
         for_kernel = {name: value for name, value in overrides.items() if "." in name}
-        settings = plan_condor(workload, self._config, self._dropin, for_condor, ceiling)
+        self._limits = sites_limits(self._file, self._config)
+        settings = plan_condor(workload, self._limits, self._file.written(), for_condor, ceiling)
         port = request["port"] or (configured_port(self._config) if self._config else DEFAULT_PORT)
         others = self._sites_reserved_ports() | reserved_at_boot(self._kernel)
         reserved = others | expand(",".join(request["reserved_ports"])) | ({port} - {0})
@@ -76,7 +80,8 @@ class _Tuning:
         resources = self._resources(keys, settings, reserved, ceiling)
         require_fit(workload, resources)
         tuning_script = self._plan_script(workload, keys, settings)
-        self._dropin.require_not_overridden(_plain(settings), "MASTER")
+        if self._config and (kept := kept_by_one_daemon(settings, self._file, self._config)):
+            self._changes.notes.append(f"Left alone, and outranking ours: {', '.join(kept)}.")
         self._note_later_files(keys)
         after = self._state._replace(reserved=reserved - others, displaced=others - reserved)
         self._apply(keys, settings, tuning_script, after)
@@ -100,11 +105,15 @@ class _Tuning:
         kinds, config = frozenset(request["kinds"]), self._config
         jobs = slots = 0
         if "submit" in kinds:
-            limit = config.integer("MAX_JOBS_RUNNING", _DEFAULT_JOBS) if config else _DEFAULT_JOBS
+            limit = (
+                _as_read_by("SCHEDD", "MAX_JOBS_RUNNING", _DEFAULT_JOBS)
+                if config
+                else _DEFAULT_JOBS
+            )
             limit = int(request["condor_settings"].get("MAX_JOBS_RUNNING", limit))
             jobs = request["running_jobs"] or limit
         if "worker" in kinds and config:
-            slots = config.integer("NUM_CPUS", 1)
+            slots = _as_read_by("STARTD", "NUM_CPUS", 1)
         size, timeout = request["pool_size"], request["nat_idle_timeout"]
         return Workload(kinds, jobs, size, slots, timeout, request["is_brokered"])
 
@@ -121,10 +130,7 @@ class _Tuning:
         return resource.getrlimit(resource.RLIMIT_NOFILE)[1]
 
     def _resulting(self, name: str, settings: dict[str, Value]) -> int:
-        if name in settings:
-            return int(settings[name].value)
-        default = CONDOR_DEFAULTS[name]
-        return self._config.integer(name, default) if self._config else default
+        return int(settings[name].value) if name in settings else self._limits[name]
 
     def _settable(self, keys: dict[str, Value]) -> dict[str, Value]:
         """Those that can be set now, or in an image that is being built, when it boots."""
@@ -200,17 +206,17 @@ class _Tuning:
             for key, value in live.items()
             if self._kernel.read(key) != value and self._kernel.can_write(key)
         }
+        self._file.require_possible(settings)
         self._cures.apply(changes)
         before = {key: self._kernel.read(key) or "" for key in keys} | self._state.before
         if not changes.check_mode:  # first, so that a run interrupted at any point can be undone
+            changes.keep_for_undoing(state.FILE)
             reserved = self._state.reserved | after.reserved
             displaced = self._state.displaced | after.displaced
             state.save(state.State(before, reserved, displaced, after.script))
         if tuning_script:
             changes.write(SCRIPT, tuning_script, 0o755)
-        text = render(_plain(settings), {name: each.reason for name, each in settings.items()})
-        if changes.plan_file(self._dropin.path, text) and not changes.check_mode:
-            self._dropin.write(text, _plain(settings), "MASTER")
+        self._file.bring_to(settings, changes)
         if not tuning_script:
             changes.remove(SCRIPT)
         lines = "".join(f"# {each.reason}\n{key} = {each.value}\n" for key, each in keys.items())
@@ -247,7 +253,9 @@ class _Tuning:
 
     def _write_keys(self, values: dict[str, str]) -> None:
         for key, value in values.items():
-            self._changes.record("set", key, self._kernel.read(key) or "", value)
+            before = self._kernel.read(key) or ""
+            self._changes.record("set", key, before, value)
+            self._changes.undoing.append(functools.partial(self._kernel.write, key, before))
             if not self._changes.check_mode and (complaint := self._kernel.write(key, value)):
                 raise NodeError(f"Cannot set {key}: {complaint}. See pool_sysctl_overrides.")
 
@@ -257,6 +265,10 @@ class _Tuning:
             by_reason.setdefault(reason, []).append(key)
         for reason, keys in by_reason.items():
             self._changes.notes.append(f"Not set ({reason}): {', '.join(keys)}.")
+
+
+def _as_read_by(daemon: str, name: str, default: int) -> int:
+    return Config([name], daemon).integer(name, default)
 
 
 def _plain(values: dict[str, Value]) -> dict[str, str]:

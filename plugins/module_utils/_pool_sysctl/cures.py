@@ -6,13 +6,15 @@ from collections.abc import Mapping
 
 from .._condor.config import Config
 from .._condor.dropin import Value
+from .._condor.layout import daemon_list
 from .._condor.master import find_master
 from .._condor.port_range import RANGE_SETTINGS, outbound_range
-from .._condor.settings_file import SettingsFile
+from .._condor.settings_file import ADDED, SettingsFile
 from .._node.changes import Changes
 from .._node.errors import NodeError
 from .._ports import Ports
-from .added_settings import would_harm_jobs
+from .added_settings import REQUIREMENTS, require_members_to_pass, would_harm_jobs
+from .fallbacks import with_fallbacks
 from .outbound import plan_freedom
 
 
@@ -22,14 +24,23 @@ class Cures:
     def __init__(
         self, config: Config | None, settings: Mapping[str, str], *, frees_outbound: bool
     ) -> None:
-        self._config, self._settings, self._frees_outbound = config, settings, frees_outbound
+        self._config, self._frees_outbound = config, frees_outbound
         # The first is read before our other files, which build on it.
-        self._added, self._outbound = (SettingsFile(n, config) for n in ("added", "outbound"))
+        self._added, self._outbound = (SettingsFile(n, config) for n in (ADDED, "outbound"))
+        lines = with_fallbacks(settings, self._added, config)
+        self._lines = {key: Value(line, "poolnet_condor_settings") for key, line in lines.items()}
         self._freedom = plan_freedom(self._outbound) if config and frees_outbound else {}
         self._harmful: list[str] = []
         if (settings or self._added.path.exists()) and (master := find_master(config)):
             site = self._added.sites_view(["MAX_JOBS_RUNNING"], "SCHEDD")
-            self._harmful = would_harm_jobs(self._added.written(), settings, site, master)
+            self._harmful = would_harm_jobs(self._added.written(), lines, site, master)
+            is_new = lines.get(REQUIREMENTS) not in {None, self._added.written().get(REQUIREMENTS)}
+            if is_new and config and "COLLECTOR" in daemon_list(config):
+                site = self._added.sites_view([REQUIREMENTS], "COLLECTOR")
+                require_members_to_pass(lines[REQUIREMENTS], site)
+        if not self._harmful:
+            self._added.require_possible(self._lines)
+        self._outbound.require_possible(self._freedom)
 
     def require_no_harm(self) -> None:
         if self._harmful:
@@ -44,11 +55,10 @@ class Cures:
         return outbound_range(self._config)
 
     def apply(self, changes: Changes) -> None:
-        added = {name: Value(v, "poolnet_condor_settings") for name, v in self._settings.items()}
         if self._harmful:
             changes.notes.append(f"{self._added.path} was left in place: {self._objection}")
         else:
-            self._added.bring_to(added, changes)
+            self._added.bring_to(self._lines, changes)
         self._outbound.bring_to(self._freedom, changes)
         if self._frees_outbound and self._config is None:
             changes.notes.append("No port range was freed, as HTCondor is not installed here.")

@@ -6,8 +6,7 @@ import contextlib
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
-from .._condor.config import Config
-from .._condor.dropin import DropIn, Value
+from .._condor.dropin import Value
 from .._ports import Ports, condense, expand
 from .kernel import Kernel
 from .model import (
@@ -40,8 +39,8 @@ def parse_range(value: str) -> Ports:
 
 def plan_condor(
     workload: Workload,
-    config: Config | None,
-    dropin: DropIn,
+    site: Mapping[str, int],
+    written: Mapping[str, str],
     overrides: Mapping[str, str],
     descriptor_ceiling: int,
 ) -> dict[str, Value]:
@@ -52,11 +51,9 @@ def plan_condor(
         if name.endswith("_DESCRIPTORS"):
             # A daemon that may not raise its limit as far as it is told to exits, again and again.
             need = need._replace(value=min(need.value, descriptor_ceiling))
-        present = config.integer(name, CONDOR_DEFAULTS[name]) if config else CONDOR_DEFAULTS[name]
-        if not _suffices(present, need):
-            plan[name] = Value(str(need.value), need.reason)
-        elif config and dropin.owns(config.source(name)):
-            plan[name] = Value(str(present), need.reason)
+        if not _suffices(site[name], need):
+            ours = int(written.get(name, need.value))  # which is never taken back
+            plan[name] = Value(str(ours if _suffices(ours, need) else need.value), need.reason)
     if workload.is_brokered:
         plan[BROKERED_SETTING] = Value("True", "tells health that every worker has a broker")
     return plan | {name: Value(value, _OVERRIDDEN) for name, value in overrides.items()}

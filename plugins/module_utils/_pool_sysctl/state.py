@@ -11,7 +11,7 @@ from .._ports import condense, expand
 from .kernel import Kernel
 from .model import RESERVED_PORTS
 
-_FILE = STATE_FOLDER / "sysctl.json"
+FILE = STATE_FOLDER / "sysctl.json"
 
 
 class State(NamedTuple):
@@ -32,7 +32,7 @@ class _Format2(_Format1):
 
 
 def load() -> State:
-    return load_state(_FILE, {1: _migrate, 2: _read}) or State({}, set(), set(), "")
+    return load_state(FILE, {1: _migrate, 2: _read}) or State({}, set(), set(), "")
 
 
 def save(state: State) -> None:
@@ -42,7 +42,7 @@ def save(state: State) -> None:
         displaced=condense(state.displaced),
         script=state.script,
     )
-    save_state(_FILE, 2, stored if state.before else None)
+    save_state(FILE, 2, stored if state.before else None)
 
 
 def _read(stored: _Format2) -> State:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .._cedar.sinful import Address
+from .._cedar.sinful import Address, Sinful
 from .._condor.config import Config
 from .._condor.layout import (
     CORE_DAEMONS,
@@ -12,18 +12,19 @@ from .._condor.layout import (
     daemon_list,
     port_in_use,
 )
-from .own_ports import bound_to, own_port_targets
+from .._condor.own_ports import daemons_outside
+from .._node.sockets import LISTENING, tcp_sockets
 from .prober import Target
 
 
 def local_targets(config: Config) -> list[Target]:
     """A daemon that should run and is not found is asked for by name, and so fails its probe."""
     shared = running_targets(config)
-    outside, unseen = _outside(config, shared)
-    found = {each.daemon.lower() for each in shared + outside} | unseen
+    outside = daemons_outside(config)
+    found = {each.daemon.lower() for each in shared} | outside.keys()
     missing = [name for name in _expected_daemons(config) if name not in found]
     port = port_in_use(config) if shared else configured_port(config)
-    return shared + _behind(port, missing, config) + outside
+    return shared + _behind(port, missing, config) + _at_own_ports(outside)
 
 
 def running_targets(config: Config) -> list[Target]:
@@ -34,21 +35,30 @@ def running_targets(config: Config) -> list[Target]:
 
 def outside_targets(config: Config) -> list[Target]:
     """Only the daemons that are there on ports of their own."""
-    return _outside(config, running_targets(config))[0]
+    return _at_own_ports(daemons_outside(config))
 
 
 def unseen_daemons(config: Config) -> list[str]:
     """Those on a port of their own that only root can find."""
-    return sorted(_outside(config, running_targets(config))[1])
+    return [name for name, address in daemons_outside(config).items() if address is None]
 
 
-def _outside(config: Config, shared: list[Target]) -> tuple[list[Target], set[str]]:
-    listed = {name.lower() for name in ("MASTER", *daemon_list(config))}
-    return own_port_targets(config, listed - {each.daemon.lower() for each in shared})
+def _at_own_ports(daemons: dict[str, Sinful | None]) -> list[Target]:
+    return [
+        Target(each, "", address, name=name)
+        for name, address in daemons.items()
+        if address
+        for each in _bound_to({each.port for each in address.addresses}) or address.addresses
+    ]
+
+
+def _bound_to(ports: set[int]) -> list[Address]:
+    """Where to call them from here. An advertised address may be a forwarder's."""
+    return [s.local.from_this_host() for s in tcp_sockets(LISTENING) if s.local.port in ports]
 
 
 def _behind(port: int, endpoints: list[str], config: Config) -> list[Target]:
-    advertised, bound = advertised_address(config), bound_to({port})
+    advertised, bound = advertised_address(config), _bound_to({port})
     return [
         Target(
             address,

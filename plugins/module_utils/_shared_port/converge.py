@@ -6,13 +6,18 @@ import base64
 import zlib
 from pathlib import Path
 
-from .._condor.dropin import DropIn, render
+from .._condor.dropin import DropIn
 from .._condor.layout import advertised_address, master_config, port_in_use
-from .._condor.master import OUR_PROGRAM_NAME, find_master, has_jobs
+from .._condor.master import find_master, has_jobs, is_sharing
+from .._condor.our_files import assignments
+from .._condor.own_ports import daemons_outside
 from .._condor.pending_restart import pending_restart
 from .._condor.settings_file import COLLECTOR, DRAIN, SettingsFile
+from .._condor.waiting_edits import advice, describe, require_no_waiting_edits, waiting_edits
 from .._daemon.status import status_path
-from .._node.changes import Changes
+from .._harm.watch import undone_if_harmful
+from .._node.changes import Changes, read_bytes, read_text
+from .._node.errors import NodeError
 from .._reconfigure import reconfigure_if_due
 from . import metrics_file, swap_settings
 from .choice import reason_for_stock
@@ -21,20 +26,20 @@ from .master_address import mend_address, says_port_zero
 from .port_move import require_collector_at, require_free
 from .replace import replace_daemon
 from .restart import restart_condor
+from .settings import MANAGED, PROGRAM, SHARING, overrules_the_site, text_of
 from .swap import STOCK, RunningNode
-
-PROGRAM = Path("/usr/local/sbin", OUR_PROGRAM_NAME)
 
 
 def converge(request: Request, changes: Changes) -> Result:
     if not changes.check_mode:
         swap_settings.finish_interrupted(request["timeout"])
     deployment = _Deployment(request, changes)
-    deployment.end_drain()
-    if request["state"] == "absent":
-        deployment.bring_to({}, None)
-    else:
-        deployment.install()
+    with undone_if_harmful(changes, deployment.undo):
+        deployment.end_drain()
+        if request["state"] == "absent":
+            deployment.remove()
+        else:
+            deployment.install()
     return deployment.finish()
 
 
@@ -50,6 +55,34 @@ class _Deployment:
             else None
         )
         self._wanted = STOCK
+        self._before = (assignments(read_text(self._dropin.path)), read_bytes(PROGRAM))
+        self._served_before = self._node.serving() if self._node else ""
+        self._overrules_the_site = config is not None and overrules_the_site(self._dropin)
+
+    def undo(self) -> None:
+        earlier = _Deployment(self._request, Changes(check_mode=False))
+        earlier.return_to(self._served_before, *self._before)
+
+    def return_to(self, serving: str, settings: dict[str, str], program: bytes | None) -> None:
+        self._wanted = serving or STOCK
+        self.bring_to(settings, program)
+
+    def remove(self) -> None:
+        master, config = self._master, self._config
+        is_in_use = master and config and is_sharing(master, config)
+        if not (master and is_in_use and self._overrules_the_site):
+            self.bring_to({}, None)
+            return
+        self.bring_to({SHARING: "True"}, None)
+        if self._request["restart"] and not has_jobs(master):
+            if self._dropin.plan(None, self._changes) and not self._changes.check_mode:
+                self._dropin.write(None, {})
+        else:
+            self._changes.notes.append(
+                f"{self._dropin.path} stays, with {SHARING} = True: your files turn that off, which"
+                " only a restart can do safely. Run remove.yml with shared_port_restart=true when"
+                " no job runs here."
+            )
 
     def end_drain(self) -> None:
         """One that restart.yml or retire.yml left: a host in the inventory is in the pool."""
@@ -57,8 +90,17 @@ class _Deployment:
 
     def install(self) -> None:
         request, config = self._request, self._config
+        is_stopped_and_off = self._master is None and self._overrules_the_site
+        if config and (is_stopped_and_off or not is_sharing(self._master, config)):
+            self.bring_to({}, None)
+            self._changes.notes.append(
+                "Left alone: this host has the shared port turned off, so our daemon is not"
+                " installed here."
+            )
+            return
         program = zlib.decompress(base64.b64decode(request["program"]))
-        settings = {"USE_SHARED_PORT": "True"}
+        # Daemons that run behind the port cannot leave it by a reconfig.
+        settings = {MANAGED: "True"} | ({SHARING: "True"} if self._overrules_the_site else {})
         if port := request["port"]:
             settings["SHARED_PORT_PORT"] = str(port)
             if config:
@@ -75,8 +117,11 @@ class _Deployment:
             if request["metrics_file"]:
                 metrics_file.require_writable(Path(request["metrics_file"]), config)
                 settings[metrics_file.SETTING] = request["metrics_file"]
-        self._dropin.require_not_overridden(settings, "MASTER")
         self.bring_to(settings, None if reason else program)
+        if config and (outside := sorted(daemons_outside(config))):
+            self._changes.notes.append(
+                f"Left alone, outside the shared port: the {' and the '.join(outside)}."
+            )
         if self._node is None:
             state = "not running" if config else "not installed"
             self._changes.notes.append(
@@ -88,6 +133,10 @@ class _Deployment:
         serving = node.serving() if node else ""
         needs_swap = bool(node and serving and self._needs_swap(node, serving))
         must_replace = needs_swap or serving not in {"", self._wanted}
+        text = text_of(settings)
+        self._dropin.require_possible(text, settings)
+        if must_replace:
+            require_no_waiting_edits()
         if node and must_replace and (reason := node.reason_to_wait()):
             changes.notes.append(f"The daemon was left as it is: {reason}. Run again afterwards.")
             self._wanted = serving
@@ -98,7 +147,7 @@ class _Deployment:
                 node.require_guard()
         if program:
             changes.write(PROGRAM, program, 0o755)
-        differs = changes.plan_file(self._dropin.path, render(settings))
+        differs = self._dropin.plan(text, changes)
         if must_replace:
             changes.record("set", "the running shared port daemon", serving, self._wanted)
         if not changes.check_mode:
@@ -106,7 +155,7 @@ class _Deployment:
                 if node and must_replace:
                     replace_daemon(node, self._dropin, settings, self._wanted, by_swap=needs_swap)
                 elif differs:
-                    self._dropin.write(render(settings), settings, "MASTER")
+                    self._dropin.write(text, settings)
             finally:
                 reconfigure_if_due(self._request["timeout"])
                 self._mend_master(is_news=not must_replace)
@@ -124,6 +173,7 @@ class _Deployment:
                 " shared_port_restart=true it is done where no job runs; restart.yml waits for a"
                 " worker's jobs."
             )
+        self._note_waiting_edits()
         return Result(
             implementation="stock" if self._wanted == STOCK else "python",
             staged=master is None,
@@ -131,6 +181,16 @@ class _Deployment:
             pending_restart=pending,
             has_collector_file=SettingsFile(COLLECTOR, self._config).path.exists(),
         )
+
+    def _note_waiting_edits(self) -> None:
+        """Where we had nothing to change. Anywhere else they have stopped the run."""
+        if self._changes.made or not (self._config and self._master):
+            return
+        try:
+            if edits := waiting_edits(self._config):
+                self._changes.notes.append(f"{describe(edits)} {advice(edits)}")
+        except NodeError as error:
+            self._changes.notes.append(str(error))
 
     def _needs_swap(self, node: RunningNode, serving: str) -> bool:
         """From one version of ours to another there is none, unless the old one is broken."""

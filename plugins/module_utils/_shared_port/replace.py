@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from .._condor.dropin import DropIn, render
+from .._condor.dropin import DropIn
 from .._node.changes import read_text
 from .._node.errors import NodeError
 from .handoff_test import HandoffError
+from .settings import FOR_STOCK, text_of
 from .swap import STOCK, RunningNode
-
-_FOR_STOCK = ("USE_SHARED_PORT", "SHARED_PORT_PORT")
 
 
 def replace_daemon(
@@ -16,7 +15,7 @@ def replace_daemon(
 ) -> None:
     failure = None
     if not by_swap:
-        dropin.write(render(settings), settings, "MASTER")
+        dropin.write(text_of(settings), settings)
         try:
             node.upgrade(wanted)
         except HandoffError as error:
@@ -41,19 +40,19 @@ def _swap(
         text = read_text(dropin.path) or None
         try:
             node.prepare_swap(chosen, daemon)
-            text = render(chosen)
+            text = text_of(chosen)
             node.swap(daemon)
         except HandoffError as error:
             return error
         finally:
-            dropin.write(text, {}, "MASTER")
+            dropin.write(text, {})
         return None
 
     if not (failure := failure or attempt(settings, wanted)):
         return
     if wanted == STOCK:
         raise NodeError(f"The stock daemon failed the handoff test: {failure}")
-    if second := attempt({name: settings[name] for name in settings if name in _FOR_STOCK}, STOCK):
+    if second := attempt({name: settings[name] for name in settings if name in FOR_STOCK}, STOCK):
         raise NodeError(
             f"Our daemon failed the handoff test: {failure} Then stock failed too: {second}"
         )

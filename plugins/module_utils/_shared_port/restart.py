@@ -11,6 +11,7 @@ from .._condor.layout import (
     port_in_use,
 )
 from .._condor.master_report import ask_master, true_address
+from .._condor.waiting_edits import require_no_waiting_edits
 from .._node.changes import Changes
 from .._node.commands import run
 from .._node.errors import NodeError
@@ -29,6 +30,7 @@ def restart_condor(master: Process, patience: int, changes: Changes) -> bool:
     config = master_config()
     if config is None:
         return False
+    require_no_waiting_edits()
     new = configured_port(config) if is_set_to_share(config) else 0
     old = port_in_use(config) if new else 0
     if new and new != old:

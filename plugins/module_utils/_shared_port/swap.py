@@ -9,11 +9,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from .._condor.config import Config
-from .._condor.dropin import DropIn, render
+from .._condor.dropin import DropIn
 from .._condor.layout import configured_port, master_config
 from .._condor.master import STOCK_PROCESS_NAME, find_shared_port, has_jobs
 from .._condor.master_report import MasterReport, ask_master
+from .._condor.waiting_edits import require_no_waiting_edits
 from .._daemon.status import WORKER_NAME, StatusError, read_status, running_version
+from .._node.changes import HEADER
 from .._node.commands import attempt
 from .._node.errors import NodeError
 from .._node.processes import Process, descendants, wait_until
@@ -23,6 +25,7 @@ from .._probe.prober import Result, Target
 from .._reconfigure import BLIND_WAIT, ask_twice, wait_until_reread
 from . import hold, swap_settings
 from .handoff_test import HandoffError, HandoffTest
+from .settings import text_of
 from .swap_settings import AD_FILE, SwapSettings
 
 STOCK = "stock"
@@ -93,9 +96,8 @@ class RunningNode:
 
     def prepare_swap(self, settings: Mapping[str, str], wanted: str) -> None:
         """All that can be refused while the old daemon still serves."""
-        settings = {**settings, "USE_SHARED_PORT": "True"}
-        text = f"{render(settings)}{swap_settings.INCLUDE}"
-        self._dropin.write(text, {**settings, **self._for_master}, "MASTER")
+        text = f"{text_of(settings) or HEADER}{swap_settings.INCLUDE}"
+        self._dropin.write(text, {**settings, **self._for_master})
         config = master_config("SHARED_PORT")
         if config and configured_port(config) != self._port:
             raise NodeError(
@@ -104,6 +106,8 @@ class RunningNode:
             )
         if config and wanted != STOCK:
             self._require_executable(config.text("SHARED_PORT"))
+        if self._old_works:
+            require_no_waiting_edits()
         self._old_has_moved = self._have_settings_reread(find_shared_port(self.master))
         report = ask_master(self._config) if self._old_works else None
         if report and report.stopping:

@@ -12,9 +12,10 @@ import subprocess
 from collections.abc import Iterator
 
 from .._condor.config import Config
-from .._condor.dropin import RECONFIGURE_DUE, render, store_for_daemons
+from .._condor.dropin import render, store_for_daemons
 from .._condor.layout import configured_port, master_config, port_in_use
 from .._condor.master import find_master
+from .._condor.our_files import RECONFIGURE_DUE
 from .._daemon.status import status_path
 from .._node.changes import RUN_FOLDER
 from .._node.commands import SYSTEM_PATH, attempt
@@ -28,20 +29,28 @@ INCLUDE = f"include ifexist : {FILE}\n"
 AD_FILE = "SHARED_PORT_DAEMON_AD_FILE"
 _SPARE = ".poolnet-swap"
 
+# It changes if anyone else edits a setting.
+_SITES_DIGEST = (
+    "condor_config_val -subsystem MASTER -summary |"
+    " grep -Ev '^#|^$|SHARED_PORT|POOLNET|NEW_BINARY' | sort | cksum"
+)
 _CLEAN_UP = """\
 PATH="$PATH":{path}
 {end_hold}
 before=$(stat -c '%i %y' {ad_file})
+# The master must not read an edit that was made meanwhile. Its reconfig then stays due.
+grep -qsxF "# $({digest})" {settings} && due={due} nudge=50 || due= nudge=1
 rm -f {settings}
-if [ "$(cat /proc/{master}/comm)" = condor_master ] && kill -HUP {master}; then
+if [ "$(cat /proc/{master}/comm)" = condor_master ]; then
+    [ -z "$due" ] || kill -HUP {master}
     for try in $(seq {tries}); do
         # After `condor_off` the master does not pass the signal on.
-        [ "$try" != 50 ] || pkill -HUP -P {master} -x 'condor_shared_p|poolnet-port'
+        [ "$try" != "$nudge" ] || pkill -HUP -P {master} -x 'condor_shared_p|poolnet-port'
         [ "$(stat -c '%i %y' {ad_file})" = "$before" ] && [ -e {spare} ] || break
         sleep 0.1
     done
 fi
-rm -f {spare} {spare_status} {due}
+rm -f {spare} {spare_status} $due
 rmdir {folder}
 """
 # The old daemon may be about to exit: callers are held until the port is open again.
@@ -94,7 +103,8 @@ class SwapSettings:
         with self._watchdog():
             try:
                 for_daemon = {f"SHARED_PORT.{AD_FILE}": self.spare_ad_file}
-                store_for_daemons(FILE, render({**prefixed, **for_daemon}))
+                digest = attempt("sh", "-c", _SITES_DIGEST).stdout
+                store_for_daemons(FILE, f"{render({**prefixed, **for_daemon})}# {digest}")
                 yield for_master
             finally:
                 self.clean_up()
@@ -106,7 +116,10 @@ class SwapSettings:
     def _script(self, *, after_a_kill: bool) -> str:
         wait = _AFTER_A_KILL.format(**self._words, port=self.port, tries=10 * hold.SECONDS)
         return (wait if after_a_kill else "") + _CLEAN_UP.format(
-            **self._words, end_hold=hold.end_script(), tries=10 * self._patience
+            **self._words,
+            digest=_SITES_DIGEST,
+            end_hold=hold.end_script(),
+            tries=10 * self._patience,
         )
 
     @contextlib.contextmanager

@@ -1,6 +1,8 @@
 #!/bin/sh
+[ "$1" != --is-whole ] || { tail -n +3 "$0" | sha256sum | grep -q @DIGEST@ && exit 42; exit 1; }
 # poolnet-shared-port: this launcher, then a zip archive of Python. If no Python here can load the
-# archive, the stock daemon serves.
+# archive, the stock daemon serves. The line above answers our drop-in, with a status that no empty
+# or broken file gives.
 trap '' HUP
 PATH="${PATH:+$PATH:}/usr/bin:/bin:/usr/local/bin"
 check='import binascii, sys

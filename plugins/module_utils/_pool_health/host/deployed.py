@@ -13,6 +13,7 @@ from ..._node.processes import Process
 from ..._pool_firewall.state import load_kept
 from ..._text import printable
 from ..interface import Deployed
+from .drift import is_program_lost
 
 DEPLOYED_SETTINGS = ("CONDOR_VERSION", "SHARED_PORT", "CCB_ADDRESS")
 
@@ -36,6 +37,8 @@ def describe_deployed(
 
 
 def _why_stock(config: Config, status: Status) -> str:
+    if is_program_lost(config):
+        return "our daemon's file is missing or damaged"
     if config.text("SHARED_PORT").endswith(OUR_PROGRAM_NAME):
         return printable(status.get("reason", "ours is installed, and has not taken over"))
     if not (config.words("LOCAL_CONFIG_DIR") and DropIn("shared-port", config).path.exists()):

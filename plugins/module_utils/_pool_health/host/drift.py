@@ -6,10 +6,10 @@ import os
 from pathlib import Path
 
 from ..._condor.config import Config
-from ..._condor.dropin import assignments, is_in_force, views
-from ..._condor.layout import COLLECTOR_SETTINGS, named_collectors
+from ..._condor.dropin import DropIn, is_in_force, views
 from ..._condor.master import OUR_PROGRAM_NAME, STOCK_PROCESS_NAME, find_shared_port
-from ..._condor.settings_file import COLLECTOR, SettingsFile
+from ..._condor.our_files import PREFIX, assignments, tampered
+from ..._condor.settings_file import SettingsFile
 from ..._daemon.status import Status
 from ..._node.changes import read_text
 from ..._node.processes import Process
@@ -19,35 +19,44 @@ from ..._pool_firewall.state import load_kept
 from ..._pool_sysctl.kernel import Kernel
 from ..._pool_sysctl.model import RESERVED_PORTS
 from ..._ports import expand
+from ..._shared_port.settings import IS_WHOLE, PROGRAM
 
 
 def settings_drift(config: Config, master: Process | None, status: Status) -> list[str]:
-    written = {
-        name: value
-        for folder in config.words("LOCAL_CONFIG_DIR")
-        for path in sorted(Path(folder).glob("90-poolnet-*.config"))
-        for name, value in _assignments(path).items()
-        if "." not in name
-    }
-    drift = [
-        f"{name} is {now.text(name) or 'unset'} ({now.source(name)}), and was deployed as {value}"
-        for name, value, now in views(written, "MASTER")
-        if not is_in_force(value, now.text(name))
-    ]
-    file = SettingsFile(COLLECTOR, config) if config.words("LOCAL_CONFIG_DIR") else None
-    if file and "MASTER.COLLECTOR_HOST" in file.written():
-        sites = named_collectors(file.sites_view(COLLECTOR_SETTINGS, "MASTER"))
-        if {each[:2] for each in sites} != {each[:2] for each in named_collectors(config)}:
-            drift.append("COLLECTOR_HOST has changed, and the daemons report to the old children")
-    program = written.get("SHARED_PORT", "")
-    if program.endswith(OUR_PROGRAM_NAME):
-        if not os.access(program, os.X_OK):
-            drift.append(f"{program} is missing or cannot be run")
+    drift = tampered() if os.geteuid() == 0 else []
+    folders = config.words("LOCAL_CONFIG_DIR")
+    paths = [path for each in folders for path in sorted(Path(each).glob(f"{PREFIX}*.config"))]
+    written = {k: v for path in paths for k, v in _assignments(path).items() if "." not in k}
+    if is_program_lost(config):
+        drift.append(f"{PROGRAM} is missing or damaged")
+        written.pop("SHARED_PORT", None)
+    elif written.get("SHARED_PORT") == str(PROGRAM):
         serving = find_shared_port(master) if master else None
         if serving and serving.name == STOCK_PROCESS_NAME:
             reason = status.get("reason", "SharedPortLog says why")
             drift.append(f"the stock daemon serves in place of ours: {reason}")
+    drift += [
+        f"{name} is {now.text(name) or 'unset'} ({now.source(name)}), and was deployed as {value}"
+        for name, value, now in views(written, "MASTER")
+        if not is_in_force(value, now.text(name))
+    ]
+    for path in paths:
+        file = SettingsFile(path.stem.removeprefix(PREFIX), config)
+        drift += [
+            f"{each} has changed, and daemons have our copy" for each in file.outdated_copies()
+        ]
     return drift
+
+
+def is_program_lost(config: Config) -> bool:
+    """Then our drop-in has the master start the stock daemon."""
+    if not config.words("LOCAL_CONFIG_DIR"):
+        return False
+    is_deployed = "SHARED_PORT" in _assignments(DropIn("shared-port", config).path)
+    # The drop-in of an earlier release names it whatever has become of it.
+    is_passed_over = not config.text("SHARED_PORT").endswith(OUR_PROGRAM_NAME)
+    is_checked = bool(Config([IS_WHOLE], "MASTER").text(IS_WHOLE)) if is_passed_over else True
+    return is_deployed and not (is_checked and os.access(PROGRAM, os.X_OK))
 
 
 def kernel_drift(kernel: Kernel) -> list[str]:

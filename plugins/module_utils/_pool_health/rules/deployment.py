@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ..._condor.our_files import BESIDE_ANOTHER_TOOL, DELETED
 from ..._text import counted, name_a_few
 from ..evidence import Evidence
 from ..findings import INFO, WARNING, Finding
@@ -19,7 +20,8 @@ def drift(evidence: Evidence) -> Iterator[Finding]:
             WARNING,
             f"This host has changed since site.yml ran: {name_a_few(evidence.drift, 3, '; ')}.",
             {"differences": evidence.drift},
-            "Run site.yml again. To keep a kernel value, put it in pool_sysctl_overrides.",
+            "Run site.yml again. To keep a kernel value, put it in pool_sysctl_overrides."
+            + f" {BESIDE_ANOTHER_TOOL}" * any(each.endswith(DELETED) for each in evidence.drift),
         )
 
 

@@ -20,6 +20,7 @@ from . import (
     collector,
     daemons,
     deployment,
+    edits,
     limits,
     membership,
     names,
@@ -51,7 +52,7 @@ def rules_in(*modules: ModuleType) -> dict[str, Rule]:
 # Among findings of one severity, those of an earlier module come first.
 RULES = rules_in(
     *(settings, ports, daemons, names, authentication, permissions, collector),
-    *(peers, streams, limits, addresses, membership, deployment),
+    *(peers, streams, limits, addresses, membership, deployment, edits),
 )
 
 

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from ansible_collections.poolnet.htcondor.plugins.module_utils._condor import our_files
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.changes import Changes
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.errors import NodeError
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.state import (
@@ -53,6 +54,20 @@ def test_format_1_of_the_firewalls_state_opens_whole():
     save_kept(None)
     save_kept(kept)
     assert (STATE_FOLDER / "firewall.json").read_text() == (STORED / "firewall-1.json").read_text()
+
+
+@pytest.mark.scratch_node
+def test_format_1_of_the_list_of_drop_ins_opens_whole():
+    place("dropins-1.json", our_files.RECORD)
+    path = Path("/etc/condor/config.d/90-poolnet-tuning.config")
+    assert our_files.tampered() == [f"{path} has been deleted"]
+    path.parent.mkdir(parents=True)
+    path.write_text("b")
+    assert our_files.tampered() == [f"{path} has been edited"]
+    path.write_text("a")
+    assert our_files.tampered() == []
+    our_files.record(path)
+    assert our_files.RECORD.read_text() == (STORED / "dropins-1.json").read_text()
 
 
 @pytest.mark.scratch_node

@@ -1,7 +1,6 @@
 """A folder stands in for the root, since a container lacks or may not write these keys."""
 
 import pytest
-from ansible_collections.poolnet.htcondor.plugins.module_utils._condor.dropin import DropIn
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.errors import NodeError
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_sysctl import (
     capacity,
@@ -46,14 +45,13 @@ def test_a_large_submit_node(tmp_path):
 
 
 def test_htcondor_settings_are_written_only_where_the_default_falls_short():
-    dropin = DropIn("tuning", None)
-    assert values(plan.plan_condor(SUBMIT, None, dropin, {}, 2**20)) == {
+    assert values(plan.plan_condor(SUBMIT, plan.CONDOR_DEFAULTS, {}, {}, 2**20)) == {
         "SOCKET_LISTEN_BACKLOG": "16384",
         "TCP_KEEPALIVE_INTERVAL": "120",
         "CCB_HEARTBEAT_INTERVAL": "120",
     }
     for ceiling, expected in ((2**20, "38780"), (30000, "30000")):
-        planned = plan.plan_condor(MANAGER, None, dropin, {}, ceiling)
+        planned = plan.plan_condor(MANAGER, plan.CONDOR_DEFAULTS, {}, {}, ceiling)
         assert planned["COLLECTOR_MAX_FILE_DESCRIPTORS"].value == expected
 
 
