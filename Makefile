@@ -10,7 +10,7 @@ TEST_TOOLS := $$(grep -E '^(cryptography|hypothesis|molecule|pytest)' requiremen
 # Those versions need a later Python than 3.9.
 TEST_TOOLS_2.14 := cryptography hypothesis pytest pytest-timeout pytest-xdist
 LAB := PYTHONPATH=molecule python -m lab
-SCENARIOS := upkeep swap layouts upgrade firewall firewall-life tuning faults cures fleet
+SCENARIOS := upkeep swap layouts sites upgrade firewall firewall-life tuning faults cures fleet
 
 # The matrix. Each ansible-core has a Python for the controller, and each node's Python an HTCondor.
 CORES := 2.14 2.16 2.19 newest
@@ -96,8 +96,8 @@ molecule-%: venv lab-tools
 
 test-matrix: $(NODE_PYTHONS:%=test-node-%) $(CORES:%=test-core-%) test-htcondor-25 test-older-firewalls ## Every supported version
 
-test-htcondor-25: ## The swap, the layouts and the faults on HTCondor 25
-	POOLNET_LAB_HTCONDOR=25 $(MAKE) molecule-swap molecule-layouts molecule-faults
+test-htcondor-25: ## The swap, the layouts, the sites and the faults on HTCondor 25
+	POOLNET_LAB_HTCONDOR=25 $(MAKE) molecule-swap molecule-layouts molecule-sites molecule-faults
 
 test-older-firewalls: ## The firewall role on Debian 11 and 12
 	POOLNET_LAB_RELEASE=bullseye $(MAKE) molecule-firewall molecule-firewall-life
