@@ -22,7 +22,7 @@ class ActionModule(NodeAction):
             since=given.pool_health_since,
             nat_idle_timeout=given.poolnet_nat_idle_timeout,
             timeout=given.pool_smoke_timeout,
-            with_roster="central_manager" in kinds,
+            with_roster="central_manager" in kinds or self._stands_in_for_a_manager(),
         )
         before = time.time()
         try:
@@ -37,3 +37,10 @@ class ActionModule(NodeAction):
             asked = [before, time.time()]
             return Diagnosis(health=found["health"], facts=found["facts"], asked=asked, msg="")
         return Diagnosis(health=None, facts=None, asked=[], msg=why)
+
+    def _stands_in_for_a_manager(self) -> bool:
+        """Where the play has none, its last host asks: that is a submit node, if it has one."""
+        hosts = self.task_vars["ansible_play_hosts_all"]
+        return self.host == hosts[-1] and set(hosts).isdisjoint(
+            self.pool.members["central_manager"]
+        )

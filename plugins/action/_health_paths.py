@@ -23,6 +23,7 @@ class ActionModule(PathAction):
             needed = [each for each in needed if each[1] != "startd" or each[0] in in_play]
         callees = [Callee(host, daemon, self._daemons(host)) for host, daemon in needed]
         probed = self.probe(callees, given.poolnet_condor_config)
+        self._set_guesses_aside(callees, probed)
         own = _families(self._daemons(self.host).get("master", ""))
         for host, daemon, advertised in callees:
             # HTCondor dials a collector by name, and any other daemon as it advertises itself.
@@ -46,6 +47,17 @@ class ActionModule(PathAction):
                 probed["paths"][host]["answers_at"] = others[host].primary.host
         return probed
 
+    def _set_guesses_aside(self, callees: list[Callee], probed: Probed) -> None:
+        """Only the collector can say where to call a schedd whose host was not asked."""
+        facts = self._diagnosis(self.host)["facts"]
+        for host, daemon, advertised in () if facts and facts["is_welcome"] else callees:
+            outcome = probed["paths"].get(host, {}).get("outcome")
+            if daemon == "schedd" and not advertised and outcome in {CLOSED, REFUSED}:
+                del probed["paths"][host]
+                probed["unchecked"].append(
+                    f"The path to {host}: no collector told this host where its schedd listens."
+                )
+
     def _diagnosis(self, host: str) -> Diagnosis:
         return as_diagnosis(registered(self.task_vars, host, self._task.args["diagnoses"]))
 
@@ -63,7 +75,8 @@ class ActionModule(PathAction):
             # If it advertises both families and one fails, a firewall is the likelier cause.
             is_other_family = host in facts["chosen_by"] and (":" in host) != (":" in failed)
             if host not in {"", failed} and not is_other_family:
-                return Sinful(Address(host, advertised.primary.port), {"sock": advertised.endpoint})
+                endpoint = {"sock": advertised.endpoint} if advertised.endpoint else {}
+                return Sinful(Address(host, advertised.primary.port), endpoint)
         return None
 
 

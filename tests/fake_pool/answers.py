@@ -28,7 +28,8 @@ def sound_diagnosis(machine, address, listed):
         "is_welcome": True,
         "bearings": [],
         "callers": None,
-        "roster": listed and {"startd": listed, "schedd": listed, "is_filling": False},
+        "roster": listed
+        and {"startd": listed, "schedd": listed, "master": listed, "is_filling": False},
         "clock": [time.time()] * 2,
     }
     return {"health": health | {"daemons": advertised(address)}, "facts": facts}

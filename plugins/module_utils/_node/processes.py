@@ -17,6 +17,14 @@ class Process(NamedTuple):
     parent: int
     name: str  # the kernel keeps 15 characters
 
+    def full_name(self) -> str:
+        """That of its program, where the kernel's is the start of it and we may look."""
+        with contextlib.suppress(OSError):
+            program = os.readlink(f"/proc/{self.pid}/exe").removesuffix(" (deleted)")
+            if (name := os.path.basename(program))[:15] == self.name:
+                return name
+        return self.name
+
     def read(self, file: str) -> str:
         try:
             return Path(f"/proc/{self.pid}/{file}").read_text("utf-8", "replace")

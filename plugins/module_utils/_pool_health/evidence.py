@@ -76,9 +76,9 @@ class Settings(NamedTuple):
 
 
 class Addresses(NamedTuple):
-    """What a running master that shares its port has published."""
+    """What a running master has published."""
 
-    shared: Sinful | None
+    shared: Sinful | None  # the shared port's, or where there is none, the master's own
     master: Sinful | None
     foreign: tuple[str, ...] = ()  # advertised, and on none of this host's interfaces
     chosen_by: Mapping[str, str] = {}

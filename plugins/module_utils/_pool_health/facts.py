@@ -64,5 +64,6 @@ def _roster() -> Roster:
     return Roster(
         startd=machines("startd", "DynamicSlot =!= true"),
         schedd=machines("schedd", "true"),
+        master=machines("master", "true"),
         is_filling=has_just_started("", interval + START_UP, _ROSTER_TIMEOUT),
     )

@@ -20,10 +20,18 @@ _UNANSWERED_SYNS = 2
 class FailedCalls:
     lines: list[Sighting] = field(default_factory=list)
     dialling: set[str] = field(default_factory=set)  # the daemons that wait for an answer now
+    unawaited: list[Sighting] = field(default_factory=list)  # messages that were not sent
 
     @property
     def schedd_seconds(self) -> int:
-        return sum(each.amount for each in self.lines if "sched" in each.log.lower())
+        """For how long it blocked. It does not for a message, such as a request for a claim."""
+        seconds = 0
+        for each in self.lines:
+            if "sched" in each.log.lower():
+                messages = [line for line in self.unawaited if line.log == each.log]
+                awaited = max(0, each.count - line_count(coinciding(messages, [each])))
+                seconds += each.amount * awaited // each.count
+        return seconds
 
 
 def calls_to_collectors(evidence: Evidence) -> dict[Address, FailedCalls]:
@@ -114,6 +122,9 @@ def unanswering_peers(evidence: Evidence) -> dict[str, FailedCalls]:
     for address, daemon in _dialling(evidence):
         if address not in collectors:
             peers.setdefault(address.host, FailedCalls()).dialling.add(daemon)
+    for host, lines in by_host(evidence.seen("claim_failed", "message_unsent")).items():
+        if host in peers:
+            peers[host].unawaited = lines
     return peers
 
 

@@ -21,6 +21,11 @@ ANY, THIS_HOST = "*", "this host"
 CALLS_TO_THIS_HOST: Echoes = frozenset(
     {("collector_unreachable", THIS_HOST), ("peer_unreachable", THIS_HOST)}
 )
+# Not even a peaceful restart spares a submit node's local jobs, DAGMan among them.
+RESTART = (
+    "It takes a restart of HTCondor, which ends jobs: wait until none runs here or from here. On a"
+    " worker, `condor_restart -peaceful` waits for them."
+)
 
 
 class Trail(NamedTuple):

@@ -18,9 +18,10 @@ from .._condor.layout import (
     configured_port,
     daemon_endpoints,
     daemon_list,
+    master_address,
     master_config,
 )
-from .._condor.master import find_master, would_change_sharing
+from .._condor.master import find_master, is_sharing
 from .._condor.pending_restart import pending_restart
 from .._condor.waiting_edits import waiting_edits
 from .._daemon.status import Status, StatusError, read_status
@@ -30,7 +31,7 @@ from .._node.sockets import unix_listeners
 from .._pool_firewall.fail_fast import refused_peers
 from .._pool_sysctl.kernel import Kernel
 from .._pool_sysctl.model import CONNTRACK_MAX
-from .._probe.local import local_targets, running_targets
+from .._probe.local import local_targets, outside_targets, running_targets, unseen_daemons
 from .._probe.prober import ANSWERED, CLOSED, SILENT, UNCHECKED, Result, probe
 from .._text import printable
 from .evidence import SHARED_PORT, Evidence, Gauge, Queue, Settings
@@ -71,6 +72,7 @@ class Host:
         self._config: Config | None = None
         self._status: Status = {}
         self._foreign_endpoints: set[str] = set()
+        self._not_found: list[str] = []
         self._inquiries: Inquiries | None = None
         self._unreadable = ""
         with evidence.checking("HTCondor's daemons, settings and logs"):
@@ -113,7 +115,7 @@ class Host:
             return
         self._read_logs(config, cutoff)
         with evidence.checking("HTCondor's settings"):
-            evidence.settings = _settings(config)
+            evidence.settings = _settings(config, master)
             evidence.drift += settings_drift(config, master, self._status)
             evidence.pending_restart = pending_restart(master) if master else []
             evidence.deployed = describe_deployed(
@@ -190,38 +192,57 @@ class Host:
 
     def _ask_daemons(self, config: Config, master: Process) -> None:
         evidence = self._evidence
-        if config.boolean("USE_SHARED_PORT", default=True) == would_change_sharing(master, config):
-            raise NodeError("they are asked through the shared port, which is off")
-        evidence.addresses = read_addresses(config)
-        if not daemon_endpoints(config):
+        has_shared_port = is_sharing(master, config)
+        if not has_shared_port and master_address(config) is None:
+            raise NodeError("the master has written no address file")
+        evidence.addresses = read_addresses(config, has_shared_port=has_shared_port)
+        if has_shared_port and not daemon_endpoints(config):
             raise NodeError("the master's address file names no endpoint")
         # Probing these would only time out, and lengthen their queues.
         stuck = {each.name for each in evidence.daemons or () if each.is_stopped}
         stuck |= {each.daemon for each in evidence.queues if each.is_full}
         if SHARED_PORT in stuck:
             raise NodeError("the shared port daemon is stopped")
-        if outside := sorted(evidence.bypassing.keys() & {"schedd", "startd"}):
-            evidence.unchecked.append(
-                f"Whether the {outside[0]} answers: it has a port of its own."
-            )
-        stuck |= evidence.bypassing.keys()
+        targets = local_targets(config)
+        if not has_shared_port:  # Then one that is not found has no name to be asked for.
+            self._not_found = [each.daemon for each in targets if each.endpoint]
+            targets = [each for each in targets if not each.endpoint]
+        evidence.unchecked += [
+            f"Whether the {name} answers: only root (-b) can find its port."
+            for name in unseen_daemons(config)
+        ]
         targets = [
             each
-            for each in local_targets(config)
+            for each in targets
             if each.daemon not in stuck and each.endpoint not in self._foreign_endpoints
         ]
         results = probe(targets, self._timeout)
         evidence.probes = [
-            each for each in results if each.outcome != UNCHECKED and not _is_matching(each, config)
+            each
+            for each in results
+            if each.outcome != UNCHECKED and not self._may_be_matching(each, config)
         ]
         if unsent := [each for each in results if each.outcome == UNCHECKED]:
             raise NodeError(unsent[0].meaning)
 
+    def _may_be_matching(self, result: Result, config: Config) -> bool:
+        """A negotiator answers nobody during a cycle, which in a large pool takes minutes."""
+        log = Path(config.text("NEGOTIATOR_LOG"))
+        if (result.target.daemon, result.outcome) != ("negotiator", SILENT) or not log.is_file():
+            return False
+        pause = time.time() - log.stat().st_mtime
+        doubt = "Whether the negotiator is at work: it is silent, and so is its log for now."
+        if result.seconds < pause < _LOG_PAUSE and doubt not in self._evidence.unchecked:
+            self._evidence.unchecked.append(doubt)
+        return pause < _LOG_PAUSE
+
     def _ask_master(self, config: Config) -> None:
         evidence = self._evidence
         reached = {each.target.daemon for each in evidence.probes if each.outcome == ANSWERED}
-        if "master" in reached or not config.boolean("USE_SHARED_PORT", default=True):
+        if "master" in reached:
             evidence.absent = absent_daemons(config, reached, self._timeout)
+        if unaccounted := [name for name in self._not_found if name not in evidence.absent]:
+            raise NodeError(f"the {unaccounted[0]} listens on no port yet")
 
     def _compare_with_files(self, config: Config) -> None:
         evidence = self._evidence
@@ -242,18 +263,11 @@ class Host:
 
 
 def _has_started(config: Config) -> bool:
-    return bool(daemon_endpoints(config)) and local_targets(config) == running_targets(config)
+    found = running_targets(config) + outside_targets(config)
+    return bool(found) and local_targets(config) == found
 
 
-def _is_matching(result: Result, config: Config) -> bool:
-    """A negotiator answers nobody during a cycle, which in a large pool takes minutes."""
-    if (result.target.daemon, result.outcome) != ("negotiator", SILENT):
-        return False
-    log = Path(config.text("NEGOTIATOR_LOG"))
-    return log.is_file() and time.time() - log.stat().st_mtime < _LOG_PAUSE
-
-
-def _settings(config: Config) -> Settings:
+def _settings(config: Config, master: Process | None) -> Settings:
     default = Settings()
     return Settings(
         daemon_list=frozenset(daemon_list(config)),
@@ -263,6 +277,6 @@ def _settings(config: Config) -> Settings:
         ccb_heartbeat=config.integer("CCB_HEARTBEAT_INTERVAL", default.ccb_heartbeat),
         forwarding_host=config.text("TCP_FORWARDING_HOST"),
         ad_file=config.text("SHARED_PORT_DAEMON_AD_FILE"),
-        port=configured_port(config) if config.boolean("USE_SHARED_PORT", default=True) else 0,
+        port=configured_port(config) if is_sharing(master, config) else 0,
         machine=config.text("FULL_HOSTNAME").lower(),
     )

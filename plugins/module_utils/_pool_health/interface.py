@@ -7,6 +7,7 @@ from typing import Literal, TypedDict
 Severity = Literal["info", "warning", "critical"]
 Status = Literal["healthy", "unknown", "warning", "critical"]
 EVERY_DAEMON, PACKETS = "*", "packets"
+OBSERVING = "observing"  # in place of the back end of a firewall that only records
 
 
 class HealthRequest(TypedDict):
@@ -81,6 +82,7 @@ class Roster(TypedDict):
 
     startd: list[str]
     schedd: list[str]
+    master: list[str]
     is_filling: bool
 
 

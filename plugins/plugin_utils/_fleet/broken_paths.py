@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...module_utils._pool_health.findings import CRITICAL, Finding
+from ...module_utils._pool_health.findings import CRITICAL, RESTART, Finding
 from ...module_utils._pool_health.rules.addresses import INTERFACE_FIX
 from ...module_utils._pool_health.rules.membership import MTU_FIX
 from ...module_utils._ports import split_host_port
@@ -23,7 +23,7 @@ _FIXES = {
     CLOSED: "The network is sound. See the findings of the called host.",
     SILENT: "The network is sound. See the findings of the called host.",
     MTU: MTU_FIX,
-    NO_SHARED_FAMILY: "Give both one version in ENABLE_IPV4 and ENABLE_IPV6, and restart HTCondor.",
+    NO_SHARED_FAMILY: f"Give both one version in ENABLE_IPV4 and ENABLE_IPV6. {RESTART}",
 }
 
 

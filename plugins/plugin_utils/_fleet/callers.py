@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import TypedDict
 
 from ...module_utils._pool_health.findings import WARNING, Finding
 from ...module_utils._pool_health.host.callers import describe_call
 from ...module_utils._pool_health.interface import Callers
 from ...module_utils._text import name_a_few
+from .._pool import Members
 from .cases import Case, Results, facts_in, new_case
 
 MEMBER_REFUSED = "member_refused"
@@ -30,13 +31,28 @@ class ReportedCaller(TypedDict):
     to_admit: str
 
 
-def reported_callers(callers: Callers | None, host_at: Mapping[str, str]) -> list[ReportedCaller]:
+def monitors(members: Members, results: Results) -> set[str]:
+    """The addresses that are on record at central managers alone."""
+    managers = set(members["central_manager"])
+    called: dict[str, set[str]] = {}
+    for host, facts in facts_in(results).items():
+        for each in facts["callers"]["listed"] if facts["callers"] else ():
+            called.setdefault(each["address"], set()).add(host)
+    return {address for address, hosts in called.items() if hosts <= managers}
+
+
+def reported_callers(
+    callers: Callers | None, host_at: Mapping[str, str], monitors: Collection[str]
+) -> list[ReportedCaller]:
     if callers is None:
         return []
     reported = []
     for each in callers["listed"]:
         address, host = each["address"], host_at.get(each["address"], "")
-        variable = "poolnet_addresses" if host else "poolnet_trusted_networks"
+        strangers = (
+            "poolnet_monitor_networks" if address in monitors else "poolnet_trusted_networks"
+        )
+        variable = "poolnet_addresses" if host else strangers
         reported.append(
             ReportedCaller(
                 address=address,

@@ -97,8 +97,10 @@ def own_cases(host: str, results: HostResults, *, answers_a_peer: bool) -> list[
     if results.is_unreachable:
         summary = "Ansible cannot reach this host, so nothing on it was checked."
         fix = (
-            "Check that it is up and takes SSH. If it has gone for good, run retire.yml for a"
-            " worker, and take it out of the inventory."
+            "HTCondor there answers its peers, so leave its jobs alone. Check its SSH."
+            if answers_a_peer
+            else "Check that it is up and takes SSH: it may still run jobs. Only if it has gone for"
+            " good, run retire.yml for a worker, and take it out of the inventory."
         )
         finding = Finding("host_unreachable", CRITICAL, summary, evidence, fix)
         return [new_case(host, finding, () if answers_a_peer else EVERYTHING)]

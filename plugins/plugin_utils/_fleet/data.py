@@ -48,6 +48,10 @@ def render_metrics(report: Report) -> str:
         ),
         "hosts": ("Hosts with each status.", counts),
         "hosts_left_out": ("Hosts outside --limit or the sample.", {"": report["left_out"]}),
+        "machines_not_in_inventory": (
+            "Machines that the collector lists and the inventory lacks.",
+            {"": others["count"]} if (others := report["not_in_inventory"]) else {},
+        ),
         "finding_hosts": ("Hosts on which a finding is a cause.", findings),
         "paths": (
             "Paths between hosts with each outcome.",

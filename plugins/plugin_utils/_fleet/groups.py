@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ...module_utils._pool_health.findings import RANK, UNKNOWN, fails
 from ...module_utils._pool_health.interface import Deployed, Headroom
 from ...module_utils._probe.prober import ANSWERED
-from ...module_utils._text import counted
+from ...module_utils._text import counted, name_a_few
 from .._paths import BEHIND_CCB
 from .callers import ReportedCaller
 from .report import Cause, Echo, Report
@@ -120,7 +120,18 @@ def unchecked_groups(report: Report) -> list[tuple[str, str]]:
     for host, entry in report["hosts"].items():
         for text in entry["unchecked"]:
             alike.setdefault(text.partition(":")[0], {}).setdefault(host, text)
-    return [(who(report, texts), next(iter(texts.values()))) for texts in alike.values()]
+    groups = [(who(report, texts), next(iter(texts.values()))) for texts in alike.values()]
+    if (others := report["not_in_inventory"]) is None:
+        why = "Whether the inventory has every machine: no host could ask the collector."
+        return [*groups, ("the pool", why)]
+    if others["count"]:
+        why = (
+            f"The collector lists {name_a_few(others['machines'], 5)}. Add them to the inventory."
+            " If its groups have other names, set poolnet_worker_group, poolnet_submit_group or"
+            " poolnet_central_manager_group."
+        )
+        return [(counted(others["count"], "machine"), why), *groups]
+    return groups
 
 
 def matrix_rows(report: Report) -> list[Row]:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from statistics import median_low
 from typing import Literal
 
 from ...module_utils._pool_health.findings import CRITICAL, WARNING, Finding
-from ...module_utils._pool_health.interface import Facts
+from ...module_utils._pool_health.interface import OBSERVING, Facts
 from ...module_utils._pool_health.pool.standing import START_UP
+from ...module_utils._text import counted
 from .._pool import Members
 from .cases import Case, Results, facts_in, new_case
 
@@ -33,7 +34,10 @@ def skewed_clocks(results: Results) -> Iterator[Case]:
                 f"This host's clock is about {apart:,.0f} s {way} the pool's. A token that a daemon"
                 f" makes for itself lasts {_TOKEN_LIFETIME} s."
             )
-            fix = "Have chrony or systemd-timesyncd keep this host's time."
+            fix = (
+                "Have chrony or systemd-timesyncd keep this host's time. While jobs run, let it"
+                " slew the clock: a step forward counts against their leases and time limits."
+            )
             evidence = {"seconds": round(apart)}
             yield new_case(host, Finding("clock_skewed", WARNING, summary, evidence, fix))
 
@@ -43,7 +47,8 @@ def missing_hosts(
 ) -> tuple[list[Case], dict[str, str]]:
     """Those that no central manager lists, and for each host in doubt what is unchecked."""
     known = facts_in(results)
-    rosters = [(roster, each) for each in known.values() if (roster := each["roster"])]
+    managers = (known[host] for host in members["central_manager"] if host in known)
+    rosters = [(roster, each) for each in managers if (roster := each["roster"])]
     if not rosters:
         why = "Whether every host is in the collector: this host could not query it."
         silent = known.keys() & members["central_manager"]
@@ -55,9 +60,12 @@ def missing_hosts(
         listed = {machine for roster, _each in rosters for machine in roster[daemon]}
         for host in members[kind]:
             facts = known.get(host)
-            if not facts or not facts["machine"] or facts["machine"] in listed or host in explained:
+            if not facts or not facts["machine"] or host in explained:
                 continue
             age = facts["ages"].get(daemon)
+            # An ad outlives its daemon.
+            if facts["machine"] in listed and (age is not None or not facts["ages"]):
+                continue
             if age is not None and (
                 is_filling or not facts["is_welcome"] or age < START_UP + facts["clock"][1] - taken
             ):
@@ -78,3 +86,27 @@ def _not_listed(kind: str, daemon: str, facts: Facts) -> Finding:
         summary = f"The inventory has this host as a {kind} node, but it runs no {daemon}."
         fix = f"Add {daemon.upper()} to DAEMON_LIST here, or take the host out of that group."
     return Finding("not_in_pool", CRITICAL, summary, {"machine": facts["machine"]}, fix)
+
+
+def warn_of_watchers(results: Results, cases: Iterable[Case]) -> None:
+    """A host that only records is a gap, once others enforce."""
+    healths = (each.diagnosis["health"] for each in results.values())
+    firewalls = [deployed["firewall"] for h in healths if h and (deployed := h["deployed"])]
+    if enforcing := sum(each not in {"none", "unknown", OBSERVING} for each in firewalls):
+        for case in cases:
+            if case.id == "firewall_not_enforcing":
+                summary = (
+                    f"{case.finding['summary']} They do on {counted(enforcing, 'other host')}."
+                )
+                case.finding.update({"severity": WARNING, "summary": summary})
+
+
+def without_early_alarms(results: Results, cases: list[Case]) -> list[Case]:
+    """A new collector does not list a negotiator yet that runs on a host of its own."""
+    known = facts_in(results).values()
+    is_filling = any(each["roster"] and each["roster"]["is_filling"] for each in known)
+    if is_filling and any(
+        "negotiator" in each["ages"] and "collector" not in each["ages"] for each in known
+    ):
+        return [each for each in cases if each.id != "negotiator_missing"]
+    return cases

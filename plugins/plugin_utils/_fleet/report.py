@@ -21,10 +21,11 @@ from ...module_utils._probe.prober import ANSWERED
 from .._paths import Path
 from .._pool import KINDS, Members, all_hosts, servers_of
 from .broken_paths import broken_paths, wrong_addresses
-from .callers import ReportedCaller, refused_members, reported_callers
+from .callers import ReportedCaller, monitors, refused_members, reported_callers
 from .cases import Case, HostResults, Results, hosts_by_address, own_cases
 from .causes import Causes
-from .pool_checks import missing_hosts, skewed_clocks
+from .coverage import NotInInventory, not_in_inventory
+from .pool_checks import missing_hosts, skewed_clocks, warn_of_watchers, without_early_alarms
 
 FORMAT = 1
 
@@ -75,6 +76,7 @@ class Report(TypedDict):
     status: Status
     counts: dict[str, int]
     left_out: int
+    not_in_inventory: NotInInventory | None  # None if the collector could not be asked
     servers: list[str]
     hosts: dict[str, HostReport]
 
@@ -90,19 +92,22 @@ def build_report(
     for each in (case for its in cases.values() for case in its if case.cause):
         echoes.setdefault(each.root, []).append(each)
     of_kind = {kind: set(members[kind]) for kind in KINDS}
+    of_managers_alone = monitors(members, results)
     hosts = {}
     for host, its in results.items():
         entry = hosts[host] = _host(its, cases[host], echoes, doubts.get(host, ""))
         entry["kinds"] = [kind for kind in KINDS if host in of_kind[kind]]
         if facts := its.diagnosis["facts"]:
-            entry["callers"] = reported_callers(facts["callers"], host_at)
+            entry["callers"] = reported_callers(facts["callers"], host_at, of_managers_alone)
     statuses = Counter(entry["status"] for entry in hosts.values())
+    others = not_in_inventory(members, results)
     return {
         "format": FORMAT,
         "generated": datetime.fromtimestamp(now).astimezone().isoformat(timespec="seconds"),
-        "status": status_of(statuses, complete=bool(hosts)),
+        "status": status_of(statuses, complete=others is not None and not others["count"]),
         "counts": {status: statuses[status] for status in (CRITICAL, WARNING, UNKNOWN, HEALTHY)},
         "left_out": len(all_hosts(members)) - len(hosts),
+        "not_in_inventory": others,
         "servers": servers_of(members),
         "hosts": hosts,
     }
@@ -119,6 +124,8 @@ def _investigate(
         for host, each in results.items()
         for case in own_cases(host, each, answers_a_peer=host in answering)
     ]
+    cases = without_early_alarms(results, cases)
+    warn_of_watchers(results, cases)
     broken = broken_paths(results, set(servers_of(members)))
     stopped = {each.host for each in cases if each.bearing["stops"]}
     cases += [each for each in wrong_addresses(broken, results) if each.host not in stopped]

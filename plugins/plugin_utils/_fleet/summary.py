@@ -35,6 +35,8 @@ def totals(report: Report) -> str:
         text += (
             f" Not checked: {counted(report['left_out'], 'host')} outside --limit or the sample."
         )
+    if (others := report["not_in_inventory"]) and others["count"]:
+        text += f" Not checked: {counted(others['count'], 'machine')} that the inventory lacks."
     return text
 
 

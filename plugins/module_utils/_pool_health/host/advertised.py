@@ -14,8 +14,8 @@ _PUBLIC = ("TCP_FORWARDING_HOST", "NETWORK_INTERFACE")
 ADDRESS_SETTINGS = (*_PRIVATE, *_PUBLIC)
 
 
-def read_addresses(config: Config) -> Addresses:
-    shared = advertised_address(config)
+def read_addresses(config: Config, *, has_shared_port: bool) -> Addresses:
+    shared = advertised_address(config) if has_shared_port else master_address(config)
     hosts = [each.host for each in shared.addresses] if shared else []
     foreign = tuple(host for host in hosts if not is_local(host))
     return Addresses(shared, master_address(config), foreign, _choosers(shared, config))

@@ -23,7 +23,7 @@ from .tcp import Connection
 NEEDS_ROOT = "Which process holds each socket, and descriptor use: that needs root (-b)."
 _OUR_PROCESS_PREFIX = "poolnet-"
 _SCHEDULER_JOBS = ("condor_dagman", "condor_scheduni")
-# The kernel keeps 15 characters of a name.
+# The kernel keeps 15 characters of a name, and only root may look up the rest.
 _CUT_SHORT = {
     STOCK_PROCESS_NAME: SHARED_PORT,
     "condor_collecto": "collector",
@@ -126,9 +126,9 @@ class Census:
             if process.name.startswith(_OUR_PROCESS_PREFIX):
                 return Owner(process.pid, SHARED_PORT, is_daemon=True)
             if process.name.startswith("condor_") and not is_capability_probe(process):
-                name = _CUT_SHORT.get(process.name, process.name.removeprefix("condor_"))
+                name = _CUT_SHORT.get(process.name) or process.full_name().removeprefix("condor_")
                 return Owner(process.pid, name, is_daemon=True)
-        return Owner(process.pid, printable(process.name), is_job=is_job)
+        return Owner(process.pid, printable(process.full_name()), is_job=is_job)
 
     def _sockets_of(self, owner: Owner) -> list[int]:
         folder = f"/proc/{owner.pid}/fd"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from pathlib import Path
 from typing import NamedTuple
 
 from ..._cedar.sinful import Address
@@ -28,17 +29,27 @@ def watch(before: list[Connection]) -> tuple[list[Stall], dict[int, int]]:
         for is_receiver in (True, False)
         if _is_held_up(each, is_receiver=is_receiver)
     }
+    overflows = _overflows()
     stalls: list[Stall] = []
     for seconds in range(1, _SAMPLES + 1):
         time.sleep(1)
         stalls = _still_stalled(suspects, seconds) if suspects else []
         if not stalls:
             break
+    has_overflowed = _overflows() > overflows
     drops = {each.inode: each.drops for each in before if each.is_listening}
     return stalls, {
         each.inode: each.drops - drops.get(each.inode, each.drops)
         for each in connections(1 << LISTENING)
+        if has_overflowed or each.unread > each.unsent  # It also counts stray packets as drops.
     }
+
+
+def _overflows() -> int:
+    """How often a queue of any listener here has been full."""
+    names, values = Path("/proc/net/netstat").read_text("ascii").splitlines()[:2]
+    counters = dict(zip(names.split(), values.split()))
+    return sum(int(counters.get(name, 0)) for name in ("ListenOverflows", "TCPReqQFullDrop"))
 
 
 def _still_stalled(

@@ -39,7 +39,7 @@ def read_logs(
         return Reading([], [f"Logs: cannot list {folder}: {error.strerror}."])
     tally, unpacker, windows = Tally(clock), Unpacker(), []
     skipped: dict[str, list[str]] = {}
-    for path in sorted(files):
+    for path in sorted(files, key=_oldest_first):
         window = Window(path, clock, cutoff, unpacker)
         windows.append(window)
         if reason := _read(path, window, tally):
@@ -56,6 +56,13 @@ def read_copied_logs(folder: Path, clock: Clock, cutoff: float | None) -> Readin
     if not reading.has_lines and not reading.unchecked:
         reading.unchecked.append(f"Logs: no line is newer than {show_time(cutoff)}; use since=all.")
     return reading
+
+
+def _oldest_first(path: Path) -> tuple[str, bool, int, Path]:
+    """ShadowLog.2, ShadowLog.1 or ShadowLog.old, and then ShadowLog."""
+    log, _dot, rotation = path.name.partition(".")
+    number = re.match(r"[0-9]{1,3}\b", rotation)
+    return log, not rotation, -int(number[0]) if number else 0, path
 
 
 def _logs_in(folder: Path) -> list[Path]:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from .signatures import EVENTS, SIGNATURES, Signature
+from .signatures import EVENTS, OF_JOBS, SIGNATURES, Signature
 
 _NO_WORDS = rb"[^A-Za-z(\n]*"
 # A time in digits, and up to nine tags such as (pid:7), (D_ALWAYS) or a shadow's (41.7) (2210).
@@ -74,10 +74,23 @@ def find_messages(block: bytes, pattern: re.Pattern[bytes]) -> Iterator[Repeats]
     if len(messages) <= _FEW:
         groups: Iterable[tuple[int, int, int]] = ((1, n, n) for n in range(len(messages)))
     else:
-        groups = _group(_without_varying_parts(b"\n".join(messages)).split(b"\n"))
+        keys = _without_varying_parts(b"\n".join(messages)).split(b"\n")
+        groups = _with_jobs_apart(_group(keys), keys)
     for count, first, last in groups:
         if meaning := _meaning(messages[last]):
             yield Repeats(meaning, count, headers[first], headers[last], messages[last])
+
+
+def _with_jobs_apart(
+    groups: list[tuple[int, int, int]], keys: list[bytes]
+) -> list[tuple[int, int, int]]:
+    """Like messages of two shadows are about two jobs, and their order matters."""
+    meanings = ((keys[last], _meaning(keys[last])) for _count, _first, last in groups)
+    of_jobs = {key for key, meaning in meanings if meaning and meaning.signature in OF_JOBS}
+    if not of_jobs:
+        return groups
+    apart = [(1, n, n) for n, key in enumerate(keys) if key in of_jobs]
+    return [each for each in groups if keys[each[2]] not in of_jobs] + apart
 
 
 def _identical_lines(block: bytes, pattern: re.Pattern[bytes]) -> list[Repeats] | None:

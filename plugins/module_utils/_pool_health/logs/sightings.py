@@ -32,6 +32,8 @@ class Sighting:
     sample: str = ""
     peak: int = 0  # the largest amount in one line
     detail: str = ""
+    job: str = ""  # this and its worker's name, for what a shadow tells of its job
+    machine: str = ""
 
     @cached_property
     def host(self) -> str:

@@ -31,6 +31,7 @@ def _message_or_fatal(name: str, start: str, rest: str = "") -> tuple[Signature,
 _HOST = r"(?P<subject>[\w.-]{1,255}|\[[0-9A-Fa-f:.]{2,45}\])"
 _ADDRESS = rf"<{_HOST}:(?P<detail>\d{{1,5}})[^>]{{0,900}}>"
 _PEER = rf".{{0,300}}?<{_HOST}:\d"  # after words such as `startd slot1@w7 at`
+_NAMED_PEER = r"\w{1,20} (?:\S{1,300}@|)(?P<subject>[\w.-]{0,254}\w)"  # `startd slot1@w7`
 _NAME = r"(?P<subject>[^\s;'\"]{1,255})"
 _CONNECT = "attempt to connect to "
 _FAILED = rf"(?:\S{{1,255}} |){_ADDRESS} failed: "
@@ -122,10 +123,19 @@ _CONNECTIONS = (
     _message(
         "collector_silent", "condor_read(): timeout reading ", r"\d{1,9} bytes from collector"
     ),
+    _message("collector_silent", "ERROR: AUTHENTICATE:", r"1006:exceeded \d{1,12} deadline"),
     _message("update_failed", "Failed to start non-blocking update to ", _ADDRESS),
     _message("update_failed", "Failed to send non-blocking update to ", _ADDRESS),
     _message("update_failed", "Failed to send update to ", _ADDRESS),
     _message("update_failed", "Skipping update to collector ", _ADDRESS),
+    # A daemon goes on with other work while it sends one of these.
+    _message(
+        "claim_failed",
+        "Failed to send REQUEST_CLAIM to ",
+        r"(?!.*(?:AUTHENTICATE:|DENIED))" + _PEER,
+    ),
+    _message("claim_failed", "Timed out requesting claim ", _PEER),
+    _message("message_unsent", "Failed to send ", r"[A-Z_]{4,40} to " + _PEER),
     _message("query_failed", "Will avoid querying collector ", rf"\S{{1,300}} {_ADDRESS}"),
     _message(
         "collector_call_failed", "ERROR: SECMAN:", rf".{{0,400}}TCP connection to collector {_NAME}"
@@ -140,6 +150,8 @@ _CCB = (
     _message("not_reversed", "Failed to reverse connect to ", _PEER),
     _message("not_reversed", "CCBClient: no more CCB servers to try ", _PEER),
     _message("not_reversed", "CCBClient: deadline expired for reverse connection ", _PEER),
+    # A shadow that reconnects has only its worker's name.
+    _message("not_reversed", "Failed to reverse connect to ", _NAMED_PEER + " via CCB"),
     _message("not_reversed", "CCBListener: failed to create reversed connection ", _PEER),
     _message("not_reversed", "CCB: reconnect request from ", _PEER + r".{0,600} has wrong IP"),
     _message("not_reversed", "CCB: refusing streaming request from ", _PEER),
@@ -239,13 +251,39 @@ _SETTINGS = (
     _message("both_private", "CCB: rejecting request from ", r".{0,900} requires CCB streaming"),
 )
 
+_JOB = r"\d{1,9}\.\d{1,9} "
+_PLUGIN = r".{0,900}(?:FILETRANSFER:|using protocol )"
+# These are read shadow by shadow.
+_JOBS = (
+    _message("job_placed", "Request to run on ", r".{0,1400} was ACCEPTED"),
+    _message("job_placed", "Can no longer talk to condor_starter <"),
+    _message("job_placed", "Job ", _JOB + "is being evicted from "),
+    _message("job_cut_off", "locateStarter(): "),
+    _message("job_reconnected", "Reconnect SUCCESS"),
+    _message("job_lost", "Reconnect FAILED: ", "(?!This job cannot|Reconnect is not supported)"),
+    _message("shadow_ended", "condor_shadow (condor_SHADOW) pid "),
+    _message("transfer_failed", "Job ", _JOB + "going into Hold state " + _PLUGIN),
+    *_message_or_fatal("transfer_failed", "Error from ", _PLUGIN),
+    *(
+        _message("transfer_failed", start, _PLUGIN)
+        for start in (
+            *("DoUpload: ", "DoDownload: ", "Failed to transfer files:"),
+            *("Transfer input files failure", "Transfer output files failure"),
+        )
+    ),
+)
+
 SIGNATURES = (
+    *_JOBS,
+    _message("shadow_stayed_away", "No reconnect from shadow for "),
     *(_EVENTS + _OVERLOAD + _CRASHES + _PORTS + _CONNECTIONS),
     *(_CCB + _NAMES + _SECURITY + _SETTINGS),
 )
-EVENTS = frozenset(each.name for each in _EVENTS)
+OF_JOBS = frozenset(each.name for each in _JOBS)
+EVENTS = frozenset(each.name for each in _EVENTS) | (OF_JOBS - {"job_lost", "transfer_failed"})
 # All that a starter has to say. Its log also has a job's arguments, which may hold line breaks.
 OF_STARTERS = frozenset(
     {each.name for each in _CONNECTIONS + _NAMES + _SECURITY}
     | {"range_full", "bind_failed", "no_ad_file", "not_reversed"}
+    | {"shadow_stayed_away", "transfer_failed"}
 )

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from ..._text import printable
 from .messages import Repeats
+from .shadows import Shadows
 from .sightings import OTHERS, Sighting
-from .signatures import OF_STARTERS
+from .signatures import OF_JOBS, OF_STARTERS
 from .stamps import Clock
 
 MAX_SUBJECTS = 200  # for each signature; the rest are counted together
@@ -38,7 +39,12 @@ class Tally:
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
         self._subjects: dict[str, set[tuple[bytes, bytes]]] = {}
-        self.sightings: list[Sighting] = []
+        self._sightings: list[Sighting] = []
+        self._shadows = Shadows()
+
+    @property
+    def sightings(self) -> list[Sighting]:
+        return self._sightings + self._shadows.sightings()
 
     def add_file(self, log: str, messages: Iterable[Repeats]) -> None:
         bursts: dict[tuple[str, bytes, bytes], list[_Burst]] = {}
@@ -48,10 +54,16 @@ class Tally:
                 start, end = self._clock.read(first) or 0, self._clock.read(last) or 0
                 if is_starters and not (end and signature in OF_STARTERS):
                     continue
+                if signature in OF_JOBS:
+                    # A starter tells of one failed transfer in several lines, with no job's id.
+                    if not is_starters or message.startswith(b"Failed to transfer"):
+                        line = (last + message).decode("utf-8-sig", "replace")
+                        self._shadows.add(log, signature, line, end, count)
+                    continue
                 burst = _Burst(start, end, count, count * amount, amount, last + message)
                 _append(bursts.setdefault(self._key(signature, subject, detail), []), burst)
         finally:  # What came before the damage in a file still counts.
-            self.sightings += (
+            self._sightings += (
                 Sighting(
                     signature,
                     _text(subject),

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from ..._condor.config import Config
 from ..._condor.layout import daemon_endpoints, daemon_of, named_collectors
+from ..._probe.local import outside_targets
 from ..._probe.prober import ANSWERED
 from ..evidence import Evidence
 from .negotiators import find_negotiators
@@ -18,7 +19,14 @@ class Inquiries:
         self._evidence, self._timeout = evidence, timeout
         ages = {each.name: each.age for each in evidence.daemons or ()}
         endpoints = {daemon_of(each): each for each in daemon_endpoints(config)}
-        reporters = [Reporter(n, endpoints.get(n, ""), ages[n]) for n in INTERVALS if n in ages]
+        ports = {
+            t.daemon: t.advertised.primary.port for t in outside_targets(config) if t.advertised
+        }
+        reporters = [
+            Reporter(name, endpoints.get(name, ""), ages[name], ports.get(name, 0))
+            for name in INTERVALS
+            if name in ages
+        ]
         threads = ThreadPoolExecutor()
         self._standings = [threads.submit(standings_of, r, config, timeout) for r in reporters]
         self._negotiators = None

@@ -18,7 +18,7 @@ from ..._condor.layout import COLLECTOR_SETTINGS, NamedCollector, named_collecto
 from ..._node.commands import attempt
 from ..._node.errors import NodeError
 from ..._probe.collectors import targets_of
-from ..._probe.prober import ANSWERED, CLOSED, UNCHECKED, Result, probe, probe_full_size
+from ..._probe.prober import ANSWERED, CLOSED, SILENT, UNCHECKED, Result, probe, probe_full_size
 from ..._text import printable
 from ..host.own_addresses import is_local
 
@@ -30,6 +30,7 @@ INTERVALS = {
 }
 USUAL_INTERVAL = 300
 START_UP = 60
+_TIME_TO_LISTEN = 10
 _CREDENTIALS = (
     *("SEC_CLIENT_AUTHENTICATION_METHODS", "SEC_DEFAULT_AUTHENTICATION_METHODS"),
     *("SEC_TOKEN_DIRECTORY", "SEC_TOKEN_SYSTEM_DIRECTORY", "SEC_PASSWORD_FILE"),
@@ -39,6 +40,11 @@ _CREDENTIALS = (
 _NOT_BROKEN = "SlotBrokenReason =?= undefined"
 _WHY_BROKEN = 'replaceAll("[[:space:]]+", BrokenReasons[0], " ")'
 _ONLY_FOR_DAEMONS = {"KERBEROS", "FAMILY"}  # A tool has neither the keytab's ticket nor that key.
+_KEYTAB = "KERBEROS_SERVER_KEYTAB"
+# Only its debug lines tell a login that stalled from one that was refused.
+_DEBUG_LINE = re.compile(r"(?m)^poolnet: .*$")
+_DEBUGGING = ("_CONDOR_TOOL_DEBUG=D_ALWAYS", '_CONDOR_DEBUG_TIME_FORMAT="poolnet: "')
+_TIMED_OUT = re.compile(r"timed out|timeout (?:reading|during)|AUTHENTICATE:1006")
 
 
 class Verdict(enum.Enum):
@@ -58,6 +64,12 @@ class Reporter(NamedTuple):
     name: str
     endpoint: str
     age: float
+    port: int = 0  # its own, where it has no endpoint
+
+    @property
+    def address_pattern(self) -> str:
+        """Tells its ad from that of the daemon which ran before it."""
+        return f":{self.port}[?>]" if self.port else self.endpoint
 
     @property
     def level(self) -> str:
@@ -79,7 +91,7 @@ class Standing(NamedTuple):
 
 
 def settings_of(reporter: Reporter) -> Config:
-    names = ("FULL_HOSTNAME", "UPDATE_OFFSET", INTERVALS[reporter.name])
+    names = ("FULL_HOSTNAME", "UPDATE_OFFSET", _KEYTAB, INTERVALS[reporter.name])
     return Config((*COLLECTOR_SETTINGS, *names, *_CREDENTIALS), reporter.name.upper())
 
 
@@ -139,11 +151,10 @@ class _Inquiry:
             methods, doubt = [], f"it did not answer a query. {printable(str(error))}"
         standing = standing._replace(is_listed=bool(methods))
         if not (is_local(address.host) or _ONLY_FOR_DAEMONS.intersection(methods)):
-            verdict, said = self._log_in(pool)
-            # A collector that shares no security settings with the caller just hangs up.
-            has_answered = standing.probe is not None and standing.probe.outcome == ANSWERED
-            if verdict is Verdict.UNKNOWN and has_answered and not methods and "SECMAN:" in said:
-                verdict = Verdict.UNPROVEN
+            verdict, said = self._judge_login(standing, pool, answers_queries=not doubt)
+            if verdict is Verdict.UNREACHABLE:
+                silent = standing.probe and standing.probe._replace(outcome=SILENT)
+                return standing._replace(verdict=verdict, probe=silent, said=said)
             if verdict in {Verdict.UNPROVEN, Verdict.DENIED}:
                 return standing._replace(verdict=verdict, said=said)
             doubt = doubt or said
@@ -156,6 +167,22 @@ class _Inquiry:
             return standing._replace(verdict=Verdict.UNKNOWN, said=doubt)
         return standing._replace(verdict=Verdict.ACCEPTED if methods else Verdict.UNLISTED)
 
+    def _judge_login(
+        self, standing: Standing, pool: str, *, answers_queries: bool
+    ) -> tuple[Verdict, str]:
+        verdict, said = self._log_in(pool)
+        if verdict is Verdict.UNREACHABLE and answers_queries:  # It may have been busy just then.
+            verdict, said = self._log_in(pool)
+        if standing.is_listed:
+            return verdict, said
+        if verdict is Verdict.UNPROVEN and self._has_a_keytab_for(said):
+            return Verdict.UNKNOWN, ""  # The daemon's own log tells how it fares.
+        # A collector that shares no security settings with the caller just hangs up.
+        has_answered = standing.probe is not None and standing.probe.outcome == ANSWERED
+        if verdict is Verdict.UNKNOWN and has_answered and "SECMAN:" in said:
+            return Verdict.UNPROVEN, said
+        return verdict, said
+
     def _listed_with(self, pool: str) -> list[str]:
         """How the daemon that runs now authenticated its ad, if there is a current one."""
         return self._own_ads(self._reporter.name, pool, "AuthenticationMethod", _NOT_BROKEN)
@@ -164,7 +191,8 @@ class _Inquiry:
         machine = re.sub(r"[^\w.-]", "", self._config.text("FULL_HOSTNAME"))
         constraint = (
             # After a swap, a master's ad may have no address until its next update.
-            f'Machine == "{machine}" && regexp("{self._reporter.endpoint}", MyAddress) =!= false'
+            f'Machine == "{machine}"'
+            f' && regexp("{self._reporter.address_pattern}", MyAddress) =!= false'
             f" && time() - LastHeardFrom < {2 * self._interval + START_UP} && {condition}"
         )
         options = ("-pool", pool, "-limit", "1")
@@ -177,23 +205,32 @@ class _Inquiry:
             return Verdict.UNKNOWN, "a login with HTCondor's credentials needs root (-b)."
         values = {name: self._config.text(name) for name in _CREDENTIALS}
         settings = [f"_CONDOR_TOOL.{name}={value}" for name, value in values.items() if value]
-        command = ("condor_ping", "-address", pool, "-verbose", self._reporter.level)
-        done = attempt("env", *settings, *command, timeout=self._timeout)
-        said = printable(" ".join((done.stdout + done.stderr).split()))
+        command = ("condor_ping", "-debug", "-address", pool, "-verbose", self._reporter.level)
+        done = attempt("env", *settings, *_DEBUGGING, *command, timeout=self._timeout)
+        output = f"{done.stdout}\n{done.stderr}"
+        said = printable(" ".join(_DEBUG_LINE.sub("", output).split()))
         if re.search(r"Authorized: +TRUE", done.stdout):
             return Verdict.ACCEPTED, ""
+        if _TIMED_OUT.search(output):
+            return Verdict.UNREACHABLE, "a login timed out."
         if "AUTHENTICATE:" in said or "using method ANONYMOUS" in said:
             return Verdict.UNPROVEN, said
         if 'Received "DENIED"' in said or re.search(r"Authorized: +FALSE", done.stdout):
             return Verdict.DENIED, said
         return Verdict.UNKNOWN, f"a login neither worked nor was refused. {said}"
 
+    def _has_a_keytab_for(self, refusal: str) -> bool:
+        keytab = self._config.text(_KEYTAB, "/etc/krb5.keytab").removeprefix("FILE:")
+        return "using KERBEROS" in refusal and os.path.exists(keytab)
+
     def _reason_to_wait(self, pool: str) -> str:
         is_delayed = self._config.text("UPDATE_OFFSET", "0") != "0"
         if self._reporter.age < START_UP + self._interval * is_delayed:
             return f"the {self._reporter.name} has only just started."
+        # A collector that was there when the daemon started has had its first update.
+        seconds = min(self._interval + START_UP, self._reporter.age + _TIME_TO_LISTEN)
         with contextlib.suppress(NodeError):
-            if has_just_started(pool, self._interval + START_UP, self._timeout):
+            if has_just_started(pool, seconds, self._timeout):
                 return "the collector has only just started."
         return ""
 

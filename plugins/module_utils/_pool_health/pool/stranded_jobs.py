@@ -12,7 +12,11 @@ from ..._probe.prober import DROPPED, REFUSED, Target, probe
 from ..._text import printable
 
 _QUERY_TIMEOUT = 60
-_DISCONNECTED_FOR = 60  # A shadow is back sooner from a restart or a swap.
+# A shadow sends the count with each try, and clears it once it is back. The date stays long after
+# that, so it only tells a count that an earlier run of the job has left.
+_IS_CUT_OFF = (
+    "JobCurrentReconnectAttempt > 1 && (JobDisconnectedDate < JobCurrentStartDate) =!= true"
+)
 
 
 class Stranded(NamedTuple):
@@ -28,7 +32,7 @@ def find_stranded(timeout: float) -> list[Stranded]:
     direct = {
         address: Target(each.primary, each.endpoint)
         for address, each in workers.items()
-        if each.endpoint and not each.is_behind_ccb and not each.private_addresses
+        if not each.is_behind_ccb and not each.private_addresses
     }
     results = zip(direct, probe(list(direct.values()), timeout))
     silent = {address for address, each in results if each.outcome in {DROPPED, REFUSED}}
@@ -42,7 +46,6 @@ def find_stranded(timeout: float) -> list[Stranded]:
 
 
 def _running() -> list[list[str]]:
-    is_cut_off = f"time() - JobDisconnectedDate > {_DISCONNECTED_FOR}"
-    fields = ("StartdIpAddr", "RemoteHost", is_cut_off, "GlobalJobId")
+    fields = ("StartdIpAddr", "RemoteHost", _IS_CUT_OFF, "GlobalJobId")
     command = ("condor_q", "-allusers", "-constraint", "JobStatus == 2", "-af:t", *fields)
     return as_rows(run(*command, timeout=_QUERY_TIMEOUT), len(fields))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..evidence import SHARED_PORT, Evidence
-from ..findings import ANY, CRITICAL, INFO, WARNING, Finding
+from ..findings import ANY, CRITICAL, INFO, RESTART, WARNING, Finding
 from ..logs.sightings import describe, is_lasting, last_time, latest, when
 
 _AD_FILE_FIX = (
@@ -14,7 +14,7 @@ _AD_FILE_FIX = (
 )
 INTERFACE_FIX = (
     "Set NETWORK_INTERFACE to an address that the pool can reach, or TCP_FORWARDING_HOST behind a"
-    " NAT, and restart HTCondor."
+    f" NAT. {RESTART}"
 )
 _KEEPALIVE_FIX = (
     "Set poolnet_nat_idle_timeout and run site.yml, which lowers TCP_KEEPALIVE_INTERVAL and"
@@ -67,7 +67,7 @@ def address_unusable(evidence: Evidence) -> Iterator[Finding]:
     )
     if not primary.port:
         summary = "This host advertises port 0, which nobody can connect to."
-        fix = "Set SHARED_PORT_PORT (poolnet_port), and restart HTCondor."
+        fix = f"Set SHARED_PORT_PORT (poolnet_port). {RESTART}"
         yield Finding("address_unusable", CRITICAL, summary, facts, fix)
     elif addresses.foreign and not settings.forwarding_host:
         summary = f"This host advertises {addresses.foreign[0]}, which it does not have. {chooser}"
@@ -81,7 +81,7 @@ def address_unusable(evidence: Evidence) -> Iterator[Finding]:
             f"{summary} {chooser}",
             facts,
             "Have TCP_FORWARDING_HOST name an address whose port is forwarded here, also for calls"
-            " from this host, or remove it. Then restart HTCondor.",
+            f" from this host, or remove it. {RESTART}",
             explains=echoes | {("peer_unreachable", primary.host)},
         )
     elif primary.is_loopback and "COLLECTOR" not in settings.daemon_list:

@@ -141,7 +141,7 @@ def daemon_crashing(evidence: Evidence) -> Iterator[Finding]:
             f"{'' if is_out or not ages else ', and runs again'}.{_reason(evidence, name)}",
             {"daemon": name, "reason": evidence.last_words.get(name, ""), **describe(lines)},
             f"Mend what the end of the {name}'s log names. The master waits longer after each"
-            " failure, up to an hour: `condor_restart` has it try at once, and ends running jobs.",
+            f" failure, up to an hour: `condor_on -subsystem {name.upper()}` has it try at once.",
             subject=name,
             explains=_calls_that_need(name) | {("daemon_down", name)} if is_out else frozenset(),
         )
@@ -196,7 +196,7 @@ def daemon_down(evidence: Evidence) -> Iterator[Finding]:
 
 def _unreached(evidence: Evidence) -> dict[str, Result]:
     return {
-        each.target.daemon if each.outcome == CLOSED else SHARED_PORT: each
+        each.target.daemon if each.outcome == CLOSED or each.target.name else SHARED_PORT: each
         for each in evidence.probes
         if each.outcome not in {ANSWERED, SILENT}
     }

@@ -9,6 +9,7 @@ from ..._text import counted, name_a_few
 from ..evidence import Evidence
 from ..findings import INFO, WARNING, Finding
 from ..host.callers import describe_call
+from ..interface import OBSERVING
 
 _MAX_CALLERS = 20
 
@@ -44,6 +45,11 @@ def callers_refused(evidence: Evidence) -> Iterator[Finding]:
     told = list(map(describe_call, listed))
     addresses = dict.fromkeys(each["address"] for each in listed if each["can_be_trusted"])
     offer = ", ".join(["...", *(f'"{each}"' for each in addresses)])
+    offers = {"to_admit": f"poolnet_trusted_networks: [{offer}]" if addresses else ""}
+    fix = "To admit one, add its address to poolnet_trusted_networks and run site.yml."
+    if addresses and evidence.settings and "COLLECTOR" in evidence.settings.daemon_list:
+        offers["to_admit_to_the_collectors_alone"] = f"poolnet_monitor_networks: [{offer}]"
+        fix += " For one that only queries the collectors, poolnet_monitor_networks is enough."
     yield Finding(
         "callers_refused",
         INFO,
@@ -51,6 +57,18 @@ def callers_refused(evidence: Evidence) -> Iterator[Finding]:
         f" {counted(callers['count'], 'caller')}, such as {', '.join(told[:3])}."
         + " The record is full, so it lacks the newer ones."
         * callers["is_full"],
-        {"callers": told, "to_admit": f"poolnet_trusted_networks: [{offer}]" if addresses else ""},
-        "To admit one, add its address to poolnet_trusted_networks and run site.yml.",
+        {"callers": told, **offers},
+        fix,
     )
+
+
+def firewall_not_enforcing(evidence: Evidence) -> Iterator[Finding]:
+    if evidence.deployed and evidence.deployed["firewall"] == OBSERVING:
+        yield Finding(
+            "firewall_not_enforcing",
+            INFO,
+            "Our firewall rules here are not enforcing yet: they only record callers.",
+            {},
+            "Once every caller on record is admitted or let go, put `pool_firewall_action: drop` in"
+            " the inventory, and run site.yml.",
+        )

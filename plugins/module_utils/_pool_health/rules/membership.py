@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..._probe.prober import MTU
-from ..._text import counted, name_a_few
+from ..._text import name_a_few
 from ..evidence import Evidence
-from ..findings import ANY, CRITICAL, WARNING, Finding, Trail
+from ..findings import ANY, CRITICAL, RESTART, WARNING, Finding, Trail
 from ..pool.standing import Verdict
 from ..troubles import troubles
 
@@ -44,7 +44,7 @@ def not_in_pool(evidence: Evidence) -> Iterator[Finding]:
             CRITICAL,
             summary,
             each.facts,
-            "Mend what the StartLog names, and restart HTCondor.",
+            f"Mend what the StartLog names. {RESTART}",
         )
     for each in troubles(evidence, Verdict.UNLISTED):
         yield Finding(
@@ -63,11 +63,15 @@ def not_in_pool(evidence: Evidence) -> Iterator[Finding]:
 
 def negotiator_missing(evidence: Evidence) -> Iterator[Finding]:
     if (found := evidence.negotiators) and not found.at_work:
-        gone = f"the one on {name_a_few(found.gone, 3)} is listed, and does not answer"
+        why = "none is listed"
+        if found.gone:
+            why = f"the one on {name_a_few(found.gone, 3)} is listed, and does not answer"
+        elif found.is_unconfigured:
+            why += ", and no central manager has one in DAEMON_LIST"
         yield Finding(
             "negotiator_missing",
             CRITICAL,
-            f"Nobody negotiates, so no job starts: {gone if found.gone else 'none is listed'}.",
+            f"Nobody negotiates, so no job starts: {why}.",
             {"listed": found.gone},
             "A central manager needs NEGOTIATOR in DAEMON_LIST, and running. Where HAD chooses the"
             " negotiator, HAD must run: HADLog says whom it chose.",
@@ -84,20 +88,4 @@ def negotiator_rivalled(evidence: Evidence) -> Iterator[Finding]:
             {"negotiators": found.at_work, "without_a_share": found.rivals},
             "Keep one. Under HAD, the central managers must reach each other and have one HAD_LIST."
             " To split the pool on purpose, give each a NEGOTIATOR_SLOT_CONSTRAINT.",
-        )
-
-
-def jobs_stranded(evidence: Evidence) -> Iterator[Finding]:
-    if stranded := evidence.stranded:
-        machines = name_a_few((each.machine for each in stranded), 3)
-        yield Finding(
-            "jobs_stranded",
-            WARNING,
-            f"The schedd counts {counted(sum(each.jobs for each in stranded), 'job')} as running on"
-            f" {machines}, which it no longer reaches.",
-            {"workers": [each._asdict() for each in stranded[:10]]},
-            "Bring the worker back before the jobs' leases end (40 minutes by default), and they go"
-            " on. If it has gone for good, `condor_vacate_job -fast` has them start afresh.",
-            explains=frozenset(("peer_unreachable", each.host) for each in stranded),
-            trail=Trail("dropped", "startd", tuple(each.host for each in stranded)),
         )

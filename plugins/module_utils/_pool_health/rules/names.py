@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ..._text import counted, name_a_few
 from ..evidence import Evidence
-from ..findings import INFO, WARNING, Finding, slowness_of
+from ..findings import INFO, RESTART, WARNING, Finding, slowness_of
 from ..logs.sightings import Sighting, describe, is_lasting, last_time, line_count, when
 from ..pool.standing import Verdict
 from ..troubles import is_settled, severity_of_failed_updates, troubles
@@ -52,8 +52,7 @@ def name_unresolved(evidence: Evidence) -> Iterator[Finding]:
             WARNING,
             f"HTCondor could not look up this host's own name {when(lines)}.",
             {"names": _names(lines), **describe(lines)},
-            "Put the host's name in DNS or /etc/hosts, or set NETWORK_HOSTNAME, and restart"
-            " HTCondor.",
+            "Put the host's name in DNS or /etc/hosts, or set NETWORK_HOSTNAME. " + RESTART,
             passed=evidence.has_restarted_since(lines),
         )
     if lines := evidence.seen("name_mismatch"):

@@ -9,7 +9,7 @@ from ..._text import counted, name_a_few
 from ..evidence import Evidence
 from ..failed_calls import FailedCalls, lines_about_peers, unanswering_peers
 from ..findings import CRITICAL, INFO, THIS_HOST, WARNING, Finding, Trail, slowness_of
-from ..logs.sightings import OTHERS, by_host, describe, is_lasting, last_time, when
+from ..logs.sightings import OTHERS, by_host, describe, is_lasting, last_time, line_count, when
 
 _MAX_LISTED = 10
 _MAX_NAMED = 3
@@ -47,6 +47,12 @@ _REPEATED = {
             " end's port. Run health on it, and open that port to it."
         ),
     ),
+    # Last, for the peers that nothing above has named.
+    "claim_failed": (
+        2,
+        "did not answer the schedd",
+        "Run health there: its startd is blocked, or the path to it loses packets.",
+    ),
 }
 
 
@@ -54,14 +60,17 @@ def peer_unreachable(evidence: Evidence) -> Iterator[Finding]:
     if peers := unanswering_peers(evidence):
         lost = _still_lost(evidence, peers)
         yield _unanswering(evidence, lost or peers)._replace(passed=not lost)
+    named = set(peers)
     for signature, (at_least, symptom, fix) in _REPEATED.items():
+        skipped = {OTHERS, *evidence.refused, *(named if signature == "claim_failed" else ())}
         peers = {
             host: FailedCalls(lines)
             for host, lines in by_host(lines_about_peers(evidence, signature)).items()
-            if host not in {OTHERS, *evidence.refused} and is_lasting(lines, at_least)
+            if host not in skipped and is_lasting(lines, at_least)
         }
         if not peers:
             continue
+        named |= peers.keys()
         lost = _still_lost(evidence, peers)
         hosts = sorted(lost or peers)
         lines = [line for host in hosts for line in peers[host].lines]
@@ -69,7 +78,7 @@ def peer_unreachable(evidence: Evidence) -> Iterator[Finding]:
             "peer_unreachable",
             WARNING,
             f"{counted(len(hosts), 'peer')} {symptom} {when(lines)}:"
-            f" {name_a_few(hosts, _MAX_NAMED)}.",
+            f" {name_a_few(hosts, _MAX_NAMED)}.{_failed_claims(evidence, hosts)}",
             {"peer_count": len(hosts), "addresses": hosts[:_MAX_LISTED], **describe(lines)},
             fix,
             passed=not lost,
@@ -81,12 +90,25 @@ def peer_unreachable(evidence: Evidence) -> Iterator[Finding]:
 def _still_lost(evidence: Evidence, peers: dict[str, FailedCalls]) -> dict[str, FailedCalls]:
     answers_here = {each.outcome for each in evidence.probes} == {ANSWERED}
     probed = evidence.own_hosts() if answers_here else set()
+    reconnections = sorted(evidence.seen("job_reconnected"), key=lambda each: each.last or 0)
+    reconnected = {name: s.last or 0 for s in reconnections for name in (s.host, s.machine)}
+
+    def is_back(host: str, since: float) -> bool:
+        has_a_job_back = host in reconnected and reconnected[host] >= since
+        return host in probed or has_a_job_back or bool(evidence.answered_since(host, since))
+
     return {
         host: calls
         for host, calls in peers.items()
-        if calls.dialling
-        or not (host in probed or evidence.answered_since(host, last_time(calls.lines)))
+        if calls.dialling or not is_back(host, last_time(calls.lines))
     }
+
+
+def _failed_claims(evidence: Evidence, hosts: list[str]) -> str:
+    failures = by_host(evidence.seen("claim_failed"))
+    if count := sum(line_count(failures.get(host, ())) for host in hosts):
+        return f" The schedd's claims fail ({count:,} so far), so jobs matched there do not start."
+    return ""
 
 
 def _subject(evidence: Evidence, hosts: list[str]) -> str:
@@ -101,6 +123,7 @@ def _unanswering(evidence: Evidence, peers: dict[str, FailedCalls]) -> Finding:
     summary = f"{how_many} did not answer connections: {name_a_few(named, _MAX_NAMED)}."
     if seconds:
         summary += f" The schedd waited {seconds:,} s for them; while it blocks, so does condor_q."
+    summary += _failed_claims(evidence, named)
     if listed is not None:
         count = sum(host in listed for host in named)
         summary += f" The collector lists {count or 'none'} of them."
@@ -120,14 +143,16 @@ def _unanswering(evidence: Evidence, peers: dict[str, FailedCalls]) -> Finding:
         ],
         **describe([line for peer in peers.values() for line in peer.lines]),
     }
-    blocks_schedd = seconds > 0 or any("schedd" in peer.dialling for peer in peers.values())
+    is_dialling = any("schedd" in peer.dialling for peer in peers.values())
+    answers = any(p.target.daemon == "schedd" and p.outcome == ANSWERED for p in evidence.probes)
+    blocks_schedd = seconds > 0 or (is_dialling and not answers)
     return Finding(
         "peer_unreachable",
         CRITICAL if seconds >= _COSTLY_SECONDS else WARNING,
         summary,
         facts,
         _OPEN_THE_PORT + (_RETIRE_FIRST if blocks_schedd else ""),
-        subject=_subject(evidence, named),
+        subject=_subject(evidence, sorted(named)),
         explains=slowness_of("schedd") if blocks_schedd else frozenset(),
         trail=Trail("dropped", "", tuple(peers)),
         cure={"poolnet_fail_fast": True} if blocks_schedd else {},

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from ..._text import name_a_few
+from ..._text import counted, name_a_few
 from ..evidence import Evidence
 from ..failed_calls import failed_updates, is_accepted_since, trail_of
 from ..findings import ANY, CRITICAL, INFO, THIS_HOST, WARNING, Finding
@@ -17,6 +17,7 @@ from ..logs.sightings import (
     describe,
     is_lasting,
     latest,
+    line_count,
     quoted,
     when,
 )
@@ -26,6 +27,9 @@ from ..troubles import Trouble, troubles
 _MAX_NAMED, _MAX_LISTED, _MAX_LEVELS = 3, 10, 8
 _LEVEL = r"access level ([A-Z_]{1,30})"
 _COMMAND = r"for (?:command |)\d+ \((\w+)\)"
+_LIMITED = r"\(\d+ (\w+)\)"
+_KEEPS_FAILING = 5  # refusals of users' commands, over a minute or more
+_KEEP_THE_OTHERS = " Keep everyone who is allowed now: a list with the caller alone locks them out."
 _DAEMON_LEVELS = ("ADVERTISE_", "DAEMON", "NEGOTIATOR")
 _DAEMON_COMMAND = re.compile(r"\w*CLAIM\w*|ALIVE|FILETRANS_\w+|TRANSFER_QUEUE_\w+|CCB_\w+")
 _TEST_COMMAND = re.compile(r"DC_(NOP\w*|SEC_QUERY|QUERY_INSTANCE)")  # condor_ping's, and ours
@@ -53,23 +57,32 @@ def permission_denied(evidence: Evidence) -> Iterator[Finding]:
             explains=failed_updates(evidence, lines),
         )
     if lines := evidence.seen("token_limited"):
-        is_fault = any(_is_a_daemons_command(each) for each in lines)
-        yield Finding(
-            "permission_denied",
-            WARNING if is_fault else INFO,
-            f"The token of {name_a_few(by_host(lines), _MAX_NAMED)} does not cover the command"
-            f" that it sent {when(lines)}.",
-            describe(lines),
-            "Make it a token with that command's access level among the -authz options of"
-            " condor_token_create.",
-            passed=not is_fault,
-        )
+        yield _token_is_limited(lines)
+
+
+def _token_is_limited(lines: list[Sighting]) -> Finding:
+    meant = [s for s in lines if not any(map(_TEST_COMMAND.fullmatch, quoted(_LIMITED, [s])))]
+    is_fault = any(map(_is_a_daemons_command, meant)) or is_lasting(meant, _KEEPS_FAILING)
+    lines = meant or lines
+    commands = name_a_few(quoted(_LIMITED, lines), _MAX_NAMED) or "the command that it sent"
+    return Finding(
+        "permission_denied",
+        WARNING if is_fault else INFO,
+        f"The token of {name_a_few(by_host(lines), _MAX_NAMED)} does not cover {commands}, which"
+        f" was refused {counted(line_count(lines), 'time')} {when(lines)}.",
+        describe(lines),
+        "The caller needs a token with that command's access level, which for a submission is"
+        " WRITE. A SciToken needs it in its scope, as condor:/WRITE, or as compute.create,"
+        " compute.modify and compute.cancel together. An IDTOKEN needs it among the -authz options"
+        " of condor_token_create.",
+        passed=not is_fault,
+    )
 
 
 def _is_a_daemons_command(line: Sighting) -> bool:
     return any(
         _DAEMON_COMMAND.fullmatch(name) or name.startswith(("UPDATE_", "NEGOTIATE", "DC_CHILD"))
-        for name in quoted(r"\(\d+ (\w+)\)", [line]) + quoted(_COMMAND, [line])
+        for name in quoted(_LIMITED, [line]) + quoted(_COMMAND, [line])
     )
 
 
@@ -82,7 +95,9 @@ def _denial(level: str, lines: list[Sighting], received: list[Sighting]) -> Find
         or (level in {"READ", "WRITE"} and re.search(r"DENIED to condor(_pool)?@", each.sample))
     ]
     # A user may try a command that is not theirs. It is a fault when everyday ones keep failing.
-    is_fault = bool(of_daemons) or (level in {"READ", "WRITE"} and is_lasting(lines, at_least=10))
+    is_fault = bool(of_daemons) or (
+        level in {"READ", "WRITE"} and is_lasting(lines, _KEEPS_FAILING)
+    )
     lines = of_daemons or lines
     hosts, users = list(by_host(lines)), quoted(r"DENIED to (.{1,100}?) from host", lines)
     explained = [each for each in lines if each.signature == "denied"]
@@ -123,6 +138,7 @@ def _allow_fix(level: str, lines: list[Sighting], *, is_nameless: bool) -> str:
         change = f"add it to ALLOW_{level}"
         change += " (or ALLOW_DAEMON, if that is not set)" if "ADVERTISE" in level else ""
     fix = f"If the caller should have this access, {change} here, and run condor_reconfig."
+    fix += _KEEP_THE_OTHERS if "ALLOW" in change else ""
     if is_nameless:
         fix += (
             " An entry by name or domain cannot match an address that has no name: give it one in"
@@ -146,7 +162,8 @@ def _is_denied_now(trouble: Trouble, lines: list[Sighting]) -> Finding:
         f" {trouble.consequence}",
         {**trouble.facts, "access_levels": levels, **describe(lines)},
         f"On the central manager, add this host to ALLOW_{levels[-1]} (or ALLOW_DAEMON, if that is"
-        " not set), and run condor_reconfig. Health there says why no entry matches.",
+        " not set), and run condor_reconfig. Health there says why no entry matches."
+        + _KEEP_THE_OTHERS,
         subject=THIS_HOST,
         explains=frozenset({("collector_unreachable", trouble.subject), ("ccb_unregistered", ANY)}),
         trail=trouble.trail,

@@ -31,8 +31,8 @@ _FREE_THE_CALLS = (
 )
 _WIDEN = (
     "Set poolnet_running_jobs and run site.yml, which widens net.ipv4.ip_local_port_range. If it"
-    " is already wide, set pool_collector_ccb for the workers, lower MAX_JOBS_RUNNING or add a"
-    " submit node."
+    " is already wide, set pool_collector_ccb for the workers or add a submit node. Never set"
+    " MAX_JOBS_RUNNING below the number of jobs that run: the schedd would evict the rest."
 )
 _FIND_THE_RANGE = (
     "The logs do not say which range ran out. Run port_info on that host: it gives the range, what"
@@ -80,8 +80,8 @@ def port_taken(evidence: Evidence) -> Iterator[Finding]:
             **({"process": holder.name, "pid": holder.pid} if holder else {}),
             **describe(lines),
         },
-        "Stop that program or move it to another port; `ss -ltnp` names it. A master that runs"
-        " tries again by itself.",
+        "Move that program to another port; `ss -ltnp` names it. If it is a job, or an HTCondor"
+        " that runs jobs, let those end first. A master that runs tries again by itself.",
         passed=is_open_now and (holder is None or is_serving),
         explains=frozenset() if is_serving else CALLS_TO_THIS_HOST | echoes,
     )
@@ -182,8 +182,10 @@ def shared_port_bypassed(evidence: Evidence) -> Iterator[Finding]:
         yield Finding(
             "shared_port_bypassed",
             INFO,
-            f"These daemons listen on ports of their own: {', '.join(evidence.bypassing)}.",
+            f"These daemons listen on ports of their own: {', '.join(evidence.bypassing)}. That is"
+            " this site's choice, and site.yml leaves it alone.",
             {"ports": {name: ports[:10] for name, ports in evidence.bypassing.items()}},
-            "Set USE_SHARED_PORT = True (site.yml does) and <DAEMON>_USES_SHARED_PORT = True, and"
-            " restart HTCondor; or open those ports in the firewall.",
+            "None, as long as every firewall admits the pool to those ports. To share the port,"
+            " stop HTCondor when no job runs here or from here, and only then change"
+            " USE_SHARED_PORT: daemons that reread it keep new jobs from starting.",
         )

@@ -21,6 +21,7 @@ from . import (
     daemons,
     deployment,
     edits,
+    jobs,
     limits,
     membership,
     names,
@@ -52,7 +53,7 @@ def rules_in(*modules: ModuleType) -> dict[str, Rule]:
 # Among findings of one severity, those of an earlier module come first.
 RULES = rules_in(
     *(settings, ports, daemons, names, authentication, permissions, collector),
-    *(peers, streams, limits, addresses, membership, deployment, edits),
+    *(peers, streams, limits, addresses, membership, jobs, deployment, edits),
 )
 
 
@@ -65,5 +66,17 @@ def diagnose(evidence: Evidence) -> list[Finding]:
         for finding in rule(evidence):
             if finding.id != name:
                 raise TypeError(f"the rule {name} gave a finding with the id {finding.id}")
-            findings.append(finding)
+            findings.append(_with_caution(finding, evidence))
     return sorted(fold_echoes(findings), key=lambda each: (each.passed, -RANK[each.severity]))
+
+
+def _with_caution(finding: Finding, evidence: Evidence) -> Finding:
+    """A reconfig applies all that waits in the files, and not just the mend."""
+    if (
+        evidence.waiting_edits
+        and finding.id != "edits_waiting"
+        and "condor_reconfig" in finding.fix
+    ):
+        caution = "Send no reconfig before the edits that wait here are dealt with (edits_waiting)."
+        return finding._replace(fix=f"{caution} {finding.fix}")
+    return finding

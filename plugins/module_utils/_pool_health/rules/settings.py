@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ..evidence import Evidence
 from ..failed_calls import failed_updates
-from ..findings import ANY, CRITICAL, WARNING, Finding
+from ..findings import ANY, CRITICAL, RESTART, WARNING, Finding
 from ..logs.sightings import Sighting, coinciding, describe, when
 
 _MAX_SETTINGS = 8
@@ -17,8 +17,8 @@ _PROBLEMS = {
     "bad_setting": (
         "HTCondor cannot use the value of {setting}",
         (
-            "The sample line says why. Correct {setting}, which `condor_config_val -verbose` finds,"
-            " and restart HTCondor."
+            "The sample line says why. Correct {setting}, which `condor_config_val -verbose` finds."
+            f" {RESTART}"
         ),
     ),
     "bad_socket_dir": (
@@ -37,7 +37,7 @@ _PROBLEMS = {
         "The enabled IP versions do not fit this host's addresses, or a peer's",
         (
             "Make ENABLE_IPV4, ENABLE_IPV6 and NETWORK_INTERFACE agree with the host's addresses,"
-            " with one version that every host has, and restart HTCondor."
+            f" with one version that every host has. {RESTART}"
         ),
     ),
     "both_private": (

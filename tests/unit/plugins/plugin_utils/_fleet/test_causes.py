@@ -148,3 +148,38 @@ def test_a_refused_host_that_was_not_asked_is_known_by_the_inventory(pool):
     give(pool[1], "cm", refusing("198.51.100.7"))
     entry = build_report(*pool, 0, {"198.51.100.7": W1})["hosts"]["cm"]
     assert (entry["status"], entry["callers"][0]["host"]) == ("warning", W1)
+
+
+def test_a_worker_without_a_startd_is_missing_though_its_ad_is_still_listed(pool):
+    del pool[1][W0].diagnosis["facts"]["ages"]["startd"]
+    assert causes(pool) == [f"{W0} not_in_pool critical"]
+
+
+def test_a_new_collector_need_not_list_a_negotiator_that_runs_on_another_host(pool):
+    give(pool[1], "cm", Evidence(0, negotiators=Negotiators([], [], [], is_unconfigured=True)))
+    pool[1]["cm"].diagnosis["facts"]["roster"]["is_filling"] = True
+    assert causes(pool) == ["cm negotiator_missing critical"]
+    pool[1]["submit2"].diagnosis["facts"]["ages"] = {"schedd": 900, "negotiator": 900}
+    assert causes(pool) == []
+
+
+def test_hosts_that_only_watch_are_a_warning_once_another_enforces(pool):
+    def watch(*hosts):
+        for host in hosts:
+            deployed = pool[1][host].diagnosis["health"]["deployed"]
+            deployed["firewall"] = "observing"
+            give(pool[1], host, Evidence(0, deployed=deployed, standings=[standing("ACCEPTED")]))
+
+    watch(W0, W1)
+    assert causes(pool) == [f"{W0},{W1} firewall_not_enforcing warning"]
+    watch(*pool[1])
+    assert build_report(*pool, 0)["status"] == "healthy"
+
+
+def test_a_stranger_that_called_only_a_central_manager_is_offered_the_collectors_alone(pool):
+    give(pool[1], "cm", refusing("198.51.100.7", "198.51.100.8"))
+    give(pool[1], "submit1", refusing("198.51.100.8"))
+    assert [each["to_admit"] for each in build_report(*pool, 0)["hosts"]["cm"]["callers"]] == [
+        'poolnet_monitor_networks: [..., "198.51.100.7"]',
+        'poolnet_trusted_networks: [..., "198.51.100.8"]',
+    ]

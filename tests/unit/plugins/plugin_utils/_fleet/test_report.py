@@ -1,7 +1,11 @@
 import json
 
+import pytest
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.cases import host_results
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.data import render_json
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.data import (
+    render_json,
+    render_metrics,
+)
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import build_report
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.summary import render_summary
 from sample_fleet import dead_collector, sound_pool, troubled_report
@@ -48,3 +52,33 @@ def test_like_deployments_share_a_row():
     assert "7 workers: HTCondor 25.0.4, stock (this host is a CCB client)," in render_summary(
         report
     )
+
+
+def test_machines_that_the_inventory_lacks_are_counted_and_the_pool_is_not_called_healthy():
+    members, results = sound_pool(5000)
+    for host in members["worker"][1000:]:
+        del results[host]
+    members["worker"] = members["worker"][:1000]
+    report = build_report(members, results, 0)
+    summary = " ".join(render_summary(report).split())
+    assert summary.startswith("UNKNOWN: 1,003 hosts")
+    assert "Not checked: 4,000 machines that the inventory lacks." in summary
+    assert "w1000.example.org" in summary
+    assert "poolnet_health_machines_not_in_inventory 4000" in render_metrics(report)
+
+
+@pytest.mark.parametrize("name", ["w0001.example.org", "W0001", "10.0.0.2"])
+def test_a_host_that_was_left_out_is_counted_once_whatever_the_inventory_calls_it(name):
+    members, results = sound_pool(2)
+    del results[members["worker"][1]]
+    members["worker"][1] = name
+    report = build_report(members, results, 0)
+    assert (report["status"], report["left_out"]) == ("healthy", 1)
+
+
+def test_a_pool_whose_collector_nobody_asked_is_not_called_healthy():
+    members, results = sound_pool(2)
+    del results["cm"]
+    summary = render_summary(build_report(members, results, 0))
+    assert summary.startswith("UNKNOWN")
+    assert "no host could ask the collector" in " ".join(summary.split())

@@ -10,6 +10,7 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._cedar.sinful imp
     Address,
     find_sinful,
 )
+from ansible_collections.poolnet.htcondor.plugins.module_utils._condor.waiting_edits import Edit
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.sockets import (
     ESTABLISHED,
     LISTENING,
@@ -117,6 +118,7 @@ BOTH = SOUND.owners | {3: STRANGER}
 SQUATTED = {"settings": Settings(port=9618), "owners": {1: Owner(77, "nc")}}
 CLOSED = {"probes": [Result(Target(HERE, "schedd"), "closed", 0)]}
 SILENT_SCHEDD = {"probes": [Result(Target(HERE, "schedd"), "silent", 10)]}
+EDITED = {"waiting_edits": [Edit("PREEMPT", "a file, line 1")]}
 STOPPED_COLLECTOR = {"daemons": [Daemon("collector", 6, is_stopped=True)]}
 CASES = [
     ("", {}),
@@ -277,6 +279,13 @@ CASES = [
     ),
     ("daemon_down:warning", {"absent": {"defrag": "Dead"}}),
     ("jobs_stranded:warning", {"stranded": [Stranded("w7", PEER.host, 3)]}),
+    ("jobs_lost:warning", logged("job_lost", 5)),
+    ("jobs_lost:warning", logged("shadow_stayed_away", 5)),
+    ("", logged("job_cut_off", 5)),  # On a live host the queue tells.
+    ("transfers_failing:warning", logged("transfer_failed", 300, 200, 100)),
+    ("transfers_failing:passed", logged("transfer_failed", 100)),
+    ("firewall_not_enforcing:info", {"deployed": {"firewall": "observing"}}),
+    ("", {"deployed": {"firewall": "nftables"}}),
     ("daemon_crashing:warning", logged("daemon_ended", 300, 200, subject="SCHEDD")),
     ("daemon_crashing:critical+daemon_down", logged("daemon_ended", 5, subject="SCHEDD") | CLOSED),
     (
@@ -287,6 +296,7 @@ CASES = [
     ("daemon_crashing:warning", logged("handoffs_died", 5)),
     ("setting_unusable:critical", {"unreadable_settings": "Line 3 is wrong"}),
     ("peer_refused:info", {"refused": [PEER.host]} | logged("refused", 200, 100, 5)),
+    ("edits_waiting:warning", EDITED),
     ("drift:warning", {"drift": ["a key differs"]}),
     ("callers_refused:info", {"callers": refusing("198.51.100.7").callers}),
     ("restart_pending:info", {"pending_restart": ["the port differs"]}),
@@ -302,6 +312,29 @@ def test_every_rule_has_a_case_and_a_row_in_the_manual():
     assert {expected.partition(":")[0] for expected, _changes in CASES} - {""} == set(RULES)
     manual = (Path(__file__).parents[6] / "docs/health.md").read_text()
     assert set(RULES) <= set(re.findall(r"^\| `(\w+)`", manual, re.MULTILINE))
+
+
+def test_no_advice_ends_a_job():
+    plugins = Path(__file__).parents[6] / "plugins"
+    folders = (plugins / "module_utils/_pool_health", plugins / "plugin_utils/_fleet")
+    harmful = re.compile(
+        r"condor_(vacate|rm|hold|off|drain)|condor_restart(?! -peaceful)|systemctl (restart|stop)"
+        r"|[Rr]estart HTCondor|lower MAX_JOBS"
+    )
+    for file in (each for folder in folders for each in folder.rglob("*.py")):
+        assert not harmful.search(re.sub(r'"\s+f?"', "", file.read_text())), file
+
+
+def test_no_reconfig_is_advised_while_it_would_do_harm():
+    evidence = dataclasses.replace(SOUND, **EDITED, **asked("UNLISTED"))
+    cautioned = [each.id for each in diagnose(evidence) if each.fix.startswith("Send no reconfig")]
+    assert cautioned == ["not_in_pool"]
+
+
+@pytest.mark.parametrize(("probes", "is_blocked"), [({}, False), (SILENT_SCHEDD, True)])
+def test_a_schedd_that_dials_and_still_answers_is_not_blocked(probes, is_blocked):
+    [finding] = diagnose(dataclasses.replace(SOUND, connections=[DIALLING], **probes))
+    assert bool(finding.cure) == is_blocked
 
 
 def test_the_program_that_has_the_port_is_named():
