@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from .nodes import wait_until_ready
 from .podman import shell, wait_for, write
+from .pool import NODES
 
 _SETTINGS = "/etc/condor/config.d/95-fault.config"
 _AT_RESTART = "/etc/condor/config.d/96-fault.config"
@@ -93,6 +94,15 @@ def silent(node: str, port: int) -> Iterator[None]:
     chain = "add chain inet fault output { type filter hook output priority -10; }"
     with dropping(node, f"tcp dport {port}"):
         shell(node, f"nft '{chain}; add rule inet fault output tcp sport {port} drop'")
+        yield
+
+
+@contextlib.contextmanager
+def cut_off(worker: str) -> Iterator[None]:
+    """Shadows and starters learn of it at once, and not after six minutes of keepalive."""
+    with dropping(worker, 'iif != "lo" tcp dport 9618'):
+        shell("submit1", f"ss --kill dst {NODES[worker].ipv4} dport = 9618")
+        shell(worker, f"ss --kill dst {NODES['submit1'].ipv4} sport = 9618")
         yield
 
 

@@ -82,11 +82,6 @@ def _behind_ccb() -> Iterator[None]:
     converge()
 
 
-def _new_port_not_yet_in_use() -> contextlib.AbstractContextManager[None]:
-    file = "/etc/condor/config.d/95-port.config"
-    return meanwhile("worker1", f"echo SHARED_PORT_PORT = 9700 > {file}", f"rm {file}")
-
-
 # Each with a finding, for information, that it must have.
 ODD_POOLS: dict[str, tuple[Callable[[], contextlib.AbstractContextManager[None]], str]] = {
     "busy": (_busy, ""),
@@ -94,7 +89,10 @@ ODD_POOLS: dict[str, tuple[Callable[[], contextlib.AbstractContextManager[None]]
     "careless_users": (_careless_users, ""),
     "no_job_fits": (lambda: configured("worker2", "START = False"), ""),
     "second_htcondor": (lambda: second_htcondor("worker1"), ""),
-    "restart_pending": (_new_port_not_yet_in_use, "restart_pending"),
+    "restart_pending": (
+        lambda: configured("submit1", "SCHEDD_MAX_FILE_DESCRIPTORS = 2000000"),
+        "restart_pending",
+    ),
     "startd_on_its_own_port": (
         lambda: restarted("worker1", "STARTD.USE_SHARED_PORT = False"),
         "shared_port_bypassed",

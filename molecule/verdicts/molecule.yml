@@ -1,0 +1,8 @@
+---
+scenario:
+  test_sequence:
+    - destroy
+    - create
+    - side_effect
+    - verify
+    - destroy
