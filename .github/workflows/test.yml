@@ -32,6 +32,7 @@ jobs:
           - molecule-upgrade
           - molecule-firewall
           - molecule-firewall-life
+          - molecule-firewall-callers
           - molecule-tuning
           - molecule-faults
           - molecule-cures

@@ -1,4 +1,4 @@
-"""Watches a node's port and ad file, far more often than jobs would, while something changes."""
+"""Callers that no inventory lists, and one that watches a node's port while something changes."""
 
 from __future__ import annotations
 
@@ -8,6 +8,19 @@ from collections import Counter
 from collections.abc import Iterator
 
 from .podman import shell, wait_for, write
+from .pool import GATE
+
+_NEIGHBOUR_FILE = "/etc/condor/config.d/99-neighbour.config"
+_NEIGHBOUR = f"""\
+CONDOR_HOST = {GATE.hostname}
+DAEMON_LIST = MASTER COLLECTOR STARTD
+NETWORK_INTERFACE = *
+BIND_ALL_INTERFACES = True
+use security:get_htcondor_idtokens
+ALLOW_DAEMON = *
+BASE_CGROUP =
+RUNBENCHMARKS = False
+"""
 
 # It starts a call to the master every 20 ms, from the node itself, for ten minutes at most.
 _CALLER = r"""
@@ -53,3 +66,30 @@ def calling(node: str) -> Iterator[Counter[str]]:
         shell(node, "rm /root/calling")
     wait_for("the last calls", lambda: shell(node, "cat /root/outcomes", check=False), 180)
     outcomes.update(json.loads(shell(node, "cat /root/outcomes")))
+
+
+def monitor_is_served() -> bool:
+    """The gate runs condor_status, with no credential."""
+    query = "_CONDOR_SEC_CLIENT_AUTHENTICATION_METHODS=ANONYMOUS timeout 20 condor_status"
+    query += " -pool cm.pool.test -af Machine"
+    return "worker1" in shell(GATE.name, query, check=False)
+
+
+@contextlib.contextmanager
+def neighbouring_pool() -> Iterator[None]:
+    """The gate is a whole pool of its own."""
+    write(GATE.name, _NEIGHBOUR_FILE, _NEIGHBOUR)
+    shell(GATE.name, "systemctl start condor")
+    try:
+        wait_for("its slot", lambda: shell(GATE.name, "condor_status -af Name", check=False))
+        yield
+    finally:
+        shell(GATE.name, f"systemctl stop condor; rm {_NEIGHBOUR_FILE}")
+
+
+def call_as_a_blocked_schedd(node: str, address: str) -> str:
+    """Try after try, each on a new socket. Returns how the last one ended."""
+    call = f"nc -nvzw 1 {address} 9618 2>&1 | grep -v 'timed out'"
+    tries = f"for n in $(seq 7); do {call} && break; done"
+    said = shell(node, tries, user="condor", check=False)
+    return next((each for each in ("succeeded", "refused") if each in said), "timed out")

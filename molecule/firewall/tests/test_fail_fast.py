@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from lab.callers import call_as_a_blocked_schedd
 from lab.faults import meanwhile, silent
 from lab.playbooks import play
 from lab.podman import shell, wait_for
@@ -14,13 +15,9 @@ RELOAD = "firewall-cmd --reload; ufw reload; systemctl try-reload-or-restart nft
 
 
 def calls_to_the_gate():
-    def call(node, address):
-        said = shell(node, f"nc -nvzw 5 {address} 9618 2>&1", check=False)
-        return next(each for each in ("succeeded", "refused", "timed out") if each in said)
-
     pairs = [(node.name, address) for node in POOL for address in (GATE.ipv4, GATE.ipv6)]
     with ThreadPoolExecutor(len(pairs)) as threads:
-        return set(threads.map(call, *zip(*pairs)))
+        return set(threads.map(call_as_a_blocked_schedd, *zip(*pairs)))
 
 
 def assert_refused_and_forgiven():

@@ -1,15 +1,20 @@
-"""Rules that refuse a submit node's own calls to a peer that has stopped answering.
+"""Rules that refuse a schedd's calls to a silent peer that holds it up.
 
-HTCondor waits out each call that gets no answer, and gives up at once on a refusal. A peer is
-refused only after scouts went unanswered too: copies of the call that even a swap's hold admits.
+HTCondor gives up at once on a refusal, so a call that starts a job must never get one for a short
+silence. Those of shadows, which run as the job's owner, are left alone. The schedd waits 45 s for a
+claim, on one socket and without blocking. Where it blocks, it drops its socket after 2 s and tries
+a new one each second: that is what trips these rules, and only after scouts went unanswered too,
+copies of the call that even a swap's hold admits.
 """
 
 from __future__ import annotations
 
+import pwd
 import re
 from collections.abc import Collection
 from pathlib import Path
 
+from .._condor.layout import master_config
 from .._node.changes import Changes
 from .._node.commands import attempt, run
 from .._node.errors import NodeError
@@ -26,9 +31,12 @@ _SECONDS = {
     "called": "30s",  # and no answer yet
     "lull": "700ms",  # no scouts: a call or a scout has only just gone
     "scouted": "10s",  # and no answer yet
-    "patient": "1400ms",  # since the first scout, which goes at 1 s; so the SYN at 3 s is refused
+    "patient": "2700ms",  # since the first scout, which goes at 1 s; so the try at 4 s is refused
+    "overdue": "20s",  # since a call that has waited half a minute, and may have been blocking
     "refused": "10m",  # since the last call
 }
+# For each unanswered socket, from its first SYN. Linux repeats that at 3 s, and at 31 or 35 s.
+_SOCKET_SECONDS = {"new": "2500ms", "waiting": "28s", "unanswered": "50s"}
 
 
 def require_support(ports: Collection[int]) -> None:
@@ -75,6 +83,18 @@ def refused_peers() -> list[str]:
     return sorted(re.findall(r"([0-9a-f.:]+)(?: timeout \w+)? expires", "".join(listings)))
 
 
+def _condor_uid() -> int:
+    config = master_config("CONDOR_IDS")
+    user = config.text("CONDOR_IDS").partition(".")[0] if config else ""
+    try:
+        return int(user) if user.isdecimal() else pwd.getpwnam("condor").pw_uid
+    except KeyError:
+        raise NodeError(
+            "poolnet_fail_fast: there is no condor account, and CONDOR_IDS is not set. Install"
+            " HTCondor first, or leave it off here."
+        ) from None
+
+
 def _families() -> dict[str, str]:
     """A table for each, as the family inet cannot copy a packet."""
     has_ipv6 = Path("/proc/net/if_inet6").exists()
@@ -89,10 +109,11 @@ def _lines(ports: Collection[int]) -> list[str]:
             continue
         lines.append(f"table {ip} {_TABLE} {{")
         lines += [
-            f"  set {name} {{ type {kind}; flags dynamic, timeout; timeout {time}; size 65535; }}"
-            for name, time in _SECONDS.items()
+            f"  set {name} {{ type {key}; flags dynamic, timeout; timeout {time}; size 65535; }}"
+            for key, times in ((kind, _SECONDS), (f"{kind} . inet_service", _SOCKET_SECONDS))
+            for name, time in times.items()
         ]
-        for chain, rules in _chains(ip, ", ".join(map(str, sorted(ports)))).items():
+        for chain, rules in _chains(ip, ", ".join(map(str, sorted(ports))), _condor_uid()).items():
             lines += [
                 f"  chain {chain}",
                 *(f'    {each} comment "{_TAG}"' for each in rules),
@@ -102,9 +123,13 @@ def _lines(ports: Collection[int]) -> list[str]:
     return lines
 
 
-def _chains(ip: str, ports: str) -> dict[str, list[str]]:
+def _chains(ip: str, ports: str, uid: int) -> dict[str, list[str]]:
     peer, call = f"{ip} daddr", f"tcp dport {{ {ports} }} tcp flags & (syn | ack) == syn"
-    forgive = " ".join(f"delete @{s} {{ {ip} saddr }}" for s in ("called", "scouted", "refused"))
+    suspicions = ("called", "scouted", "overdue", "refused")
+    forgive = " ".join(f"delete @{each} {{ {ip} saddr }}" for each in suspicions)
+    socket = f"{peer} . tcp sport"
+    begin = " ".join(f"update @{each} {{ {socket} }}" for each in _SOCKET_SECONDS)
+    answered = f"delete @unanswered {{ {ip} saddr . tcp dport }}"
     copies = " ".join(f"meta priority set {each} dup to {peer}" for each in (_COPY, _SCOUT, _SCOUT))
     copies += " meta priority set none"
     return {
@@ -116,11 +141,24 @@ def _chains(ip: str, ports: str) -> dict[str, list[str]]:
             f"update @refused {{ {peer} }} jump scout",
             f"{peer} @refused meta l4proto tcp reject with tcp reset",
         ],
+        "first {": [
+            f"{peer} @refused goto refuse",
+            f"{peer} @overdue goto refuse",
+            f"{peer} @scouted {peer} != @patient goto refuse",
+            begin,
+        ],
+        "still_waiting {": [
+            f"{socket} != @waiting update @overdue {{ {peer} }}",
+            f"delete @called {{ {peer} }} delete @scouted {{ {peer} }} accept",
+        ],
         "call {": [
             f"meta priority {_SCOUT} tcp sport set {SCOUT_PORT}",
             f"meta priority {{ {_COPY}, {_SCOUT}, 0:{PROBE_PRIORITY} }} accept",
-            f"{peer} @refused goto refuse",
-            f"{peer} @scouted {peer} != @patient goto refuse",
+            f"meta skuid {uid} goto schedd",
+        ],
+        "schedd {": [
+            f"{socket} != @unanswered jump first",
+            f"{socket} != @new goto still_waiting",
             f"{peer} != @called update @lull {{ {peer} }} add @called {{ {peer} }} accept",
             f"{peer} @lull accept",
             f"{peer} != @scouted update @patient {{ {peer} }} add @scouted {{ {peer} }}",
@@ -130,7 +168,7 @@ def _chains(ip: str, ports: str) -> dict[str, list[str]]:
         # Ahead of conntrack and the site's rules, which may drop the answer to a scout.
         "prerouting { type filter hook prerouting priority -310;": [
             'iifname "lo" accept',  # Our own refusals bear the peer's address.
-            f"tcp sport {{ {ports} }} tcp flags & (syn | rst) != 0 {forgive}",
+            f"tcp sport {{ {ports} }} tcp flags & (syn | rst) != 0 {forgive} {answered}",
             f"tcp dport {SCOUT_PORT} tcp sport {{ {ports} }} {forgive}",
             f"{call} {forgive}",
         ],

@@ -1,5 +1,6 @@
 """The rules in a real kernel, between this node and a peer in a namespace of its own."""
 
+import ctypes
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -22,6 +23,7 @@ pytestmark = pytest.mark.scratch_node(real_root=True)
 HOSTS = ("192.0.2.2", "2001:db8::2")
 GONE = "nft 'add table inet gone; add chain inet gone in { type filter hook input priority 0; };"
 GONE += " add rule inet gone in meta l4proto tcp drop'"
+CONDOR, JOB_OWNER = 900, 1000
 BACK = "nft delete table inet gone"
 
 
@@ -29,15 +31,30 @@ def deploy(ports=(PORT,), *, check_mode=False):
     Path("/run/systemd/system").mkdir(parents=True, exist_ok=True)
     boot_unit.run = lambda *_command: ""  # No systemd runs here; the lab covers the unit.
     boot_unit.is_enabled = boot_unit.is_running = lambda _unit: True
+    Path("/etc/passwd").write_text(f"condor:x:{CONDOR}:{CONDOR}::/:/bin/false\n")
     changes = Changes(check_mode=check_mode)
     fail_fast.require_support(ports)
     fail_fast.bring_to(ports, changes)
     return changes.made
 
 
-def call_both(seconds=30):
+def call_as(uid, host, seconds):
+    ctypes.CDLL(None).setfsuid(uid)  # for this thread, and so for its sockets
+    return call(host, seconds)
+
+
+def blocking_call(host, seconds):
+    """As a schedd gives a claim back: one socket for 2 s, and then a new one each second."""
+    end, outcome = time.monotonic() + seconds, call_as(CONDOR, host, min(2, seconds))
+    while outcome == "timed out" and time.monotonic() + 1 < end:
+        time.sleep(1)
+        outcome = call(host, 0.02)
+    return outcome
+
+
+def call_both(seconds=10):
     with ThreadPoolExecutor() as threads:
-        return set(threads.map(call, HOSTS, [seconds] * 2))
+        return set(threads.map(blocking_call, HOSTS, [seconds] * 2))
 
 
 def back_off(*, linearly):
@@ -56,7 +73,7 @@ def test_a_silent_peer_is_refused_and_forgiven_once_it_answers(linearly):
     for _host in HOSTS:  # Else it may repeat its answer to a handshake that it has not finished.
         peer.listener.accept()
     peer.do(sh, GONE)
-    assert call_both(5) == {"refused"}
+    assert call_both(5.5) == {"refused"}
     assert call_both(0.9) == {"refused"}  # before the SYN would be repeated
     assert fail_fast.refused_peers() == sorted(HOSTS)
     assert {r.outcome for r in probe([Target(Address(h, PORT), "") for h in HOSTS], 1)} == {
@@ -67,6 +84,43 @@ def test_a_silent_peer_is_refused_and_forgiven_once_it_answers(linearly):
     call_both()  # Its scouts may or may not be answered before it is refused.
     assert wait_until(lambda: not fail_fast.refused_peers(), 30)
     assert call_both() == {"connected"}
+
+
+@pytest.mark.parametrize("linearly", [True, False])
+@pytest.mark.parametrize("uid", [CONDOR, JOB_OWNER], ids=["claims", "shadows"])
+def test_calls_that_start_jobs_outlast_a_short_silence(uid, linearly):
+    peer = Peer()
+    back_off(linearly=linearly)
+    deploy()
+    peer.do(sh, GONE)
+    with ThreadPoolExecutor(50) as threads:
+        calls = []
+        for number in range(24):
+            calls += [threads.submit(call_as, uid, host, 20) for host in HOSTS]
+            time.sleep(4.2 if number == 0 else 0.17)
+        peer.do(sh, BACK)
+    assert {each.result() for each in calls} == {"connected"}
+
+
+def test_a_shadow_waits_even_for_a_peer_that_is_refused_to_the_schedd():
+    peer = Peer()
+    deploy()
+    peer.do(sh, GONE)
+    assert call_both() == {"refused"}
+    with ThreadPoolExecutor() as threads:
+        shadow = threads.submit(call_as, JOB_OWNER, HOSTS[0], 20)
+        time.sleep(1.5)
+        peer.do(sh, BACK)
+    assert shadow.result() == "connected"
+
+
+def test_a_call_that_blocks_on_one_socket_is_waited_out_only_once():
+    peer = Peer()
+    deploy()
+    peer.do(sh, GONE)
+    with ThreadPoolExecutor() as threads:
+        outcomes = [threads.submit(call_as, CONDOR, HOSTS[0], s).result() for s in (45, 0.9)]
+    assert outcomes == ["timed out", "refused"]
 
 
 def test_a_peer_that_calls_is_forgiven():
@@ -87,7 +141,7 @@ def test_a_peer_in_mid_swap_is_waited_for(tool, linearly):
     assert peer.do(hold.start, PORT, [Target(Address("127.0.0.1", PORT), "master")])
     assert call_both(8) == {"timed out"}
     peer.listener.close()
-    assert call_both(4) == {"timed out"}
+    assert call_both(6) == {"timed out"}
     assert fail_fast.refused_peers() == []
 
 
@@ -101,7 +155,7 @@ def test_no_call_is_refused_with_100_ms_of_delay_and_a_loss_of_5_in_100_each_way
     hosts = [f"{net}{number}" for net in ("192.0.2.", "2001:db8::") for number in range(3, 203)]
     peer.do(sh, "".join(f"ip address add {host} dev wire nodad 2>&1\n" for host in hosts))
     with ThreadPoolExecutor(25) as threads:
-        assert set(threads.map(call, hosts, [60] * len(hosts))) == {"connected"}
+        assert set(threads.map(lambda host: call_as(CONDOR, host, 60), hosts)) == {"connected"}
 
 
 def test_it_changes_only_what_differs_and_leaves_nothing():
