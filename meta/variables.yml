@@ -42,8 +42,8 @@ poolnet_drain_timeout:
   default: 3600
 poolnet_fail_fast:
   description: >-
-    Have a submit node refuse its own calls to a peer that has stopped answering, until it answers
-    again, so that the schedd does not wait. It needs nft.
+    Have a submit node refuse the schedd's calls to a silent peer that holds it up, until that peer
+    answers again. It needs nft.
   type: bool
   default: false
 poolnet_members_file:
@@ -51,6 +51,12 @@ poolnet_members_file:
     The file on the controller that members.yml exported. The rules, the tuning and the collectors
     then take the pool's members from it, so the inventory may hold any part of the pool.
   type: str
+poolnet_monitor_networks:
+  description: >-
+    Addresses, names and networks outside the pool that may reach the collectors, and no other host.
+  type: list
+  elements: str
+  default: []
 poolnet_nat_idle_timeout:
   description: Seconds after which a NAT or a firewall between nodes forgets an idle connection.
   type: int
@@ -114,23 +120,25 @@ pool_collector_update_interval:
   type: int
 pool_firewall_action:
   description: >-
-    What others get. observe blocks nobody and opens nothing: it only records who would be refused.
+    What others get. drop and reject enforce. admit lets the pool in, refuses nobody and records the
+    other callers; observe only records. Without it, a host that enforces goes on, and any other
+    admits.
   type: str
-  choices: [drop, reject, observe]
-  default: drop
+  choices: [drop, reject, admit, observe]
 pool_firewall_allow_cut_off:
   description: >-
-    Apply or remove rules even though that shuts out a connected peer, an advertised address, a
-    caller on record, or many of the peers.
+    Apply or remove rules even though that shuts out a known caller, or many of the peers.
   type: bool
   default: false
 pool_firewall_backend:
   description: The firewall to add the rules to. auto takes the one that the node uses.
   type: str
-  choices: [auto, firewalld, ufw, nftables, iptables]
+  choices: [auto, firewalld, ufw, nftables, iptables, iptables-legacy]
   default: auto
 pool_firewall_chain:
-  description: An nftables chain of yours that must admit the pool too, such as inet filter input.
+  description: >-
+    An nftables chain of yours that must admit the pool too, such as inet filter input. One that
+    plainly drops the pool is found without it.
   type: str
 pool_firewall_collector_udp:
   description: Admit the pool, and nobody else, to the collector's UDP port, for a view collector.
@@ -152,7 +160,9 @@ pool_firewall_inbound_ports:
   elements: str
   default: []
 pool_firewall_let_go:
-  description: Addresses and networks that the rules may shut out, though they call the pool now.
+  description: >-
+    Addresses and networks that the rules may shut out, though they call the pool, and patterns of
+    FLOCK_FROM such as *.example.org.
   type: list
   elements: str
   default: []

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from . import image, pool
-from .firewalls import listen
+from .firewalls import enforce_in_every_run, listen
 from .playbooks import Run, attempt
 from .podman import container, podman, shell
 from .pool import GATE, INVENTORY, NODES, can_connect
@@ -23,6 +23,7 @@ def up() -> None:
         pool.start(NODES[name], _ALL)
     pool.admit_operator(NODES[PEER])
     INVENTORY.write_text(pool.inventory_of(_ALL[:2]))
+    enforce_in_every_run()
 
 
 def new_node() -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .podman import shell, write
+from .pool import INVENTORY
 
 _NFTABLES = """\
 flush ruleset
@@ -79,3 +80,10 @@ def listen(node: str, *more_ports: int) -> None:
     write(node, "/etc/systemd/system/site.socket", unit)
     write(node, "/etc/systemd/system/site@.service", "[Service]\nExecStart=true\n")
     shell(node, "systemctl enable --now site.socket")
+
+
+def enforce_in_every_run() -> None:
+    """As a site does that has put the line in its inventory."""
+    file = INVENTORY.with_name("group_vars") / "all/firewall.yml"
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text("pool_firewall_action: drop\n")

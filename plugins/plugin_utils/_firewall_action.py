@@ -26,6 +26,7 @@ class FirewallAction(NodeAction):
 
     def confirm(self, request: Request, applied: Result, live_since: float) -> Result:
         request = {**request, "step": "confirm", "rollback": applied["rollback"]}
+        request["action"] = applied["action"]
         seconds, outcome = request["rollback_seconds"], "It should have put the old rules back."
         while time.monotonic() < live_since + seconds + _PATIENCE:
             with contextlib.suppress(AnsibleConnectionFailure):

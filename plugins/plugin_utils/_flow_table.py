@@ -7,7 +7,7 @@ import io
 from collections.abc import Iterable, Iterator
 
 from ..module_utils._condor.layout import DEFAULT_PORT
-from ..module_utils._pool_firewall.interface import POOL_PORT
+from ..module_utils._pool_firewall.interface import COLLECTOR_PORT, POOL_PORT
 from ..module_utils._pool_firewall.rules import without_overlap
 from ._flows import OUTSIDE, admission
 from ._pool import Pool, kinds_of
@@ -25,7 +25,7 @@ def flow_rows(hosts: Iterable[Variables], pool: Pool) -> list[Row]:
         port = str(variables.poolnet_port or DEFAULT_PORT)
         for flow in flows:
             for caller, networks in sets[flow.peers].items():
-                ports = port if flow.ports == POOL_PORT else flow.ports
+                ports = port if flow.ports in {POOL_PORT, COLLECTOR_PORT} else flow.ports
                 row = (flow.purpose, flow.protocol, ports, caller, " and ".join(kinds))
                 destinations.setdefault((row, tuple(networks)), []).extend(own)
     return sorted(

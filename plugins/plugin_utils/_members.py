@@ -10,7 +10,8 @@ from ._cache import Cache
 from ._pool import KINDS, Pool, all_hosts
 from ._variables import InputError, Variables
 
-FORMAT = 1
+FORMAT = 2  # Format 1 is the same, and names no monitors.
+_MONITORS = "poolnet_monitor_networks"
 _MAX_BYTES = 50_000_000
 # Beside its addresses, these of a host's variables bear on other hosts.
 _SHARED = (
@@ -26,6 +27,12 @@ def render_members(pool: Pool) -> str:
         shared = ((name, getattr(pool.variables_of(host), name)) for name in _SHARED)
         hosts[host] = {"poolnet_addresses": pool.addresses(kind)[host]}
         hosts[host] |= {name: value for name, value in shared if value}
+        monitors = (
+            pool.networks_in(pool.variables_of(host), _MONITORS)
+            if kind == "central_manager"
+            else []
+        )
+        hosts[host] |= {_MONITORS: monitors} if monitors else {}
     return json.dumps({"format": FORMAT, "groups": pool.members, "hosts": hosts}, indent=1) + "\n"
 
 
@@ -35,7 +42,7 @@ def read_members(path: Path, reader: str, cache: Cache) -> Pool:
     except OSError as error:
         problem = f"cannot read {path}: {error.strerror}"
     except (ValueError, TypeError, KeyError, RecursionError):
-        problem = f"{path} is not a whole members file of format {FORMAT}"
+        problem = f"{path} is not a whole members file of format 1 or {FORMAT}"
     else:
         return Pool(Variables(reader, {}), groups, variables_of, cache, origin=str(path))
     raise InputError(
@@ -49,6 +56,6 @@ def _parse(path: Path) -> tuple[dict[str, list[str]], Callable[[str], Variables]
         stored = json.loads(file.read(_MAX_BYTES))
     groups, hosts = {kind: list(stored["groups"][kind]) for kind in KINDS}, stored["hosts"]
     addresses = [hosts[host]["poolnet_addresses"] for host in all_hosts(groups)]
-    if stored["format"] != FORMAT or not addresses or not all(addresses):
+    if stored["format"] not in (1, FORMAT) or not addresses or not all(addresses):
         raise ValueError(path)
     return groups, lambda host: Variables(host, hosts[host])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Generic, Literal, TypeVar, cast
@@ -41,6 +42,20 @@ class _Variable(Generic[Value]):
         return cast("Value", variables.read(self._name, self._read, default))
 
 
+def _hosts_beside_patterns(value: object) -> list[str]:
+    patterns = _name_patterns(value)
+    return values.hosts([each for each in values.items(value) if each.lower() not in patterns])
+
+
+def _name_patterns(value: object) -> list[str]:
+    """Such as *.example.org, as FLOCK_FROM may have them."""
+    patterns = [each.lower() for each in values.items(value) if "*" in each]
+    for each in patterns:
+        if re.fullmatch(r"[\d.*]*\d[\d.*]*", each):
+            raise ValueError(f"{each!r} must be written as a network, such as 192.0.2.0/24")
+    return patterns
+
+
 class Variables:
     """Read from a task's arguments, or with `template` from a host's raw variables."""
 
@@ -53,6 +68,7 @@ class Variables:
     poolnet_drain_timeout = _Variable(values.number(0, 30 * 86400))
     poolnet_fail_fast = _Variable(values.switch)
     poolnet_members_file = _Variable["Path | None"](values.folder)
+    poolnet_monitor_networks = _Variable(values.hosts)
     poolnet_nat_idle_timeout = _Variable["int | None"](values.number(2, 65534))
     poolnet_pool_size = _Variable["int | None"](values.number(1, 1_000_000))
     poolnet_port = _Variable["int | None"](values.number(1, 65535))
@@ -67,7 +83,7 @@ class Variables:
     pool_collector_children = _Variable(values.number(0, MAX_CHILDREN))
     pool_collector_query_workers = _Variable["int | None"](values.number(1, 1000))
     pool_collector_update_interval = _Variable["int | None"](values.number(10, 43200))
-    pool_firewall_action = _Variable[Literal["drop", "reject", "observe"]]()
+    pool_firewall_action = _Variable["Literal['drop', 'reject', 'admit', 'observe'] | None"]()
     pool_firewall_allow_cut_off = _Variable(values.switch)
     pool_firewall_backend = _Variable[str]()
     pool_firewall_chain = _Variable["str | None"](values.chain)
@@ -75,7 +91,7 @@ class Variables:
     pool_firewall_export_folder = _Variable(values.folder)
     pool_firewall_ha_ports = _Variable(values.port_ranges)
     pool_firewall_inbound_ports = _Variable(values.port_ranges)
-    pool_firewall_let_go = _Variable(values.hosts)
+    pool_firewall_let_go = _Variable(_hosts_beside_patterns)
     pool_firewall_mpi_ports = _Variable(values.port_ranges)
     pool_firewall_rollback_seconds = _Variable(values.number(10, 3600))
     pool_firewall_submit_networks = _Variable(values.hosts)
@@ -120,6 +136,11 @@ class Variables:
             return None if value is None else reader(value)
         except (ValueError, AnsibleError) as error:
             raise InputError(f"{name}: {error}", self.host) from None
+
+
+def let_go_patterns(variables: Variables) -> list[str]:
+    """The entries that `pool_firewall_let_go` leaves out."""
+    return variables.read("pool_firewall_let_go", _name_patterns) or []
 
 
 def _is_plain(value: object) -> bool:

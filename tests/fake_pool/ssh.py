@@ -17,7 +17,7 @@ FOLDER = Path(os.environ["FAKE_POOL"])
 FAULTS = json.loads((FOLDER / "faults.json").read_text())
 RESULTS = {
     "_pool_sysctl": {"settings": {}, "not_set": {}, "max_jobs": None, "pending_restart": []},
-    "_pool_firewall": {"backend": "nftables", "outcome": "done", "rollback": ""},
+    "_pool_firewall": {"backend": "nftables", "action": "admit", "outcome": "done", "rollback": ""},
     "_pool_collector": {"present": [], "is_set_up": False, "has_broker": False, "is_moving": False},
     "_drain": {"is_draining": False, "jobs": 0, "answering": [], "busy": []},
     "_shared_port": {

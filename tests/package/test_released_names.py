@@ -18,6 +18,9 @@ from lab.playbooks import PROJECT
 from package.copies import succeed
 from package.public import MODULES, ROLES, entry_points
 
+# The changelog gives the step for each.
+CHANGED_DEFAULTS = {'variable pool_firewall_action str "drop"'}
+
 
 def variables():
     for name, spec in yaml.safe_load((PROJECT / "meta/variables.yml").read_text()).items():
@@ -82,4 +85,4 @@ def public_names(folder):
 @pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
 def test_its_public_names_still_exist(tmp_path, release):
     released = (Path(__file__).parent / f"released/{release}.txt").read_text().splitlines()
-    assert sorted(set(released) - public_names(tmp_path)) == []
+    assert sorted(set(released) - public_names(tmp_path) - CHANGED_DEFAULTS) == []

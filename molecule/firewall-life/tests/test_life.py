@@ -1,6 +1,7 @@
 """What happens to a firewall over the years, on one node."""
 
 import contextlib
+import functools
 import json
 from concurrent.futures import ThreadPoolExecutor
 
@@ -176,6 +177,54 @@ def test_firewalld_takes_5000_scattered_peers_at_the_default_settings():
         passes(deploy(*scattered(500), **reject, pool_firewall_allow_cut_off=True))
     passes(remove())
     assert what_is_left() == []
+
+
+def test_many_peers_stay_guarded_after_firewalld_saves_its_runtime_rules():
+    start_firewall(NODE, "firewalld")
+    passes(deploy(*scattered(150)))
+    shell(NODE, "firewall-cmd --runtime-to-permanent")
+    reboot(NODE)
+    assert admitted() == [PEER]
+    passes(deploy(*scattered(150)))
+    assert admitted() == [PEER]
+    passes(remove())
+    assert (admitted(), what_is_left()) == ([], [])
+
+
+@pytest.mark.parametrize("opened_to", ["nobody", "the stranger", "everybody"])
+def test_a_first_run_with_many_peers_on_firewalld_changes_nothing_for_a_stranger(opened_to):
+    start_firewall(NODE, "firewalld")
+    rule = "--add-rich-rule='rule priority=-1 family={} source address={}"
+    rule += " port port=9618 protocol=tcp accept'"
+    stranger = {"ipv4": NODES[STRANGER].ipv4, "ipv6": NODES[STRANGER].ipv6}
+    opening = {
+        "nobody": "--state",
+        "the stranger": " ".join(rule.format(*each) for each in stranger.items()),
+        "everybody": "--add-port=9618/tcp",
+    }
+    shell(NODE, f"firewall-cmd {opening[opened_to]}; firewall-cmd --runtime-to-permanent")
+    first_run = functools.partial(deploy, *scattered(110), pool_firewall_action="")
+    expected = [PEER] if opened_to == "nobody" else [PEER, STRANGER]
+    assert passes(first_run()).changed
+    assert admitted() == expected
+    assert not passes(first_run()).changed
+    shell(NODE, RELOAD["firewalld"])
+    assert admitted() == expected
+    passes(first_run())
+    assert "poolnet_screen" not in shell(NODE, "nft list tables")
+    assert admitted() == expected
+
+
+def test_legacy_rules_beside_nft_are_seen_and_the_pool_is_admitted_through_them():
+    for tool in ("iptables-legacy", "ip6tables-legacy"):
+        shell(NODE, f"{tool} -A INPUT -p tcp --dport 9618 -j DROP")
+    assert (
+        "'ip iptables-legacy INPUT' would drop" in deploy(pool_firewall_backend="nftables").output
+    )
+    assert "created iptables-legacy rules" in passes(deploy(pool_firewall_action="")).output
+    assert admitted() == [PEER]
+    passes(remove())
+    assert "poolnet" not in shell(NODE, "iptables-legacy-save")
 
 
 @each_firewall

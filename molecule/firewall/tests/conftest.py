@@ -1,7 +1,7 @@
 """Each node runs another firewall, set up as a site would: closed, but for SSH and a service."""
 
 import pytest
-from lab.firewalls import SITE_CHAIN, listen, start_firewall
+from lab.firewalls import SITE_CHAIN, enforce_in_every_run, listen, start_firewall
 from lab.nodes import snapshot
 from lab.playbooks import play
 from lab.podman import shell
@@ -23,6 +23,7 @@ def start():
     host_vars = INVENTORY.with_name("host_vars")
     host_vars.mkdir(exist_ok=True)
     (host_vars / "worker1.yml").write_text(f"pool_firewall_chain: {SITE_CHAIN}\n")
+    enforce_in_every_run()
     return snapshot()
 
 

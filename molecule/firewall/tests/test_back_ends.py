@@ -18,6 +18,7 @@ RELOAD = {
     "worker1": "systemctl reload nftables",
     "worker2": "systemctl reload iptables",
 }
+TO_THE_GATE = "rule family=ipv4 source address=10.77.0.99 port port=9618 protocol=tcp accept"
 UNDO_ADVICE = {
     "cm": "firewall-cmd --permanent --remove-port=9618/tcp && firewall-cmd --reload",
     "submit1": "ufw delete allow 9618/tcp",
@@ -54,9 +55,16 @@ def test_the_sites_firewalls_start_out_closed():
 
 @pytest.mark.idle
 @pytest.mark.closed
-def test_another_tables_drop_is_named():
-    run = attempt(*FIREWALL, "--limit=worker1", pool_firewall_chain="")
-    assert "worker1: The nftables chain 'inet filter input' would drop" in run.output
+def test_a_run_with_no_settings_opens_each_to_the_pool_and_refuses_nobody_new(nodes):
+    nodes["cm"].check_output(f"firewall-cmd --add-rich-rule='{TO_THE_GATE}'")
+    unset = {"pool_firewall_action": "", "pool_firewall_chain": ""}
+    assert play(*FIREWALL, **unset).changed == EVERY_NODE
+    assert admitted("cm") == {"submit1", "worker1", "worker2"}
+    assert admitted("worker1") == {"cm", "submit1"}
+    assert {node.name for node in POOL if can_connect("gate", node.ipv4)} == {"cm"}
+    assert not play(*FIREWALL, **unset).changed
+    play(*REMOVE_FIREWALL, pool_firewall_allow_cut_off=True)
+    nodes["cm"].check_output("firewall-cmd --reload")
 
 
 @pytest.mark.idle
@@ -119,7 +127,7 @@ def test_a_connected_peer_or_an_advertised_address_is_not_cut_off_unasked():
     assert "would shut out fd77::11 (advertised by submit1.pool.test)" in run.output
     inventory.write_text(re.sub(r"worker2 .*\n", "", INVENTORY.read_text()))
     run = attempt(*FIREWALL, "--limit=cm", inventory=inventory)
-    assert "10.77.0.22 (connected to port 9618 now)" in run.output
+    assert "10.77.0.22 (advertised by worker2.pool.test; connected to port 9618 now)" in run.output
     assert "pool_firewall_allow_cut_off=true" in run.output
     assert snapshot() == before
 

@@ -12,6 +12,7 @@ from lab.pool import NODES, STATE, Node, can_connect
 
 LISTED = [NODES[name] for name in ("cm", "submit1", "worker1")]
 CLOUD = "10.77.0.16/28, fd77::20/123"  # not the gate's
+DROP = {"pool_firewall_action": "drop"}
 FIREWALLS = {
     "nftables": "true",
     "firewalld": "systemctl enable firewalld",
@@ -27,7 +28,8 @@ def inventory(name, members):
 
 @pytest.fixture(scope="module", autouse=True)
 def _listed_pool():
-    play("site.yml", inventory=inventory("listed", LISTED), pool_firewall_worker_networks=CLOUD)
+    listed = inventory("listed", LISTED)
+    play("site.yml", inventory=listed, pool_firewall_worker_networks=CLOUD, **DROP)
 
 
 def assert_is_ours_and_guarded(node):
@@ -45,7 +47,7 @@ def test_a_worker_is_configured_alone_even_without_access_to_the_servers():
     own.write_text(own.read_text() + servers)
     play("playbooks/remove.yml", "--limit=worker2")
     before = snapshot()
-    run = play("site.yml", "--limit=worker2", inventory=own)
+    run = play("site.yml", "--limit=worker2", inventory=own, **DROP)
     assert {name for name, _line in snapshot() ^ before} == {"worker2"}
     assert "worker2: Handoffs were answered on the node and on 2 paths." in run.output
     assert "worker2: Not tested: the path from cm. Ansible cannot" in run.output
@@ -62,7 +64,7 @@ def test_an_image_built_without_systemd_boots_into_the_pool(firewall):
     pool.start(builder, [], boot="mkdir -p /run/sshd; exec /usr/sbin/sshd -D")
     pool.admit_operator(builder)
     shell(builder.name, FIREWALLS[firewall])
-    build = {"inventory": inventory("build", [*LISTED[:2], builder])}
+    build = {"inventory": inventory("build", [*LISTED[:2], builder])} | DROP
     run = play("site.yml", "--limit=worker", **build)
     assert f"{builder.name}: HTCondor is not running: nothing was tested." in run.output
     assert not play("site.yml", "--limit=worker", **build).changed

@@ -21,12 +21,16 @@ def arrivals(chains: Collection[str], rules: Rules, rule: Rule) -> Iterator[tupl
                 yield chain, Connection(rule.protocol, rule.ports, source, interface)
 
 
+def outside_interfaces() -> list[str]:
+    return [name for _index, name in socket.if_nameindex() if name != "lo"]
+
+
 def _interfaces(peers: list[Network]) -> Iterator[tuple[Network, str]]:
     """Each peer with the interface of our route to it, or without a route with every interface."""
     questions = "".join(f"route get {peer[end]}\n" for peer in peers for end in (0, -1))
     answers = attempt("ip", "-force", "-oneline", "-batch", "-", stdin=questions).stdout
     routes = dict(re.findall(r"^(?:[a-z]+ )?(\S+) .*?\bdev (\S+)", answers, re.MULTILINE))
-    outside = [name for _index, name in socket.if_nameindex() if name != "lo"]
+    outside = outside_interfaces()
     for peer in peers:
         first, last = routes.get(str(peer[0])), routes.get(str(peer[-1]))
         if first == "lo" and peer.num_addresses == 1:

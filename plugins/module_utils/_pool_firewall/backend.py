@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import abc
 import hashlib
+import re
 
 from .._node.changes import Changes
 from .._ports import Ports
+from .interface import REFUSALS
 from .read_ruleset import read_ruleset
 from .rules import Rules
 from .ruleset import Ruleset
@@ -37,6 +39,10 @@ class Backend(abc.ABC):
     @abc.abstractmethod
     def is_loaded(self) -> bool:
         """Whether anything of ours is live, even in a firewall that was turned off."""
+
+    @abc.abstractmethod
+    def live_refusal(self) -> str:
+        """What our live rules do to a stranger: drop, reject, or if nothing, no word."""
 
     @abc.abstractmethod
     def is_stored(self) -> bool: ...
@@ -70,6 +76,10 @@ class Backend(abc.ABC):
     @abc.abstractmethod
     def opening_command(self, protocol: str, ports: Ports, chain: str) -> str:
         """What the site can run to open ports that our rules in `chain` hold open."""
+
+
+def refusal_in(listing: str) -> str:
+    return next((each for each in REFUSALS if re.search(rf"(?i) {each}\b", listing)), "")
 
 
 def with_input(command: str, lines: list[str]) -> str:

@@ -13,12 +13,14 @@ from .._text import name_a_few
 from . import fail_fast, record, rollback
 from .backend import Backend
 from .cut_off_guard import require_most_peers_kept
-from .detect import BACKENDS, choose_backend
+from .detect import BACKENDS, action_in_force, choose_backend
 from .guards import Guards
-from .interface import Outcome, Request, Result, Trial
-from .listeners import pool_ports, unguarded
+from .interface import REFUSALS, Outcome, Request, Result, Trial
+from .listeners import on_changing_ports, pool_ports, separate_collector_port, unguarded
 from .rules import Rules, build_rules
+from .ruleset import Ruleset
 from .state import Kept, load_kept, save_kept
+from .surroundings import way_in
 
 
 def converge(request: Request, changes: Changes) -> Result:
@@ -29,10 +31,11 @@ def converge(request: Request, changes: Changes) -> Result:
     if kept and is_present and not (request["allow_cut_off"] or request["is_whole_pool"]):
         require_most_peers_kept(request["sets"]["pool"], kept.rules, request["let_go"])
     if step == "compare":
-        return Result(backend="", outcome="done", rollback="", trial=None)
+        _look_ahead(request, kept, changes)
+        return Result(backend="", action="", outcome="done", rollback="", trial=None)
     for name in [] if changes.check_mode else rollback.armed():
         if rollback.is_fresh(name):
-            return Result(backend="", outcome="busy", rollback="", trial=None)
+            return Result(backend="", action="", outcome="busy", rollback="", trial=None)
         rollback.roll_back_now(name)  # Its run was interrupted.
     is_wanted = is_present and request["fail_fast"]
     ports = (
@@ -44,6 +47,19 @@ def converge(request: Request, changes: Changes) -> Result:
     if request["state"] != "narrowed" and result["outcome"] != "in_doubt":
         fail_fast.bring_to(ports, changes)
     return result
+
+
+def _look_ahead(request: Request, kept: Kept | None, changes: Changes) -> None:
+    """Every host that is to start enforcing looks for its callers before any of them starts."""
+    starts = request["action"] in REFUSALS and not (kept and kept.rules.is_enforced)
+    if starts and has_systemd() and not request["allow_cut_off"]:
+        guards = Guards(request, kept.rules if kept else None, changes)
+        guards.require_nobody_cut_off(_asked_for(request, kept), None)
+
+
+def _asked_for(request: Request, kept: Kept | None) -> Rules:
+    rules = build_rules(request, pool_ports(request["port"]), separate_collector_port())
+    return rules._replace(action=rules.action or action_in_force(kept))
 
 
 def _load(changes: Changes) -> Kept | None:
@@ -59,18 +75,32 @@ class _Firewall:
     def __init__(self, request: Request, changes: Changes) -> None:
         self._request, self._changes = request, changes
         kept = self._kept = _load(changes)
+        self._guards = Guards(request, kept.rules if kept else None, changes)
         self._wanted: Rules | None = None
+        self._site: Ruleset | None = None
+        self._backend = BACKENDS[kept.backend if kept else "nftables"]
         if request["state"] == "present":
-            self._wanted = build_rules(request, pool_ports(request["port"]))
-            self._backend = choose_backend(request["backend"], kept.backend if kept else None)
-        else:
-            self._backend = BACKENDS[kept.backend if kept else "nftables"]
-        if request["state"] == "narrowed" and kept:
+            self._wanted, self._backend = self._choose()
+        elif request["state"] == "narrowed" and kept:
             self._wanted = kept.rules.without(request["leaving"])
-        self._enforced = self._wanted if self._wanted and self._wanted.is_enforced else None
+        self._to_load = self._wanted if self._wanted and self._wanted.opens else None
+
+    def _choose(self) -> tuple[Rules, Backend]:
+        kept, asked = self._kept, self._request["backend"]
+        rules = _asked_for(self._request, kept)
+        backend = choose_backend(asked, kept.backend if kept else None)
+        if not has_systemd():
+            return rules, backend
+        # Only firewalld's rules need marking, and only it can do that.
+        reader = BACKENDS["firewalld"] if kept and kept.backend == "firewalld" else backend
+        self._site = self._guards.read_site(rules, reader)
+        if self._site is None:  # The chains that needed our rules before may still.
+            chains = kept.rules.chains if kept and kept.backend == backend.name else ()
+            return rules._replace(chains=rules.chains or chains), backend
+        return way_in(self._site, rules, backend, may_choose=asked == "auto")
 
     def apply(self) -> Result:
-        wanted, enforced, backend = self._wanted, self._enforced, self._backend
+        wanted, to_load, backend = self._wanted, self._to_load, self._backend
         request, changes, kept = self._request, self._changes, self._kept
         if wanted is None and request["state"] == "narrowed":
             return self._result("done")
@@ -84,19 +114,20 @@ class _Firewall:
             self._keep(fingerprint="")
             return self._result("done")
         live = kept.rules if kept and self._is_kept_live() else None
-        is_live = bool(kept and enforced and (enforced, backend.name) == (live, kept.backend))
-        others = [each for each in BACKENDS.values() if each is not backend or not enforced]
+        is_live = bool(kept and to_load and (to_load, backend.name) == (live, kept.backend))
+        others = [each for each in BACKENDS.values() if each is not backend or not to_load]
         leaving = [] if is_live else [each for each in others if each.is_loaded()]
-        guards = Guards(request, kept.rules if kept else None, live, changes)
-        doubts = guards.survey(wanted, backend, leaving) if wanted else []
-        if is_live or not (enforced or leaving):
+        is_present = wanted and request["state"] == "present"
+        doubts = self._guards.survey(self._site, wanted, backend) if wanted and is_present else []
+        if is_live or not (to_load or leaving):
             self._keep(kept.fingerprint if kept and is_live else "")
             return self._result("done")
         if not request["allow_cut_off"]:
-            guards.require_no_harm(enforced, leaving)
-        if enforced and doubts and request["step"] == "apply":
+            self._require_no_harm(live, leaving)
+        if to_load and doubts and request["step"] == "apply":
             trial = Trial(doubts=doubts, port=pool_ports(request["port"])[0], is_move=bool(leaving))
-            if listener_inodes(trial["port"]) and not changes.check_mode:
+            could_harm = to_load.is_enforced or leaving
+            if could_harm and listener_inodes(trial["port"]) and not changes.check_mode:
                 return {**self._result("in_doubt"), "trial": trial}
             changes.notes.append(f"Not checked: whether {name_a_few(doubts, 3)} admits the pool.")
         self._record_changes(live, leaving)
@@ -105,9 +136,20 @@ class _Firewall:
             return self._result("done")
         return {**self._result("unconfirmed"), "rollback": self._make_live(leaving)}
 
+    def _require_no_harm(self, live: Rules | None, leaving: list[Backend]) -> None:
+        to_load = self._to_load
+        if to_load and to_load.is_enforced:
+            self._guards.require_nobody_cut_off(to_load, live)
+        elif to_load:
+            self._guards.require_way_in(self._site, to_load, self._backend, leaving)
+            if live:
+                self._guards.require_nobody_left_outside(self._site, to_load, live)
+        else:
+            self._guards.require_pool_admitted_without(leaving)
+
     def settle(self, name: str) -> Result:
         if rollback.is_armed(name) and self._request["step"] == "confirm":
-            self._keep(self._backend.fingerprint(self._enforced) if self._enforced else "")
+            self._keep(self._backend.fingerprint(self._to_load) if self._to_load else "")
             rollback.disarm(name)
             return self._result("done")
         if rollback.is_armed(name):
@@ -115,18 +157,21 @@ class _Firewall:
         return self._result("rolled_back" if self._are_old_rules_back() else "lost")
 
     def _result(self, outcome: Outcome) -> Result:
-        return Result(backend=self._backend.name, outcome=outcome, rollback="", trial=None)
+        action = self._wanted.action if self._wanted else ""
+        return Result(
+            backend=self._backend.name, action=action, outcome=outcome, rollback="", trial=None
+        )
 
     def _check_request(self, rules: Rules) -> None:
         notes = self._changes.notes
-        if rules.chain and self._backend.name != "nftables":
+        if rules.chains and self._backend.name != "nftables":
             raise NodeError(
                 f"pool_firewall_chain is for nftables, and this host has {self._backend.name}."
             )
         if lacking := record.what_is_lacking(rules):
-            if not rules.is_enforced:
+            if not rules.opens:
                 raise NodeError(f"pool_firewall_action: observe needs {lacking}.")
-            notes.append(f"Refused callers are not recorded. That needs {lacking}.")
+            notes.append(f"Other callers are not recorded. That needs {lacking}.")
         if left := rules.covering(self._request["leaving"]):
             notes.append(f"Still admitted, as part of a network: {name_a_few(left, 10)}.")
         if ports := unguarded(rules):
@@ -134,6 +179,17 @@ class _Firewall:
                 f"Open, as far as our rules go: {name_a_few(ports, 10)}. To guard a TCP port, add"
                 " it to pool_firewall_inbound_ports; pool_firewall_collector_udp guards UDP."
             )
+        if daemons := on_changing_ports(rules):
+            notes.append(
+                f"Left unguarded, outside the shared port: {', '.join(daemons)}. Our rules neither"
+                " open nor close their ports. To guard those, set IN_LOWPORT and IN_HIGHPORT, and"
+                " give that range in pool_firewall_inbound_ports."
+            )
+        if "monitors" in rules.sets and self._request["state"] == "present":
+            shares = self._request["kinds"] != ["central_manager"] and not separate_collector_port()
+            notes += ["Monitors reach every daemon here: they share the collector's port."] * shares
+        if not rules.is_enforced:
+            notes.append("Not enforcing yet. To refuse others, set pool_firewall_action: drop.")
 
     def _is_kept_live(self) -> bool:
         if not self._kept or not self._kept.fingerprint:
@@ -154,17 +210,17 @@ class _Firewall:
             return live.describe() if live and kept_by == backend.name else None
 
         changes, kept_by = self._changes, self._kept.backend if self._kept else ""
-        if self._enforced:
+        if self._to_load:
             subject = f"{self._backend.name} rules"
-            changes.record_text(subject, described(self._backend), self._enforced.describe())
+            changes.record_text(subject, described(self._backend), self._to_load.describe())
         for each in leaving:
             changes.record_text(f"{each.name} rules", described(each) or "\n", None)
 
     def _make_live(self, leaving: list[Backend]) -> str:
         """Either way, the rules that come are in force before those that go are touched."""
         steps: list[tuple[Backend, Rules | None]] = [(each, None) for each in leaving]
-        if self._enforced:
-            steps.insert(0, (self._backend, self._enforced))
+        if self._to_load:
+            steps.insert(0, (self._backend, self._to_load))
         forward = "".join(backend.script(rules) for backend, rules in steps)
         back = "".join(backend.undoing(rules) for backend, rules in reversed(steps))
         seconds = self._request["rollback_seconds"]
@@ -182,8 +238,8 @@ class _Firewall:
         if wanted and not changes.check_mode:
             save_kept(Kept(backend.name, wanted, fingerprint))
         stale = {each.storage: each for each in BACKENDS.values() if each.is_stored()}
-        if self._enforced:
-            backend.persist(self._enforced, changes)
+        if self._to_load:
+            backend.persist(self._to_load, changes)
             stale.pop(backend.storage, None)
         for each in stale.values():
             each.persist(None, changes)

@@ -2,85 +2,71 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+import json
+from collections.abc import Collection, Iterable
 
-from .._condor.collector import query
-from .._node.changes import Changes
 from .._node.errors import NodeError
-from .._node.sockets import ESTABLISHED, LISTENING, tcp_sockets
-from .._text import counted, name_a_few
-from .record import read_record
-from .rules import Caller, Rules, among
+from .._text import name_a_few
+from .callers.search import Found
+from .callers.sign import MONITOR, SUBMIT, TRUSTED, VARIABLES, Sign
+from .interface import Request
+from .rules import Rules, among, without_overlap
 
-_DAY = 86400
 # Of a node's peers: so many, and either that share or that many.
 _FEW, _LARGE_SHARE, _VERY_MANY = 3, 1 / 3, 100
-
-
-def connected_peers() -> dict[Caller, str]:
-    listening = {each.local.port for each in tcp_sockets(LISTENING)}
-    connections = list(tcp_sockets(ESTABLISHED))
-    own = {each.local.host for each in connections}
-    return {
-        Caller(remote.host, local.port): f"connected to port {local.port} now"
-        for local, remote in connections
-        if local.port in listening and remote.host not in own and not remote.is_loopback
-    }
-
-
-def advertised_peers(kinds: Collection[str], port: int, changes: Changes) -> dict[Caller, str]:
-    """Every address of every node that calls this kind of node: HTCondor may use any of them."""
-    callers = ("schedd", "negotiator") if set(kinds) == {"worker"} else ("master",)
-    try:
-        ads = [ad for kind in callers for ad in query(kind)]
-    except NodeError as error:
-        changes.notes.append(f"The addresses that the pool advertises were not checked: {error}")
-        return {}
-    return {
-        Caller(address.host, port): f"advertised by {ad.machine}"
-        for ad in ads
-        if not ad.address.is_behind_ccb  # Its calls come from a NAT's address.
-        for address in ad.address.addresses
-        if not address.is_loopback
-    }
-
-
-def recorded_callers(observed: Rules, changes: Changes) -> dict[Caller, str]:
-    """Those that got in while we only watched."""
-    record = read_record(observed)
-    if record is None or record.age < _DAY:
-        hours = counted(record.age // 3600 if record else 0, "hour")
-        changes.notes.append(
-            f"The record of callers goes back {hours}, so it may lack one that calls once a day."
-        )
-    if record and record.is_full:
-        changes.notes.append("The record of callers is full, so it lacks the newer ones.")
-    return {
-        each.caller: f"{counted(each.calls, 'call')} to port {each.caller.port} on record"
-        for each in (record.entries if record else ())
-        if each.gets_in
-    }
+_MOST_TO_PASTE = 200
 
 
 def require_nobody_cut_off(
-    peers: dict[Caller, str], rules: Rules, before: Rules | None, let_go: Collection[str] = ()
+    found: Found, rules: Rules, before: Rules | None, request: Request
 ) -> None:
-    admits, admitted, is_let_go = rules.gate(), before and before.gate(), among(let_go)
-    cut_off = [
-        f"{caller.address} ({evidence})"
-        for caller, evidence in sorted(peers.items())
-        if not admits(caller)
-        and (not admitted or admitted(caller))
-        and not is_let_go(caller.address)
+    """`before` are the rules that enforce now: whoever they refuse is not newly shut out."""
+    admits, admitted = rules.gate(), before and before.gate()
+    is_let_go = among(request["let_go"])
+    cut_off: dict[str, list[Sign]] = {}
+    for sign in sorted(set(found.signs)):
+        address = sign.caller.address
+        if not (admits(sign.caller) or is_let_go(address)) and (
+            not admitted or admitted(sign.caller)
+        ):
+            cut_off.setdefault(address, []).append(sign)
+    patterns = [each for each in found.patterns if each not in request["let_go_patterns"]]
+    if not cut_off and not patterns:
+        return
+    named = [
+        f"{address} ({name_a_few(dict.fromkeys(each.evidence for each in signs), 3, '; ')})"
+        for address, signs in cut_off.items()
     ]
-    if cut_off:
-        raise NodeError(
-            f"The new rules would shut out {name_a_few(cut_off, 10)}, so none"
-            " was changed. To admit an address, add it to its host's poolnet_addresses or to"
-            " poolnet_trusted_networks. To shut it out, add it to pool_firewall_let_go; a worker"
-            " leaves through retire.yml. To shut out whoever is not named, set"
-            " pool_firewall_allow_cut_off=true."
-        )
+    named += [f"whoever else matches {each} (in FLOCK_FROM)" for each in patterns]
+    raise NodeError(
+        f"The new rules would shut out {name_a_few(named, 10)}, so none was changed."
+        f"{_how_to_admit(cut_off, request)}"
+        + f" No rule can match a name: put such hosts' networks in {SUBMIT}, and let the rest go."
+        * bool(patterns)
+        + " To shut them out, add to group_vars/all:"
+        f" {_line('pool_firewall_let_go', [*cut_off, *patterns])}. A worker of the inventory leaves"
+        " through retire.yml. To shut out whoever is not named, set"
+        " pool_firewall_allow_cut_off=true."
+    )
+
+
+def _how_to_admit(cut_off: dict[str, list[Sign]], request: Request) -> str:
+    addresses: dict[str, list[str]] = {}
+    for address, signs in cut_off.items():
+        fitting = {each.variable for each in signs}
+        if "central_manager" not in request["kinds"]:
+            fitting.discard(MONITOR)
+        variable = next((each for each in VARIABLES if each in fitting), TRUSTED)
+        addresses.setdefault(variable, []).append(address)
+    lines = " and ".join(_line(name, without_overlap(its)) for name, its in addresses.items())
+    return lines and (
+        f" To admit them, add to group_vars/all, beside any entries that you have there: {lines}."
+        " An address of a host of the inventory goes in that host's poolnet_addresses."
+    )
+
+
+def _line(variable: str, entries: Iterable[str]) -> str:
+    return f"`{variable}: {json.dumps(list(entries)[:_MOST_TO_PASTE])}`".replace('"', "'")
 
 
 def require_most_peers_kept(members: list[str], before: Rules, let_go: Collection[str]) -> None:

@@ -7,13 +7,24 @@ from .._node.systemd import has_systemd
 from .backend import Backend
 from .firewalld import Firewalld
 from .iptables import Iptables
+from .iptables_legacy import IptablesLegacy
 from .nftables import Nftables
+from .state import Kept
 from .ufw import Ufw
 
-# In the order of detection: the first two fill the tables of the other two.
+# In the order of detection: the first two fill the tables of the others.
 BACKENDS: dict[str, Backend] = {
-    backend.name: backend for backend in (Firewalld(), Ufw(), Nftables(), Iptables())
+    backend.name: backend
+    for backend in (Firewalld(), Ufw(), Nftables(), Iptables(), IptablesLegacy())
 }
+
+
+def action_in_force(kept: Kept | None) -> str:
+    """For a run that names none. Where our state is lost, the live rules tell."""
+    if kept:
+        return kept.rules.action if kept.rules.is_enforced else "admit"
+    live = (each.live_refusal() for each in BACKENDS.values() if has_systemd())
+    return next(filter(None, live), "admit")
 
 
 def choose_backend(asked: str, before: str | None) -> Backend:

@@ -19,7 +19,7 @@ RUNTIME, PERMANENT = ("firewall-cmd",), ("firewall-cmd", "--permanent")
 OFFLINE = ("firewall-offline-cmd",)  # the only way to edit its rules while it is stopped
 # firewalld takes rich rules and live entries one at a time, and each costs more than the last.
 FEW = 100
-_OUR_SETS = re.compile(rf"{SET_PREFIX}(pool|workers|managers)[46]")
+_OUR_SETS = re.compile(rf"{SET_PREFIX}(pool|workers|managers|monitors)[46]")
 _FOREIGN_ZONES = re.compile(r"docker|libvirt.*|netavark.*|nm-shared")
 _OPTIONS_PER_CALL = 200
 
@@ -68,7 +68,9 @@ class View:
         for name, members in zip(self.sets, answers):
             self.state.entries.update((name, member) for member in members.split())
 
-    def transition(self, certain: State, possible: State, wanted: State) -> str:
+    def transition(
+        self, certain: State, possible: State, wanted: State, *, in_bulk: bool = True
+    ) -> str:
         """Accepts go in first and come out last, so that no peer is shut out on the way."""
         add, remove = wanted.rules - certain.rules, possible.rules - wanted.rules
         # Permanent rules admit nobody until a reload, so they need no order.
@@ -80,11 +82,11 @@ class View:
         # These go first, since a set takes no entry that overlaps another.
         early = {each for each in going if each[0] in in_use | {n for n, _ in wanted.entries}}
         return (
-            self._entry_calls("remove", early)
-            + self._entry_calls("add", wanted.entries - certain.entries)
+            self._entry_calls("remove", early, in_bulk=in_bulk)
+            + self._entry_calls("add", wanted.entries - certain.entries, in_bulk=in_bulk)
             + "".join(self.rule_calls("add", add, prefix) for prefix in turns)
             + "".join(self.rule_calls("remove", remove, prefix) for prefix in reversed(turns))
-            + self._entry_calls("remove", going - early)
+            + self._entry_calls("remove", going - early, in_bulk=in_bulk)
         )
 
     def rule_calls(self, verb: str, rules: set[tuple[str, str]], prefix: str) -> str:
@@ -98,13 +100,13 @@ class View:
             script += _in_batches([*self.command, f"--zone={zone}"], options)
         return script
 
-    def _entry_calls(self, verb: str, entries: set[tuple[str, str]]) -> str:
+    def _entry_calls(self, verb: str, entries: set[tuple[str, str]], *, in_bulk: bool) -> str:
         """From a file is quick, but firewalld then empties the live set for a moment."""
         script = ""
         for name in sorted({name for name, _member in entries}):
             command = [*self.command, f"--ipset={name}"]
             members = sorted(member for owner, member in entries if owner == name)
-            if self.command == RUNTIME and len(members) <= FEW:
+            if self.command == RUNTIME and (len(members) <= FEW or not in_bulk):
                 script += _in_batches(command, [f"--{verb}-entry={member}" for member in members])
             else:
                 from_file = f"--{verb}-entries-from-file=/dev/stdin"

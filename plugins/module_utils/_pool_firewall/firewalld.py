@@ -2,29 +2,34 @@
 
 We never reload it, since that drops the site's runtime rules, and a new ipset takes effect only at
 a reload. Until the site's next one, runtime rules name a few peers one by one. For many, firewalld
-admits everyone at runtime, behind a table of ours that admits only the peers: the screen.
+admits everyone at runtime, behind a table of ours that admits only the peers: the screen. The
+site may save that runtime rule with --runtime-to-permanent, so the screen is loaded at boot too.
 """
 
 from __future__ import annotations
 
 import hashlib
+import ipaddress
 import re
 import shlex
 
 from .._node.changes import Changes, read_text
 from .._node.commands import is_installed, run
 from .._node.errors import NodeError
-from .._node.systemd import is_enabled, is_running
+from .._node.systemd import has_systemd, is_enabled, is_running
 from .._ports import Ports
-from .backend import Backend
+from .backend import Backend, refusal_in
+from .boot_unit import BootUnit
 from .firewall_cmd import ADMIT, DENY, FEW, FOLDER, OFFLINE, PERMANENT, SET_PREFIX, State, View
 from .nftables import list_table, replacing, table_lines
-from .read_iptables import TABLES
+from .obstacles import admits_nobody, surely_admitted
+from .read_iptables import default_tables
 from .read_ruleset import read_ruleset
 from .rules import FAMILIES, Rules
-from .ruleset import Line, Ruleset
+from .ruleset import Line, Ruleset, span_of, spans_match
 
 _SCREEN = "inet poolnet_screen"
+_SCREEN_UNIT = BootUnit("screen", "Admit only the HTCondor pool, ahead of firewalld")
 # Where firewalld puts a zone's rich rules of negative priority.
 _EARLY_CHAIN = re.compile(r".* (?:filter_)?IN_(\S+)_pre")
 
@@ -43,32 +48,53 @@ class Firewalld(Backend):
         return is_enabled("firewalld.service")
 
     def own_tables(self) -> tuple[str, ...]:
-        return tuple(TABLES.values()) if _is_on_iptables() else ("inet firewalld",)
+        return tuple(default_tables().values()) if _is_on_iptables() else ("inet firewalld",)
 
     def is_loaded(self) -> bool:
         return bool(list_table(_SCREEN)) or (self.is_active() and any(self._runtime().state))
 
+    def live_refusal(self) -> str:
+        rich = self._runtime().state.rules if self.is_active() else ()
+        return refusal_in("\n".join(rule for _zone, rule in rich if rule.startswith(DENY)))
+
     def is_stored(self) -> bool:
         zones = (read_text(path) for path in FOLDER.glob("zones/*.xml"))
-        has_rules = any(DENY.removeprefix("rule ") in text for text in zones)
+        has_rules = any(
+            each.removeprefix("rule ") in text for text in zones for each in (ADMIT, DENY)
+        )
         has_sets = any(FOLDER.glob(f"ipsets/{SET_PREFIX}*.xml"))
-        return self.is_installed() and (has_rules or has_sets)
+        return _SCREEN_UNIT.is_installed() or (self.is_installed() and (has_rules or has_sets))
 
     def script(self, rules: Rules | None) -> str:
         if not self.is_active():
             return replacing(_SCREEN, [])
         view = self._runtime()
         _storable_sets(rules, view)
-        screen = _screen(rules) if rules and _is_screened(rules, view) else []
-        return self._swap(rules, view.state, view.state, _live(rules, view), screen)
+        return self._swap(rules, view.state, view.state, *self._plan(rules))
 
     def undoing(self, rules: Rules | None) -> str:
         screen = list_table(_SCREEN).splitlines()
         if not self.is_active():
             return replacing(_SCREEN, screen)
         view = self._runtime()
-        now, new = view.state, _live(rules, view)
+        now, new = view.state, self._plan(rules)[0]
         return self._swap(rules, now.both(new), now.either(new), now, screen)
+
+    def _plan(self, rules: Rules | None) -> tuple[State, list[str]]:
+        """The runtime rules, and the screen."""
+        view = self._runtime()
+        state = _named(rules, view.zones, view.sets)
+        if not rules or not _has_many(rules, view):
+            return state, []
+        if self._may_screen(rules):
+            denials = {(zone, rule) for zone, rule in state.rules if rule.startswith(DENY)}
+            return State(denials | _to_everyone(rules, view.zones), state.entries), _screen(rules)
+        shut_out = rules.without(surely_admitted(self.ruleset(rules), rules))
+        return State(_named(shut_out, view.zones, view.sets).rules, state.entries), []
+
+    def _may_screen(self, rules: Rules) -> bool:
+        """Rules that do not enforce must refuse nobody whom the site admits."""
+        return rules.is_enforced or admits_nobody(self.ruleset(rules), rules)
 
     def _swap(
         self, rules: Rules | None, certain: State, possible: State, wanted: State, screen: list[str]
@@ -76,28 +102,42 @@ class Firewalld(Backend):
         """The screen also stands in while a live set is refilled."""
         view = self._runtime()
         script = replacing(_SCREEN, screen) if screen else ""
-        if (
-            rules
-            and len(possible.entries - certain.entries | wanted.entries ^ certain.entries) > FEW
-        ):
+        refilled = possible.entries - certain.entries | wanted.entries ^ certain.entries
+        in_bulk = len(refilled) > FEW and (not rules or self._may_screen(rules))
+        if rules and in_bulk:
             opening = _to_everyone(rules, view.zones)
             script = script or replacing(_SCREEN, _screen(rules))
             script += view.rule_calls("add", opening, ADMIT)
             possible = possible.either(State(opening, set()))
-        stays = screen or not (script or list_table(_SCREEN) or _is_screened(rules, view))
-        script += view.transition(certain, possible, wanted)
+        stays = screen or not (script or list_table(_SCREEN) or _has_many(rules, view))
+        script += view.transition(certain, possible, wanted, in_bulk=in_bulk)
         return script + ("" if stays else replacing(_SCREEN, []))
 
     def listing(self, rules: Rules) -> str:
         view = self._last_seen = View()
         screen = list_table(_SCREEN)
-        if screen and _screen(rules)[-3].strip() not in screen:
+        if screen and (_screen(rules)[-3].strip() not in screen or not self._may_screen(rules)):
             return "a screen for other rules"
         # Earlier releases named every peer, however many.
-        wanted = _live(rules, view) if screen else _named(rules, view.zones, view.sets)
+        names_all = rules.is_enforced and not screen
+        wanted = _named(rules, view.zones, view.sets) if names_all else self._plan(rules)[0]
         return str(sorted(view.state.rules ^ wanted.rules | view.state.entries ^ wanted.entries))
 
     def persist(self, rules: Rules | None, changes: Changes) -> None:
+        is_screened = bool(rules) and has_systemd() and bool(list_table(_SCREEN))
+        # The site's reload has brought our sets into use, and has taken the opening away.
+        is_over = is_screened and not _has_many(rules, self._runtime())
+        screen = _screen(rules) if rules and is_screened and not is_over else []
+        if screen:
+            _SCREEN_UNIT.load_at_boot(replacing(_SCREEN, screen), changes)
+        if self.is_installed():
+            self._store(rules, changes)
+        if not screen:  # only now that no saved rule admits everyone
+            _SCREEN_UNIT.load_at_boot(None, changes)
+        if is_over and not changes.check_mode:
+            run("sh", "-e", stdin=replacing(_SCREEN, []))
+
+    def _store(self, rules: Rules | None, changes: Changes) -> None:
         view = View(PERMANENT if self.is_active() else OFFLINE)
         runtime = self._runtime() if rules and view.command == PERMANENT else None
         names = _storable_sets(rules, runtime)
@@ -125,9 +165,9 @@ class Firewalld(Backend):
 
     def ruleset(self, rules: Rules) -> Ruleset:
         """What firewalld has loaded, in which its zones, services and policies are spelled out."""
-        ruleset = read_ruleset()
+        ruleset, is_screened = read_ruleset(), bool(list_table(_SCREEN))
         for chain in filter(_EARLY_CHAIN.fullmatch, ruleset.chains):
-            _mark_ours(ruleset.chains[chain], rules)
+            _mark_ours(ruleset.chains[chain], rules, is_screened=is_screened)
         return ruleset
 
     def opening_command(self, protocol: str, ports: Ports, chain: str) -> str:
@@ -136,15 +176,24 @@ class Firewalld(Backend):
         return f"{command} && {command} --permanent"
 
 
-def _mark_ours(lines: list[Line], rules: Rules) -> None:
-    """They carry no comment. For each range of ports they are the accepts, and then one drop."""
+def _mark_ours(lines: list[Line], rules: Rules, *, is_screened: bool) -> None:
+    """They carry no comment. For each range of ports they are the accepts, and then any drop."""
+    members = (ipaddress.ip_network(each) for its in rules.sets.values() for each in its)
+    peers = spans_match("source", map(span_of, members))
+
+    def could_be_ours(line: Line) -> bool:
+        """With no drop to end them, only its sources tell an accept from one of the site's."""
+        sources = line.matches_on("source")
+        spans = (span for match in sources for span in match.spans)
+        return rules.is_enforced or (all(map(peers.covers, spans)) if sources else is_screened)
+
     for protocol, ports in rules.guarded:
         for index, line in enumerate(lines):
             spans = [span for match in line.matches_on("port") for span in match.spans]
             protocols = {name for match in line.matches_on("protocol") for name in match.names}
             is_last = line.verdict == "drop" and not line.matches_on("source")
             if (spans, protocols) == ([ports], {protocol}) and (
-                is_last or line.verdict == "accept"
+                is_last or (line.verdict == "accept" and could_be_ours(line))
             ):
                 lines[index] = line._replace(is_ours=True)
                 if is_last:
@@ -185,12 +234,12 @@ def _count_outside(rules: Rules, live_sets: set[str]) -> int:
     return sum(len(rules.merged(*pair)) for pair in missing)
 
 
-def _is_screened(rules: Rules | None, runtime: View) -> bool:
+def _has_many(rules: Rules | None, runtime: View) -> bool:
     return rules is not None and _count_outside(rules, runtime.sets) > FEW
 
 
 def _screen(rules: Rules) -> list[str]:
-    lines = table_lines(_SCREEN, rules)
+    lines = table_lines(_SCREEN, rules if rules.is_enforced else rules._replace(action="reject"))
     digest = hashlib.sha256("".join(lines).encode()).hexdigest()[:16]
     return [*lines[:-2], f'accept comment "poolnet-screen {digest}"', *lines[-2:]]
 
@@ -203,21 +252,13 @@ def _to_everyone(rules: Rules, zones: set[str]) -> set[tuple[str, str]]:
     }
 
 
-def _live(rules: Rules | None, runtime: View) -> State:
-    state = _named(rules, runtime.zones, runtime.sets)
-    if rules and _is_screened(rules, runtime):
-        denials = {(zone, rule) for zone, rule in state.rules if rule.startswith(DENY)}
-        return State(denials | _to_everyone(rules, runtime.zones), state.entries)
-    return state
-
-
 def _named(rules: Rules | None, zones: set[str], live_sets: set[str]) -> State:
     """With each peer in a set, or where that is not live in a rule of its own."""
     if rules is None:
         return State(set(), set())
     rich = {
         f'{DENY} port port="{ports}" protocol="{protocol}" {rules.action}'
-        for protocol, ports in rules.guarded
+        for protocol, ports in rules.closed
     }
     entries: set[tuple[str, str]] = set()
     for name, (peers, family) in _set_names(rules).items():

@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import Literal, TypedDict
 
 POOL_PORT = "pool"  # as a flow's ports: whichever port HTCondor uses on the node
+COLLECTOR_PORT = "collector"  # the same, unless the collector has a port of its own
+REFUSALS = ("drop", "reject")  # the actions that enforce
 # "busy": another run is about to confirm its rules. "in_doubt": nothing was changed.
 # "lost": the live rules are neither the new ones nor those last kept.
 Outcome = Literal["done", "busy", "in_doubt", "unconfirmed", "rolled_back", "lost"]
@@ -20,7 +22,8 @@ class Request(TypedDict):
     state: Literal["present", "absent", "narrowed"]
     leaving: list[str]  # the networks that "narrowed" takes out of the rules that the node has
     condor_config: str | None
-    # "compare" only looks for lost peers. "try" is "apply" for rules that a peer will test.
+    # "compare" only looks for who would be shut out.
+    # "try" is "apply" for rules that a peer will test.
     # After the outcome "unconfirmed", send the same request over a new connection, with "confirm"
     # or "undo".
     step: Literal["compare", "apply", "try", "confirm", "undo"]
@@ -29,13 +32,14 @@ class Request(TypedDict):
     allow_cut_off: bool
     # Only "present" reads the rest.
     let_go: list[str]
+    let_go_patterns: list[str]  # as FLOCK_FROM has them, such as *.example.org
     is_whole_pool: bool  # the sets come from the members file
     kinds: list[str]
     flows: list[Flow]
     sets: dict[str, list[str]]
     port: int | None
     backend: str
-    action: str
+    action: str  # empty: a host that enforces goes on, and any other admits
     chain: str
     fail_fast: bool
     peer_ports: list[int]
@@ -51,6 +55,7 @@ class Trial(TypedDict):
 
 class Result(TypedDict):
     backend: str
+    action: str  # of the rules that the node is to have; empty if none
     outcome: Outcome
     rollback: str  # the timer that undoes unconfirmed rules
     trial: Trial | None

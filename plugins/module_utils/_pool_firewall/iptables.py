@@ -12,9 +12,9 @@ from typing import NamedTuple
 from .._node.changes import Changes
 from .._node.commands import attempt, is_installed
 from .._ports import Ports
-from .backend import Backend, with_input
+from .backend import Backend, refusal_in, with_input
 from .boot_unit import FIREWALL_UNIT
-from .read_iptables import CHAIN_PREFIX, TABLES, TOOLS, families, filter_rows
+from .read_iptables import CHAIN_PREFIX, TOOLS, default_tables, families, filter_rows
 from .rules import Rules
 
 
@@ -35,6 +35,7 @@ _NONE = _Chains([], [])
 class Iptables(Backend):
     name = "iptables"
     storage = "unit"
+    tools = TOOLS
 
     @property
     def chain(self) -> str:
@@ -45,13 +46,13 @@ class Iptables(Backend):
         return dict.fromkeys(families(), "INPUT")
 
     def is_installed(self) -> bool:
-        return is_installed("iptables")
+        return is_installed(self.tools[4])
 
     def is_active(self) -> bool:
         rows = (
             row
-            for tool in TOOLS.values()
-            for row in attempt(tool, "-w", "-S", "INPUT").stdout.splitlines()
+            for family in self.parents()
+            for row in attempt(self.tools[family], "-w", "-S", "INPUT").stdout.splitlines()
         )
         # ufw leaves jumps to empty chains behind when it is turned off.
         return any(
@@ -63,10 +64,13 @@ class Iptables(Backend):
         return self.is_installed()
 
     def own_tables(self) -> tuple[str, ...]:
-        return tuple(TABLES.values())
+        return tuple(default_tables().values())
 
     def is_loaded(self) -> bool:
         return any(each.lines for each in self._live().values())
+
+    def live_refusal(self) -> str:
+        return refusal_in("\n".join(line for each in self._live().values() for line in each.lines))
 
     def is_stored(self) -> bool:
         return FIREWALL_UNIT.is_installed()
@@ -85,7 +89,7 @@ class Iptables(Backend):
     def _live(self) -> dict[int, _Chains]:
         live = {}
         for family in families():
-            rows = filter_rows(attempt(f"{TOOLS[family]}-save").stdout)
+            rows = filter_rows(attempt(f"{self.tools[family]}-save").stdout)
             ours = [row for row in rows if row.startswith((f":{self.chain}", f"-A {self.chain}"))]
             jumps = (row.split() for row in rows if row.endswith(f" -j {self.chain}"))
             live[family] = _Chains(ours, [words[1] for words in jumps])
@@ -95,7 +99,7 @@ class Iptables(Backend):
         script = ""
         for family in sorted({*before, *after}):
             old, new = before.get(family, _NONE), after.get(family, _NONE)
-            tool, restore = f"{TOOLS[family]} -w", f"{TOOLS[family]}-restore -w --noflush"
+            tool, restore = f"{self.tools[family]} -w", f"{self.tools[family]}-restore -w --noflush"
             if new.lines:
                 script += with_input(restore, ["*filter", *new.lines, "COMMIT"])
             for parent in dict.fromkeys([*new.parents, *old.parents]):
@@ -121,12 +125,18 @@ class Iptables(Backend):
             members = rules.merged(name, family)
             lines += [f"-A {self.chain}-{name} -s {member} -j ACCEPT" for member in members]
         targets = [(*rule[:2], f"{self.chain}-{rule.peers}") for rule in rules.rules]
-        for protocol, ports in rules.guarded:
+        for protocol, ports in rules.closed:
             reset = " --reject-with tcp-reset" if protocol == "tcp" else ""
             targets.append(
                 (protocol, ports, "DROP" if rules.action == "drop" else f"REJECT{reset}")
             )
         lines.append(f"-A {self.chain} -i lo -j RETURN")
+        # The site may close a port to every packet, and not just to new connections.
+        lines += [
+            f"-A {self.chain} -p tcp -m tcp --dport {low}:{high} --tcp-flags SYN NONE -j ACCEPT"
+            for protocol, (low, high) in rules.guarded
+            if protocol == "tcp"
+        ]
         for protocol, ports, target in targets:
             # Only a connection's first packet: open ones go on, and never walk the list of peers.
             match = f"--dport {ports.low}:{ports.high}" + (" --syn" if protocol == "tcp" else "")
@@ -134,12 +144,12 @@ class Iptables(Backend):
         return lines
 
     def listing(self, rules: Rules) -> str:  # noqa: ARG002
-        listings = (attempt(TOOLS[family], "-w", "-S").stdout for family in self.parents())
+        listings = (attempt(self.tools[family], "-w", "-S").stdout for family in self.parents())
         return "\n".join(row for rows in listings for row in rows.splitlines() if self.chain in row)
 
     def persist(self, rules: Rules | None, changes: Changes) -> None:
         FIREWALL_UNIT.load_at_boot(rules and self._replacing({}, self._wanted(rules)), changes)
 
     def opening_command(self, protocol: str, ports: Ports, chain: str) -> str:
-        tool = TOOLS[6 if chain.startswith("ip6 ") else 4]
+        tool = self.tools[6 if chain.startswith("ip6 ") else 4]
         return f"{tool} -I INPUT -p {protocol} --dport {str(ports).replace('-', ':')} -j ACCEPT"

@@ -8,7 +8,7 @@ from .._node.changes import Changes
 from .._node.commands import attempt, is_installed
 from .._node.systemd import is_running
 from .._ports import Ports
-from .backend import Backend, with_input
+from .backend import Backend, refusal_in, with_input
 from .boot_unit import FIREWALL_UNIT
 from .read_nftables import COMMENT
 from .rules import FAMILIES, Rules
@@ -35,6 +35,9 @@ class Nftables(Backend):
     def is_loaded(self) -> bool:
         return bool(list_table(_TABLE) or _tagged())
 
+    def live_refusal(self) -> str:
+        return refusal_in(list_table(_TABLE))
+
     def is_stored(self) -> bool:
         return FIREWALL_UNIT.is_installed()
 
@@ -42,14 +45,14 @@ class Nftables(Backend):
         return _loading(rules, list(_tagged()))
 
     def undoing(self, rules: Rules | None) -> str:
-        inserts: dict[str, list[str]] = {rules.chain: []} if rules and rules.chain else {}
+        inserts: dict[str, list[str]] = {chain: [] for chain in rules.chains} if rules else {}
         inserts |= {chain: lines[::-1] for chain, lines in _tagged().items()}
         return replacing(_TABLE, list_table(_TABLE).splitlines()) + _swapping(inserts)
 
     def listing(self, rules: Rules) -> str:
         listing = list_table(_TABLE)
-        if rules.chain:
-            theirs = attempt("nft", "--stateless", "list", "chain", *rules.chain.split()).stdout
+        for chain in rules.chains:
+            theirs = attempt("nft", "--stateless", "list", "chain", *chain.split()).stdout
             listing += "".join(line for line in theirs.splitlines() if _TAG in line)
         return listing
 
@@ -58,6 +61,11 @@ class Nftables(Backend):
 
     def opening_command(self, protocol: str, ports: Ports, chain: str) -> str:
         return f"nft insert rule {chain} {protocol} dport {ports} accept"
+
+
+def is_plain_name(chain: str) -> bool:
+    """Whether it can go into a script as it is."""
+    return bool(re.fullmatch(r"\w+ \w[\w.-]* \w[\w.-]*", chain, re.ASCII))
 
 
 def list_table(table: str) -> str:
@@ -71,7 +79,7 @@ def replacing(table: str, lines: list[str]) -> str:
 
 def _loading(rules: Rules | None, stale_chains: list[str]) -> str:
     inserts: dict[str, list[str]] = {chain: [] for chain in stale_chains}
-    inserts |= {rules.chain: _accepts(rules)} if rules and rules.chain else {}
+    inserts |= {chain: _accepts(rules, chain) for chain in rules.chains} if rules else {}
     return replacing(_TABLE, table_lines(_TABLE, rules) if rules else []) + _swapping(inserts)
 
 
@@ -96,7 +104,7 @@ def _tagged() -> dict[str, list[str]]:
             table = " ".join(line.split()[1:3])
         elif line.startswith("\tchain "):
             chain = f"{table} {line.split()[1]}"
-        elif line.endswith(_TAG) and re.fullmatch(r"[\w. -]+", chain, re.ASCII):
+        elif line.endswith(_TAG) and is_plain_name(chain):
             found.setdefault(chain, []).append(line.strip())
     return found
 
@@ -117,7 +125,7 @@ def table_lines(table: str, rules: Rules) -> list[str]:
         for rule in rules.rules
         for family in FAMILIES
     ]
-    for protocol, ports in rules.guarded:
+    for protocol, ports in rules.closed:
         # Only a connection's first packet: open ones go on, and conntrack need not be loaded.
         new = " tcp flags & (syn | ack) == syn" if protocol == "tcp" else ""
         reset = " with tcp reset" if protocol == "tcp" and rules.action == "reject" else ""
@@ -125,11 +133,11 @@ def table_lines(table: str, rules: Rules) -> list[str]:
     return [*lines, "  }", "}"]
 
 
-def _accepts(rules: Rules) -> list[str]:
+def _accepts(rules: Rules, chain: str) -> list[str]:
     return [
         f"{rule.protocol} dport {rule.ports}"
         f" {SOURCE[family]} {{ {', '.join(members)} }} accept {_TAG}"
         for rule in rules.rules
-        for family in families_of(rules.chain)
+        for family in families_of(chain)
         if (members := rules.members(rule.peers, family))
     ]

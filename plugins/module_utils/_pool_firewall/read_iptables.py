@@ -6,6 +6,8 @@ import ipaddress
 import re
 from pathlib import Path
 
+from .._node.changes import read_text
+from .._node.commands import attempt
 from .._ports import Ports
 from .ruleset import (
     UNKNOWN,
@@ -21,6 +23,10 @@ from .ruleset import (
 
 TOOLS = {4: "iptables", 6: "ip6tables"}
 TABLES = {4: "ip filter", 6: "ip6 filter"}
+# The kernel runs these beside nftables, and nft shows nothing of them.
+LEGACY_TOOLS = {4: "iptables-legacy", 6: "ip6tables-legacy"}
+LEGACY_TABLES = {4: "ip iptables-legacy", 6: "ip6 iptables-legacy"}
+_LEGACY_NAMES = {4: Path("/proc/net/ip_tables_names"), 6: Path("/proc/net/ip6_tables_names")}
 CHAIN_PREFIX = "poolnet-"
 _VERDICTS: dict[str, Verdict] = {
     "ACCEPT": "accept",
@@ -40,13 +46,28 @@ def families() -> list[int]:
     return [4, 6] if Path("/proc/net/if_inet6").exists() else [4]
 
 
+def has_legacy_table(family: int) -> bool:
+    """Asking iptables-legacy would load its modules, and make the table."""
+    return "filter" in read_text(_LEGACY_NAMES[family]).split()
+
+
+def is_legacy_by_default() -> bool:
+    version = attempt("iptables", "--version")
+    return not version.returncode and "nf_tables" not in version.stdout
+
+
+def default_tables() -> dict[int, str]:
+    """Those that the plain command `iptables` works on."""
+    return LEGACY_TABLES if is_legacy_by_default() else TABLES
+
+
 def filter_rows(saved: str) -> list[str]:
     found = re.search(r"^\*filter\n(.*?)^COMMIT", saved, re.MULTILINE | re.DOTALL)
     return found[1].splitlines() if found else []
 
 
-def read_iptables(saved: str, family: int) -> Ruleset:
-    ruleset, table = Ruleset({}, {}), TABLES[family]
+def read_iptables(saved: str, table: str) -> Ruleset:
+    ruleset = Ruleset({}, {})
     for row in filter_rows(saved):
         if row.startswith(":"):  # All chains are listed ahead of the rules.
             chain, policy = row[1:].split()[:2]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, Union
 
 from .._ports import Ports
-from .interface import POOL_PORT, Request
+from .interface import COLLECTOR_PORT, POOL_PORT, REFUSALS, Request
 
 Network = Union[ipaddress.IPv4Network, ipaddress.IPv6Network]
 FAMILIES = (4, 6)
@@ -30,8 +30,8 @@ class Caller(NamedTuple):
 class Rules(NamedTuple):
     rules: tuple[Rule, ...]
     sets: dict[str, list[str]]
-    action: str  # drop, reject or observe
-    chain: str  # another table's chain that must admit the peers too
+    action: str  # drop, reject, admit or observe
+    chains: tuple[str, ...]  # other tables' chains that must admit the peers too
 
     def members(self, name: str, family: int) -> list[str]:
         return [each for each in self.sets[name] if (":" in each) == (family == 6)]
@@ -43,11 +43,21 @@ class Rules(NamedTuple):
 
     @property
     def is_enforced(self) -> bool:
+        return self.action in REFUSALS
+
+    @property
+    def opens(self) -> bool:
+        """Whether the host's firewall gets rules of ours. The record is not one of them."""
         return self.action != "observe"
 
     @property
     def guarded(self) -> list[tuple[str, Ports]]:
         return list(dict.fromkeys(rule[:2] for rule in self.rules))
+
+    @property
+    def closed(self) -> list[tuple[str, Ports]]:
+        """The ports at which all others are refused."""
+        return self.guarded if self.is_enforced else []
 
     def without(self, networks: Iterable[str]) -> Rules:
         gone = {as_text(ipaddress.ip_network(each)) for each in networks}
@@ -75,23 +85,32 @@ class Rules(NamedTuple):
 
     def describe(self) -> str:
         lines = [f"{rule.protocol} {rule.ports}: admit {rule.peers}" for rule in self.rules]
-        lines += [
-            f"{protocol} {ports}: {self.action} all others" for protocol, ports in self.guarded
-        ]
-        lines += [f"also admitted in the chain {self.chain}"] if self.chain else []
+        verb = self.action if self.is_enforced else "record"
+        lines += [f"{protocol} {ports}: {verb} all others" for protocol, ports in self.guarded]
+        lines += [f"also admitted in the chain {chain}" for chain in self.chains if self.opens]
         lines += [f"{name}: {member}" for name, members in self.sets.items() for member in members]
         return "\n".join(lines) + "\n"
 
 
-def build_rules(request: Request, pool_ports: Iterable[int]) -> Rules:
-    pool = [Ports(port, port) for port in sorted(pool_ports)]
+def build_rules(
+    request: Request, pool_ports: list[int], collector_port: int | None = None
+) -> Rules:
+    named = {
+        POOL_PORT: pool_ports,
+        COLLECTOR_PORT: [collector_port] if collector_port else pool_ports,
+    }
+
+    def ranges(text: str) -> list[Ports]:
+        return [Ports(n, n) for n in sorted(named[text])] if text in named else [Ports.parse(text)]
+
     rules = (
         Rule(flow["protocol"], ports, flow["peers"])
         for flow in request["flows"]
-        for ports in (pool if flow["ports"] == POOL_PORT else [Ports.parse(flow["ports"])])
+        for ports in ranges(flow["ports"])
     )
     sets = {name: without_overlap(members) for name, members in request["sets"].items()}
-    return Rules(tuple(dict.fromkeys(rules)), sets, request["action"], request["chain"])
+    chains = (request["chain"],) if request["chain"] else ()
+    return Rules(tuple(dict.fromkeys(rules)), sets, request["action"], chains)
 
 
 def among(members: Iterable[str]) -> Callable[[str], bool]:

@@ -6,7 +6,7 @@ Where a rule tests something that we do not model, the answer is None: it may or
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
@@ -81,9 +81,12 @@ class Ruleset(NamedTuple):
 
     chains: dict[str, list[Line]]
     inputs: dict[str, str]  # the policy of each chain at which incoming packets start
+    unread: tuple[str, ...] = ()  # rules that are in force, and that no program here can list
 
-    def verdicts(self, start: str, connection: Connection, admitting: str = "") -> set[str]:
-        """Each that a connection may get, passing over our rules. `admitting` accepts it."""
+    def verdicts(
+        self, start: str, connection: Connection, admitting: Collection[str] = ()
+    ) -> set[str]:
+        """Each that a connection may get, passing over our rules. `admitting` accept it."""
         return self._follow(start, connection, [start], admitting)
 
     def without_ours(self, start: str, connection: Connection) -> tuple[set[str], list[str]]:
@@ -96,10 +99,10 @@ class Ruleset(NamedTuple):
         return verdicts if passed else set(), passed
 
     def _follow(
-        self, start: str, connection: Connection, passed: list[str], admitting: str = ""
+        self, start: str, connection: Connection, passed: list[str], admitting: Collection[str] = ()
     ) -> set[str]:
         def follow(chain: str) -> set[str]:
-            if chain == admitting:
+            if chain in admitting:
                 return {"accept"}
             verdicts: set[str] = set()
             for line in self.chains[chain]:

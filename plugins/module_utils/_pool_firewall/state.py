@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from .._node.state import STATE_FOLDER, load_state, save_state
 from .._ports import Ports
@@ -21,32 +21,38 @@ class _StoredRules(TypedDict):
     rules: list[list[str]]  # protocol, ports, peers
     sets: dict[str, list[str]]
     action: str
-    chain: str
+    chains: list[str]
 
 
-class _Format1(TypedDict):
+class _Format2(TypedDict):
     backend: str
     rules: _StoredRules
     fingerprint: str
 
 
 def load_kept() -> Kept | None:
-    return load_state(_FILE, {1: _read})
+    return load_state(_FILE, {1: _read_format_1, 2: _read})
 
 
 def save_kept(kept: Kept | None) -> None:
-    save_state(_FILE, 1, _stored(kept) if kept else None)
+    save_state(_FILE, 2, _stored(kept) if kept else None)
 
 
-def _read(stored: _Format1) -> Kept:
+def _read_format_1(stored: Any) -> Kept:  # noqa: ANN401
+    """It had one chain at most, and no action admit."""
+    chain = stored["rules"]["chain"]
+    return _read(stored | {"rules": stored["rules"] | {"chains": [chain] if chain else []}})
+
+
+def _read(stored: _Format2) -> Kept:
     fields = stored["rules"]
     each = (Rule(protocol, Ports.parse(ports), peers) for protocol, ports, peers in fields["rules"])
-    rules = Rules(tuple(each), fields["sets"], fields["action"], fields["chain"])
+    rules = Rules(tuple(each), fields["sets"], fields["action"], tuple(fields["chains"]))
     return Kept(stored["backend"], rules, stored["fingerprint"])
 
 
-def _stored(kept: Kept) -> _Format1:
-    rules, sets, action, chain = kept.rules
+def _stored(kept: Kept) -> _Format2:
+    rules, sets, action, chains = kept.rules
     rows = [[rule.protocol, str(rule.ports), rule.peers] for rule in rules]
-    fields = _StoredRules(rules=rows, sets=sets, action=action, chain=chain)
-    return _Format1(backend=kept.backend, rules=fields, fingerprint=kept.fingerprint)
+    fields = _StoredRules(rules=rows, sets=sets, action=action, chains=list(chains))
+    return _Format2(backend=kept.backend, rules=fields, fingerprint=kept.fingerprint)

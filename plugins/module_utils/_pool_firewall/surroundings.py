@@ -3,27 +3,60 @@
 from __future__ import annotations
 
 import ipaddress
+import re
 from collections.abc import Collection, Iterator
 
 from .._node.changes import Changes
 from .._node.errors import NodeError
 from .._ports import Ports
 from .._text import name_a_few
+from .backend import Backend
+from .detect import BACKENDS
+from .nftables import is_plain_name
 from .obstacles import obstacles
 from .rules import Rules
 from .ruleset import Connection, Line, Ruleset, span_of, spans_match
+
+# A rule of nft's own would spoil these chains for the program that manages them.
+_MANAGED = re.compile(r"\S+ firewalld |ip6? (filter|iptables-legacy|mangle|nat|security) INPUT$")
+
+
+def way_in(
+    ruleset: Ruleset, rules: Rules, backend: Backend, *, may_choose: bool
+) -> tuple[Rules, Backend]:
+    """The rules and the back end that get the pool past whatever would shut it out."""
+    if backend.name in {"firewalld", "ufw"}:
+        return rules, backend
+    # A rule that we cannot evaluate, such as one on a mark, is unlikely to be there for the pool.
+    plain = {
+        chain: [line for line in lines if not line.matches_on("unknown")]
+        for chain, lines in ruleset.chains.items()
+    }
+    found = obstacles(ruleset._replace(chains=plain), rules, ())
+    closed = [each.chain for each in found if each.closed_to]
+    tables = {chain.rpartition(" ")[0] for chain in closed}
+    if may_choose and closed and not rules.chains and all(c.endswith(" INPUT") for c in closed):
+        for other in (BACKENDS["iptables"], BACKENDS["iptables-legacy"]):
+            if other.is_usable() and tables <= set(other.own_tables()):
+                return rules, other
+    open_to_us = [chain for chain in closed if is_plain_name(chain) and not _MANAGED.match(chain)]
+    if open_to_us and may_choose and len(open_to_us) == len(closed):
+        backend = BACKENDS["nftables"]
+    if backend.name != "nftables":
+        return rules, backend
+    return rules._replace(chains=tuple(dict.fromkeys([*rules.chains, *open_to_us]))), backend
 
 
 def doubts_about(
     ruleset: Ruleset, rules: Rules, own_tables: Collection[str], changes: Changes
 ) -> list[str]:
     """The chains that may drop the pool. One that surely does is an error, if we are to enforce."""
-    if rules.chain and rules.chain not in ruleset.chains:
+    for chain in set(rules.chains) - set(ruleset.chains):
         raise NodeError(
-            f"pool_firewall_chain is '{rules.chain}', but there is no such chain."
+            f"pool_firewall_chain is '{chain}', but there is no such chain."
             f" The input chains are: {', '.join(ruleset.inputs) or 'none'}."
         )
-    doubts, notes = [], []
+    doubts, notes = list(ruleset.unread), []
     for each in obstacles(ruleset, rules, own_tables):
         if each.closed_to and rules.is_enforced:
             raise NodeError(each.refusal())

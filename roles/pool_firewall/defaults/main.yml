@@ -12,13 +12,16 @@ poolnet_central_manager_group: central_manager # noqa: var-naming[no-role-prefix
 # among several HTCondors on a node.
 # poolnet_condor_config:
 
-# Have a submit node refuse its own calls to a peer that has stopped answering, until it answers
-# again, so that the schedd does not wait. It needs nft.
+# Have a submit node refuse the schedd's calls to a silent peer that holds it up, until that peer
+# answers again. It needs nft.
 poolnet_fail_fast: false # noqa: var-naming[no-role-prefix]
 
 # The file on the controller that members.yml exported. The rules, the tuning and the collectors
 # then take the pool's members from it, so the inventory may hold any part of the pool.
 # poolnet_members_file:
+
+# Addresses, names and networks outside the pool that may reach the collectors, and no other host.
+poolnet_monitor_networks: [] # noqa: var-naming[no-role-prefix]
 
 # The pool port. Without it, whichever port HTCondor is set to use on the node.
 # poolnet_port:
@@ -32,17 +35,19 @@ poolnet_trusted_networks: [] # noqa: var-naming[no-role-prefix]
 # The inventory group of the workers.
 poolnet_worker_group: worker # noqa: var-naming[no-role-prefix]
 
-# What others get. observe blocks nobody and opens nothing: it only records who would be refused.
-pool_firewall_action: drop
+# What others get. drop and reject enforce. admit lets the pool in, refuses nobody and records the
+# other callers; observe only records. Without it, a host that enforces goes on, and any other
+# admits.
+# pool_firewall_action:
 
-# Apply or remove rules even though that shuts out a connected peer, an advertised address, a caller
-# on record, or many of the peers.
+# Apply or remove rules even though that shuts out a known caller, or many of the peers.
 pool_firewall_allow_cut_off: false
 
 # The firewall to add the rules to. auto takes the one that the node uses.
 pool_firewall_backend: auto
 
-# An nftables chain of yours that must admit the pool too, such as inet filter input.
+# An nftables chain of yours that must admit the pool too, such as inet filter input. One that
+# plainly drops the pool is found without it.
 # pool_firewall_chain:
 
 # Admit the pool, and nobody else, to the collector's UDP port, for a view collector.
@@ -54,7 +59,8 @@ pool_firewall_ha_ports: []
 # Your IN_LOWPORT to IN_HIGHPORT range, opened to the same peers as the pool port.
 pool_firewall_inbound_ports: []
 
-# Addresses and networks that the rules may shut out, though they call the pool now.
+# Addresses and networks that the rules may shut out, though they call the pool, and patterns of
+# FLOCK_FROM such as *.example.org.
 pool_firewall_let_go: []
 
 # TCP ports and ranges that workers open to one another alone.

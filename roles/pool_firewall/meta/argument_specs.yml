@@ -2,11 +2,13 @@
 # `make docs` writes the options from the collection's meta/variables.yml.
 argument_specs:
   main:
-    short_description: Admit the pool to its ports, and nobody else
+    short_description: Admit the pool to its ports, and record or refuse others
     version_added: 0.1.0
     description:
       - Admits the inventory's hosts to the pool's ports, through the firewall that the node
         already uses. Other ports and the host's policy are left alone.
+      - A first run refuses nobody new, and records the other callers. With C(pool_firewall_action=drop)
+        it refuses them, once each known one is admitted or let go.
       - The node undoes a change by itself unless the controller can connect again.
     author: The poolnet.htcondor maintainers
     examples: |
@@ -32,8 +34,8 @@ argument_specs:
           not the usual one. It chooses among several HTCondors on a node.
         type: str
       poolnet_fail_fast:
-        description: Have a submit node refuse its own calls to a peer that has stopped answering,
-          until it answers again, so that the schedd does not wait. It needs nft.
+        description: Have a submit node refuse the schedd's calls to a silent peer that holds
+          it up, until that peer answers again. It needs nft.
         type: bool
         default: false
       poolnet_members_file:
@@ -41,6 +43,12 @@ argument_specs:
           tuning and the collectors then take the pool's members from it, so the inventory
           may hold any part of the pool.
         type: str
+      poolnet_monitor_networks:
+        description: Addresses, names and networks outside the pool that may reach the collectors,
+          and no other host.
+        type: list
+        elements: str
+        default: []
       poolnet_port:
         description: The pool port. Without it, whichever port HTCondor is set to use on the
           node.
@@ -60,17 +68,18 @@ argument_specs:
         type: str
         default: worker
       pool_firewall_action:
-        description: 'What others get. observe blocks nobody and opens nothing: it only records
-          who would be refused.'
+        description: What others get. drop and reject enforce. admit lets the pool in, refuses
+          nobody and records the other callers; observe only records. Without it, a host that
+          enforces goes on, and any other admits.
         type: str
         choices:
           - drop
           - reject
+          - admit
           - observe
-        default: drop
       pool_firewall_allow_cut_off:
-        description: Apply or remove rules even though that shuts out a connected peer, an
-          advertised address, a caller on record, or many of the peers.
+        description: Apply or remove rules even though that shuts out a known caller, or many
+          of the peers.
         type: bool
         default: false
       pool_firewall_backend:
@@ -82,10 +91,11 @@ argument_specs:
           - ufw
           - nftables
           - iptables
+          - iptables-legacy
         default: auto
       pool_firewall_chain:
         description: An nftables chain of yours that must admit the pool too, such as inet
-          filter input.
+          filter input. One that plainly drops the pool is found without it.
         type: str
       pool_firewall_collector_udp:
         description: Admit the pool, and nobody else, to the collector's UDP port, for a view
@@ -106,7 +116,7 @@ argument_specs:
         default: []
       pool_firewall_let_go:
         description: Addresses and networks that the rules may shut out, though they call
-          the pool now.
+          the pool, and patterns of FLOCK_FROM such as *.example.org.
         type: list
         elements: str
         default: []
@@ -156,8 +166,8 @@ argument_specs:
           not the usual one. It chooses among several HTCondors on a node.
         type: str
       pool_firewall_allow_cut_off:
-        description: Apply or remove rules even though that shuts out a connected peer, an
-          advertised address, a caller on record, or many of the peers.
+        description: Apply or remove rules even though that shuts out a known caller, or many
+          of the peers.
         type: bool
         default: false
       pool_firewall_rollback_seconds:

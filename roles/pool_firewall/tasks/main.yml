@@ -5,11 +5,16 @@
   run_once: true # noqa: run-once[task]
   when: __poolnet_checked is not defined
 
+- name: Look for callers before any host enforces
+  ansible.builtin.import_tasks: _compare.yml
+  when: __poolnet_checked is not defined
+
 # Each peer is admitted by its own poolnet_addresses.
-- name: Admit the pool, and nobody else
+- name: Admit the pool
   poolnet.htcondor._pool_firewall:
     state: present
-    pool_firewall_action: "{{ pool_firewall_action }}"
+    survey: __pool_firewall_survey
+    pool_firewall_action: "{{ pool_firewall_action | default(omit) }}"
     pool_firewall_allow_cut_off: "{{ pool_firewall_allow_cut_off }}"
     pool_firewall_backend: "{{ pool_firewall_backend }}"
     pool_firewall_chain: "{{ pool_firewall_chain | default(omit) }}"
@@ -23,6 +28,7 @@
     pool_firewall_worker_networks: "{{ pool_firewall_worker_networks }}"
     poolnet_condor_config: "{{ poolnet_condor_config | default(omit) }}"
     poolnet_fail_fast: "{{ poolnet_fail_fast }}"
+    poolnet_monitor_networks: "{{ poolnet_monitor_networks }}"
     poolnet_port: "{{ poolnet_port | default(omit) }}"
     poolnet_trusted_networks: "{{ poolnet_trusted_networks }}"
     poolnet_members_file: "{{ poolnet_members_file | default(omit) }}"

@@ -8,7 +8,7 @@ from lab.measure import ssh_commands
 from lab.nodes import serving, wait_until_ready
 from lab.playbooks import play
 from lab.podman import wait_for
-from lab.pool import POOL, can_connect
+from lab.pool import GATE, POOL, can_connect
 
 each_node = pytest.mark.parametrize("node", POOL, ids=lambda node: node.name)
 
@@ -46,13 +46,16 @@ def test_files_come_back_intact_through_our_daemon(nodes):
     wait_for("the handoffs to be counted", lambda: to_shadows() >= 6)
 
 
-@each_node
-def test_peers_get_in_and_an_outsider_does_not(node):
-    peer = "submit1" if node.name == "cm" else "cm"
-    for address in (node.ipv4, node.ipv6):
-        assert can_connect(peer, address)
-        assert not can_connect("gate", address)
-        assert can_connect("gate", address, 22)
+def test_an_outsider_gets_in_until_the_pool_enforces_and_peers_always_do():
+    def let_in(source, port=9618):
+        return {can_connect(source, each, port) for n in POOL for each in (n.ipv4, n.ipv6)}
+
+    firewall = ("site.yml", "--tags=firewall")
+    assert let_in("gate") == let_in("cm") == {True}
+    play(*firewall, pool_firewall_action="drop", pool_firewall_let_go=[GATE.ipv4, GATE.ipv6])
+    assert let_in("gate") == {False}
+    assert let_in("cm") == let_in("submit1") == let_in("gate", 22) == {True}
+    play(*firewall, pool_firewall_action="admit")
 
 
 def test_each_kind_of_node_is_tuned(nodes):

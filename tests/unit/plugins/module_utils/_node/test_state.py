@@ -53,7 +53,18 @@ def test_format_1_of_the_firewalls_state_opens_whole():
     kept = load_kept()
     save_kept(None)
     save_kept(kept)
-    assert (STATE_FOLDER / "firewall.json").read_text() == (STORED / "firewall-1.json").read_text()
+    assert load_kept() == kept
+    assert (kept.rules.action, kept.rules.chains) == ("drop", ("inet filter input",))
+    assert kept.rules.sets == {"pool": ["192.0.2.0/24", "2001:db8::1"]}
+
+
+@pytest.mark.scratch_node
+def test_format_2_of_the_firewalls_state_opens_whole():
+    place("firewall-2.json", STATE_FOLDER / "firewall.json")
+    kept = load_kept()
+    save_kept(None)
+    save_kept(kept)
+    assert (STATE_FOLDER / "firewall.json").read_text() == (STORED / "firewall-2.json").read_text()
 
 
 @pytest.mark.scratch_node

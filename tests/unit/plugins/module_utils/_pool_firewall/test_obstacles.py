@@ -3,6 +3,7 @@
 import ctypes
 
 import pytest
+from ansible_collections.poolnet.htcondor.plugins.module_utils._node import commands
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.changes import Changes
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.errors import NodeError
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_firewall.detect import BACKENDS
@@ -17,7 +18,7 @@ from wire import sh
 pytestmark = pytest.mark.scratch_node
 
 CLONE_NEWUSER = 0x10000000
-RULES = Rules((Rule("tcp", Ports(9618, 9618), "pool"),), {"pool": ["192.0.2.2"]}, "drop", "")
+RULES = Rules((Rule("tcp", Ports(9618, 9618), "pool"),), {"pool": ["192.0.2.2"]}, "drop", ())
 NETWORK = """
 ip link add inside type veth peer name outside
 for link in lo inside outside; do ip link set $link up; done
@@ -40,9 +41,8 @@ def survey(backend="nftables", rules=RULES):
     """The verdict, and the notes."""
     changes = Changes(check_mode=True)
     try:
-        doubts = Guards({"state": "present"}, None, None, changes).survey(
-            rules, BACKENDS[backend], []
-        )
+        guards = Guards({"state": "present"}, None, changes)
+        doubts = guards.survey(guards.read_site(rules, BACKENDS[backend]), rules, BACKENDS[backend])
     except NodeError as error:
         return "closed", str(error)
     return "in doubt" if doubts else "open", " ".join(changes.notes)
@@ -108,6 +108,22 @@ def test_a_final_reject_of_iptables_is_an_obstacle_to_the_other_back_ends():
     sh(f"{NETWORK}iptables-nft -A INPUT -j REJECT")
     assert survey("iptables") == ("open", "")
     assert "'ip filter INPUT' would drop" in survey()[1]
+
+
+def test_legacy_rules_beside_nft_are_seen_and_without_their_program_are_in_doubt():
+    sh(f"{NETWORK}iptables-legacy -A INPUT -j DROP")
+    assert "'ip iptables-legacy INPUT' would drop" in survey()[1]
+    assert "'ip iptables-legacy INPUT' would drop" in survey("iptables")[1]
+    assert survey("iptables-legacy") == ("open", "")
+    sh("mount -t tmpfs none /mnt; ln -s /usr/sbin/nft /usr/bin/ip /mnt")
+    commands._path = lambda: "/mnt"
+    assert survey()[0] == "in doubt"
+
+
+def test_nft_rules_of_iptables_are_seen_where_iptables_is_the_legacy_one():
+    sh(f"{NETWORK}iptables-nft -A INPUT -j DROP; iptables-legacy -A INPUT -j ACCEPT")
+    sh("for name in /etc/alternatives/*; do ln -sf /usr/sbin/xtables-legacy-multi $name; done")
+    assert "'ip filter INPUT' would drop" in survey("iptables")[1]
 
 
 def test_a_ruleset_that_cannot_be_listed_is_in_doubt():

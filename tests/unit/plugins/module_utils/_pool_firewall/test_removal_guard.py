@@ -31,8 +31,8 @@ pytestmark = pytest.mark.scratch_node
 
 CLONE_NEWUSER = 0x10000000
 PEERS = {"pool": ["192.0.2.1", "192.0.2.2", "192.0.2.16/28", "2001:db8::2"]}
-RULES = Rules((Rule("tcp", Ports(9618, 9618), "pool"),), PEERS, "drop", "")
-IN_CHAIN = RULES._replace(chain="inet site input")
+RULES = Rules((Rule("tcp", Ports(9618, 9618), "pool"),), PEERS, "drop", ())
+IN_CHAIN = RULES._replace(chains=("inet site input",))
 NETWORK = """
 ip link add inside type veth peer name outside
 for link in lo inside outside; do ip link set $link up; done

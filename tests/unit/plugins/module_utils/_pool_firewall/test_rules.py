@@ -4,6 +4,12 @@ import itertools
 
 import pytest
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.errors import NodeError
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_firewall.callers.search import (  # noqa: E501
+    Found,
+)
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_firewall.callers.sign import (
+    Sign,
+)
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_firewall.cut_off_guard import (
     require_most_peers_kept,
     require_nobody_cut_off,
@@ -45,16 +51,33 @@ def test_everyone_becomes_two_halves_since_an_ipset_takes_no_zero_prefix():
     ]
 
 
+def test_a_monitor_is_admitted_to_a_collectors_own_port_and_no_other():
+    flows = [
+        {"protocol": "tcp", "ports": "pool", "peers": "pool"},
+        {"protocol": "tcp", "ports": "collector", "peers": "monitors"},
+    ]
+    sets = {"pool": ["192.0.2.1"], "monitors": ["192.0.2.9"]}
+    asked = {"flows": flows, "sets": sets, "action": "drop", "chain": ""}
+    admits = build_rules(asked, [9618, 9628], 9628).gate()
+    assert [admits(Caller("192.0.2.9", port)) for port in (9618, 9628)] == [False, True]
+    assert admits(Caller("192.0.2.1", 9628))
+
+
 def test_the_guard_names_only_those_who_would_newly_be_shut_out():
-    peers = {
-        Caller("192.0.2.1", 9618): "a",
-        Caller("192.0.2.2", 9618): "b",
-        Caller("192.0.2.3", 22): "c",
-    }
+    signs = [
+        Sign(Caller("192.0.2.1", 9618), "a"),
+        Sign(Caller("192.0.2.2", 9618), "b"),
+        Sign(Caller("192.0.2.3", 22), "c"),
+    ]
+    peers, asked = Found(signs, []), {"let_go": [], "kinds": ["submit"]}
     with pytest.raises(NodeError, match=r"shut out 192\.0\.2\.2 \(b\), so none"):
-        require_nobody_cut_off(peers, rules_for("192.0.2.1"), None)
-    require_nobody_cut_off(peers, rules_for("192.0.2.1", "192.0.2.9"), rules_for("192.0.2.1"))
-    require_nobody_cut_off(peers, rules_for("192.0.2.1"), None, ["192.0.2.2/32"])
+        require_nobody_cut_off(peers, rules_for("192.0.2.1"), None, asked)
+    require_nobody_cut_off(
+        peers, rules_for("192.0.2.1", "192.0.2.9"), rules_for("192.0.2.1"), asked
+    )
+    require_nobody_cut_off(
+        peers, rules_for("192.0.2.1"), None, asked | {"let_go": ["192.0.2.2/32"]}
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """The module's work from watching to removal, judged by real calls from another namespace."""
 
+import contextlib
 import socket
 from pathlib import Path
 
@@ -29,6 +30,7 @@ REQUEST = {
     "rollback_seconds": 60,
     "allow_cut_off": False,
     "let_go": [],
+    "let_go_patterns": [],
     "is_whole_pool": False,
     "kinds": ["submit"],
     "flows": [{"protocol": "tcp", "ports": "pool", "peers": "pool"}],
@@ -58,6 +60,7 @@ class Node:
         own = "2001:db8::1" if ":" in source else "192.0.2.1"
         if self.peer.do(call, own, seconds, source) != "connected":
             return False
+        self.listener.settimeout(30)
         self.listener.accept()[0].close()
         return True
 
@@ -98,6 +101,73 @@ def test_watching_blocks_nobody_and_enforcing_waits_for_a_word_on_each_caller(ba
     assert node.admits(STRANGER)
     node.run(state="absent")
     assert what_is_left() == []
+
+
+@each_back_end
+def test_with_no_action_a_first_run_refuses_nobody_and_a_host_that_enforces_goes_on(backend):
+    node = Node()
+    assert node.run(backend=backend, action="")
+    assert all(map(node.admits, (MEMBER, STRANGER)))
+    assert (on_record(), load_kept().rules.is_enforced) == ({STRANGER: 1}, False)
+    assert not node.run(backend=backend, action="")
+    with pytest.raises(NodeError, match=rf"`poolnet_trusted_networks: \['{STRANGER}'\]`"):
+        node.run(backend=backend, step="compare")
+    node.run(backend=backend, action="reject", let_go=[STRANGER])
+    assert not node.run(backend=backend, action="")
+    STATE.unlink()
+    node.run(backend=backend, action="")
+    assert (load_kept().rules.action, node.admits(STRANGER)) == ("reject", False)
+    node.run(backend=backend, action="admit")
+    assert node.admits(STRANGER)
+
+
+CLOSED = "nft 'table {} site {{ chain in {{ type filter hook input priority 0; drop; }}; }}'"
+
+
+@pytest.mark.parametrize(
+    "closing",
+    [
+        CLOSED.format("inet"),
+        CLOSED.format("inet").replace("drop", "meta mark 1 accept; drop"),
+        f"{CLOSED.format('ip')}; {CLOSED.format('ip6')}",
+        f"{CLOSED.format('inet')}; iptables -A INPUT -p udp -j DROP",
+        "for t in iptables ip6tables; do $t -A INPUT -p tcp -j DROP; done",
+        "for t in iptables ip6tables; do $t-legacy -A INPUT -p tcp -j DROP; done",
+        "for t in iptables ip6tables; do $t-legacy -P INPUT DROP; $t -A INPUT -p udp -j DROP; done",
+    ],
+    ids=[
+        "nft",
+        "nft with a mark",
+        "two tables",
+        "nft beside iptables",
+        "iptables",
+        "legacy",
+        "legacy beside iptables",
+    ],
+)
+def test_a_first_run_gets_the_pool_and_nobody_else_through_a_closed_firewall(closing):
+    node, asked = Node(), {"backend": "auto", "sets": {"pool": [MEMBER, STRANGER6]}}
+    sh(closing)
+    assert not node.admits(MEMBER)
+    for action in ("", "drop"):
+        assert node.run(**asked, action=action)
+        assert list(map(node.admits, (MEMBER, STRANGER6, STRANGER))) == [True, True, False]
+        assert not node.run(**asked, action="")
+    node.run(state="absent")
+    assert not node.admits(MEMBER)
+    assert what_is_left() == []
+    assert "poolnet" not in sh("iptables-legacy-save; ip6tables-legacy-save")
+
+
+@pytest.mark.parametrize("is_closed", [True, False])
+def test_rules_that_only_admit_do_not_leave_a_connected_peer_to_a_closed_firewall(is_closed):
+    node = Node()
+    sh(CLOSED.format("inet") if is_closed else ":")
+    node.run(action="", sets={"pool": [MEMBER, STRANGER]})
+    with node.peer.do(socket.create_connection, ("192.0.2.1", PORT), 5, (STRANGER, 0)):
+        stop = pytest.raises(NodeError, match=rf"shut out {STRANGER} \(connected")
+        with stop if is_closed else contextlib.nullcontext():
+            node.run(action="")
 
 
 def test_watching_opens_nothing_and_whom_the_site_drops_holds_nothing_up():
