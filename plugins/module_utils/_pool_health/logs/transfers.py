@@ -29,15 +29,24 @@ def failed_server(line: str) -> str:
     """The server that did not answer, or else the plugin. Nothing for another kind of error."""
     if not _BY_A_PLUGIN.search(line):
         return ""
-    # A file's name may have any words in it.
-    error = re.split(r"\|Error: |Details: |FILETRANSFER:", line, maxsplit=1)[-1]
-    words = _PATH.sub("", _URL.sub("", error))
-    if _TOLD_NO.search(words) or not _NOT_REACHED.search(words):
+    # One line may also have the errors of other files, and of plugins that the job does not use.
+    errors = re.split(r"Details: |FILETRANSFER:", line)[1:]
+    error = next(filter(_is_of_the_network, errors), "")
+    if not error:
         return ""
-    if server := next(filter(None, _CALLED.findall(words) + _URL.findall(error)), ""):
+    if server := next(filter(None, _CALLED.findall(_words(error)) + _URL.findall(error)), ""):
         return printable(server.strip("[]"))
     plugin = _PLUGIN.search(line)
     return f"the server of {printable(plugin[1] or plugin[2]) if plugin else 'a plugin'}"
+
+
+def _is_of_the_network(error: str) -> bool:
+    return bool(_NOT_REACHED.search(_words(error))) and not _TOLD_NO.search(_words(error))
+
+
+def _words(error: str) -> str:
+    """Without the names of files, which may have any words in them."""
+    return _PATH.sub("", _URL.sub("", error))
 
 
 def without_secrets(line: str) -> str:

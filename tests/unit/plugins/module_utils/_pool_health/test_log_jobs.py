@@ -117,6 +117,7 @@ CACHE = "Attempt #1: from cache.example.net:8443: dial tcp 192.0.2.80:8443: i/o 
     ("messages", "server"),
     [
         ([UPLOAD + SLOW], "data.example.net"),
+        ([f"{UPLOAD}{SLOW}|FILETRANSFER:1:Failed to execute /x: No such file"], "data.example.net"),
         ([UPLOAD + SLOW, f"{HELD}Error from {SLOT}: {SLOW}"], "data.example.net"),
         ([f'ERROR "Error from {SLOT}: {SLOW}" at line 9 in file x.cpp'], "data.example.net"),
         (
