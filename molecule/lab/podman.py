@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
 # crun refuses hosts with hybrid cgroups.
 PODMAN = ("podman", "--runtime", "runc")
 # Labs with different names, each in a clone of its own, can run side by side.
 PREFIX = f"poolnet-{os.environ.get('POOLNET_LAB_NAME', '').strip() or 'lab'}"
+_ids: dict[str, str] = {}
 
 
 class LabError(Exception):
@@ -18,12 +20,23 @@ class LabError(Exception):
 
 
 def podman(*arguments: str, stdin: str = "", check: bool = True) -> str:
+    return _run((*PODMAN, *arguments), stdin, check=check)
+
+
+def _run(command: Sequence[str], stdin: str, *, check: bool) -> str:
     done = subprocess.run(
-        [*PODMAN, *arguments], input=stdin, capture_output=True, text=True, timeout=600, check=False
+        command, input=stdin, capture_output=True, text=True, timeout=600, check=False
     )
     if check and done.returncode:
-        raise LabError(f"podman {' '.join(arguments)} failed:\n{done.stdout}{done.stderr}")
+        raise LabError(f"{' '.join(command)} failed:\n{done.stdout}{done.stderr}")
     return done.stdout.strip()
+
+
+def inside(node: str) -> tuple[str, ...]:
+    """Starts a command there. `podman exec` takes several times as long, and locks other labs."""
+    if not Path("/run/runc", _ids.get(node) or "none").exists():
+        _ids[node] = podman("inspect", "--format={{.Id}}", container(node), check=False)
+    return ("runc", "exec", _ids[node] or container(node))
 
 
 def container(node: str) -> str:
@@ -34,8 +47,18 @@ def shell(
     node: str, script: str, *, user: str = "root", stdin: str = "", check: bool = True
 ) -> str:
     """Run a script inside a node, so that its traffic starts in the lab's own network."""
-    command = ("exec", "-i", "--user", user, container(node), "sh", "-ec", script)
-    return podman(*command, stdin=stdin, check=check)
+    account = (
+        "env",
+        f"HOME=/home/{user}",
+        "setpriv",
+        "--init-groups",
+        "--reuid",
+        user,
+        "--regid",
+        user,
+    )
+    command = (*inside(node), *(() if user == "root" else account), "sh", "-ec", script)
+    return _run(command, stdin, check=check)
 
 
 def write(node: str, path: str, text: str, mode: str = "644") -> None:

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from . import image, short_jobs
-from .podman import PODMAN, PREFIX, container, podman, shell, wait_for, write
+from .podman import PREFIX, container, inside, podman, shell, wait_for, write
 
 STATE = Path(__file__).resolve().parents[2] / ".lab"
 INVENTORY = STATE / "hosts.ini"
@@ -223,7 +223,7 @@ def inventory_of(pool: Sequence[Node]) -> str:
             for node in pool
             if node.group == group
         ]
-    proxy = f"{' '.join(PODMAN)} exec -i {container(GATE.name)} nc %h %p"
+    proxy = f"{' '.join(inside(GATE.name))} nc %h %p"
     ssh = f'-o "ProxyCommand={proxy}" -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null'
     lines += [
         "[all:vars]",
