@@ -10,7 +10,7 @@ TEST_TOOLS := $$(grep -E '^(cryptography|hypothesis|molecule|pytest)' requiremen
 # Those versions need a later Python than 3.9.
 TEST_TOOLS_2.14 := cryptography hypothesis pytest pytest-timeout pytest-xdist
 LAB := PYTHONPATH=molecule python -m lab
-SCENARIOS := upkeep swap layouts sites upgrade firewall firewall-life firewall-callers tuning faults cures fleet
+SCENARIOS := upkeep swap layouts sites upgrade firewall firewall-life firewall-callers tuning faults verdicts cures fleet
 
 # The matrix. Each ansible-core has a Python for the controller, and each node's Python an HTCondor.
 CORES := 2.14 2.16 2.19 newest

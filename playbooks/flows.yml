@@ -25,6 +25,7 @@
       become: false
       vars:
         ansible_become: false
+        ansible_connection: local
         ansible_python_interpreter: "{{ ansible_playbook_python }}"
       loop: "{{ __poolnet_flows.files | dict2items }}"
       loop_control:

@@ -25,4 +25,5 @@
       become: false
       vars:
         ansible_become: false
+        ansible_connection: local
         ansible_python_interpreter: "{{ ansible_playbook_python }}"

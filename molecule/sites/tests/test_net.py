@@ -18,12 +18,15 @@ WRAPPER = """#!/bin/sh
 [ "$1" = -classad ] || ! {condition} || kill -SEGV $$
 exec /usr/sbin/condor_{program} "$@"
 """
+WORKER1 = "worker1.pool.test"
 WITH_OURS = "[ -e /usr/local/sbin/poolnet-shared-port ]"
 
 
 @contextlib.contextmanager
 def quick_jobs():
-    folder = jobs.submit(QUICK + "max_materialize = 6\n", 2000)
+    folder = jobs.submit(
+        f'{QUICK}max_materialize = 6\nrequirements = Machine == "{WORKER1}"\n', 2000
+    )
     try:
         wait_for("jobs to run", lambda: "Job executing" in jobs.as_user(f"cat {folder}/job.log"))
         yield
@@ -50,24 +53,21 @@ def test_a_change_with_which_jobs_die_is_undone_and_the_rollout_stops(node, prog
         run = attempt("site.yml", f"--limit={node},cm", "--tags=shared_port")
         assert_undone(run, node, "job runs ended badly")
         assert {serving(each).kind for each in (node, "cm")} == {"stock"}
-        assert jobs.runs_on("worker1.pool.test", 90)
+        assert jobs.runs_on(WORKER1, 90)
 
 
 def test_a_change_that_crashes_a_daemon_is_undone():
-    with configured(
-        "worker1",
-        "POLLING_INTERVAL = $(MAX_ACCEPTS_PER_CYCLE)\nUPDATE_INTERVAL = $(POLLING_INTERVAL)",
-    ):
-        fatal = {"poolnet_condor_settings": {"MAX_ACCEPTS_PER_CYCLE": 0}}
+    with configured("worker1", "UPDATE_INTERVAL = 10 $(NEGOTIATOR_SLOT_CONSTRAINT)"):
+        fatal = {"poolnet_condor_settings": {"NEGOTIATOR_SLOT_CONSTRAINT": "Cpus > 0"}}
         run = attempt("site.yml", "--limit=worker1", "--tags=sysctl", **fatal)
-        assert_undone(run, "worker1", "the startd exited with status 4")
+        assert_undone(run, "worker1", "the startd stopped by itself")
         wait_until_ready("worker1")
-        assert jobs.runs_on("worker1.pool.test", 90)
+        assert jobs.runs_on(WORKER1, 90)
 
 
 def test_a_change_that_takes_a_worker_out_of_the_collector_is_undone():
     elsewhere = {"poolnet_condor_settings": {"COLLECTOR_HOST": "worker2.pool.test:9"}}
-    with jobs.sleeping(1, "worker1.pool.test"):
+    with jobs.sleeping(1, WORKER1):
         run = attempt("site.yml", "--limit=worker", "--tags=sysctl", poolnet_batches=1, **elsewhere)
         assert_undone(run, "worker1", "no ad of the startd reached the collector")
         assert "worker2" not in run.changed
@@ -79,7 +79,7 @@ def test_a_change_that_has_the_collector_refuse_its_pool_is_undone():
     with configured("worker1", "UPDATE_INTERVAL = 2"):
         run = attempt("site.yml", "--limit=cm", "--tags=sysctl", **nobody)
         assert_undone(run, "cm", "the collector began to refuse worker")
-    assert jobs.runs_on("worker1.pool.test", 60)
+    assert jobs.runs_on(WORKER1, 60)
 
 
 def test_jobs_that_were_dying_already_are_not_laid_to_the_change():

@@ -25,15 +25,12 @@ class OwnAds:
 
     def __init__(self, config: Config, daemons: list[str]) -> None:
         self._pools = config.words("COLLECTOR_HOST")
-        self._daemons = [each for each in daemons if _is_listed(each, config, 0)]
-
-    def __bool__(self) -> bool:
-        return bool(self._daemons)
+        self.daemons = [each for each in daemons if _is_listed(each, config, 0)]
 
     def missing(self, since: int) -> list[str]:
         """A daemon sends its ad after each reconfig."""
         config = master_config()
-        return [each for each in self._daemons if not (config and _is_listed(each, config, since))]
+        return [each for each in self.daemons if not (config and _is_listed(each, config, since))]
 
     def is_collector_down(self) -> bool:
         """At the address where it was: then it is not our doing."""

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-import re
 import time
 from collections.abc import Callable, Iterator
 
 from .._condor.config import Config, ConfigError
 from .._condor.layout import master_config
 from .._condor.master import children_of, find_master, find_shared_port, has_jobs
-from .._condor.our_files import is_ours
+from .._condor.our_files import RECONFIGURE_DUE, is_ours
 from .._node.changes import Changes
 from .._node.errors import NodeError
 from .._node.processes import Process
@@ -18,6 +17,7 @@ from .._probe.local import outside_targets, running_targets
 from .._probe.prober import ANSWERED, probe
 from .._reconfigure import reconfigure_if_due
 from .collector_view import OwnAds, members_turned_away
+from .daemon_ends import daemon_ends
 from .job_ends import ends_in, harm_to_jobs
 from .log_tail import LogTail
 
@@ -25,10 +25,6 @@ SECONDS = 6  # A startd applies its policy every five.
 _AFTER_A_BAD_END = 20
 _FOR_AN_AD = 60
 _LOGS = ("MASTER_LOG", "COLLECTOR_LOG", "SCHEDD_LOG", "STARTD_LOG")
-_DAEMON_END = re.compile(
-    r"The (\S+) \(pid (\d+)\) (exited with status \d+|died due to .*|was kill.*)"
-)
-_ORDERLY = ("exited with status 0", "exited with status 99")
 _SETTLED = 300  # seconds after a crash, when a daemon is no longer in a loop of them
 
 
@@ -84,8 +80,8 @@ class _Watch:
     def look(self, changes: Changes) -> str:
         """The harm that began with the change, or nothing."""
         began = time.monotonic()
-        has_reread = any(is_ours(each["subject"]) for each in changes.made)
-        awaited = ["any"] if has_reread and self._ads else []
+        has_written = any(is_ours(each["subject"]) for each in changes.made)
+        awaited = self._ads.daemons if has_written and not RECONFIGURE_DUE.exists() else []
         is_in_use = self._had_jobs or self._collector_log or has_jobs(self._master)
         while not (harm := self._harm()):
             awaited = awaited and self._ads.missing(self._started)
@@ -111,20 +107,15 @@ class _Watch:
         return ", and ".join(filter(None, seen))
 
     def _crashes(self) -> Iterator[str]:
-        ends = {int(pid): (name, how) for name, pid, how in self._ends(self._master_log.since())}
-        last = {name: how for name, _pid, how in self._ends(self._master_log.before)}
+        ends = {each.pid: each for each in daemon_ends(self._master_log.since())}
+        last = {each.daemon: each.crash for each in daemon_ends(self._master_log.before)}
         for daemon in self._daemons:
-            if daemon.pid in ends:
-                name, how = ends[daemon.pid]
-                was_looping = name in last and last[name] not in _ORDERLY
-                if how not in _ORDERLY and not (was_looping and self._ages[daemon.pid] < _SETTLED):
-                    yield f"the {name.lower()} {how}"
+            if end := ends.get(daemon.pid):
+                was_looping = last.get(end.daemon) and self._ages[daemon.pid] < _SETTLED
+                if end.crash and not was_looping:
+                    yield f"the {end.daemon} {end.crash}"
             elif not self._master_log.exists and not daemon.is_alive():
                 yield f"{daemon.name} ended"
-
-    @staticmethod
-    def _ends(log: str) -> list[tuple[str, str, str]]:
-        return _DAEMON_END.findall(log)
 
     def _dropped_out(self, daemons: list[str], changes: Changes) -> str:
         if self._collector_log is None and self._ads.is_collector_down():

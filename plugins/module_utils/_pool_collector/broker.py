@@ -8,6 +8,7 @@ and stays registered until the claims that know it by the broker have ended.
 from __future__ import annotations
 
 import contextlib
+import functools
 import time
 
 from .._cedar.sinful import Sinful
@@ -105,8 +106,8 @@ class Brokering:
         text = render(self._leaving)
         if (text or "") != read_text(_SETTINGS):
             require_no_waiting_edits()
-            mark_due([*assignments(read_text(_SETTINGS)), *self._leaving])
-            store_for_daemons(_SETTINGS, text)
+            self._changes.undoing.append(functools.partial(_store_settings, read_text(_SETTINGS)))
+            _store_settings(text or "")
 
     def clear_up(self) -> None:
         """Once no daemon reads the copy."""
@@ -155,6 +156,11 @@ class Brokering:
                 return False
             time.sleep(3)
         return True
+
+
+def _store_settings(text: str) -> None:
+    mark_due(assignments(read_text(_SETTINGS) + text))
+    store_for_daemons(_SETTINGS, text or None)
 
 
 def _short_claims(since: float, site: RawSettings) -> dict[str, str]:

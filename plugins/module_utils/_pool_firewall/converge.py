@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
+
 from .._condor.layout import DEFAULT_PORT
+from .._harm.watch import undone_if_harmful
 from .._node.changes import Changes
 from .._node.commands import run
 from .._node.errors import NodeError
@@ -130,11 +133,11 @@ class _Firewall:
             if could_harm and listener_inodes(trial["port"]) and not changes.check_mode:
                 return {**self._result("in_doubt"), "trial": trial}
             changes.notes.append(f"Not checked: whether {name_a_few(doubts, 3)} admits the pool.")
-        self._record_changes(live, leaving)
         if changes.check_mode:
+            self._record_changes(live, leaving)
             self._keep(fingerprint="")
             return self._result("done")
-        return {**self._result("unconfirmed"), "rollback": self._make_live(leaving)}
+        return {**self._result("unconfirmed"), "rollback": self._make_live(live, leaving)}
 
     def _require_no_harm(self, live: Rules | None, leaving: list[Backend]) -> None:
         to_load = self._to_load
@@ -216,7 +219,7 @@ class _Firewall:
         for each in leaving:
             changes.record_text(f"{each.name} rules", described(each) or "\n", None)
 
-    def _make_live(self, leaving: list[Backend]) -> str:
+    def _make_live(self, live: Rules | None, leaving: list[Backend]) -> str:
         """Either way, the rules that come are in force before those that go are touched."""
         steps: list[tuple[Backend, Rules | None]] = [(each, None) for each in leaving]
         if self._to_load:
@@ -224,14 +227,25 @@ class _Firewall:
         forward = "".join(backend.script(rules) for backend, rules in steps)
         back = "".join(backend.undoing(rules) for backend, rules in reversed(steps))
         seconds = self._request["rollback_seconds"]
-        name = rollback.arm(back, seconds)
+        is_stricter = (
+            self._to_load and self._to_load.is_enforced and not (live and live.is_enforced)
+        )
+        is_watched = (is_stricter or leaving) and not self._request["allow_cut_off"]
+        # The timer waits for our lock, so it cannot end the watch.
+        watch = undone_if_harmful(self._changes, lambda: rollback.roll_back_now(name))
+        with watch if is_watched else contextlib.nullcontext():
+            self._record_changes(live, leaving)
+            name = rollback.arm(back, seconds)
+            self._load_or_roll_back(forward, name)
+        return rollback.restart(name, back, seconds)
+
+    def _load_or_roll_back(self, script: str, name: str) -> None:
         try:
-            run("sh", "-e", stdin=forward)
+            run("sh", "-e", stdin=script)
         except NodeError as error:
             rollback.roll_back_now(name)
             state = "are back" if self._are_old_rules_back() else "could not be put back"
             raise NodeError(f"The rules did not load, and the old ones {state}: {error}") from None
-        return rollback.restart(name, back, seconds)
 
     def _keep(self, fingerprint: str) -> None:
         changes, backend, wanted = self._changes, self._backend, self._wanted

@@ -25,7 +25,9 @@ def require_free(port: int, master: Process | None) -> None:
     inodes = listener_inodes(port)
     own = {each.pid for each in (master, *descendants(master))} if master else set()
     holders = [each for each in all_processes() if inodes and inodes & each.sockets()]
-    if others := [f"{each.name} (pid {each.pid})" for each in holders if each.pid not in own]:
+    if others := [
+        f"{each.full_name()} (pid {each.pid})" for each in holders if each.pid not in own
+    ]:
         holder = name_a_few(others, 3)
     elif not holders and _is_taken(port):
         holder = "another program"

@@ -11,8 +11,9 @@ from .._condor.layout import (
     port_in_use,
 )
 from .._condor.master_report import ask_master, true_address
+from .._condor.our_files import RECONFIGURE_DUE
 from .._condor.waiting_edits import require_no_waiting_edits
-from .._node.changes import Changes
+from .._node.changes import Changes, store
 from .._node.commands import run
 from .._node.errors import NodeError
 from .._node.processes import Process, wait_until
@@ -51,6 +52,7 @@ def restart_condor(master: Process, patience: int, changes: Changes) -> bool:
             " started here, it restarts when that ends. Its MasterLog shows whether it refused the"
             " command, which needs ADMINISTRATOR access."
         )
+    store(RECONFIGURE_DUE, None)
     return new != old
 
 
