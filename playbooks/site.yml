@@ -18,7 +18,7 @@
   vars:
     __poolnet_checked: true
   tasks:
-    - name: Stop if many peers have gone
+    - name: Stop if a caller or many peers would be shut out
       ansible.builtin.import_role:
         name: poolnet.htcondor.pool_firewall
         tasks_from: _compare

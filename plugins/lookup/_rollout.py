@@ -62,9 +62,8 @@ class LookupModule(LookupBase):
 
 
 def _witnesses(hosts: dict[str, str], reached: set[str]) -> list[str]:
-    """Those whose rules tell best how large the pool was."""
-    answering = [host for host in hosts if host in reached]
-    return [host for host in answering if hosts[host] != "worker"] or answering[:1]
+    """Every host that answers, a held one too: each knows callers that no other does."""
+    return [host for host in hosts if host in reached]
 
 
 def _missed(lost: set[str], held: list[str]) -> list[str]:

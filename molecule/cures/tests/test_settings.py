@@ -2,6 +2,7 @@
 
 import pytest
 from lab import jobs
+from lab.callers import call_as_a_blocked_schedd
 from lab.cures import collectors, reports_to
 from lab.faults import configured, dropping
 from lab.health import health
@@ -97,5 +98,5 @@ def test_fail_fast_harms_no_job_in_a_swap_or_on_a_worker_that_comes_back():
     play(*swap)
     with jobs.sleeping(2, "worker2.pool.test"):
         with dropping("worker2", 'iif != "lo" meta l4proto tcp'):
-            assert "refused" in shell("submit1", "nc -vzw 9 10.77.0.22 9618 2>&1", check=False)
+            assert call_as_a_blocked_schedd("submit1", "10.77.0.22") == "refused"
         assert jobs.runs_on("worker2.pool.test", 60)

@@ -66,6 +66,13 @@ def test_a_monitor_that_only_the_log_shows_is_named_and_then_reaches_the_collect
     assert open_to_the_gate() == {"cm"}
 
 
+def test_a_caller_of_the_last_worker_alone_stops_the_run_before_any_host_enforces():
+    play(*FIREWALL, "--limit=worker2")
+    assert can_connect(GATE.name, NODES["worker2"].ipv4)
+    run = attempt(*FIREWALL, **DROP, poolnet_batches="1")
+    assert (run.failed, run.changed) == ({"worker2"}, set())
+
+
 def test_a_pool_that_jobs_flock_to_and_a_view_collector_are_named():
     with contextlib.ExitStack() as stack:
         stack.enter_context(neighbouring_pool())

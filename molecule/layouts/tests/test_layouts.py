@@ -5,6 +5,7 @@ import re
 
 from lab import pool, short_jobs
 from lab.cures import reports_to
+from lab.firewalls import enforce_in_every_run
 from lab.health import faults, fleet, health
 from lab.layouts import CE_CONFIG, HAD, start_ce
 from lab.nodes import is_master_reachable, serving, snapshot
@@ -17,6 +18,7 @@ CM2 = Node("cm2", 12, "central_manager", "central_manager")
 
 def start_pool(**layout):
     pool.up(layout=Layout(**layout))
+    enforce_in_every_run()
     short_jobs.start()
 
 

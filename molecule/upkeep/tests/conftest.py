@@ -2,6 +2,8 @@
 
 import pytest
 from lab import jobs
+from lab.firewalls import enforce_in_every_run
+from lab.playbooks import play
 
 
 @pytest.fixture(scope="session")
@@ -14,3 +16,9 @@ def _long_jobs_are_undisturbed(_long_jobs):
     yield
     assert jobs.disturbances() == []
     assert jobs.running() == 6
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _enforcing():
+    enforce_in_every_run()
+    play("site.yml", "--tags=firewall")

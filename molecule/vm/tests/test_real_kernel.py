@@ -11,6 +11,7 @@ from lab.podman import wait_for
 from lab.pool import STATE
 
 SETTINGS = {"poolnet_pool_size": 5000, "poolnet_running_jobs": 20000, "poolnet_fail_fast": True}
+SETTINGS |= {"pool_firewall_action": "drop"}
 CONNTRACK = "net.netfilter.nf_conntrack_max"
 KEYS = {
     CONNTRACK: "524288",

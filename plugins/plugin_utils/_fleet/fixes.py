@@ -21,7 +21,7 @@ class _Terms(NamedTuple):
 
 
 _TERMS = {
-    "poolnet_fail_fast": _Terms("the first call to a peer that is back may be refused."),
+    "poolnet_fail_fast": _Terms("a peer that is back may miss one match."),
     "pool_collector_children": _Terms(
         "a process for each child, which needs a spare core. Policies that test an ad's"
         " AuthenticatedIdentity see condor@family.",

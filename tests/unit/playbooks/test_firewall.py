@@ -47,3 +47,9 @@ def test_in_a_users_playbook_one_hosts_callers_keep_every_host_from_enforcing(po
     assert pool.run(own, had_more="w1").failed == {"w1", "cm1"}
     assert {its["step"] for its in pool.requests("_pool_firewall").values()} == {"compare"}
     assert pool.run(own, down="w1").failed == {"w1"}
+
+
+def test_every_worker_looks_for_its_callers_before_any_host_enforces(pool):
+    pool.set_groups(central_manager="cm1", worker="w1 w2")
+    assert pool.run(*FIREWALL, "-epool_firewall_action=drop", had_more="w2").failed == {"w2"}
+    assert {its["step"] for its in pool.requests("_pool_firewall").values()} == {"compare"}
