@@ -85,7 +85,9 @@ poolnet_submit_group:
   type: str
   default: submit
 poolnet_trusted_networks:
-  description: Addresses, names and networks outside the pool that may reach the pool port.
+  description: >-
+    Addresses, names and networks outside the pool that may reach the pool port. A network may have a
+    prefix, a netmask or a wildcard mask.
   type: list
   elements: str
   default: []

@@ -7,9 +7,6 @@
 - name: Find the hosts that answer
   ansible.builtin.import_playbook: _log_in.yml
 
-- name: Find the hosts that cannot be changed safely
-  ansible.builtin.import_playbook: _survey.yml
-
 - name: Compare the inventory with the pool
   hosts: "{{ lookup('poolnet.htcondor._rollout', 'witnesses', checked='__poolnet_run', reached='__poolnet_reached') }}"
   max_fail_percentage: "{{ 100 if ansible_check_mode else 0 }}"
@@ -23,6 +20,9 @@
         name: poolnet.htcondor.pool_firewall
         tasks_from: _compare
       tags: firewall
+
+- name: Find the hosts that cannot be changed safely
+  ansible.builtin.import_playbook: _survey.yml
 
 - name: Prepare the central managers
   hosts: "{{ lookup('poolnet.htcondor._rollout', 'hosts', checked='__poolnet_run', reached='__poolnet_reached', kinds=['central_manager']) }}"

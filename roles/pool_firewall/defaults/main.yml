@@ -29,7 +29,8 @@ poolnet_monitor_networks: [] # noqa: var-naming[no-role-prefix]
 # The inventory group of the submit nodes.
 poolnet_submit_group: submit # noqa: var-naming[no-role-prefix]
 
-# Addresses, names and networks outside the pool that may reach the pool port.
+# Addresses, names and networks outside the pool that may reach the pool port. A network may have a
+# prefix, a netmask or a wildcard mask.
 poolnet_trusted_networks: [] # noqa: var-naming[no-role-prefix]
 
 # The inventory group of the workers.

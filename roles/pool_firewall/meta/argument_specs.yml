@@ -59,7 +59,7 @@ argument_specs:
         default: submit
       poolnet_trusted_networks:
         description: Addresses, names and networks outside the pool that may reach the pool
-          port.
+          port. A network may have a prefix, a netmask or a wildcard mask.
         type: list
         elements: str
         default: []

@@ -83,12 +83,12 @@ def test_the_tag_none_contacts_no_host_and_claims_nothing(pool):
     assert "was missed" not in run.output
 
 
-def test_a_converged_worker_takes_six_ssh_commands(pool):
+def test_a_converged_worker_takes_seven_ssh_commands(pool):
     pool.set_groups(central_manager="cm", submit="s", worker="w1 w2")
     assert pool.run("site.yml").status == 0
     hosts = [host for host, _module, _arguments in pool.calls()]
-    assert (hosts.count("w1"), hosts.count("w2")) == (6, 6)
-    assert max(hosts.count("s"), hosts.count("cm")) <= 12
+    assert (hosts.count("w1"), hosts.count("w2")) == (7, 7)
+    assert max(hosts.count("s"), hosts.count("cm")) <= 13
 
 
 def test_servers_outside_the_limit_probe_at_the_same_time(pool):
