@@ -21,8 +21,8 @@ poolnet_central_manager_group:
   default: central_manager
 poolnet_condor_config:
   description: >-
-    The absolute path of HTCondor's main configuration file, where it is not the usual one. It
-    chooses among several HTCondors on a node.
+    The absolute path of HTCondor's main configuration file. It chooses among several HTCondors on a
+    node. Without it, the file is the one that the running master reads.
   type: str
 poolnet_condor_settings:
   description: >-

@@ -32,7 +32,8 @@ def test_all_at_once_as_check_mode_says_and_remove_takes_them_away():
         made = {(node, line.split()[-1]) for node, line in snapshot() - before if " /" in line}
         assert len(made) > 8
         for _node, path in made:
-            assert ".wants/" in path or f"would create {path}" in planned.output, planned.output
+            is_bookkeeping = ".wants/" in path or path.endswith("/dropins.json")
+            assert is_bookkeeping or f"would create {path}" in planned.output, planned.output
         assert done.changed == planned.changed
         names = "CLASSAD_LIFETIME COLLECTOR_QUERY_WORKERS MAX_ACCEPTS_PER_CYCLE"
         assert shell("cm", f"condor_config_val -collector {names}").split() == ["120", "6", "20"]

@@ -57,7 +57,11 @@ def record(path: Path) -> None:
     """As it is now."""
     files = {str(each): digest for each, digest in (recorded() | {path: _digest(path)}).items()}
     # One of that name in another folder has been purged, and this one takes its place.
-    kept = {k: v for k, v in files.items() if v and (k == str(path) or Path(k).name != path.name)}
+    kept = {
+        k: v
+        for k, v in sorted(files.items())
+        if v and (k == str(path) or Path(k).name != path.name)
+    }
     save_state(RECORD, 1, _Format1(files=kept) if kept else None)
 
 

@@ -23,8 +23,9 @@ argument_specs:
         type: str
         default: central_manager
       poolnet_condor_config:
-        description: The absolute path of HTCondor's main configuration file, where it is
-          not the usual one. It chooses among several HTCondors on a node.
+        description: The absolute path of HTCondor's main configuration file. It chooses among
+          several HTCondors on a node. Without it, the file is the one that the running master
+          reads.
         type: str
       poolnet_members_file:
         description: The file on the controller that members.yml exported. The rules, the
@@ -87,8 +88,9 @@ argument_specs:
         type: str
         default: central_manager
       poolnet_condor_config:
-        description: The absolute path of HTCondor's main configuration file, where it is
-          not the usual one. It chooses among several HTCondors on a node.
+        description: The absolute path of HTCondor's main configuration file. It chooses among
+          several HTCondors on a node. Without it, the file is the one that the running master
+          reads.
         type: str
       poolnet_submit_group:
         description: The inventory group of the submit nodes.

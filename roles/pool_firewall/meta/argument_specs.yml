@@ -30,8 +30,9 @@ argument_specs:
         type: str
         default: central_manager
       poolnet_condor_config:
-        description: The absolute path of HTCondor's main configuration file, where it is
-          not the usual one. It chooses among several HTCondors on a node.
+        description: The absolute path of HTCondor's main configuration file. It chooses among
+          several HTCondors on a node. Without it, the file is the one that the running master
+          reads.
         type: str
       poolnet_fail_fast:
         description: Have a submit node refuse the schedd's calls to a silent peer that holds
@@ -162,8 +163,9 @@ argument_specs:
               tasks_from: remove
     options:
       poolnet_condor_config:
-        description: The absolute path of HTCondor's main configuration file, where it is
-          not the usual one. It chooses among several HTCondors on a node.
+        description: The absolute path of HTCondor's main configuration file. It chooses among
+          several HTCondors on a node. Without it, the file is the one that the running master
+          reads.
         type: str
       pool_firewall_allow_cut_off:
         description: Apply or remove rules even though that shuts out a known caller, or many

@@ -30,8 +30,9 @@ argument_specs:
         type: str
         default: central_manager
       poolnet_condor_config:
-        description: The absolute path of HTCondor's main configuration file, where it is
-          not the usual one. It chooses among several HTCondors on a node.
+        description: The absolute path of HTCondor's main configuration file. It chooses among
+          several HTCondors on a node. Without it, the file is the one that the running master
+          reads.
         type: str
       poolnet_nat_idle_timeout:
         description: Seconds after which a NAT or a firewall between nodes forgets an idle

@@ -4,8 +4,8 @@
 # The inventory group of the central managers.
 poolnet_central_manager_group: central_manager # noqa: var-naming[no-role-prefix]
 
-# The absolute path of HTCondor's main configuration file, where it is not the usual one. It chooses
-# among several HTCondors on a node.
+# The absolute path of HTCondor's main configuration file. It chooses among several HTCondors on a
+# node. Without it, the file is the one that the running master reads.
 # poolnet_condor_config:
 
 # HTCondor settings that a finding prescribes, by name, such as MAX_ACCEPTS_PER_CYCLE. One that

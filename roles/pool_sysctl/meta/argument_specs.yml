@@ -24,8 +24,9 @@ argument_specs:
         type: str
         default: central_manager
       poolnet_condor_config:
-        description: The absolute path of HTCondor's main configuration file, where it is
-          not the usual one. It chooses among several HTCondors on a node.
+        description: The absolute path of HTCondor's main configuration file. It chooses among
+          several HTCondors on a node. Without it, the file is the one that the running master
+          reads.
         type: str
       poolnet_condor_settings:
         description: HTCondor settings that a finding prescribes, by name, such as MAX_ACCEPTS_PER_CYCLE.
@@ -94,6 +95,7 @@ argument_specs:
               tasks_from: remove
     options:
       poolnet_condor_config:
-        description: The absolute path of HTCondor's main configuration file, where it is
-          not the usual one. It chooses among several HTCondors on a node.
+        description: The absolute path of HTCondor's main configuration file. It chooses among
+          several HTCondors on a node. Without it, the file is the one that the running master
+          reads.
         type: str

@@ -4,8 +4,8 @@
 # The inventory group of the central managers.
 poolnet_central_manager_group: central_manager # noqa: var-naming[no-role-prefix]
 
-# The absolute path of HTCondor's main configuration file, where it is not the usual one. It chooses
-# among several HTCondors on a node.
+# The absolute path of HTCondor's main configuration file. It chooses among several HTCondors on a
+# node. Without it, the file is the one that the running master reads.
 # poolnet_condor_config:
 
 # The pool port. Without it, whichever port HTCondor is set to use on the node.

@@ -27,8 +27,9 @@ argument_specs:
         type: str
         default: central_manager
       poolnet_condor_config:
-        description: The absolute path of HTCondor's main configuration file, where it is
-          not the usual one. It chooses among several HTCondors on a node.
+        description: The absolute path of HTCondor's main configuration file. It chooses among
+          several HTCondors on a node. Without it, the file is the one that the running master
+          reads.
         type: str
       poolnet_port:
         description: The pool port. Without it, whichever port HTCondor is set to use on the
@@ -96,8 +97,9 @@ argument_specs:
               tasks_from: remove
     options:
       poolnet_condor_config:
-        description: The absolute path of HTCondor's main configuration file, where it is
-          not the usual one. It chooses among several HTCondors on a node.
+        description: The absolute path of HTCondor's main configuration file. It chooses among
+          several HTCondors on a node. Without it, the file is the one that the running master
+          reads.
         type: str
       shared_port_allow_unguarded_swap:
         description: Swap a node that has jobs although neither nftables nor iptables can

@@ -89,7 +89,7 @@ def test_a_setting_that_arrives_later_brings_stock_in_and_the_run_says_why(worke
     assert "stock daemon serves here, because NEVER_USE_KILL" in play(*ROLE).output
     insisting = attempt(*ROLE, shared_port_implementation=" Python ")
     assert "shared_port_implementation is python, but NEVER_USE_KILL" in insisting.output
-    worker.check_output(f"rm {setting}")
+    worker.check_output(f"rm {setting}; condor_reconfig; sleep 1")
     play(*ROLE)
     assert serving("worker1")[0] == "python"
 

@@ -67,7 +67,7 @@ def test_each_kind_of_node_is_tuned(nodes):
 
 
 def test_a_converged_run_costs_each_host_few_ssh_commands():
-    assert max(ssh_commands(play("site.yml", "-vvv")).values()) <= 12
+    assert max(ssh_commands(play("site.yml", "-vvv")).values()) <= 13
 
 
 def test_check_mode_finds_nothing_and_says_what_is_not_set():

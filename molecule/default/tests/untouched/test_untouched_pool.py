@@ -20,7 +20,7 @@ def test_check_mode_shows_every_change_and_makes_none():
     assert run.changed == EVERY_NODE
     for line in (
         "+SHARED_PORT = /usr/local/sbin/poolnet-shared-port",
-        "+tcp 9618: drop all others",
+        "+tcp 9618: record all others",
         "+pool: fd77::21",
         "+net.core.somaxconn = 16384",
         "submit1: would set net.core.somaxconn to 16384 (was 4096)",
