@@ -77,6 +77,8 @@ RUNBENCHMARKS = False
 MACHINE_RESOURCE_ShortSlots = 10
 SHADOW_WORKLIFE = 0
 MAX_SCHEDD_LOG = 1000000000
+# A claim that grows too old between two jobs fails the second one's start, with stock too.
+CLAIM_WORKLIFE = 86400
 """
 _HOST_BASED_ROLES = {"central_manager": "CentralManager", "submit": "Submit", "execute": "Execute"}
 _HOST_BASED = """\

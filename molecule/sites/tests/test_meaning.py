@@ -97,7 +97,7 @@ def test_a_drain_holds_for_a_slot_type_with_a_policy_of_its_own():
         )
         assert "It still has 1 job," in run.output
         assert not jobs.runs_on(WORKER1, 10)
-        assert running_value("worker1", "STARTD", "MAXJOBRETIREMENTTIME") == "1200"
+        assert running_value("worker1", "STARTD", "MAXJOBRETIREMENTTIME") == "86400"
         play(REMOVE, "--limit=worker1", "--tags=shared_port")
 
 
