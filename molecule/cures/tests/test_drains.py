@@ -7,7 +7,7 @@ from lab import jobs
 from lab.faults import dropping
 from lab.nodes import restart_condor, serving
 from lab.playbooks import attempt, play
-from lab.podman import shell
+from lab.podman import shell, wait_for
 from lab.pool import INVENTORY, can_connect
 
 RETIRE = "playbooks/retire.yml"
@@ -28,8 +28,13 @@ def seconds_to_end_an_idle_claim():
     """From when worker2 began to drain."""
     began = int(shell("worker2", f"stat -c %Y {DRAIN}"))
     ends = "grep -h 'idle claim shutting down' /var/log/condor/StartLog* | cut -c-17"
-    times = map(int, shell("worker2", f"{ends} | date -f - +%s").split())
-    return min(each - began for each in times if each >= began)
+
+    def since_then():
+        times = map(int, shell("worker2", f"{ends} | date -f - +%s").split())
+        return [each - began for each in times if each >= began]
+
+    wait_for("an idle claim to end", since_then)
+    return min(since_then())
 
 
 def bring_back():
@@ -74,7 +79,7 @@ def test_a_busy_worker_is_retired_only_once_its_jobs_have_ended(tmp_path):
         jobs.leave_an_idle_claim(WORKER2)
         run = attempt(RETIRE, poolnet_retire_hosts="worker2", poolnet_drain_timeout=20)
         # Ending it at once would fail the start of a job that was on its way.
-        assert seconds_to_end_an_idle_claim() >= 8
+        assert seconds_to_end_an_idle_claim() >= 58
         assert "worker2: It still has 1 job" in run.output
         assert run.status == 2
         assert is_admitted() == {True}

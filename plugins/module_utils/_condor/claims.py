@@ -7,7 +7,8 @@ import re
 from .raw_settings import RawSettings
 
 WORKLIFE = "CLAIM_WORKLIFE"
-_GRACE = 10  # for the reconfig, and the start of a job that was on its way
+# For the start of a job that was on its way. A reconfig can stall a busy startd for over 10 s first.
+_GRACE = 60
 
 
 def ending_with_their_jobs(since: float) -> str:
