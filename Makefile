@@ -47,7 +47,7 @@ demo: venv lab-tools ## Take over a busy pool in containers, give it back, and c
 	@$(LAB) demo
 
 lab-play: venv ## Run a playbook on that pool: PLAY=smoke, and any ARGS
-	ansible-playbook -i .lab/hosts.ini playbooks/$(or $(PLAY),site).yml $(ARGS)
+	ansible-playbook -i .lab/lab/hosts.ini playbooks/$(or $(PLAY),site).yml $(ARGS)
 
 lab-down: venv ## Stop the pool in containers
 	@$(LAB) down
@@ -122,7 +122,7 @@ test-core-%: unit-core-% lab-tools ## unit-core-% and two scenarios on that ansi
 test-core-2.14: unit-core-2.14 lab-tools
 	trap '$(LAB) down' EXIT; $(LAB) up && for play in site health remove; do \
 		ANSIBLE_PRIVATE_ROLE_VARS=true $(POOLNET_TOOLS)/core-2.14/bin/ansible-playbook \
-		-i .lab/hosts.ini playbooks/$$play.yml < /dev/null || exit; done
+		-i .lab/lab/hosts.ini playbooks/$$play.yml < /dev/null || exit; done
 
 unit-core-%: package-tools ## The unit and package tests on ansible-core 2.14, 2.16, 2.19 or newest
 	@$(if $(CORE_PYTHON_$*),,$(error Choose an ansible-core from $(CORES)))

@@ -1,12 +1,16 @@
 ---
 # The one home of each variable's meaning, type and default. `make docs` writes the roles' defaults,
 # argument specs and READMEs from it, and docs/variables.md.
+# `roles` are those that read it, by default the one whose name it begins with. Removal sees only
+# the variables that are `for_removal`, and the default of any other.
+
 poolnet_addresses:
   description: >-
     A host's addresses in the pool, IPv4 and IPv6. Without it, ansible_host, else the host's name.
     Set it in the inventory; names are resolved on the controller.
   type: list
   elements: str
+  roles: [pool_firewall, pool_health, pool_smoke]
 poolnet_batches:
   description: >-
     The batches in which site.yml and remove.yml take the workers, as numbers of hosts or shares.
@@ -19,17 +23,22 @@ poolnet_central_manager_group:
   description: The inventory group of the central managers.
   type: str
   default: central_manager
+  roles: [pool_collector, pool_firewall, pool_health, pool_smoke, pool_sysctl, shared_port]
+  for_removal: true
 poolnet_condor_config:
   description: >-
     The absolute path of HTCondor's main configuration file. It chooses among several HTCondors on a
     node. Without it, the file is the one that the running master reads.
   type: str
+  roles: [pool_collector, pool_firewall, pool_health, pool_smoke, pool_sysctl, shared_port]
+  for_removal: true
 poolnet_condor_settings:
   description: >-
     HTCondor settings that a finding prescribes, by name, such as MAX_ACCEPTS_PER_CYCLE. One that
     could end a job is changed only on a node that has none.
   type: dict
   default: {}
+  roles: [pool_sysctl]
 poolnet_drain_at_once:
   description: >-
     How many workers restart.yml drains at once, after a first alone, as a number or a share. Set
@@ -46,27 +55,33 @@ poolnet_fail_fast:
     answers again. It needs nft.
   type: bool
   default: false
+  roles: [pool_firewall]
 poolnet_members_file:
   description: >-
     The file on the controller that members.yml exported. The rules, the tuning and the collectors
     then take the pool's members from it, so the inventory may hold any part of the pool.
   type: str
+  roles: [pool_collector, pool_firewall, pool_sysctl]
 poolnet_monitor_networks:
   description: >-
     Addresses, names and networks outside the pool that may reach the collectors, and no other host.
   type: list
   elements: str
   default: []
+  roles: [pool_firewall]
 poolnet_nat_idle_timeout:
   description: Seconds after which a NAT or a firewall between nodes forgets an idle connection.
   type: int
+  roles: [pool_health, pool_sysctl]
 poolnet_pool_size:
   description: >-
     The number of nodes that the pool may grow to. Without it, the number in the inventory.
   type: int
+  roles: [pool_collector, pool_sysctl]
 poolnet_port:
   description: The pool port. Without it, whichever port HTCondor is set to use on the node.
   type: int
+  roles: [pool_firewall, pool_sysctl, shared_port]
 poolnet_retire_evict:
   description: Have retire.yml evict the jobs that outlast poolnet_drain_timeout.
   type: bool
@@ -80,10 +95,13 @@ poolnet_running_jobs:
   description: >-
     The most jobs that a submit node runs at once. Without it, HTCondor's MAX_JOBS_RUNNING.
   type: int
+  roles: [pool_sysctl]
 poolnet_submit_group:
   description: The inventory group of the submit nodes.
   type: str
   default: submit
+  roles: [pool_collector, pool_firewall, pool_health, pool_smoke, pool_sysctl, shared_port]
+  for_removal: true
 poolnet_trusted_networks:
   description: >-
     Addresses, names and networks outside the pool that may reach the pool port. A network may have a
@@ -91,10 +109,13 @@ poolnet_trusted_networks:
   type: list
   elements: str
   default: []
+  roles: [pool_firewall]
 poolnet_worker_group:
   description: The inventory group of the workers.
   type: str
   default: worker
+  roles: [pool_collector, pool_firewall, pool_health, pool_smoke, pool_sysctl, shared_port]
+  for_removal: true
 pool_collector_ad_lifetime:
   description: >-
     Seconds for which a collector keeps an ad, at least twice the longest time between updates.
@@ -106,6 +127,7 @@ pool_collector_ccb:
     node. The stock shared port daemon then serves on that worker.
   type: bool
   default: false
+  roles: [pool_collector, shared_port]
 pool_collector_children:
   description: >-
     How many child collectors take the workers' updates on each central manager, up to 64. Set it
@@ -132,6 +154,7 @@ pool_firewall_allow_cut_off:
     Apply or remove rules even though that shuts out a known caller, or many of the peers.
   type: bool
   default: false
+  for_removal: true
 pool_firewall_backend:
   description: The firewall to add the rules to. auto takes the one that the node uses.
   type: str
@@ -150,6 +173,7 @@ pool_firewall_export_folder:
   description: Where on the controller flows.yml and members.yml write their files.
   type: str
   default: .
+  roles: []
 pool_firewall_ha_ports:
   description: >-
     TCP ports and ranges that central managers open to one another alone, for HAD and replication.
@@ -178,6 +202,7 @@ pool_firewall_rollback_seconds:
     How long a node waits for the controller's new connection before it undoes a change of rules.
   type: int
   default: 120
+  for_removal: true
 pool_firewall_submit_networks:
   description: Networks to admit as submit nodes, such as those that flock to this pool.
   type: list
@@ -209,6 +234,7 @@ pool_health_sample:
     nodes and central managers are always checked. Set it for all hosts.
   type: str
   default: 100%
+  roles: []
 pool_health_since:
   description: How far back to read the logs, such as 90s, 2h or 7d, or all.
   type: str
@@ -233,6 +259,7 @@ pool_smoke_timeout:
   description: Seconds that a daemon has to answer.
   type: int
   default: 10
+  roles: [pool_firewall, pool_health, pool_smoke]
 pool_sysctl_free_outbound_ports:
   description: >-
     Free outbound connections from your LOWPORT and HIGHPORT, and keep that range for inbound ones.
@@ -252,6 +279,7 @@ shared_port_allow_unguarded_swap:
     Swap a node that has jobs although neither nftables nor iptables can hold its callers meanwhile.
   type: bool
   default: false
+  for_removal: true
 shared_port_implementation:
   description: auto for our daemon where it can serve, python to fail where it cannot, or stock.
   type: str
@@ -271,8 +299,10 @@ shared_port_restart:
     alone.
   type: bool
   default: false
+  for_removal: true
 shared_port_timeout:
   description: >-
     Seconds that a swap, an upgrade or a restart waits for a slow daemon, from 10 to 3600.
   type: int
   default: 300
+  for_removal: true

@@ -1,69 +1,71 @@
 ---
 - name: Check the inventory
-  ansible.builtin.import_playbook: _preflight.yml
-
-- name: Find the hosts that answer
-  ansible.builtin.import_playbook: _log_in.yml
-
-- name: Find the hosts that cannot be changed safely
-  ansible.builtin.import_playbook: _survey.yml
-  vars:
-    __shared_port_state: absent
-
-- name: Give the pool's networking back
-  hosts: "{{ lookup('poolnet.htcondor._rollout', 'hosts', checked='__poolnet_run', reached='__poolnet_reached') }}"
-  serial: "{{ query('poolnet.htcondor._rollout', 'batches', checked='__poolnet_run', reached='__poolnet_reached') }}"
-  max_fail_percentage: "{{ 100 if ansible_check_mode else 0 }}"
+  hosts: all
   gather_facts: false
-  strategy: ansible.builtin.linear # With free, hosts would run on past another's failure.
-  vars:
-    __poolnet_checked: true
+  strategy: ansible.builtin.linear
+  tasks:
+    - name: Check every variable and address
+      poolnet.htcondor._check:
+        playbook: remove.yml
+        parts: [firewall, collector, shared_port, sysctl, smoke]
+        state: absent
+      run_once: true # noqa: run-once[task]
+      tags: always
+
+- name: Ask each host what would change
+  ansible.builtin.import_playbook: _survey.yml
+
+- name: Change the hosts that differ
+  hosts: "{{ lookup('poolnet.htcondor._hosts', 'changing') }}"
+  serial: "{{ query('poolnet.htcondor._hosts', 'batches') }}"
+  max_fail_percentage: 0
+  gather_facts: false
+  strategy: ansible.builtin.linear
   tasks:
     - name: Remove the firewall rules
       ansible.builtin.import_role:
         name: poolnet.htcondor.pool_firewall
-        tasks_from: remove
+        tasks_from: _change
       tags: firewall
 
     - name: Leave the child collectors and the broker
       ansible.builtin.import_role:
         name: poolnet.htcondor.pool_collector
-        tasks_from: remove
+        tasks_from: _change
       tags: collector
 
     - name: Remove the daemon
       ansible.builtin.import_role:
         name: poolnet.htcondor.shared_port
-        tasks_from: remove
+        tasks_from: _change
       tags: shared_port
 
     - name: Remove the tuning
       ansible.builtin.import_role:
         name: poolnet.htcondor.pool_sysctl
-        tasks_from: remove
+        tasks_from: _change
       tags: sysctl
 
     - name: Test handoffs
       ansible.builtin.import_role:
         name: poolnet.htcondor.pool_smoke
+        tasks_from: _test
       tags: smoke
 
     # A firewall may not admit the new port, so no choice of tags leaves this out.
     - name: Test handoffs after a restart onto another port
       ansible.builtin.include_role:
         name: poolnet.htcondor.pool_smoke
+        tasks_from: _test
         apply:
           tags: always
-      when: __shared_port_result.moved | default(false) and __pool_smoke_node is not defined
+      when: __shared_port_result.needs_proof | default(false)
       tags: shared_port
 
 - name: Settle the collectors
-  hosts: "{{ lookup('poolnet.htcondor._rollout', 'hosts', checked='__poolnet_run', reached='__poolnet_reached') }}"
+  hosts: "{{ lookup('poolnet.htcondor._hosts', 'collector.finish', 'collector.settle') }}"
   gather_facts: false
   strategy: ansible.builtin.linear
-  vars:
-    __poolnet_checked: true
-    __pool_collector_state: absent
   tasks:
     - name: Wait for the workers, and stop what nobody uses
       ansible.builtin.import_role:
@@ -71,5 +73,8 @@
         tasks_from: _settle
       tags: collector
 
-- name: List the hosts that were missed
-  ansible.builtin.import_playbook: _missed.yml
+- name: Test the hosts that did not change
+  ansible.builtin.import_playbook: _prove.yml
+
+- name: Sum up
+  ansible.builtin.import_playbook: _sum_up.yml

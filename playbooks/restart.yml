@@ -1,36 +1,39 @@
 ---
 - name: Check the inventory
-  ansible.builtin.import_playbook: _preflight.yml
-
-- name: Find the hosts that answer
-  ansible.builtin.import_playbook: _log_in.yml
-
-- name: Restart the workers on which a restart is pending
-  hosts: "{{ lookup('poolnet.htcondor._rollout', 'hosts', checked='__poolnet_run', reached='__poolnet_reached', kinds=['worker']) }}"
-  serial: "{{ query('poolnet.htcondor._rollout', 'drains', checked='__poolnet_run', reached='__poolnet_reached', kinds=['worker']) }}"
-  max_fail_percentage: "{{ 100 if ansible_check_mode else 0 }}"
+  hosts: all
   gather_facts: false
   strategy: ansible.builtin.linear
-  vars:
-    __poolnet_checked: true
+  tasks:
+    - name: Check every variable and address
+      poolnet.htcondor._check:
+        playbook: restart.yml
+        parts: [drain, smoke]
+      run_once: true # noqa: run-once[task]
+      tags: always
+
+- name: Ask each host what would change
+  ansible.builtin.import_playbook: _survey.yml
+
+- name: Restart the workers on which a restart is pending
+  hosts: "{{ lookup('poolnet.htcondor._hosts', 'changing') }}"
+  serial: "{{ query('poolnet.htcondor._hosts', 'batches') }}"
+  max_fail_percentage: 0
+  gather_facts: false
+  strategy: ansible.builtin.linear
   tasks:
     - name: Let the worker's jobs end, and restart it
-      poolnet.htcondor._restart_worker:
-        poolnet_condor_config: "{{ poolnet_condor_config | default(omit) }}"
-        poolnet_drain_timeout: "{{ poolnet_drain_timeout | default(omit) }}"
-        shared_port_timeout: "{{ shared_port_timeout | default(omit) }}"
+      poolnet.htcondor._change:
+        step: drain
       become: true
-      register: __poolnet_restart
-
-    - name: Sum up
-      ansible.builtin.debug:
-        msg: "{{ query('poolnet.htcondor._summary', '__poolnet_restart') }}"
-      run_once: true # noqa: run-once[task]
 
     - name: Test handoffs
       ansible.builtin.import_role:
         name: poolnet.htcondor.pool_smoke
+        tasks_from: _test
       tags: smoke
 
-- name: List the hosts that were missed
-  ansible.builtin.import_playbook: _missed.yml
+- name: Test the hosts that did not change
+  ansible.builtin.import_playbook: _prove.yml
+
+- name: Sum up
+  ansible.builtin.import_playbook: _sum_up.yml

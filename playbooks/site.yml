@@ -1,36 +1,24 @@
 ---
 - name: Check the inventory
-  ansible.builtin.import_playbook: _preflight.yml
-  vars:
-    __poolnet_needs: addresses
-
-- name: Find the hosts that answer
-  ansible.builtin.import_playbook: _log_in.yml
-
-- name: Compare the inventory with the pool
-  hosts: "{{ lookup('poolnet.htcondor._rollout', 'witnesses', checked='__poolnet_run', reached='__poolnet_reached') }}"
-  max_fail_percentage: "{{ 100 if ansible_check_mode else 0 }}"
+  hosts: all
   gather_facts: false
   strategy: ansible.builtin.linear
-  vars:
-    __poolnet_checked: true
   tasks:
-    - name: Stop if a caller or many peers would be shut out
-      ansible.builtin.import_role:
-        name: poolnet.htcondor.pool_firewall
-        tasks_from: _compare
-      tags: firewall
+    - name: Check every variable and address
+      poolnet.htcondor._check:
+        playbook: site.yml
+        parts: [sysctl, shared_port, collector, firewall, smoke]
+      run_once: true # noqa: run-once[task]
+      tags: always
 
-- name: Find the hosts that cannot be changed safely
+- name: Ask each host what would change
   ansible.builtin.import_playbook: _survey.yml
 
 - name: Prepare the central managers
-  hosts: "{{ lookup('poolnet.htcondor._rollout', 'hosts', checked='__poolnet_run', reached='__poolnet_reached', kinds=['central_manager']) }}"
-  max_fail_percentage: "{{ 100 if ansible_check_mode else 0 }}"
+  hosts: "{{ lookup('poolnet.htcondor._hosts', 'collector.provide') }}"
+  max_fail_percentage: 0
   gather_facts: false
   strategy: ansible.builtin.linear
-  vars:
-    __poolnet_checked: true
   tasks:
     - name: Start child collectors and the broker
       ansible.builtin.import_role:
@@ -38,57 +26,57 @@
         tasks_from: _provide
       tags: collector
 
-- name: Take over the pool's networking
-  hosts: "{{ lookup('poolnet.htcondor._rollout', 'hosts', checked='__poolnet_run', reached='__poolnet_reached') }}"
-  serial: "{{ query('poolnet.htcondor._rollout', 'batches', checked='__poolnet_run', reached='__poolnet_reached') }}"
-  max_fail_percentage: "{{ 100 if ansible_check_mode else 0 }}"
+- name: Change the hosts that differ
+  hosts: "{{ lookup('poolnet.htcondor._hosts', 'changing') }}"
+  serial: "{{ query('poolnet.htcondor._hosts', 'batches') }}"
+  max_fail_percentage: 0
   gather_facts: false
-  strategy: ansible.builtin.linear # With free, hosts would run on past another's failure.
-  vars:
-    __poolnet_checked: true
-    __pool_collector_may_be_set_up: "{{ __shared_port_result.has_collector_file | default(true) }}"
+  strategy: ansible.builtin.linear
   tasks:
     - name: Tune
       ansible.builtin.import_role:
         name: poolnet.htcondor.pool_sysctl
+        tasks_from: _change
       tags: sysctl
 
     - name: Bring the daemon in
       ansible.builtin.import_role:
         name: poolnet.htcondor.shared_port
+        tasks_from: _change
       tags: shared_port
 
     - name: Choose the collectors
       ansible.builtin.import_role:
         name: poolnet.htcondor.pool_collector
+        tasks_from: _change
       tags: collector
 
     - name: Guard the pool's ports
       ansible.builtin.import_role:
         name: poolnet.htcondor.pool_firewall
+        tasks_from: _change
       tags: firewall
 
     - name: Test handoffs
       ansible.builtin.import_role:
         name: poolnet.htcondor.pool_smoke
+        tasks_from: _test
       tags: smoke
 
     # A firewall may not admit the new port, so no choice of tags leaves this out.
     - name: Test handoffs after a restart onto another port
       ansible.builtin.include_role:
         name: poolnet.htcondor.pool_smoke
+        tasks_from: _test
         apply:
           tags: always
-      when: __shared_port_result.moved | default(false) and __pool_smoke_node is not defined
+      when: __shared_port_result.needs_proof | default(false)
       tags: shared_port
 
 - name: Settle the collectors
-  hosts: "{{ lookup('poolnet.htcondor._rollout', 'hosts', checked='__poolnet_run', reached='__poolnet_reached') }}"
+  hosts: "{{ lookup('poolnet.htcondor._hosts', 'collector.finish', 'collector.settle') }}"
   gather_facts: false
   strategy: ansible.builtin.linear
-  vars:
-    __poolnet_checked: true
-    __pool_collector_may_be_set_up: "{{ __shared_port_result.has_collector_file | default(true) }}"
   tasks:
     - name: Wait for the workers, and stop what nobody uses
       ansible.builtin.import_role:
@@ -97,12 +85,13 @@
       tags: collector
 
     - name: Bring the daemon in on workers that have left their broker
-      ansible.builtin.include_role:
+      ansible.builtin.import_role:
         name: poolnet.htcondor.shared_port
-        apply:
-          tags: always
-      when: __pool_collector_finished.has_broker | default(true) is false
+        tasks_from: _change
       tags: shared_port
 
-- name: List the hosts that were missed
-  ansible.builtin.import_playbook: _missed.yml
+- name: Test the hosts that did not change
+  ansible.builtin.import_playbook: _prove.yml
+
+- name: Sum up
+  ansible.builtin.import_playbook: _sum_up.yml

@@ -7,9 +7,9 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.evid
     Gauge,
 )
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.facts import pool_facts
-from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.pool.standing import (
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.pool.registration import (
+    Registration,
     Reporter,
-    Standing,
     Verdict,
 )
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.rules.registry import (
@@ -32,7 +32,7 @@ def logs_request(folder, since=None):
     return unset | {"log_dir": str(folder), "since": since, "fail_on": "never"}
 
 
-def standing(verdict, outcome="answered", daemon="startd", collector=CM, **more):
+def registration(verdict, outcome="answered", daemon="startd", collector=CM, **more):
     """Of a daemon with one of its collectors."""
     probe = (
         None
@@ -41,7 +41,7 @@ def standing(verdict, outcome="answered", daemon="startd", collector=CM, **more)
     )
     named = NamedCollector(collector, 9618, "")
     more.setdefault("is_listed", verdict == "ACCEPTED")
-    return Standing(Reporter(daemon, "", 900), named, "a file", Verdict[verdict], probe, **more)
+    return Registration(Reporter(daemon, "", 900), named, "a file", Verdict[verdict], probe, **more)
 
 
 def sound_pool(workers):
@@ -96,6 +96,6 @@ def dead_collector(workers):
     give(results, "cm", Evidence(0, absent={"collector": "Dead"}))
     results["cm"].diagnosis["facts"]["roster"] = None
     for host in results.keys() - {"cm"}:
-        give(results, host, Evidence(0, standings=[standing("UNREACHABLE", "closed")]))
+        give(results, host, Evidence(0, registrations=[registration("UNREACHABLE", "closed")]))
         results[host].probed["paths"]["cm"] = DROPPED | {"outcome": "closed"}
     return members, results

@@ -1,12 +1,13 @@
 """Write what comes from meta/variables.yml: the roles' defaults, specs and READMEs, and a page.
 
-A role's options are the variables that its tasks name. With --check, only fail on a stale file.
+Also the manual's table of findings, from the catalogue. With --check, only fail on a stale file.
 """
 
 from __future__ import annotations
 
 import json
 import re
+import runpy
 import sys
 import textwrap
 from collections.abc import Iterable, Iterator
@@ -17,6 +18,9 @@ import yaml
 
 PROJECT = Path(__file__).resolve().parents[1]
 VARIABLES = yaml.safe_load((PROJECT / "meta/variables.yml").read_text("utf-8"))
+CATALOGUE = runpy.run_path(str(PROJECT / "plugins/module_utils/_pool_health/catalogue.py"))[
+    "CATALOGUE"
+]
 GENERATED = "---\n# `make docs` writes {} from the collection's meta/variables.yml.\n"
 NO_VALIDATION = """\
 ---
@@ -84,11 +88,25 @@ def readme(role: str, entry_points: dict[str, Any]) -> str:
     return "\n".join(blocks)
 
 
+def options(role: str, entry_point: str) -> dict[str, Any]:
+    def is_read(name: str, spec: dict[str, Any]) -> bool:
+        if entry_point == "remove" and not spec.get("for_removal"):
+            return False
+        if name.startswith("pool_smoke_job"):
+            return entry_point == "job"
+        return role in spec["roles"] if "roles" in spec else name.startswith(role)
+
+    return {
+        name: {key: spec[key] for key in spec if key not in {"roles", "for_removal"}}
+        for name, spec in VARIABLES.items()
+        if is_read(name, spec)
+    }
+
+
 def role_files(role: Path) -> Iterator[tuple[str, str]]:
     specs = yaml.safe_load((role / "meta/argument_specs.yml").read_text("utf-8"))
     for name, entry in specs["argument_specs"].items():
-        words = set(re.findall(r"\w+", (role / f"tasks/{name}.yml").read_text("utf-8")))
-        entry["options"] = {each: spec for each, spec in VARIABLES.items() if each in words}
+        entry["options"] = options(role.name, name)
     main = specs["argument_specs"]["main"]
     used = {name for entry in specs["argument_specs"].values() for name in entry["options"]}
     about = {
@@ -110,6 +128,11 @@ def files() -> Iterator[tuple[Path, str]]:
         yield from ((role / name, text) for name, text in role_files(role))
         page += [f"## `{role.name}`\n", table(_starting(role.name))]
     yield PROJECT / "docs/variables.md", "\n".join(page)
+    health = PROJECT / "docs/health.md"
+    rows = "".join(f"| `{name}` | {kind.meaning} |\n" for name, kind in CATALOGUE.items())
+    start = "| Id | Raised when |\n|---|---|\n"
+    before, _start, rest = health.read_text("utf-8").partition(start)
+    yield health, f"{before}{start}{rows}\n" + rest.partition("\n\n")[2]
 
 
 def _starting(prefix: str) -> list[str]:

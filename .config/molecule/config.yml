@@ -9,7 +9,7 @@ ansible:
   executor:
     args:
       ansible_playbook:
-        - --inventory=${MOLECULE_PROJECT_DIRECTORY}/.lab/hosts.ini
+        - --inventory=${MOLECULE_PROJECT_DIRECTORY}/.lab/${POOLNET_LAB_NAME:-lab}/hosts.ini
   playbooks:
     create: ../base/create.yml
     destroy: ../base/destroy.yml

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from .podman import LabError
 from .pool import INVENTORY, STATE
 
-PROJECT = STATE.parent
+PROJECT = STATE.parents[1]
 _RECAP = re.compile(
     r"^(\S+) +: ok=\d+ +changed=(\d+) +unreachable=(\d+) +failed=(\d+)", re.MULTILINE
 )

@@ -10,8 +10,9 @@ from pathlib import Path
 
 # crun refuses hosts with hybrid cgroups.
 PODMAN = ("podman", "--runtime", "runc")
-# Labs with different names, each in a clone of its own, can run side by side.
-PREFIX = f"poolnet-{os.environ.get('POOLNET_LAB_NAME', '').strip() or 'lab'}"
+# Labs with different names can run side by side.
+NAME = os.environ.get("POOLNET_LAB_NAME", "").strip() or "lab"
+PREFIX = f"poolnet-{NAME}"
 _ids: dict[str, str] = {}
 
 

@@ -14,9 +14,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from . import image, short_jobs
-from .podman import PREFIX, container, inside, podman, shell, wait_for, write
+from .podman import NAME, PREFIX, container, inside, podman, shell, wait_for, write
 
-STATE = Path(__file__).resolve().parents[2] / ".lab"
+STATE = Path(__file__).resolve().parents[2] / ".lab" / NAME
 INVENTORY = STATE / "hosts.ini"
 SLOTS_PER_WORKER = 25
 _SSH_SOCKETS = f"/run/{PREFIX}"  # short, as a socket's path must be
@@ -121,7 +121,7 @@ def up(size: int = len(POOL), layout: Layout | None = None) -> None:
 
 def new_network() -> None:
     down()
-    STATE.mkdir()
+    STATE.mkdir(parents=True)
     keygen = ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", str(STATE / "key")]
     subprocess.run(keygen, check=True)
     # `podman network create` refuses a subnet that another lab has. The host has no address in

@@ -109,6 +109,22 @@ findings:
         - Values for the collection's variables with which C(site.yml) cures it. Empty if there are
           none, or if they take a choice that only you can make.
       type: dict
+    first:
+      description:
+        - The time of the first log line that shows it, in ISO 8601 with a zone. Null if it was seen
+          in the state of the host alone.
+      type: str
+    last:
+      description: The time of the last such line.
+      type: str
+    peers:
+      description: The other hosts that it is about, by address, or by name where none is known.
+      type: list
+      elements: str
+    jobs:
+      description: The ids of the jobs that it names, 1,000 at most.
+      type: list
+      elements: str
     echoes:
       description:
         - The C(id) and C(summary) of each other finding that this one explains. They are not

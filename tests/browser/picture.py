@@ -32,7 +32,7 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._probe.prober imp
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.page import render_page
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import build_report
 from browser.chromium import open_browser
-from sample_fleet import give, sound_pool, standing
+from sample_fleet import give, registration, sound_pool
 
 NOW = time.mktime((2026, 3, 2, 9, 6, 0, 0, 0, -1))
 NO_TOKEN = "AUTHENTICATE:1004:Failed to authenticate using IDTOKENS"
@@ -41,8 +41,8 @@ NO_TOKEN = "AUTHENTICATE:1004:Failed to authenticate using IDTOKENS"
 def without_a_token(folder):
     line = "Failed to start non-blocking update to <192.0.2.10:9618>."
     (folder / "StartLog").write_text("".join(f"03/02/26 09:0{n}:02 {line}\n" for n in (0, 5)))
-    sightings = read_logs(folder / "StartLog", Clock(NOW), None).sightings
-    return Evidence(NOW, sightings=sightings, standings=[standing("UNPROVEN", said=NO_TOKEN)])
+    bursts = read_logs(folder / "StartLog", Clock(NOW), None).bursts
+    return Evidence(NOW, bursts=bursts, registrations=[registration("UNPROVEN", said=NO_TOKEN)])
 
 
 def with_a_port_range(ports, running):

@@ -4,7 +4,7 @@ import re
 
 import pytest
 import yaml
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._variables import SPECS
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._inventory.variables import SPECS
 from lab.playbooks import PROJECT
 from package.copies import COLLECTION
 from package.public import ROLES, entry_points

@@ -107,5 +107,5 @@ def test_daemons_outside_the_shared_port_are_not_cut_off_and_are_named_as_unguar
         wait_for("the startd's new address", startds_port)
         run = play(*FIREWALL, "--limit=worker", **DROP)
         told = "Left unguarded, outside the shared port: condor_master, condor_startd."
-        assert re.findall(rf'"(.*): {told}', run.output) == [worker.name], run.output
+        assert re.findall(rf"  (.*): {told}", run.output) == [worker.name], run.output
         assert can_connect("submit1", worker.ipv4, int(startds_port()[1]))

@@ -40,7 +40,7 @@ def test_pipelining_is_on_unless_the_user_says_otherwise(said, is_pipelined):
     inventory = STATE / "pipelining.ini"
     inventory.write_text(f"{INVENTORY.read_text()}{said}\n")
     run = play(*WORKER, "--tags=sysctl", "-vvv", inventory=inventory)
-    assert (sum(ssh_commands(run).values()) == 2) == is_pipelined
+    assert (sum(ssh_commands(run).values()) == 1) == is_pipelined
 
 
 def test_an_ssh_address_that_is_not_the_pools_is_admitted_nowhere(nodes):

@@ -7,7 +7,7 @@ import re
 from .raw_settings import RawSettings
 
 WORKLIFE = "CLAIM_WORKLIFE"
-# For the start of a job that was on its way. A reconfig can stall a busy startd for over 10 s first.
+# For the start of a job that was on its way. A reconfig can first stall a busy startd for 10 s.
 _GRACE = 60
 
 

@@ -97,7 +97,9 @@ class DropIn:
             changes.notes.append(f"{self.path} had been deleted. {our_files.BESIDE_ANOTHER_TOOL}")
         if differs := changes.plan_file(self.path, text):
             changes.undoing.append(lambda: self.write(before, {}))
-        elif not changes.check_mode:
+        elif changes.check_mode:
+            changes.has_chores |= not our_files.is_recorded(self.path)
+        else:
             our_files.record(self.path)
         return differs
 

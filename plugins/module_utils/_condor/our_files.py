@@ -65,6 +65,10 @@ def record(path: Path) -> None:
     save_state(RECORD, 1, _Format1(files=kept) if kept else None)
 
 
+def is_recorded(path: Path) -> bool:
+    return recorded().get(path, "") == _digest(path)
+
+
 def tampered() -> list[str]:
     """What others have done to our files."""
     return [

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Literal, TypedDict
 
 # A worker is drained, and then resumed, restarted or stopped. A server lets workers go.
-Step = Literal["drain", "wait", "resume", "restart", "stop", "let_go"]
+# "foresee" is a drain and a restart in check mode.
+Step = Literal["foresee", "drain", "wait", "resume", "restart", "stop", "let_go"]
 
 
 class Leaver(TypedDict):

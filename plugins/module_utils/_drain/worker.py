@@ -48,6 +48,9 @@ class Worker:
             self._set(self._draining())
         return True
 
+    def foresee(self) -> bool:
+        return self.drain() and not self.restart()
+
     def wait(self) -> bool:
         def is_empty() -> bool:
             return not wait_until(self.jobs, _BETWEEN_JOBS)

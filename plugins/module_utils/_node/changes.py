@@ -82,6 +82,7 @@ class Changes:
         self.check_mode = check_mode
         self.made: list[Change] = []
         self.notes: list[str] = []  # what the administrator should read
+        self.has_chores = False  # work for a real run that is no change to tell of
         self.undoing: list[Callable[[], object]] = []
         self.before_next: Callable[[], None] | None = None  # called once
 

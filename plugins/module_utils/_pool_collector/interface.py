@@ -6,8 +6,8 @@ from typing import Literal, TypedDict
 
 BROKER = "collectorCCB"
 MAX_CHILDREN = 64
-# In order. A central manager takes the first and the last two, and any other host the rest.
-Step = Literal["provide", "point", "finish", "survey", "settle"]
+# In order. A central manager takes the first and the last, and any other host the rest.
+Step = Literal["provide", "point", "finish", "settle"]
 
 
 def child_endpoint(number: int) -> str:
@@ -26,7 +26,6 @@ class Request(TypedDict):
 
 
 class Result(TypedDict):
-    present: list[str]  # the endpoints that a central manager has from us
     is_set_up: bool
     has_broker: bool
     is_moving: bool  # to a broker or from one, which the step "finish" waits for

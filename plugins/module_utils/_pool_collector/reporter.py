@@ -67,8 +67,7 @@ class Reporter:
                 file.put_back(before)
                 reconfigure_if_due()
                 raise
-        is_moving = bool(brokers) and not self._changes.check_mode and brokering.is_moving()
-        return bool(brokers), is_moving
+        return bool(brokers), bool(brokers) and brokering.is_moving()
 
     def _plan_brokers(self, present: str) -> str:
         brokering, is_finishing = self._brokering, self._request["step"] == "finish"

@@ -18,7 +18,7 @@ from .backend import Backend
 from .cut_off_guard import require_most_peers_kept
 from .detect import BACKENDS, action_in_force, choose_backend
 from .guards import Guards
-from .interface import REFUSALS, Outcome, Request, Result, Trial
+from .interface import Outcome, Request, Result, Trial
 from .listeners import on_changing_ports, pool_ports, separate_collector_port, unguarded
 from .rules import Rules, build_rules
 from .ruleset import Ruleset
@@ -33,9 +33,6 @@ def converge(request: Request, changes: Changes) -> Result:
     kept = _load(changes)
     if kept and is_present and not (request["allow_cut_off"] or request["is_whole_pool"]):
         require_most_peers_kept(request["sets"]["pool"], kept.rules, request["let_go"])
-    if step == "compare":
-        _look_ahead(request, kept, changes)
-        return Result(backend="", action="", outcome="done", rollback="", trial=None)
     for name in [] if changes.check_mode else rollback.armed():
         if rollback.is_fresh(name):
             return Result(backend="", action="", outcome="busy", rollback="", trial=None)
@@ -52,14 +49,6 @@ def converge(request: Request, changes: Changes) -> Result:
     return result
 
 
-def _look_ahead(request: Request, kept: Kept | None, changes: Changes) -> None:
-    """Every host that is to start enforcing looks for its callers before any of them starts."""
-    starts = request["action"] in REFUSALS and not (kept and kept.rules.is_enforced)
-    if starts and has_systemd() and not request["allow_cut_off"]:
-        guards = Guards(request, kept.rules if kept else None, changes)
-        guards.require_nobody_cut_off(_asked_for(request, kept), None)
-
-
 def _asked_for(request: Request, kept: Kept | None) -> Rules:
     rules = build_rules(request, pool_ports(request["port"]), separate_collector_port())
     return rules._replace(action=rules.action or action_in_force(kept))
@@ -69,6 +58,7 @@ def _load(changes: Changes) -> Kept | None:
     try:
         return load_kept()
     except DamagedStateError:
+        changes.has_chores = True
         note = "The saved firewall state is damaged, so our rules were found by their marks."
         changes.notes += [note] * (note not in changes.notes)
         return None
@@ -191,8 +181,6 @@ class _Firewall:
         if "monitors" in rules.sets and self._request["state"] == "present":
             shares = self._request["kinds"] != ["central_manager"] and not separate_collector_port()
             notes += ["Monitors reach every daemon here: they share the collector's port."] * shares
-        if not rules.is_enforced:
-            notes.append("Not enforcing yet. To refuse others, set pool_firewall_action: drop.")
 
     def _is_kept_live(self) -> bool:
         if not self._kept or not self._kept.fingerprint:
@@ -249,6 +237,7 @@ class _Firewall:
 
     def _keep(self, fingerprint: str) -> None:
         changes, backend, wanted = self._changes, self._backend, self._wanted
+        changes.has_chores |= self._kept != (wanted and Kept(backend.name, wanted, fingerprint))
         if wanted and not changes.check_mode:
             save_kept(Kept(backend.name, wanted, fingerprint))
         stale = {each.storage: each for each in BACKENDS.values() if each.is_stored()}

@@ -22,11 +22,10 @@ class Request(TypedDict):
     state: Literal["present", "absent", "narrowed"]
     leaving: list[str]  # the networks that "narrowed" takes out of the rules that the node has
     condor_config: str | None
-    # "compare" only looks for who would be shut out.
     # "try" is "apply" for rules that a peer will test.
     # After the outcome "unconfirmed", send the same request over a new connection, with "confirm"
     # or "undo".
-    step: Literal["compare", "apply", "try", "confirm", "undo"]
+    step: Literal["apply", "try", "confirm", "undo"]
     rollback: str  # to confirm: the result's rollback
     rollback_seconds: int
     allow_cut_off: bool

@@ -15,13 +15,14 @@ from .._node.errors import NodeError
 from .._node.sockets import ESTABLISHED
 from .._probe.prober import Result
 from .._text import printable
+from .findings import Unchecked
 from .host.ports import PortBudget
 from .host.tcp import Connection
 from .host.watch import Stall
 from .interface import Callers, Deployed
-from .logs.sightings import Sighting, last_time
+from .logs.bursts import Burst, last_time
 from .pool.negotiators import Negotiators
-from .pool.standing import Standing
+from .pool.registration import Registration
 from .pool.stranded_jobs import Stranded
 
 SHARED_PORT = "shared_port"  # the daemon's name, whether stock's or ours
@@ -87,8 +88,8 @@ class Addresses(NamedTuple):
 @dataclass
 class Evidence:
     now: float
-    unchecked: list[str] = field(default_factory=list)
-    sightings: list[Sighting] = field(default_factory=list)
+    unchecked: list[Unchecked] = field(default_factory=list)
+    bursts: list[Burst] = field(default_factory=list)
     nat_idle_timeout: int = 0
 
     connections: list[Connection] = field(default_factory=list)
@@ -117,7 +118,7 @@ class Evidence:
     absent: dict[str, str] = field(default_factory=dict)  # the master's word for each daemon
     last_words: dict[str, str] = field(default_factory=dict)  # by daemon
 
-    standings: list[Standing] | None = None
+    registrations: list[Registration] | None = None
     calls_from: str = ""  # this host's address, as its collector sees it
     negotiators: Negotiators | None = None
     stranded: list[Stranded] = field(default_factory=list)
@@ -128,21 +129,25 @@ class Evidence:
             yield
         except (NodeError, ConfigError, OSError) as error:
             hint = " Run it as root (-b)." if isinstance(error, PermissionError) else ""
-            self.unchecked.append(f"{what}: {printable(str(error)).rstrip('.')}.{hint}")
+            self.could_not_check(what, f"{printable(str(error)).rstrip('.')}.{hint}")
 
-    def seen(self, *signatures: str) -> list[Sighting]:
-        return [each for each in self.sightings if each.signature in signatures]
+    def could_not_check(self, what: str, why: str) -> None:
+        if (entry := Unchecked(what, why)) not in self.unchecked:
+            self.unchecked.append(entry)
 
-    def has_gone_quiet(self, sightings: list[Sighting]) -> bool:
-        return all(each.last and self.now - each.last > _QUIET for each in sightings)
+    def seen(self, *signatures: str) -> list[Burst]:
+        return [each for each in self.bursts if each.signature in signatures]
 
-    def has_restarted_since(self, sightings: list[Sighting]) -> bool:
+    def has_gone_quiet(self, bursts: list[Burst]) -> bool:
+        return all(each.last and self.now - each.last > _QUIET for each in bursts)
+
+    def has_restarted_since(self, bursts: list[Burst]) -> bool:
         """Whether each daemon that logged these has started afresh since, and not repeated them."""
         starts = self.seen("listening")
         return all(
             last_time(start for start in starts if start.log == log)
-            > last_time(each for each in sightings if each.log == log) + _START_UP
-            for log in {each.log for each in sightings}
+            > last_time(each for each in bursts if each.log == log) + _START_UP
+            for log in {each.log for each in bursts}
         )
 
     def answered_since(self, host: str, moment: float) -> set[tuple[str, int]]:
@@ -164,6 +169,11 @@ class Evidence:
             if is_outbound and each.bytes_received and self.daemon_with(each):
                 calls.setdefault(each.remote.host, []).append(each)
         return calls
+
+    def advertised(self) -> dict[str, str]:
+        """The address of each daemon that was asked to answer."""
+        targets = (each.target for each in self.probes)
+        return {each.daemon: str(each.advertised) for each in targets if each.advertised}
 
     def own_hosts(self) -> set[str]:
         """This host's addresses, as far as its sockets and its logs show them."""

@@ -7,10 +7,10 @@ from typing import Literal
 
 from .._cedar.sinful import Address
 from .evidence import Evidence
-from .findings import THIS_HOST, Echoes, Trail
+from .findings import THIS_HOST, Calls, Echoes
 from .host.tcp import SYN_SENT
-from .logs.sightings import Sighting, by_host, coinciding, is_lasting, last_time, line_count
-from .troubles import is_settled, is_welcome_everywhere
+from .logs.bursts import Burst, by_host, coinciding, is_lasting, last_time, line_count
+from .registration_faults import is_settled, is_welcome_everywhere
 
 UNANSWERED = ("timed_out", "no_route")
 _UNANSWERED_SYNS = 2
@@ -18,9 +18,9 @@ _UNANSWERED_SYNS = 2
 
 @dataclass
 class FailedCalls:
-    lines: list[Sighting] = field(default_factory=list)
+    lines: list[Burst] = field(default_factory=list)
     dialling: set[str] = field(default_factory=set)  # the daemons that wait for an answer now
-    unawaited: list[Sighting] = field(default_factory=list)  # messages that were not sent
+    unawaited: list[Burst] = field(default_factory=list)  # messages that were not sent
 
     @property
     def schedd_seconds(self) -> int:
@@ -48,7 +48,7 @@ def calls_to_collectors(evidence: Evidence) -> dict[Address, FailedCalls]:
     return calls
 
 
-def collectors_that_hung_up(evidence: Evidence, lines: list[Sighting]) -> set[Address]:
+def collectors_that_hung_up(evidence: Evidence, lines: list[Burst]) -> set[Address]:
     """Those that took the connection, and whose updates failed with these lines."""
     return {
         address
@@ -58,20 +58,20 @@ def collectors_that_hung_up(evidence: Evidence, lines: list[Sighting]) -> set[Ad
     }
 
 
-def failed_updates(evidence: Evidence, lines: list[Sighting]) -> Echoes:
+def failed_updates(evidence: Evidence, lines: list[Burst]) -> Echoes:
     """The findings about collectors that the fault in these lines explains."""
     hosts = {each.host for each in collectors_that_hung_up(evidence, lines)}
     subjects = {THIS_HOST if host in evidence.own_hosts() else host for host in hosts}
     return frozenset(("collector_unreachable", subject) for subject in subjects)
 
 
-def failed_logins(evidence: Evidence) -> list[Sighting]:
+def failed_logins(evidence: Evidence) -> list[Burst]:
     """Without those to a peer that stalled for a moment."""
     lines = evidence.seen("we_are_unproven", "methods_failed")
     return lines if is_lasting(lines) else [s for s in lines if not has_timed_out(evidence, s)]
 
 
-def has_timed_out(evidence: Evidence, logins: Sighting) -> bool:
+def has_timed_out(evidence: Evidence, logins: Burst) -> bool:
     """HTCondor logs a login to a peer that stalls in the words of one that was refused."""
     silences = [
         each
@@ -81,7 +81,7 @@ def has_timed_out(evidence: Evidence, logins: Sighting) -> bool:
     return line_count(coinciding(silences, [logins])) >= logins.count
 
 
-def is_accepted_since(evidence: Evidence, lines: list[Sighting]) -> bool:
+def is_accepted_since(evidence: Evidence, lines: list[Burst]) -> bool:
     """A collector keeps a daemon's connection open only once it has accepted its update."""
     collectors = collectors_that_hung_up(evidence, lines)
     named = by_host(lines).keys() - {""}
@@ -94,20 +94,20 @@ def is_accepted_since(evidence: Evidence, lines: list[Sighting]) -> bool:
     )
 
 
-def _collectors_of_the_pool(evidence: Evidence, lines: list[Sighting]) -> set[str]:
+def _collectors_of_the_pool(evidence: Evidence, lines: list[Burst]) -> set[str]:
     """Those that are configured now, and those that these lines show to have been."""
     called = by_host(each for each in lines if "with collector " in each.sample)
     former = {host for host, calls in called.items() if is_settled(evidence, calls)}
-    return former | {each.collector.host for each in evidence.standings or ()}
+    return former | {each.collector.host for each in evidence.registrations or ()}
 
 
-def trail_of(how: Literal["failed", "incoming"], lines: list[Sighting]) -> Trail:
+def calls_in(how: Literal["failed", "incoming"], lines: list[Burst]) -> Calls:
     is_collectors = all(each.daemon.startswith("collector") for each in lines)
     daemon = "collector" if how == "incoming" and is_collectors else ""
-    return Trail(how, daemon, tuple(filter(None, by_host(lines))))
+    return Calls(how, daemon, tuple(filter(None, by_host(lines))))
 
 
-def lines_about_peers(evidence: Evidence, *signatures: str) -> list[Sighting]:
+def lines_about_peers(evidence: Evidence, *signatures: str) -> list[Burst]:
     collectors = calls_to_collectors(evidence)
     return [each for each in evidence.seen(*signatures) if _address(each) not in collectors]
 
@@ -137,5 +137,5 @@ def _dialling(evidence: Evidence) -> list[tuple[Address, str]]:
     ]
 
 
-def _address(line: Sighting) -> Address:
+def _address(line: Burst) -> Address:
     return Address(line.host, int(line.detail or 0))

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from typing import Final, Literal, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any, Final, Literal, NamedTuple
 
-from .interface import FindingResult, Severity, Status
+from .catalogue import CATALOGUE
+from .interface import Severity, Status
+from .logs.bursts import Burst
 
 INFO: Final = "info"
 WARNING: Final = "warning"
@@ -28,30 +32,73 @@ RESTART = (
 )
 
 
-class Trail(NamedTuple):
+MAX_JOBS = 1000  # that a finding names
+EVERY_DAEMON, PACKETS = "*", "packets"
+_FOR_THE_POOL = (
+    *("id", "severity", "summary", "evidence", "fix", "cure"),
+    *("first", "last", "peers", "jobs", "calls", "stops"),
+)
+
+
+class Unchecked(NamedTuple):
+    what: str
+    why: str
+
+    def __str__(self) -> str:
+        return f"{self.what}: {self.why}"
+
+
+class Calls(NamedTuple):
     """The calls that a finding is about, so that the pool's report can look at their other end."""
 
     how: Literal["dropped", "failed", "incoming"]
     daemon: str  # the one that was called, if that is known
-    hosts: tuple[str, ...]
+    peers: Sequence[str]
 
 
-class Finding(NamedTuple):
+@dataclass(eq=False)
+class Finding:
     id: str
     severity: Severity
     summary: str
-    evidence: Mapping[str, object]
-    fix: str  # the same on every host with the same cause, so that the fleet's report groups them
+    evidence: Mapping[str, object]  # for people to read: no code may rely on its keys
+    fix: str = ""  # the same on every host with the same cause, so that the report groups them
     passed: bool = False  # it is over, or did no harm: shown only to those who ask for history
     subject: str = ""  # the daemon or the peer that it is about
     explains: Echoes = frozenset()
-    echoes: tuple[Finding, ...] = ()
-    doubt: str = ""  # what could not be told about it, for the list of what is unchecked
-    trail: Trail | None = None
+    doubt: Unchecked | None = None  # what could not be told about it
+    calls: Calls | None = None
     is_symptom: bool = False  # any other critical finding on its host explains it
-    cure: Mapping[str, object] = {}  # values for the collection's variables
+    cure: Mapping[str, object] = field(default_factory=dict)  # values for our variables
+    first: float | None = None  # the times of the log lines that show it
+    last: float | None = None
+    peers: Sequence[str] = ()  # addresses, or names where there is no address
+    jobs: Sequence[str] = ()
+    stops: Sequence[str] = ()  # the daemons that it puts out of reach, EVERY_DAEMON, or PACKETS
+    host: str = ""  # in the pool's report
+    echoes: Sequence[Finding] = ()  # those that it explains
 
-    def as_result(self) -> FindingResult:
+    def __post_init__(self) -> None:
+        self.fix = self.fix or CATALOGUE[self.id].fix
+        self.peers = self.peers or (self.calls.peers if self.calls else ())
+
+    def logged_in(self, lines: Sequence[Burst]) -> Finding:
+        """With the times of these lines, and the jobs that they name."""
+        return replace(
+            self,
+            first=min((each.first for each in lines if each.first), default=None),
+            last=max((each.last for each in lines if each.last), default=None),
+            jobs=list(dict.fromkeys(each.job for each in lines if each.job))[:MAX_JOBS],
+        )
+
+    def as_history(self) -> Finding:
+        if self.severity == INFO:
+            return self
+        return replace(self, severity=INFO, summary=f"This has passed. {self.summary}")
+
+    def as_result(self) -> dict[str, object]:
+        """As the health module returns it, and pool-health.json has it."""
+        echoes = [{"id": each.id, "summary": each.summary} for each in self.echoes]
         return {
             "id": self.id,
             "severity": self.severity,
@@ -59,8 +106,40 @@ class Finding(NamedTuple):
             "evidence": dict(self.evidence),
             "fix": self.fix,
             "cure": dict(self.cure),
-            "echoes": [{"id": each.id, "summary": each.summary} for each in self.echoes],
+            "first": self.first and iso_time(self.first),
+            "last": self.last and iso_time(self.last),
+            "peers": list(self.peers),
+            "jobs": list(self.jobs),
+            "echoes": list(map(Echo._asdict, by_id(self.echoes))) if self.host else echoes,
         }
+
+    def packed(self) -> dict[str, Any]:
+        """For the way from its host to the pool's report."""
+        own = {name: getattr(self, name) for name in _FOR_THE_POOL}
+        return own | {"echoes": [each.packed() for each in self.echoes]}
+
+    @classmethod
+    def unpacked(cls, packed: Mapping[str, Any], host: str) -> Finding:
+        own = {name: packed[name] for name in _FOR_THE_POOL}
+        own["calls"] = own["calls"] and Calls(*own["calls"])
+        return cls(**own, host=host, echoes=[cls.unpacked(each, host) for each in packed["echoes"]])
+
+
+class Echo(NamedTuple):
+    id: str
+    summary: str  # as it was found on the first of the hosts
+    hosts: list[str]
+
+
+def by_id(echoes: Iterable[Finding]) -> list[Echo]:
+    said: dict[str, dict[str, str]] = {}
+    for each in echoes:
+        said.setdefault(each.id, {}).setdefault(each.host, each.summary)
+    return [Echo(id_, next(iter(its.values())), list(its)) for id_, its in said.items()]
+
+
+def iso_time(moment: float) -> str:
+    return datetime.fromtimestamp(moment).astimezone().isoformat(timespec="seconds")
 
 
 def doubled(name: str, value: int) -> dict[str, object]:

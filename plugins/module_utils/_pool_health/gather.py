@@ -28,7 +28,7 @@ from .._daemon.status import Status, StatusError, read_status
 from .._node.errors import NodeError
 from .._node.processes import Process, wait_until
 from .._node.sockets import unix_listeners
-from .._pool_firewall.fail_fast import refused_peers
+from .._pool_firewall import inspection as firewall
 from .._pool_sysctl.kernel import Kernel
 from .._pool_sysctl.model import CONNTRACK_MAX
 from .._probe.local import local_targets, outside_targets, running_targets, unseen_daemons
@@ -36,12 +36,13 @@ from .._probe.prober import ANSWERED, CLOSED, SILENT, UNCHECKED, Result, probe
 from .._text import printable
 from .evidence import SHARED_PORT, Evidence, Gauge, Queue, Settings
 from .failed_calls import unanswering_peers
+from .findings import Unchecked
 from .host.absent import absent_daemons, reasons_for_ending
 from .host.advertised import ADDRESS_SETTINGS, read_addresses
 from .host.callers import recorded_callers
 from .host.census import NEEDS_ROOT, Census
 from .host.deployed import DEPLOYED_SETTINGS, describe_deployed
-from .host.drift import firewall_drift, kernel_drift, settings_drift
+from .host.drift import kernel_drift, settings_drift
 from .host.last_words import words_to_systemd
 from .host.own_addresses import is_local, source_toward
 from .host.ports import BUDGET_SETTINGS, port_budget
@@ -107,8 +108,8 @@ class Host:
         with evidence.checking("Drift of the kernel's keys"):
             evidence.drift += kernel_drift(Kernel())
         with evidence.checking("Drift of the firewall"):
-            evidence.drift += firewall_drift()
-            evidence.refused = refused_peers()
+            evidence.drift += firewall.drift()
+            evidence.refused = firewall.refused_peers()
         with evidence.checking("The callers that the firewall refuses"):
             evidence.callers = recorded_callers(evidence.now - (cutoff or 0))
         if config is None:
@@ -132,7 +133,7 @@ class Host:
             self._read_last_words()
         if self._inquiries:
             self._inquiries.finish()
-            called = (each.address for each in evidence.standings or () if each.address)
+            called = (each.address for each in evidence.registrations or () if each.address)
             evidence.calls_from = next(
                 (source_toward(a) for a in called if not is_local(a.host)), ""
             )
@@ -179,7 +180,7 @@ class Host:
     def _read_logs(self, config: Config, cutoff: float | None) -> None:
         evidence = self._evidence
         if config.text("LOG_TO_SYSLOG").lower() in {"true", "t", "yes", "1"}:
-            evidence.unchecked.append("Logs: they go to syslog. Export them, and give log_dir.")
+            evidence.could_not_check("Logs", "they go to syslog. Export them, and give log_dir.")
             return
         running = {each.name.upper() for each in evidence.daemons or ()}
         names = running.intersection(_LOGGING_DAEMONS)
@@ -187,8 +188,8 @@ class Host:
             names.add("SHADOW")
         logs = [Path(path) for name in names if (path := config.text(f"{name}_LOG"))]
         reading = read_logs(Path(config.text("LOG", "/dev/null")), self.clock(), cutoff, logs)
-        evidence.sightings = reading.sightings
-        evidence.unchecked += reading.unchecked
+        evidence.bursts = reading.bursts
+        evidence.unchecked += [Unchecked("Logs", why) for why in reading.unchecked]
 
     def _ask_daemons(self, config: Config, master: Process) -> None:
         evidence = self._evidence
@@ -207,10 +208,10 @@ class Host:
         if not has_shared_port:  # Then one that is not found has no name to be asked for.
             self._not_found = [each.daemon for each in targets if each.endpoint]
             targets = [each for each in targets if not each.endpoint]
-        evidence.unchecked += [
-            f"Whether the {name} answers: only root (-b) can find its port."
-            for name in unseen_daemons(config)
-        ]
+        for name in unseen_daemons(config):
+            evidence.could_not_check(
+                f"Whether the {name} answers", "only root (-b) can find its port."
+            )
         targets = [
             each
             for each in targets
@@ -231,9 +232,9 @@ class Host:
         if (result.target.daemon, result.outcome) != ("negotiator", SILENT) or not log.is_file():
             return False
         pause = time.time() - log.stat().st_mtime
-        doubt = "Whether the negotiator is at work: it is silent, and so is its log for now."
-        if result.seconds < pause < _LOG_PAUSE and doubt not in self._evidence.unchecked:
-            self._evidence.unchecked.append(doubt)
+        if result.seconds < pause < _LOG_PAUSE:
+            why = "it is silent, and so is its log for now."
+            self._evidence.could_not_check("Whether the negotiator is at work", why)
         return pause < _LOG_PAUSE
 
     def _ask_master(self, config: Config) -> None:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 Severity = Literal["info", "warning", "critical"]
 Status = Literal["healthy", "unknown", "warning", "critical"]
-EVERY_DAEMON, PACKETS = "*", "packets"
 OBSERVING = "observing"  # in place of the back end of a firewall that only records
 
 
@@ -16,21 +15,6 @@ class HealthRequest(TypedDict):
     since: str | None
     fail_on: str
     nat_idle_timeout: int | None
-
-
-class Echo(TypedDict):
-    id: str
-    summary: str
-
-
-class FindingResult(TypedDict):
-    id: str
-    severity: Severity
-    summary: str
-    evidence: dict[str, object]  # for people to read: no code may rely on its keys
-    fix: str
-    cure: dict[str, object]
-    echoes: list[Echo]  # the other findings that this one explains
 
 
 class Headroom(TypedDict):
@@ -51,14 +35,14 @@ class Deployed(TypedDict):
 class HealthResult(TypedDict):
     msg: str
     status: Status
-    findings: list[FindingResult]
+    findings: list[dict[str, object]]
     unchecked: list[str]
     daemons: dict[str, str]  # the address of each daemon that was asked to answer
     headroom: Headroom | None
     deployed: Deployed | None
 
 
-class FleetRequest(TypedDict):
+class DiagnosisRequest(TypedDict):
     """What the playbook asks of each host."""
 
     condor_config: str | None
@@ -66,15 +50,6 @@ class FleetRequest(TypedDict):
     nat_idle_timeout: int | None
     timeout: int
     with_roster: bool
-
-
-class Bearing(TypedDict):
-    """How a finding bears on other hosts."""
-
-    stops: list[str]  # the daemons here that it puts out of reach, EVERY_DAEMON, or PACKETS
-    how: str  # this and the rest are its Trail, or empty
-    daemon: str
-    hosts: list[str]
 
 
 class Roster(TypedDict):
@@ -105,22 +80,23 @@ class Callers(TypedDict):
     is_enforced: bool
 
 
-class Facts(TypedDict):
+class Diagnosis(TypedDict):
+    """What a host gives the pool's report. It is no part of the public result."""
+
+    findings: list[dict[str, Any]]  # packed
+    unchecked: list[tuple[str, str]]  # what, and why
+    daemons: dict[str, str]
+    headroom: Headroom | None
+    deployed: Deployed | None
     machine: str
     ages: dict[str, int]  # of the daemons that run
     hosts: list[str]  # its addresses
     calls_from: str  # the one of them that its collector sees
     chosen_by: dict[str, str]  # for each that it advertises, which setting chose it
     is_welcome: bool  # every collector takes every daemon
-    bearings: list[Bearing]  # one for each finding
     roster: Roster | None
     callers: Callers | None
     clock: list[float]  # at the start and at the end
-
-
-class FleetResult(TypedDict):
-    health: HealthResult
-    facts: Facts
 
 
 class PortInfoRequest(TypedDict):

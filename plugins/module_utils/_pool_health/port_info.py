@@ -33,7 +33,7 @@ def describe_ports(request: PortInfoRequest) -> PortInfoResult:
     master = find_master(config)
     sockets, listeners = list(connections()), list(unix_listeners())
     census = Census(master)
-    unchecked = [] if census.is_complete else [NEEDS_ROOT]
+    unchecked = [] if census.is_complete else [str(NEEDS_ROOT)]
     if master is None:
         state = "not running" if config else "not installed"
         unchecked.insert(0, f"HTCondor's sockets: it is {state} here.")

@@ -224,8 +224,10 @@ class _Tuning:
         # Without the module, its keys are not there when sysctl runs at boot.
         self._own_file(_MODULES, "nf_conntrack\n" if CONNTRACK_MAX in keys else "")
         self._write_keys(to_write)
+        after = after._replace(before={key: before[key] for key in keys})
+        changes.has_chores |= after != state.load() if keys else state.FILE.exists()
         if not changes.check_mode:
-            state.save(after._replace(before={key: before[key] for key in keys}))
+            state.save(after)
             reconfigure_if_due()
         self._note_unset()
 

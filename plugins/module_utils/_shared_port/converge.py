@@ -12,7 +12,7 @@ from .._condor.master import find_master, has_jobs, is_sharing
 from .._condor.our_files import assignments
 from .._condor.own_ports import daemons_outside
 from .._condor.pending_restart import pending_restart
-from .._condor.settings_file import COLLECTOR, DRAIN, SettingsFile
+from .._condor.settings_file import DRAIN, SettingsFile
 from .._condor.waiting_edits import advice, describe, require_no_waiting_edits, waiting_edits
 from .._daemon.status import status_path
 from .._harm.watch import undone_if_harmful
@@ -174,12 +174,12 @@ class _Deployment:
                 " worker's jobs."
             )
         self._note_waiting_edits()
+        changes.has_chores |= bool(master and self._config and says_port_zero(self._config))
         return Result(
             implementation="stock" if self._wanted == STOCK else "python",
             staged=master is None,
             moved=moved,
             pending_restart=pending,
-            has_collector_file=SettingsFile(COLLECTOR, self._config).path.exists(),
         )
 
     def _note_waiting_edits(self) -> None:

@@ -25,4 +25,3 @@ class Result(TypedDict):
     staged: bool
     moved: bool  # to another port, by a restart
     pending_restart: list[str]
-    has_collector_file: bool  # Without it, site.yml can spare the node a module.

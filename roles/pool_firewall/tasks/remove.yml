@@ -1,20 +1,17 @@
 ---
 - name: Check the variables
-  poolnet.htcondor._check_input:
-    needs: variables
-  run_once: true # noqa: run-once[task]
-  when: __poolnet_checked is not defined
-
-- name: Take our firewall rules out
-  poolnet.htcondor._pool_firewall:
+  poolnet.htcondor._check:
+    parts: [firewall]
     state: absent
-    pool_firewall_allow_cut_off: "{{ pool_firewall_allow_cut_off }}"
-    pool_firewall_rollback_seconds: "{{ pool_firewall_rollback_seconds }}"
-    poolnet_condor_config: "{{ poolnet_condor_config | default(omit) }}"
+  run_once: true # noqa: run-once[task]
+
+- name: Ask what would change
+  poolnet.htcondor._survey:
   become: true
-  register: __pool_firewall_result
+
+- name: Change the hosts that differ
+  ansible.builtin.import_tasks: _change.yml
 
 - name: Sum up
-  ansible.builtin.debug:
-    msg: "{{ query('poolnet.htcondor._summary', '__pool_firewall_result') }}"
+  poolnet.htcondor._sum_up:
   run_once: true # noqa: run-once[task]

@@ -64,6 +64,11 @@ argument_specs:
             vars:
               pool_smoke_job_user: submitter
     options:
+      poolnet_addresses:
+        description: A host's addresses in the pool, IPv4 and IPv6. Without it, ansible_host,
+          else the host's name. Set it in the inventory; names are resolved on the controller.
+        type: list
+        elements: str
       poolnet_central_manager_group:
         description: The inventory group of the central managers.
         type: str

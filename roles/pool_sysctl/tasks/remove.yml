@@ -1,18 +1,17 @@
 ---
 - name: Check the variables
-  poolnet.htcondor._check_input:
-    needs: variables
-  run_once: true # noqa: run-once[task]
-  when: __poolnet_checked is not defined
-
-- name: Put the earlier tuning back
-  poolnet.htcondor._pool_sysctl:
+  poolnet.htcondor._check:
+    parts: [sysctl]
     state: absent
-    poolnet_condor_config: "{{ poolnet_condor_config | default(omit) }}"
+  run_once: true # noqa: run-once[task]
+
+- name: Ask what would change
+  poolnet.htcondor._survey:
   become: true
-  register: __pool_sysctl_result
+
+- name: Change the hosts that differ
+  ansible.builtin.import_tasks: _change.yml
 
 - name: Sum up
-  ansible.builtin.debug:
-    msg: "{{ query('poolnet.htcondor._summary', '__pool_sysctl_result') }}"
+  poolnet.htcondor._sum_up:
   run_once: true # noqa: run-once[task]

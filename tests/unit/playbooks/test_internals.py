@@ -9,7 +9,7 @@ from lab.playbooks import PROJECT, run_tool
 # What any action plugin may use.
 DOCUMENTED = {"_connection", "_execute_module", "_low_level_execute_command", "_task", "_templar"}
 ACTION = """\
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._internals import *
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._ansible.internals import *
 
 class ActionModule(InternalsAction):
     def run(self, tmp=None, task_vars=None):

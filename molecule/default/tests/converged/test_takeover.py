@@ -66,8 +66,10 @@ def test_each_kind_of_node_is_tuned(nodes):
     assert worker.sysctl("net.ipv4.ip_local_reserved_ports") == 9618
 
 
-def test_a_converged_run_costs_each_host_few_ssh_commands():
-    assert max(ssh_commands(play("site.yml", "-vvv")).values()) <= 13
+def test_a_converged_run_asks_each_worker_once():
+    run = play("site.yml", "-vvv")
+    assert [ssh_commands(run)[node.ipv4] for node in POOL] == [3, 3, 1, 1]
+    assert "worker1, worker2: Handoffs were answered on the node and on 4 paths." in run.output
 
 
 def test_check_mode_finds_nothing_and_says_what_is_not_set():

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from ..._pool_firewall.record import read_record
-from ..._pool_firewall.state import load_kept
+from ..._pool_firewall.inspection import load_kept, read_record
 from ..._text import counted
 from ..interface import Callers, RecordedCaller
 

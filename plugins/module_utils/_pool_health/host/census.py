@@ -18,9 +18,12 @@ from ..._node.processes import Process, all_processes
 from ..._node.sockets import UnixListener
 from ..._text import printable
 from ..evidence import SHARED_PORT, Daemon, Owner
+from ..findings import Unchecked
 from .tcp import Connection
 
-NEEDS_ROOT = "Which process holds each socket, and descriptor use: that needs root (-b)."
+NEEDS_ROOT = Unchecked(
+    "Which process holds each socket, and descriptor use", "that needs root (-b)."
+)
 _OUR_PROCESS_PREFIX = "poolnet-"
 _SCHEDULER_JOBS = ("condor_dagman", "condor_scheduni")
 # The kernel keeps 15 characters of a name, and only root may look up the rest.

@@ -11,7 +11,7 @@ from ..._condor.settings_file import COLLECTOR
 from ..._daemon.status import Status
 from ..._node.errors import NodeError
 from ..._node.processes import Process
-from ..._pool_firewall.state import load_kept
+from ..._pool_firewall.inspection import load_kept
 from ..._pool_sysctl.kernel import Kernel
 from ..._text import printable
 from ..interface import OBSERVING, Deployed

@@ -13,9 +13,6 @@ from ..._condor.settings_file import SettingsFile
 from ..._daemon.status import Status
 from ..._node.changes import read_text
 from ..._node.processes import Process
-from ..._pool_firewall import fail_fast, record
-from ..._pool_firewall.detect import BACKENDS
-from ..._pool_firewall.state import load_kept
 from ..._pool_sysctl.kernel import Kernel
 from ..._pool_sysctl.model import RESERVED_PORTS
 from ..._ports import expand
@@ -70,24 +67,6 @@ def kernel_drift(kernel: Kernel) -> list[str]:
         for key, value in _assignments(kernel.file).items()
         if not holds(key, value)
     ]
-
-
-def firewall_drift() -> list[str]:
-    return [
-        *_rules_drift(),
-        *["the fail-fast rules are not in force"] * fail_fast.has_drifted(),
-        *["refused callers are not being recorded"] * record.has_drifted(),
-    ]
-
-
-def _rules_drift() -> list[str]:
-    kept = load_kept()
-    if not kept or not kept.fingerprint:  # none, or staged for the next boot
-        return []
-    backend = BACKENDS[kept.backend]
-    if backend.is_usable() and backend.fingerprint(kept.rules) == kept.fingerprint:
-        return []
-    return [f"the {backend.name} rules in force are not the ones deployed"]
 
 
 def _assignments(path: Path) -> dict[str, str]:

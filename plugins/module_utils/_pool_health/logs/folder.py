@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..._text import name_a_few, printable
-from .sightings import Sighting
+from .bursts import Burst
 from .stamps import Clock, show_time
 from .tally import Tally
 from .unpack import TooLargeError, Unpacker
@@ -21,7 +21,7 @@ _MAX_NAMED = 5
 
 
 class Reading(NamedTuple):
-    sightings: list[Sighting]
+    bursts: list[Burst]
     unchecked: list[str]
     has_lines: bool = False
     bytes_read: int = 0
@@ -36,7 +36,7 @@ def read_logs(
         for path in elsewhere:
             files |= {path, *path.parent.glob(f"{path.name}.*")}
     except OSError as error:
-        return Reading([], [f"Logs: cannot list {folder}: {error.strerror}."])
+        return Reading([], [f"cannot list {folder}: {error.strerror}."])
     tally, unpacker, windows = Tally(clock), Unpacker(), []
     skipped: dict[str, list[str]] = {}
     for path in sorted(files, key=_oldest_first):
@@ -44,17 +44,17 @@ def read_logs(
         windows.append(window)
         if reason := _read(path, window, tally):
             skipped.setdefault(reason, []).append(printable(path.name))
-    unchecked = [f"Logs: {name_a_few(names, _MAX_NAMED)}: {why}." for why, names in skipped.items()]
+    unchecked = [f"{name_a_few(names, _MAX_NAMED)}: {why}." for why, names in skipped.items()]
     if not unchecked and not any(each.is_log for each in windows):
-        unchecked.append(f"Logs: {folder} holds no log with times that can be read.")
+        unchecked.append(f"{folder} holds no log with times that can be read.")
     has_lines = any(each.has_lines for each in windows)
-    return Reading(tally.sightings, unchecked, has_lines, sum(w.bytes_read for w in windows))
+    return Reading(tally.bursts, unchecked, has_lines, sum(w.bytes_read for w in windows))
 
 
 def read_copied_logs(folder: Path, clock: Clock, cutoff: float | None) -> Reading:
     reading = read_logs(folder, clock, cutoff)
     if not reading.has_lines and not reading.unchecked:
-        reading.unchecked.append(f"Logs: no line is newer than {show_time(cutoff)}; use since=all.")
+        reading.unchecked.append(f"no line is newer than {show_time(cutoff)}; use since=all.")
     return reading
 
 

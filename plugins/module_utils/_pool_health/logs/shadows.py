@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from ..._cedar.sinful import find_sinful
 from ..._text import printable
-from .sightings import OTHERS, Sighting
+from .bursts import OTHERS, Burst
 from .transfers import failed_server, without_secrets
 
 MAX_SHADOWS = 30_000  # that run at once; the oldest is forgotten
@@ -39,7 +39,7 @@ class Shadows:
 
     def __init__(self) -> None:
         self._workers: OrderedDict[str, _Worker] = OrderedDict()
-        self._setbacks: dict[tuple[str, object], tuple[Sighting, _Worker]] = {}
+        self._setbacks: dict[tuple[str, object], tuple[Burst, _Worker]] = {}
 
     def add(self, log: str, signature: str, line: str, moment: float, count: int) -> None:
         tags = _TAGS.search(line, 0, 200)
@@ -55,12 +55,10 @@ class Shadows:
             return
         sample, when = printable(without_secrets(line)), moment or None
         # A shadow tells of one setback in several lines.
-        new = Sighting(
-            signature, server, log, 1 if shadow else count, 0, when, when, sample, job=job
-        )
+        new = Burst(signature, server, log, 1 if shadow else count, 0, when, when, sample, job=job)
         self._keep((signature, shadow or len(self._setbacks)), new, worker)
 
-    def sightings(self) -> list[Sighting]:
+    def bursts(self) -> list[Burst]:
         """The subject of each is the worker, or for a transfer the server."""
         for each, worker in self._setbacks.values():
             each.machine = worker.machine or worker.address
@@ -74,10 +72,10 @@ class Shadows:
             self._workers.popitem(last=False)
         return self._workers.setdefault(shadow, _Worker())
 
-    def _keep(self, key: tuple[str, object], new: Sighting, worker: _Worker) -> None:
+    def _keep(self, key: tuple[str, object], new: Burst, worker: _Worker) -> None:
         if key in self._setbacks or len(self._setbacks) < MAX_SETBACKS:
             self._setbacks[key] = new, worker
         elif new.signature in {"job_lost", "transfer_failed"}:
-            others = Sighting(new.signature, OTHERS, new.log, first=new.first, sample=new.sample)
+            others = Burst(new.signature, OTHERS, new.log, first=new.first, sample=new.sample)
             kept = self._setbacks.setdefault((new.signature, OTHERS), (others, _Worker()))[0]
             kept.count, kept.last = kept.count + new.count, new.last

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..._text import printable
+from .bursts import OTHERS, Burst
 from .messages import Repeats
 from .shadows import Shadows
-from .sightings import OTHERS, Sighting
 from .signatures import OF_JOBS, OF_STARTERS
 from .stamps import Clock
 
@@ -18,7 +18,7 @@ _BURST_PAUSE = 10
 
 
 @dataclass
-class _Burst:
+class _Run:
     first: float
     last: float
     count: int
@@ -26,7 +26,7 @@ class _Burst:
     peak: int
     last_line: bytes
 
-    def absorb(self, other: _Burst) -> None:
+    def absorb(self, other: _Run) -> None:
         if other.last >= self.last:
             self.last, self.last_line = other.last, other.last_line
         self.first = min(self.first, other.first) or self.first or other.first
@@ -39,15 +39,15 @@ class Tally:
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
         self._subjects: dict[str, set[tuple[bytes, bytes]]] = {}
-        self._sightings: list[Sighting] = []
+        self._bursts: list[Burst] = []
         self._shadows = Shadows()
 
     @property
-    def sightings(self) -> list[Sighting]:
-        return self._sightings + self._shadows.sightings()
+    def bursts(self) -> list[Burst]:
+        return self._bursts + self._shadows.bursts()
 
     def add_file(self, log: str, messages: Iterable[Repeats]) -> None:
-        bursts: dict[tuple[str, bytes, bytes], list[_Burst]] = {}
+        bursts: dict[tuple[str, bytes, bytes], list[_Run]] = {}
         is_starters = log.startswith("Starter")
         try:
             for (signature, subject, detail, amount), count, first, last, message in messages:
@@ -60,11 +60,11 @@ class Tally:
                         line = (last + message).decode("utf-8-sig", "replace")
                         self._shadows.add(log, signature, line, end, count)
                     continue
-                burst = _Burst(start, end, count, count * amount, amount, last + message)
+                burst = _Run(start, end, count, count * amount, amount, last + message)
                 _append(bursts.setdefault(self._key(signature, subject, detail), []), burst)
         finally:  # What came before the damage in a file still counts.
-            self._sightings += (
-                Sighting(
+            self._bursts += (
+                Burst(
                     signature,
                     _text(subject),
                     log,
@@ -89,7 +89,7 @@ class Tally:
         return signature, OTHERS.encode(), b""
 
 
-def _append(bursts: list[_Burst], new: _Burst) -> None:
+def _append(bursts: list[_Run], new: _Run) -> None:
     if bursts and new.first <= bursts[-1].last + _BURST_PAUSE:
         bursts[-1].absorb(new)
         return

@@ -10,7 +10,7 @@ from ..._probe.local import outside_targets
 from ..._probe.prober import ANSWERED
 from ..evidence import Evidence
 from .negotiators import find_negotiators
-from .standing import INTERVALS, Reporter, Verdict, standings_of
+from .registration import INTERVALS, Reporter, Verdict, registrations_of
 from .stranded_jobs import find_stranded
 
 
@@ -28,7 +28,9 @@ class Inquiries:
             if name in ages
         ]
         threads = ThreadPoolExecutor()
-        self._standings = [threads.submit(standings_of, r, config, timeout) for r in reporters]
+        self._registrations = [
+            threads.submit(registrations_of, r, config, timeout) for r in reporters
+        ]
         self._negotiators = None
         if ages.keys() & {"collector", "schedd"} and named_collectors(config):
             here = "negotiator" in ages
@@ -38,12 +40,13 @@ class Inquiries:
     def finish(self) -> None:
         evidence = self._evidence
         with evidence.checking("Whether the collectors have this host"):
-            evidence.standings = [each for asked in self._standings for each in asked.result()]
-        doubts = [each for each in evidence.standings or () if each.verdict is Verdict.UNKNOWN]
-        evidence.unchecked += [
-            f"Whether the collector has this host: {each.collector.host}: {each.said}"
-            for each in doubts[:1]
-        ]
+            evidence.registrations = [
+                each for asked in self._registrations for each in asked.result()
+            ]
+        doubts = [each for each in evidence.registrations or () if each.verdict is Verdict.UNKNOWN]
+        for each in doubts[:1]:
+            why = f"{each.collector.host}: {each.said}"
+            evidence.could_not_check("Whether the collector has this host", why)
         if self._negotiators:
             with evidence.checking("Whether a negotiator is at work"):
                 evidence.negotiators = self._negotiators.result()

@@ -13,7 +13,7 @@ from ..._node.errors import NodeError
 from ..._probe.collectors import targets_of
 from ..._probe.prober import ANSWERED, SILENT, Target, probe
 from ..._text import printable
-from .standing import START_UP, USUAL_INTERVAL, has_just_started
+from .registration import START_UP, USUAL_INTERVAL, has_just_started
 
 INTERVAL = "NEGOTIATOR_UPDATE_INTERVAL"
 _PATIENCE = 4  # enough for two lost SYNs

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from typing import NamedTuple
 
 from ..._cedar.sinful import find_sinful
@@ -22,7 +21,7 @@ _IS_CUT_OFF = (
 class Stranded(NamedTuple):
     machine: str
     host: str  # its address
-    jobs: int
+    jobs: list[str]
 
 
 def find_stranded(timeout: float) -> list[Stranded]:
@@ -37,15 +36,16 @@ def find_stranded(timeout: float) -> list[Stranded]:
     results = zip(direct, probe(list(direct.values()), timeout))
     silent = {address for address, each in results if each.outcome in {DROPPED, REFUSED}}
     # Asked again, since a worker may go once its last job has ended.
-    jobs = Counter(
-        (printable(slot.rpartition("@")[2]), workers[address].primary.host)
-        for address, slot, is_cut_off, _job in (_running() if workers else ())
-        if address in workers and (address in silent or is_cut_off == "true")
-    )
-    return [Stranded(machine, host, count) for (machine, host), count in jobs.most_common()]
+    jobs: dict[tuple[str, str], list[str]] = {}
+    for address, slot, is_cut_off, job in _running() if workers else ():
+        if address in workers and (address in silent or is_cut_off == "true"):
+            worker = printable(slot.rpartition("@")[2]), workers[address].primary.host
+            jobs.setdefault(worker, []).append(job)
+    stranded = (Stranded(*worker, its) for worker, its in jobs.items())
+    return sorted(stranded, key=lambda each: -len(each.jobs))
 
 
 def _running() -> list[list[str]]:
-    fields = ("StartdIpAddr", "RemoteHost", _IS_CUT_OFF, "GlobalJobId")
+    fields = ("StartdIpAddr", "RemoteHost", _IS_CUT_OFF, 'strcat(ClusterId, ".", ProcId)')
     command = ("condor_q", "-allusers", "-constraint", "JobStatus == 2", "-af:t", *fields)
     return as_rows(run(*command, timeout=_QUERY_TIMEOUT), len(fields))

@@ -6,19 +6,11 @@ from collections.abc import Iterator
 
 from ..evidence import SHARED_PORT, Evidence
 from ..findings import ANY, CRITICAL, INFO, RESTART, WARNING, Finding
-from ..logs.sightings import describe, is_lasting, last_time, latest, when
+from ..logs.bursts import describe, is_lasting, last_time, latest, when
 
-_AD_FILE_FIX = (
-    "Run condor_reconfig, which has the shared port daemon write it again. Keep cleaners and"
-    " other instances away from SHARED_PORT_DAEMON_AD_FILE."
-)
 INTERFACE_FIX = (
     "Set NETWORK_INTERFACE to an address that the pool can reach, or TCP_FORWARDING_HOST behind a"
     f" NAT. {RESTART}"
-)
-_KEEPALIVE_FIX = (
-    "Set poolnet_nat_idle_timeout and run site.yml, which lowers TCP_KEEPALIVE_INTERVAL and"
-    " CCB_HEARTBEAT_INTERVAL to half of it."
 )
 
 
@@ -35,10 +27,10 @@ def ad_file_wrong(evidence: Evidence) -> Iterator[Finding]:
     if addresses and addresses.shared is None:
         summary = f"{path} is missing or has no address, so no new daemon or job can start."
         echoes = frozenset({("address_unusable", "master")})
-        yield Finding("ad_file_wrong", CRITICAL, summary, facts, _AD_FILE_FIX, explains=echoes)
+        yield Finding("ad_file_wrong", CRITICAL, summary, facts, explains=echoes).logged_in(lines)
     elif port and listening and port not in listening:
         summary = f"{path} gives port {port}, but the shared port is {min(listening)}."
-        yield Finding("ad_file_wrong", CRITICAL, summary, facts, _AD_FILE_FIX)
+        yield Finding("ad_file_wrong", CRITICAL, summary, facts).logged_in(lines)
     elif lines:
         summary = f"A daemon could not read the shared port's address {when(lines)}."
         # Other daemons try again a minute later, but a job cannot start without it.
@@ -51,9 +43,8 @@ def ad_file_wrong(evidence: Evidence) -> Iterator[Finding]:
             WARNING if is_harmful else INFO,
             summary,
             facts,
-            _AD_FILE_FIX,
             passed=addresses is not None or not is_harmful,
-        )
+        ).logged_in(lines)
 
 
 def address_unusable(evidence: Evidence) -> Iterator[Finding]:
@@ -119,11 +110,13 @@ def ccb_unregistered(evidence: Evidence) -> Iterator[Finding]:
             {"advertised": str(shared), **facts},
             fix,
             subject=broker,
-        )
+        ).logged_in(lines)
     elif lines:
         summary = f"The connection to the CCB broker failed {when(lines)}."
         is_back = last_time(evidence.seen("ccb_registered")) > last_time(lines)
-        yield Finding("ccb_unregistered", WARNING, summary, facts, fix, is_back, subject=broker)
+        yield Finding(
+            "ccb_unregistered", WARNING, summary, facts, fix, is_back, subject=broker
+        ).logged_in(lines)
 
 
 def keepalive_too_long(evidence: Evidence) -> Iterator[Finding]:
@@ -141,7 +134,6 @@ def keepalive_too_long(evidence: Evidence) -> Iterator[Finding]:
                 WARNING,
                 f"The NAT forgets an idle connection after {timeout} s, and {' and '.join(said)}.",
                 {"nat_idle_timeout": timeout, **late},
-                _KEEPALIVE_FIX,
             )
     if lines := evidence.seen("ccb_silent"):
         facts = describe(lines)
@@ -149,4 +141,4 @@ def keepalive_too_long(evidence: Evidence) -> Iterator[Finding]:
             f"The connection to the CCB broker died silently, last at {facts['last']}. A NAT or a"
             " firewall that forgets idle connections does that."
         )
-        yield Finding("keepalive_too_long", WARNING, summary, facts, _KEEPALIVE_FIX)
+        yield Finding("keepalive_too_long", WARNING, summary, facts).logged_in(lines)

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 from ..._text import name_a_few
 from ..evidence import Evidence
-from ..failed_calls import failed_logins, failed_updates, has_timed_out, is_accepted_since, trail_of
+from ..failed_calls import calls_in, failed_logins, failed_updates, has_timed_out, is_accepted_since
 from ..findings import ANY, CRITICAL, INFO, THIS_HOST, WARNING, Finding
-from ..logs.sightings import (
-    Sighting,
+from ..logs.bursts import (
+    Burst,
     by_host,
     describe,
     is_lasting,
@@ -19,8 +19,13 @@ from ..logs.sightings import (
     quoted,
     when,
 )
-from ..pool.standing import Verdict
-from ..troubles import Trouble, is_welcome_everywhere, severity_of_failed_updates, troubles
+from ..pool.registration import Verdict
+from ..registration_faults import (
+    RegistrationFault,
+    is_welcome_everywhere,
+    registration_faults,
+    severity_of_failed_updates,
+)
 
 _MAX_NAMED, _MAX_LISTED = 3, 10
 _METHOD = r"Failed to authenticate using (\w+)"
@@ -42,7 +47,7 @@ def authentication_failed(evidence: Evidence) -> Iterator[Finding]:
     lines = failed_logins(evidence)
     if not lines and not evidence.seen("we_are_denied"):  # A denied daemon asks for a token, too.
         lines = evidence.seen("token_wanted")
-    refusals = troubles(evidence, Verdict.UNPROVEN)
+    refusals = registration_faults(evidence, Verdict.UNPROVEN)
     yield from (_fails_now(evidence, each, lines) for each in refusals)
     if lines and not refusals:
         yield _we_are_unproven(evidence, lines)
@@ -61,25 +66,24 @@ def authentication_failed(evidence: Evidence) -> Iterator[Finding]:
             "Compare SEC_*_AUTHENTICATION, _ENCRYPTION, _INTEGRITY and _CRYPTO_METHODS on both: one"
             " requires what the other refuses, or a value is invalid.",
             explains=failed_updates(evidence, lines),
-            trail=trail_of("incoming", lines),
-        )
+            calls=calls_in("incoming", lines),
+        ).logged_in(lines)
 
 
-def _fails_now(evidence: Evidence, trouble: Trouble, lines: list[Sighting]) -> Finding:
-    methods = list(dict.fromkeys(re.findall(_METHOD, trouble.standings[0].said)))
+def _fails_now(evidence: Evidence, fault: RegistrationFault, lines: list[Burst]) -> Finding:
+    methods = list(dict.fromkeys(re.findall(_METHOD, fault.registrations[0].said)))
     return Finding(
         "authentication_failed",
-        trouble.severity,
-        f"This host cannot authenticate to {trouble.collector}.{_tried(methods)}"
-        f" {trouble.consequence}",
-        {**trouble.facts, "methods": methods, **describe(lines)},
+        fault.severity,
+        f"This host cannot authenticate to {fault.collector}.{_tried(methods)} {fault.consequence}",
+        {**fault.facts, "methods": methods, **describe(lines)},
         _own_fix(evidence, methods),
         explains=frozenset(
-            {("collector_unreachable", trouble.subject), ("permission_denied", THIS_HOST)}
+            {("collector_unreachable", fault.subject), ("permission_denied", THIS_HOST)}
             | {("ccb_unregistered", ANY)}
         ),
-        trail=trouble.trail,
-    )
+        calls=fault.calls,
+    ).logged_in(lines)
 
 
 def _own_fix(evidence: Evidence, methods: list[str]) -> str:
@@ -87,7 +91,7 @@ def _own_fix(evidence: Evidence, methods: list[str]) -> str:
     return _credentials_fix("This host", methods) + (_APPROVE if is_waiting else "")
 
 
-def _we_are_unproven(evidence: Evidence, lines: list[Sighting]) -> Finding:
+def _we_are_unproven(evidence: Evidence, lines: list[Burst]) -> Finding:
     peers = [host for host in by_host(lines) if host]
     methods, updates = quoted(_METHOD, lines), failed_updates(evidence, lines)
     is_cut_off = bool(updates) or any("ollector" in each.sample for each in lines)
@@ -109,11 +113,11 @@ def _we_are_unproven(evidence: Evidence, lines: list[Sighting]) -> Finding:
         _STALLED if has_stalled else _own_fix(evidence, methods),
         passed=is_over or is_accepted_since(evidence, lines),
         explains=updates,
-        trail=trail_of("failed", lines),
-    )
+        calls=calls_in("failed", lines),
+    ).logged_in(lines)
 
 
-def _callers_are_unproven(evidence: Evidence, callers: dict[str, list[Sighting]]) -> Finding:
+def _callers_are_unproven(evidence: Evidence, callers: dict[str, list[Burst]]) -> Finding:
     own_hosts = evidence.own_hosts()
     # One failure from this very host is a user's command.
     faulty = {
@@ -134,8 +138,8 @@ def _callers_are_unproven(evidence: Evidence, callers: dict[str, list[Sighting]]
         if is_unmapped
         else _credentials_fix("The caller", methods),
         passed=not faulty,
-        trail=trail_of("incoming", lines),
-    )
+        calls=calls_in("incoming", lines),
+    ).logged_in(lines)
 
 
 def _tried(methods: list[str]) -> str:

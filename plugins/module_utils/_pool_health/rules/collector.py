@@ -9,10 +9,15 @@ from ..._cedar.sinful import Address
 from ..._probe.prober import CLOSED, DROPPED, MTU, REFUSED, SILENT
 from ..evidence import Evidence
 from ..failed_calls import UNANSWERED, FailedCalls, calls_to_collectors, failed_logins
-from ..findings import ANY, INFO, THIS_HOST, Echoes, Finding, Trail
-from ..logs.sightings import coinciding, describe, is_lasting, last_time, latest, when
-from ..pool.standing import Standing, Verdict
-from ..troubles import Trouble, is_settled, severity_of_failed_updates, troubles
+from ..findings import ANY, INFO, THIS_HOST, Calls, Echoes, Finding, Unchecked
+from ..logs.bursts import coinciding, describe, is_lasting, last_time, latest, when
+from ..pool.registration import Registration, Verdict
+from ..registration_faults import (
+    RegistrationFault,
+    is_settled,
+    registration_faults,
+    severity_of_failed_updates,
+)
 
 _MAX_COLLECTORS = 5
 _REFUSES = (
@@ -49,26 +54,28 @@ _BY_OUTCOME = {
 
 def collector_unreachable(evidence: Evidence) -> Iterator[Finding]:
     calls = calls_to_collectors(evidence)
-    for each in troubles(evidence, Verdict.UNREACHABLE):
+    for each in registration_faults(evidence, Verdict.UNREACHABLE):
         if each.outcome != MTU:
-            logged = calls.pop(Address(each.host, each.standings[0].collector.port), FailedCalls())
+            logged = calls.pop(
+                Address(each.host, each.registrations[0].collector.port), FailedCalls()
+            )
             yield _fails_now(evidence, each, logged)
     findings = [_finding(evidence, address, each) for address, each in calls.items()]
     yield from sorted(findings, key=lambda each: each.passed)[:_MAX_COLLECTORS]
 
 
-def _fails_now(evidence: Evidence, trouble: Trouble, calls: FailedCalls) -> Finding:
-    symptom, fix = _BY_OUTCOME[trouble.outcome]
+def _fails_now(evidence: Evidence, fault: RegistrationFault, calls: FailedCalls) -> Finding:
+    symptom, fix = _BY_OUTCOME[fault.outcome]
     return Finding(
         "collector_unreachable",
-        trouble.severity,
-        f"T{trouble.collector[1:]} {symptom}. {trouble.consequence}",
-        {**trouble.facts, **describe(calls.lines)},
+        fault.severity,
+        f"T{fault.collector[1:]} {symptom}. {fault.consequence}",
+        {**fault.facts, **describe(calls.lines)},
         fix,
-        subject=trouble.subject,
-        explains=_echoes(evidence, trouble.host, trouble.standings[0].collector.host),
-        trail=trouble.trail,
-    )
+        subject=fault.subject,
+        explains=_echoes(evidence, fault.host, fault.registrations[0].collector.host),
+        calls=fault.calls,
+    ).logged_in(calls.lines)
 
 
 def _finding(evidence: Evidence, address: Address, calls: FailedCalls) -> Finding:
@@ -83,7 +90,7 @@ def _finding(evidence: Evidence, address: Address, calls: FailedCalls) -> Findin
     callers = {(each.daemon, address.port) for each in lines}
     answered = callers & evidence.answered_since(address.host, last_time(lines))
     is_back = (bool(answered) and not calls.dialling) or is_settled(evidence, lines)
-    if asked := [each for each in evidence.standings or () if each.address == address]:
+    if asked := [each for each in evidence.registrations or () if each.address == address]:
         is_back = all(map(_answers if reason else _took_the_ad, asked))
     if not (calls.dialling or is_lasting(lines)):
         is_known = bool(asked) and all(each.verdict is not Verdict.UNKNOWN for each in asked)
@@ -94,8 +101,8 @@ def _finding(evidence: Evidence, address: Address, calls: FailedCalls) -> Findin
             facts,
             fix,
             passed=True,
-            doubt="" if is_back or is_known else _doubt(evidence, address, calls),
-        )
+            doubt=None if is_back or is_known else _doubt(evidence, address, calls),
+        ).logged_in(lines)
     is_here = address.host in evidence.own_hosts()
     return Finding(
         "collector_unreachable",
@@ -106,16 +113,16 @@ def _finding(evidence: Evidence, address: Address, calls: FailedCalls) -> Findin
         passed=is_back,
         subject=THIS_HOST if is_here else address.host,
         explains=_echoes(evidence, address.host, name),
-        trail=Trail("dropped" if reason in UNANSWERED else "failed", "collector", (address.host,)),
-    )
+        calls=Calls("dropped" if reason in UNANSWERED else "failed", "collector", (address.host,)),
+    ).logged_in(lines)
 
 
-def _answers(standing: Standing) -> bool:
-    return standing.verdict is not Verdict.UNREACHABLE
+def _answers(registration: Registration) -> bool:
+    return registration.verdict is not Verdict.UNREACHABLE
 
 
-def _took_the_ad(standing: Standing) -> bool:
-    return standing.verdict is Verdict.ACCEPTED
+def _took_the_ad(registration: Registration) -> bool:
+    return registration.verdict is Verdict.ACCEPTED
 
 
 def _echoes(evidence: Evidence, host: str, name: str) -> Echoes:
@@ -124,11 +131,12 @@ def _echoes(evidence: Evidence, host: str, name: str) -> Echoes:
     return frozenset({("peer_unreachable", host)} | of_ccb)
 
 
-def _doubt(evidence: Evidence, address: Address, calls: FailedCalls) -> str:
+def _doubt(evidence: Evidence, address: Address, calls: FailedCalls) -> Unchecked | None:
     causes = evidence.seen("we_are_denied", "listen_failed") + failed_logins(evidence)
     if coinciding(calls.lines, causes):
-        return ""  # Another rule reports why it failed.
-    return (
-        f"Whether the collector is back: a call to {address} failed {when(calls.lines)}, and none"
-        " is known to have worked since. Daemons try again within five minutes."
+        return None  # Another rule reports why it failed.
+    return Unchecked(
+        "Whether the collector is back",
+        f"a call to {address} failed {when(calls.lines)}, and none is known to have worked since."
+        " Daemons try again within five minutes.",
     )

@@ -10,7 +10,7 @@ from ..._text import counted
 from ..evidence import SHARED_PORT, Evidence, Queue
 from ..findings import ANY, CALLS_TO_THIS_HOST, CRITICAL, INFO, WARNING, Echoes, Finding
 from ..interface import Severity
-from ..logs.sightings import Sighting, describe, latest, line_count, when
+from ..logs.bursts import Burst, describe, latest, line_count, when
 
 _NEARLY_FULL = 0.8
 _MAX_DAEMONS = 10
@@ -45,7 +45,7 @@ def daemon_stopped(evidence: Evidence) -> Iterator[Finding]:
 
 
 def endpoint_busy(evidence: Evidence) -> Iterator[Finding]:
-    logged: dict[str, list[Sighting]] = {}
+    logged: dict[str, list[Burst]] = {}
     for each in evidence.seen("dropped", "held", "still_held", "released", "query_dropped"):
         name = daemon_of(each.subject.rpartition("/")[2]) or "collector"
         logged.setdefault(name, []).append(each)
@@ -56,7 +56,7 @@ def endpoint_busy(evidence: Evidence) -> Iterator[Finding]:
         yield _busy(name, queues.get(name), logged.get(name, []), is_crowded=name in crowded)
 
 
-def _busy(name: str, queue: Queue | None, lines: list[Sighting], *, is_crowded: bool) -> Finding:
+def _busy(name: str, queue: Queue | None, lines: list[Burst], *, is_crowded: bool) -> Finding:
     lost = _clients_lost(lines)
     last_line = max(lines, key=lambda s: (s.last or 0, s.signature == "released"), default=None)
     last_event = last_line.signature if last_line else ""
@@ -84,7 +84,7 @@ def _busy(name: str, queue: Queue | None, lines: list[Sighting], *, is_crowded: 
     cure = {"pool_collector_children": 2} if name == "collector" else {}
     return Finding(
         "endpoint_busy", severity, summary, facts, fix, passed, name, explains, cure=cure
-    )
+    ).logged_in(lines)
 
 
 def _calls_that_need(daemon: str) -> Echoes:
@@ -93,7 +93,7 @@ def _calls_that_need(daemon: str) -> Echoes:
     return calls | ({("negotiator_missing", ANY)} if is_vital or daemon in _MATCHING else set())
 
 
-def _clients_lost(lines: list[Sighting]) -> int:
+def _clients_lost(lines: list[Burst]) -> int:
     dropped = sum(each.count for each in lines if each.signature in {"dropped", "query_dropped"})
     final_totals = sum(each.amount for each in lines if each.signature == "released")
     # While a stall lasts, our daemon logs running totals, which the line at its end repeats.
@@ -121,11 +121,11 @@ def daemon_silent(evidence: Evidence) -> Iterator[Finding]:
     if lines := evidence.seen("hung"):
         facts = describe(lines)
         summary = f"A daemon was killed for not answering, last at {facts['last']}."
-        yield Finding("daemon_silent", WARNING, summary, facts, fix)
+        yield Finding("daemon_silent", WARNING, summary, facts, fix).logged_in(lines)
 
 
 def daemon_crashing(evidence: Evidence) -> Iterator[Finding]:
-    ended: dict[str, list[Sighting]] = {}
+    ended: dict[str, list[Burst]] = {}
     for each in evidence.seen("daemon_ended"):
         ended.setdefault(each.subject.lower(), []).append(each)
     for name, lines in list(ended.items())[:_MAX_DAEMONS]:
@@ -144,7 +144,7 @@ def daemon_crashing(evidence: Evidence) -> Iterator[Finding]:
             f" failure, up to an hour: `condor_on -subsystem {name.upper()}` has it try at once.",
             subject=name,
             explains=_calls_that_need(name) | {("daemon_down", name)} if is_out else frozenset(),
-        )
+        ).logged_in(lines)
     if lines := evidence.seen("handoffs_died"):
         yield Finding(
             "daemon_crashing",
@@ -154,7 +154,7 @@ def daemon_crashing(evidence: Evidence) -> Iterator[Finding]:
             {"daemon": SHARED_PORT, **describe(lines)},
             "SharedPortLog has the traceback, unless something killed it: see `journalctl -k`."
             " shared_port_implementation: stock is the way back.",
-        )
+        ).logged_in(lines)
 
 
 def daemon_down(evidence: Evidence) -> Iterator[Finding]:

@@ -33,8 +33,6 @@ def restart_pending(evidence: Evidence) -> Iterator[Finding]:
             INFO,
             f"Some settings wait for a restart of HTCondor: {'; '.join(evidence.pending_restart)}.",
             {"pending": evidence.pending_restart},
-            "For a worker, run restart.yml. For another node, run site.yml with"
-            " shared_port_restart=true when it has no job.",
         )
 
 
@@ -59,6 +57,7 @@ def callers_refused(evidence: Evidence) -> Iterator[Finding]:
         * callers["is_full"],
         {"callers": told, **offers},
         fix,
+        peers=list(dict.fromkeys(each["address"] for each in callers["listed"])),
     )
 
 
@@ -69,6 +68,4 @@ def firewall_not_enforcing(evidence: Evidence) -> Iterator[Finding]:
             INFO,
             "Our firewall rules here are not enforcing yet: they only record callers.",
             {},
-            "Once every caller on record is admitted or let go, put `pool_firewall_action: drop` in"
-            " the inventory, and run site.yml.",
         )

@@ -8,25 +8,11 @@ from collections.abc import Iterator
 from ..._text import counted, name_a_few
 from ..evidence import Evidence
 from ..failed_calls import unanswering_peers
-from ..findings import INFO, WARNING, Echoes, Finding, Trail
-from ..logs.sightings import OTHERS, Sighting, by_host, describe, latest, line_count, when
+from ..findings import INFO, MAX_JOBS, WARNING, Calls, Echoes, Finding
+from ..logs.bursts import OTHERS, Burst, by_host, describe, latest, line_count, when
 
 _MAX_NAMED, _MAX_LISTED, _MAX_SERVERS = 3, 20, 5
 _AGAIN_AND_AGAIN = 3
-_LEAVE_THEM = (
-    "Bring the worker, or the path to it, back before the jobs' leases end (40 minutes by default)."
-    " Leave the jobs alone: each goes on at its shadow's next try, within five minutes, or starts"
-    " afresh by itself when its lease ends."
-)
-_LOST_FIX = (
-    "The jobs start again by themselves. Find why the two hosts lost each other at that time: a"
-    " reboot, a link, a firewall, or the CCB broker. Behind a NAT, set poolnet_nat_idle_timeout. A"
-    " job with a longer job_lease_duration rides out a longer cut."
-)
-_TRANSFER_FIX = (
-    "Check that the server is up and rightly named in the URL, and that the workers reach it: their"
-    " DNS, proxy and outbound firewall. Then `condor_release` the jobs that were held."
-)
 
 
 def jobs_lost(evidence: Evidence) -> Iterator[Finding]:
@@ -37,30 +23,31 @@ def jobs_lost(evidence: Evidence) -> Iterator[Finding]:
             f"This host lost {counted(line_count(lines), 'job')} on {_workers(lines)} {when(lines)}"
             f"{_which(lines)}. {latest(lines).sample.partition('FAILED: ')[2].rstrip('.')}.",
             _facts(lines),
-            _LOST_FIX,
             explains=_failed_calls(evidence, lines),
-        )
+            peers=_machines(lines),
+        ).logged_in(lines)
     if lines := evidence.seen("shadow_stayed_away"):
         summary = (
             f"This host ended {counted(line_count(lines), 'job')} {when(lines)}, since the submit"
             " node did not reconnect within the lease."
         )
-        yield Finding("jobs_lost", WARNING, summary, describe(lines), _LOST_FIX)
+        yield Finding("jobs_lost", WARNING, summary, describe(lines)).logged_in(lines)
 
 
 def jobs_stranded(evidence: Evidence) -> Iterator[Finding]:
     if stranded := evidence.stranded:
         machines = name_a_few((each.machine for each in stranded), _MAX_NAMED)
         names = {name for each in stranded for name in (each.host, each.machine)}
+        jobs = [job for each in stranded for job in each.jobs]
         yield Finding(
             "jobs_stranded",
             WARNING,
-            f"The schedd counts {counted(sum(each.jobs for each in stranded), 'job')} as running on"
+            f"The schedd counts {counted(len(jobs), 'job')} as running on"
             f" {machines}, with which it has lost touch.",
-            {"workers": [each._asdict() for each in stranded[:10]]},
-            _LEAVE_THEM,
+            {"workers": [each._asdict() | {"jobs": len(each.jobs)} for each in stranded[:10]]},
             explains=frozenset(("peer_unreachable", name) for name in names),
-            trail=Trail("dropped", "startd", tuple(each.host for each in stranded)),
+            calls=Calls("dropped", "startd", tuple(each.host for each in stranded)),
+            jobs=jobs[:MAX_JOBS],
         )
     # On a live host the queue tells.
     elif evidence.daemons is None and (lines := evidence.seen("job_cut_off")):
@@ -70,9 +57,9 @@ def jobs_stranded(evidence: Evidence) -> Iterator[Finding]:
             f"Where the log ends, {counted(len(lines), 'job')} on {_workers(lines)} could not"
             f" reconnect{_which(lines)}.",
             _facts(lines),
-            _LEAVE_THEM,
             explains=_failed_calls(evidence, lines),
-        )
+            peers=_machines(lines),
+        ).logged_in(lines)
 
 
 def transfers_failing(evidence: Evidence) -> Iterator[Finding]:
@@ -87,35 +74,35 @@ def transfers_failing(evidence: Evidence) -> Iterator[Finding]:
             f"Jobs on {_workers(lines, 'this host')} could not transfer files with {server}, which"
             f" did not answer: {counted(line_count(lines), 'time')} {when(lines)}.",
             {"server": server, **_facts(lines)},
-            _TRANSFER_FIX,
             passed=not is_fault,
-        )
+            peers=[server],
+        ).logged_in(lines)
 
 
-def _machines(lines: list[Sighting]) -> list[str]:
+def _machines(lines: list[Burst]) -> list[str]:
     return [name for name, _ in Counter(each.machine for each in lines).most_common() if name]
 
 
-def _jobs(lines: list[Sighting]) -> list[str]:
+def _jobs(lines: list[Burst]) -> list[str]:
     return list(dict.fromkeys(each.job for each in lines if each.job))
 
 
-def _workers(lines: list[Sighting], in_a_starters_log: str = "") -> str:
+def _workers(lines: list[Burst], in_a_starters_log: str = "") -> str:
     is_starters = any(each.daemon == "starter" for each in lines)
     unnamed = in_a_starters_log if is_starters else "a worker that the log does not name"
     return name_a_few(_machines(lines), _MAX_NAMED) or unnamed
 
 
-def _which(lines: list[Sighting]) -> str:
+def _which(lines: list[Burst]) -> str:
     return f": {name_a_few(jobs, _MAX_NAMED)}" if (jobs := _jobs(lines)) else ""
 
 
-def _facts(lines: list[Sighting]) -> dict[str, object]:
+def _facts(lines: list[Burst]) -> dict[str, object]:
     machines, jobs = _machines(lines)[:_MAX_LISTED], _jobs(lines)[:_MAX_LISTED]
     return {"workers": machines, "jobs": jobs, **describe(lines)}
 
 
-def _failed_calls(evidence: Evidence, lines: list[Sighting]) -> Echoes:
+def _failed_calls(evidence: Evidence, lines: list[Burst]) -> Echoes:
     """To these jobs' workers. A schedd that they block has a finding and a cure of its own."""
     blocking = {host for host, calls in unanswering_peers(evidence).items() if calls.schedd_seconds}
     addresses, machines = set(by_host(lines)) - blocking, set(_machines(lines)) - blocking

@@ -9,7 +9,7 @@ from ..._pool_sysctl.plan import CONDOR_DEFAULTS
 from ..evidence import Evidence, Gauge
 from ..findings import CRITICAL, WARNING, Finding, doubled, slowness_of
 from ..interface import Severity
-from ..logs.sightings import describe
+from ..logs.bursts import describe
 
 _NEAR, _AT = 0.8, 0.95
 _HALF_THE_MOST = 32767  # of a backlog
@@ -34,8 +34,6 @@ def listen_overflow(evidence: Evidence) -> Iterator[Finding]:
                     "dropped_while_watched": dropped,
                     "dropped_since_start": each.drops + dropped,
                 },
-                "If the daemon is not stopped, raise SOCKET_LISTEN_BACKLOG in"
-                " pool_sysctl_overrides, and run site.yml with shared_port_restart=true.",
                 passed=not is_overflowing,
                 subject=daemon,
                 cure=doubled("SOCKET_LISTEN_BACKLOG", min(each.unsent, _HALF_THE_MOST)),
@@ -51,7 +49,6 @@ def backlog_capped(evidence: Evidence) -> Iterator[Finding]:
             WARNING,
             f"SOCKET_LISTEN_BACKLOG is {wanted:,}, but net.core.somaxconn caps it at {ceiling:,}.",
             {"backlog": wanted, "somaxconn": ceiling},
-            "Run site.yml with shared_port_restart=true: it raises net.core.somaxconn to match.",
         )
 
 
@@ -80,7 +77,7 @@ def descriptors_low(evidence: Evidence) -> Iterator[Finding]:
     if lines := evidence.seen("descriptors"):
         facts = describe(lines)
         summary = f"{', '.join(facts['logs'])}: descriptors ran out, last at {facts['last']}."
-        yield Finding("descriptors_low", WARNING, summary, facts, fix)
+        yield Finding("descriptors_low", WARNING, summary, facts, fix).logged_in(lines)
     if (files := evidence.open_files) and (severity := _pressure(files)):
         yield Finding(
             "descriptors_low",
@@ -100,7 +97,6 @@ def conntrack_full(evidence: Evidence) -> Iterator[Finding]:
             f"The connection tracking table holds {table.used:,} of {table.limit:,} entries. When"
             " it is full, the kernel drops new connections.",
             table._asdict(),
-            "Raise net.netfilter.nf_conntrack_max in pool_sysctl_overrides, and run site.yml.",
             cure=doubled(CONNTRACK_MAX, table.limit),
         )
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from ..._text import counted, name_a_few
 from ..evidence import Evidence
 from ..findings import INFO, RESTART, WARNING, Finding, slowness_of
-from ..logs.sightings import Sighting, describe, is_lasting, last_time, line_count, when
-from ..pool.standing import Verdict
-from ..troubles import is_settled, severity_of_failed_updates, troubles
+from ..logs.bursts import Burst, describe, is_lasting, last_time, line_count, when
+from ..pool.registration import Verdict
+from ..registration_faults import is_settled, registration_faults, severity_of_failed_updates
 
 _HARMFUL_SECONDS = 5  # as long as one resolver takes to time out
 _BLOCKING_SECONDS = 10  # as long as health waits for a daemon
@@ -23,7 +23,7 @@ _COLLECTOR_FIX = (
 def name_unresolved(evidence: Evidence) -> Iterator[Finding]:
     lines, unresolved = (
         evidence.seen("collector_unresolved"),
-        troubles(evidence, Verdict.UNRESOLVED),
+        registration_faults(evidence, Verdict.UNRESOLVED),
     )
     for each in unresolved:
         yield Finding(
@@ -33,7 +33,7 @@ def name_unresolved(evidence: Evidence) -> Iterator[Finding]:
             {**each.facts, **describe(lines)},
             _COLLECTOR_FIX,
             explains=frozenset({("ccb_unregistered", each.host)}),
-        )
+        ).logged_in(lines)
     if lines and not unresolved:
         names = _names(lines)
         yield Finding(
@@ -45,7 +45,7 @@ def name_unresolved(evidence: Evidence) -> Iterator[Finding]:
             _COLLECTOR_FIX,
             passed=is_settled(evidence, lines),
             explains=frozenset(("ccb_unregistered", name) for name in names),
-        )
+        ).logged_in(lines)
     if lines := evidence.seen("host_unresolved"):
         yield Finding(
             "name_unresolved",
@@ -54,7 +54,7 @@ def name_unresolved(evidence: Evidence) -> Iterator[Finding]:
             {"names": _names(lines), **describe(lines)},
             "Put the host's name in DNS or /etc/hosts, or set NETWORK_HOSTNAME. " + RESTART,
             passed=evidence.has_restarted_since(lines),
-        )
+        ).logged_in(lines)
     if lines := evidence.seen("name_mismatch"):
         names = _names(lines)
         yield Finding(
@@ -65,7 +65,7 @@ def name_unresolved(evidence: Evidence) -> Iterator[Finding]:
             {"names": names, **describe(lines)},
             "Make forward and reverse DNS agree, or take the names out of those settings.",
             passed=True,
-        )
+        ).logged_in(lines)
 
 
 def dns_slow(evidence: Evidence) -> Iterator[Finding]:
@@ -86,12 +86,10 @@ def dns_slow(evidence: Evidence) -> Iterator[Finding]:
             "seconds": seconds,
             **describe(lines),
         },
-        "Mend the resolvers in /etc/resolv.conf, run a caching one on the host, or put the pool's"
-        " names in /etc/hosts.",
         passed=not is_harmful,
         explains=slowness_of(*blocked),
-    )
+    ).logged_in(lines)
 
 
-def _names(lines: list[Sighting]) -> list[str]:
+def _names(lines: list[Burst]) -> list[str]:
     return list(dict.fromkeys(each.subject for each in lines if each.subject))[:10]

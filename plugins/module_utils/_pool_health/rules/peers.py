@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ..._probe.prober import ANSWERED
 from ..._text import counted, name_a_few
 from ..evidence import Evidence
 from ..failed_calls import FailedCalls, lines_about_peers, unanswering_peers
-from ..findings import CRITICAL, INFO, THIS_HOST, WARNING, Finding, Trail, slowness_of
-from ..logs.sightings import OTHERS, by_host, describe, is_lasting, last_time, line_count, when
+from ..findings import CRITICAL, INFO, THIS_HOST, WARNING, Calls, Finding, slowness_of
+from ..logs.bursts import OTHERS, by_host, describe, is_lasting, last_time, line_count, when
 
 _MAX_LISTED = 10
 _MAX_NAMED = 3
@@ -59,7 +60,7 @@ _REPEATED = {
 def peer_unreachable(evidence: Evidence) -> Iterator[Finding]:
     if peers := unanswering_peers(evidence):
         lost = _still_lost(evidence, peers)
-        yield _unanswering(evidence, lost or peers)._replace(passed=not lost)
+        yield replace(_unanswering(evidence, lost or peers), passed=not lost)
     named = set(peers)
     for signature, (at_least, symptom, fix) in _REPEATED.items():
         skipped = {OTHERS, *evidence.refused, *(named if signature == "claim_failed" else ())}
@@ -83,8 +84,8 @@ def peer_unreachable(evidence: Evidence) -> Iterator[Finding]:
             fix,
             passed=not lost,
             subject=_subject(evidence, hosts),
-            trail=Trail("failed", "", tuple(hosts)),
-        )
+            calls=Calls("failed", "", tuple(hosts)),
+        ).logged_in(lines)
 
 
 def _still_lost(evidence: Evidence, peers: dict[str, FailedCalls]) -> dict[str, FailedCalls]:
@@ -127,6 +128,7 @@ def _unanswering(evidence: Evidence, peers: dict[str, FailedCalls]) -> Finding:
     if listed is not None:
         count = sum(host in listed for host in named)
         summary += f" The collector lists {count or 'none'} of them."
+    lines = [line for peer in peers.values() for line in peer.lines]
     facts = {
         "peer_count": len(named),
         "schedd_seconds": seconds,
@@ -141,7 +143,7 @@ def _unanswering(evidence: Evidence, peers: dict[str, FailedCalls]) -> Finding:
             }
             for host in named[:_MAX_LISTED]
         ],
-        **describe([line for peer in peers.values() for line in peer.lines]),
+        **describe(lines),
     }
     is_dialling = any("schedd" in peer.dialling for peer in peers.values())
     answers = any(p.target.daemon == "schedd" and p.outcome == ANSWERED for p in evidence.probes)
@@ -154,9 +156,9 @@ def _unanswering(evidence: Evidence, peers: dict[str, FailedCalls]) -> Finding:
         _OPEN_THE_PORT + (_RETIRE_FIRST if blocks_schedd else ""),
         subject=_subject(evidence, sorted(named)),
         explains=slowness_of("schedd") if blocks_schedd else frozenset(),
-        trail=Trail("dropped", "", tuple(peers)),
+        calls=Calls("dropped", "", tuple(peers)),
         cure={"poolnet_fail_fast": True} if blocks_schedd else {},
-    )
+    ).logged_in(lines)
 
 
 def peer_refused(evidence: Evidence) -> Iterator[Finding]:
@@ -167,5 +169,5 @@ def peer_refused(evidence: Evidence) -> Iterator[Finding]:
             f"poolnet_fail_fast refuses this host's calls to {counted(len(hosts), 'peer')} that"
             f" stopped answering: {name_a_few(hosts, _MAX_NAMED)}.",
             {"peer_count": len(hosts), "addresses": hosts[:_MAX_REFUSED]},
-            "Each is forgiven once it answers. If a worker has gone for good, run retire.yml.",
+            peers=hosts[:_MAX_REFUSED],
         )

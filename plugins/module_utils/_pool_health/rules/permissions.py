@@ -7,11 +7,11 @@ from collections.abc import Iterator
 
 from ..._text import counted, name_a_few
 from ..evidence import Evidence
-from ..failed_calls import failed_updates, is_accepted_since, trail_of
+from ..failed_calls import calls_in, failed_updates, is_accepted_since
 from ..findings import ANY, CRITICAL, INFO, THIS_HOST, WARNING, Finding
 from ..interface import Severity
-from ..logs.sightings import (
-    Sighting,
+from ..logs.bursts import (
+    Burst,
     by_host,
     coinciding,
     describe,
@@ -21,8 +21,8 @@ from ..logs.sightings import (
     quoted,
     when,
 )
-from ..pool.standing import Verdict
-from ..troubles import Trouble, troubles
+from ..pool.registration import Verdict
+from ..registration_faults import RegistrationFault, registration_faults
 
 _MAX_NAMED, _MAX_LISTED, _MAX_LEVELS = 3, 10, 8
 _LEVEL = r"access level ([A-Z_]{1,30})"
@@ -36,14 +36,14 @@ _TEST_COMMAND = re.compile(r"DC_(NOP\w*|SEC_QUERY|QUERY_INSTANCE)")  # condor_pi
 
 
 def permission_denied(evidence: Evidence) -> Iterator[Finding]:
-    levels: dict[str, list[Sighting]] = {}
+    levels: dict[str, list[Burst]] = {}
     for each in evidence.seen("denied", "denied_again"):
         if not any(map(_TEST_COMMAND.fullmatch, quoted(_COMMAND, [each]))):
             levels.setdefault("".join(quoted(_LEVEL, [each])[:1]), []).append(each)
     received = evidence.seen("we_are_denied")
     denials = [_denial(level, lines, received) for level, lines in levels.items() if level]
     yield from sorted(denials, key=lambda each: each.passed)[:_MAX_LEVELS]
-    refusals = troubles(evidence, Verdict.DENIED)
+    refusals = registration_faults(evidence, Verdict.DENIED)
     yield from (_is_denied_now(each, received) for each in refusals)
     if received and not refusals:
         yield _we_are_denied(evidence, received)
@@ -55,12 +55,12 @@ def permission_denied(evidence: Evidence) -> Iterator[Finding]:
             describe(lines),
             "Add that daemon's identity, which the sample line has, to ALLOW_CLIENT here.",
             explains=failed_updates(evidence, lines),
-        )
+        ).logged_in(lines)
     if lines := evidence.seen("token_limited"):
         yield _token_is_limited(lines)
 
 
-def _token_is_limited(lines: list[Sighting]) -> Finding:
+def _token_is_limited(lines: list[Burst]) -> Finding:
     meant = [s for s in lines if not any(map(_TEST_COMMAND.fullmatch, quoted(_LIMITED, [s])))]
     is_fault = any(map(_is_a_daemons_command, meant)) or is_lasting(meant, _KEEPS_FAILING)
     lines = meant or lines
@@ -76,17 +76,18 @@ def _token_is_limited(lines: list[Sighting]) -> Finding:
         " compute.modify and compute.cancel together. An IDTOKEN needs it among the -authz options"
         " of condor_token_create.",
         passed=not is_fault,
-    )
+        peers=list(filter(None, by_host(lines))),
+    ).logged_in(lines)
 
 
-def _is_a_daemons_command(line: Sighting) -> bool:
+def _is_a_daemons_command(line: Burst) -> bool:
     return any(
         _DAEMON_COMMAND.fullmatch(name) or name.startswith(("UPDATE_", "NEGOTIATE", "DC_CHILD"))
         for name in quoted(_LIMITED, [line]) + quoted(_COMMAND, [line])
     )
 
 
-def _denial(level: str, lines: list[Sighting], received: list[Sighting]) -> Finding:
+def _denial(level: str, lines: list[Burst], received: list[Burst]) -> Finding:
     of_daemons = [
         each
         for each in lines
@@ -125,13 +126,13 @@ def _denial(level: str, lines: list[Sighting], received: list[Sighting]) -> Find
         passed=not is_fault,
         explains=frozenset(("permission_denied", THIS_HOST) for _ in coinciding(received, lines)),
         # Only of its own updates can a host show that they are accepted again.
-        trail=trail_of("incoming", lines)._replace(
+        calls=calls_in("incoming", lines)._replace(
             daemon="collector" if "ADVERTISE" in level else ""
         ),
-    )
+    ).logged_in(lines)
 
 
-def _allow_fix(level: str, lines: list[Sighting], *, is_nameless: bool) -> str:
+def _allow_fix(level: str, lines: list[Burst], *, is_nameless: bool) -> str:
     if any(re.search("policy denies (IP|hostname)", each.sample) for each in lines):
         change = f"take it out of DENY_{level}"
     else:
@@ -151,26 +152,26 @@ def _allow_fix(level: str, lines: list[Sighting], *, is_nameless: bool) -> str:
     return fix
 
 
-def _is_denied_now(trouble: Trouble, lines: list[Sighting]) -> Finding:
-    levels = [each.reporter.level for each in trouble.standings]
-    found = re.search(r"(?:for user|Remote Mapping:) (\S+)", trouble.standings[0].said)
+def _is_denied_now(fault: RegistrationFault, lines: list[Burst]) -> Finding:
+    levels = [each.reporter.level for each in fault.registrations]
+    found = re.search(r"(?:for user|Remote Mapping:) (\S+)", fault.registrations[0].said)
     who = f", as {found[1]}," if found else ""
     return Finding(
         "permission_denied",
-        trouble.severity,
-        f"This host is denied {' and '.join(levels)} access{who} by {trouble.collector}."
-        f" {trouble.consequence}",
-        {**trouble.facts, "access_levels": levels, **describe(lines)},
+        fault.severity,
+        f"This host is denied {' and '.join(levels)} access{who} by {fault.collector}."
+        f" {fault.consequence}",
+        {**fault.facts, "access_levels": levels, **describe(lines)},
         f"On the central manager, add this host to ALLOW_{levels[-1]} (or ALLOW_DAEMON, if that is"
         " not set), and run condor_reconfig. Health there says why no entry matches."
         + _KEEP_THE_OTHERS,
         subject=THIS_HOST,
-        explains=frozenset({("collector_unreachable", trouble.subject), ("ccb_unregistered", ANY)}),
-        trail=trouble.trail,
-    )
+        explains=frozenset({("collector_unreachable", fault.subject), ("ccb_unregistered", ANY)}),
+        calls=fault.calls,
+    ).logged_in(lines)
 
 
-def _we_are_denied(evidence: Evidence, lines: list[Sighting]) -> Finding:
+def _we_are_denied(evidence: Evidence, lines: list[Burst]) -> Finding:
     users, updates = quoted(r"for user (\S+)", lines), failed_updates(evidence, lines)
     is_lifeline = any(each.daemon in {"master", "startd", "schedd"} for each in lines)
     who = f" It knows them as {name_a_few(users, _MAX_NAMED)}." if users else ""
@@ -184,4 +185,4 @@ def _we_are_denied(evidence: Evidence, lines: list[Sighting]) -> Finding:
         passed=is_accepted_since(evidence, lines),
         subject=THIS_HOST,
         explains=updates,
-    )
+    ).logged_in(lines)

@@ -11,8 +11,8 @@ from ..evidence import SHARED_PORT, Evidence, Owner
 from ..failed_calls import failed_updates
 from ..findings import ANY, CALLS_TO_THIS_HOST, CRITICAL, INFO, WARNING, Finding, slowness_of
 from ..host.ports import PortBudget
-from ..logs.sightings import (
-    Sighting,
+from ..logs.bursts import (
+    Burst,
     coinciding,
     describe,
     is_lasting,
@@ -80,11 +80,9 @@ def port_taken(evidence: Evidence) -> Iterator[Finding]:
             **({"process": holder.name, "pid": holder.pid} if holder else {}),
             **describe(lines),
         },
-        "Move that program to another port; `ss -ltnp` names it. If it is a job, or an HTCondor"
-        " that runs jobs, let those end first. A master that runs tries again by itself.",
         passed=is_open_now and (holder is None or is_serving),
         explains=frozenset() if is_serving else CALLS_TO_THIS_HOST | echoes,
-    )
+    ).logged_in(lines)
 
 
 def _listeners_on(evidence: Evidence, port: int) -> list[Owner]:
@@ -106,7 +104,7 @@ def ports_exhausted(evidence: Evidence) -> Iterator[Finding]:
     fix = _remedy(lines, budget)
     if not (failures or is_short or line_count(retries) >= _MANY_RETRIES or is_lasting(retries, 5)):
         summary = f"A connection had to try again for a local port {when(lines)}. None gave up."
-        yield Finding("ports_exhausted", INFO, summary, facts, fix, passed=True)
+        yield Finding("ports_exhausted", INFO, summary, facts, fix, passed=True).logged_in(lines)
         return
     is_quiet = budget is not None and evidence.has_gone_quiet(lines)
     # Only a range of HTCondor's own gives these lines while the kernel's has room.
@@ -124,7 +122,7 @@ def ports_exhausted(evidence: Evidence) -> Iterator[Finding]:
         passed=range_is_gone and is_quiet,
         explains=blocked | {("collector_unreachable", each.host) for each in unsent},
         cure={} if range_is_gone else _cure(fix, budget),
-    )
+    ).logged_in(lines)
 
 
 def _cure(fix: str, budget: PortBudget | None) -> dict[str, object]:
@@ -136,7 +134,7 @@ def _cure(fix: str, budget: PortBudget | None) -> dict[str, object]:
     return {}
 
 
-def _account(lines: list[Sighting], budget: PortBudget | None) -> tuple[str, dict[str, object]]:
+def _account(lines: list[Burst], budget: PortBudget | None) -> tuple[str, dict[str, object]]:
     """The summary and the evidence."""
     facts: dict[str, object] = {**describe(lines)}
     sentences = [
@@ -160,7 +158,7 @@ def _account(lines: list[Sighting], budget: PortBudget | None) -> tuple[str, dic
     return " ".join(sentences), facts
 
 
-def _remedy(lines: list[Sighting], budget: PortBudget | None) -> str:
+def _remedy(lines: list[Burst], budget: PortBudget | None) -> str:
     if _logged_range(lines) or (budget and budget.is_condors):
         return _FREE_THE_CALLS
     is_kernels = budget is not None or all(each.signature == "bind_failed" for each in lines)
@@ -172,7 +170,7 @@ def _is_short(budget: PortBudget) -> bool:
     return is_nearly_full or budget.need_at_most > budget.size
 
 
-def _logged_range(lines: list[Sighting]) -> Ports | None:
+def _logged_range(lines: list[Burst]) -> Ports | None:
     named = [each for each in lines if each.signature == "range_full" and "~" in each.subject]
     return Ports(*map(int, latest(named).subject.split("~"))) if named else None
 
@@ -185,7 +183,4 @@ def shared_port_bypassed(evidence: Evidence) -> Iterator[Finding]:
             f"These daemons listen on ports of their own: {', '.join(evidence.bypassing)}. That is"
             " this site's choice, and site.yml leaves it alone.",
             {"ports": {name: ports[:10] for name, ports in evidence.bypassing.items()}},
-            "None, as long as every firewall admits the pool to those ports. To share the port,"
-            " stop HTCondor when no job runs here or from here, and only then change"
-            " USE_SHARED_PORT: daemons that reread it keep new jobs from starting.",
         )

@@ -7,12 +7,14 @@ from __future__ import annotations
 
 import dataclasses
 import inspect
+import itertools
 from collections.abc import Callable, Iterable
 from types import ModuleType
 
-from ..echoes import fold_echoes
+from ..catalogue import CATALOGUE
 from ..evidence import Evidence
-from ..findings import RANK, Finding
+from ..findings import ANY, CRITICAL, EVERY_DAEMON, INFO, PACKETS, RANK, Finding
+from ..fold import fold
 from ..logs.restarts import without_restart_noise
 from . import (
     addresses,
@@ -59,15 +61,37 @@ RULES = rules_in(
 
 def diagnose(evidence: Evidence) -> list[Finding]:
     """The causes, the worst first, each with its echoes."""
-    sightings = without_restart_noise(evidence.sightings, evidence.own_hosts())
-    evidence = dataclasses.replace(evidence, sightings=sightings)
+    bursts = without_restart_noise(evidence.bursts, evidence.own_hosts())
+    evidence = dataclasses.replace(evidence, bursts=bursts)
     findings = []
     for name, rule in RULES.items():
         for finding in rule(evidence):
             if finding.id != name:
                 raise TypeError(f"the rule {name} gave a finding with the id {finding.id}")
+            if not finding.fix or finding.cure.keys() - set(CATALOGUE[name].cures):
+                raise TypeError(f"the catalogue lacks the fix or a cure of {name}")
             findings.append(_with_caution(finding, evidence))
-    return sorted(fold_echoes(findings), key=lambda each: (each.passed, -RANK[each.severity]))
+    causes = fold(findings, (p for p in itertools.permutations(findings, 2) if _explains(*p)))
+    for each in causes:
+        each.stops = _stopped_by(each)
+    return sorted(causes, key=lambda each: (each.passed, -RANK[each.severity]))
+
+
+def _explains(cause: Finding, echo: Finding) -> bool:
+    if cause.passed or cause.severity == INFO or echo.passed:
+        return False
+    if echo.is_symptom and cause.severity == CRITICAL and not cause.is_symptom:
+        return True
+    return not cause.explains.isdisjoint({(echo.id, echo.subject), (echo.id, ANY)})
+
+
+def _stopped_by(finding: Finding) -> list[str]:
+    stopped = set()
+    for each in (finding, *finding.echoes) if finding.severity == CRITICAL else ():
+        if stops := CATALOGUE[each.id].stops:
+            is_one = stops == "its daemon" and each.subject not in {"", "master", "shared_port"}
+            stopped |= {each.subject if is_one else EVERY_DAEMON, *[PACKETS] * (stops == "packets")}
+    return sorted(stopped)
 
 
 def _with_caution(finding: Finding, evidence: Evidence) -> Finding:
@@ -78,5 +102,5 @@ def _with_caution(finding: Finding, evidence: Evidence) -> Finding:
         and "condor_reconfig" in finding.fix
     ):
         caution = "Send no reconfig before the edits that wait here are dealt with (edits_waiting)."
-        return finding._replace(fix=f"{caution} {finding.fix}")
+        return dataclasses.replace(finding, fix=f"{caution} {finding.fix}")
     return finding

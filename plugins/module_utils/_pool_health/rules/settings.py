@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ..evidence import Evidence
 from ..failed_calls import failed_updates
 from ..findings import ANY, CRITICAL, RESTART, WARNING, Finding
-from ..logs.sightings import Sighting, coinciding, describe, when
+from ..logs.bursts import Burst, coinciding, describe, when
 
 _MAX_SETTINGS = 8
 _LEAVE_NO_ADDRESS = {"bind_forbidden", "TCP_FORWARDING_HOST"}
@@ -68,7 +68,7 @@ def setting_unusable(evidence: Evidence) -> Iterator[Finding]:
             " jobs end. `condor_config_val OPSYS` works once the files are sound.",
         )
     fatal_binds = coinciding(evidence.seen("bind_forbidden"), evidence.seen("listen_failed"))
-    groups: dict[tuple[str, str], list[Sighting]] = {}
+    groups: dict[tuple[str, str], list[Burst]] = {}
     for each in evidence.seen(*_PROBLEMS.keys() - {"bind_forbidden"}) + fatal_binds:
         groups.setdefault((each.signature, each.subject), []).append(each)
     for (signature, setting), lines in list(groups.items())[:_MAX_SETTINGS]:
@@ -85,4 +85,4 @@ def setting_unusable(evidence: Evidence) -> Iterator[Finding]:
             fix,
             passed=evidence.has_restarted_since(lines),
             explains=echoes if is_fatal else frozenset(),
-        )
+        ).logged_in(lines)

@@ -31,8 +31,7 @@ def receiver_stalled(evidence: Evidence) -> Iterator[Finding]:
             WARNING if ours else INFO,
             summary,
             {"connection_count": len(group), "connections": streams},
-            "No setting cures this. On the receiving host, find why the program does not read: it"
-            " may be suspended, swapping, or waiting for a disk or a lock.",
+            peers=list(dict.fromkeys(each.connection.remote.host for each in group)),
         )
 
 

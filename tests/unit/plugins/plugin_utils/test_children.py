@@ -1,7 +1,7 @@
 from collections import Counter
 
 import pytest
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._children import (
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._inventory.children import (
     child_of,
     possible_children,
 )

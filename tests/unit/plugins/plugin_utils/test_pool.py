@@ -3,19 +3,21 @@ import io
 import uuid
 
 import pytest
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._addresses import read_addresses
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._cache import Cache
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._flow_table import (
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._inventory.addresses import (
+    read_addresses,
+)
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._inventory.flow_table import (
     as_csv,
     as_markdown,
     flow_rows,
 )
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._flows import admission
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._pool import Pool
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._variables import (
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._inventory.flows import admission
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._inventory.pool import Pool
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._inventory.variables import (
     InputError,
     Variables,
 )
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._run.cache import Cache
 
 GROUPS = {"central_manager": ["cm"], "submit": ["s"], "worker": ["w1", "w2"]}
 

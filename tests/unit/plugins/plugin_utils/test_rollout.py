@@ -1,5 +1,5 @@
 import pytest
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._rollout import batch_sizes
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._run.rollout import batch_sizes
 
 
 @pytest.mark.parametrize(

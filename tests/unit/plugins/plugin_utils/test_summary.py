@@ -1,5 +1,5 @@
 import pytest
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._summary import describe, sum_up
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._run.summary import describe, sum_up
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 import pytest
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._spelling import probably_meant
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._variables import (
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._inventory.spelling import (
+    probably_meant,
+)
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._inventory.variables import (
     SPECS,
     InputError,
     Variables,

@@ -6,8 +6,8 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.evid
     Negotiators,
     Stranded,
 )
-from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.logs.sightings import (
-    Sighting,
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.logs.bursts import (
+    Burst,
 )
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.cases import host_results
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.groups import (
@@ -15,7 +15,7 @@ from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.groups imp
     finding_groups,
 )
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import build_report
-from sample_fleet import DROPPED, dead_collector, give, refusing, sound_pool, standing
+from sample_fleet import DROPPED, dead_collector, give, refusing, registration, sound_pool
 
 W0, W1, AT_W0 = "w0000.example.org", "w0001.example.org", "10.0.0.1"
 DENIAL = (
@@ -39,7 +39,7 @@ def causes(pool):
 
 
 def collector_logged(signature, sample=""):
-    return Evidence(9, sightings=[Sighting(signature, AT_W0, "CollectorLog", 1, 0, 5, 5, sample)])
+    return Evidence(9, bursts=[Burst(signature, AT_W0, "CollectorLog", 1, 0, 5, 5, sample)])
 
 
 def test_a_dead_collector_fails_its_own_host_and_leaves_no_other_healthy():
@@ -81,23 +81,23 @@ def test_a_manager_that_only_ansible_cannot_reach_explains_nothing(pool):
 def test_the_host_that_denies_has_the_cause_until_the_caller_is_accepted(pool):
     give(pool[1], "cm", collector_logged("denied", DENIAL))
     assert causes(pool) == ["cm permission_denied info"]
-    give(pool[1], W0, Evidence(0, standings=[standing("DENIED")]))
+    give(pool[1], W0, Evidence(0, registrations=[registration("DENIED")]))
     assert causes(pool) == ["cm permission_denied critical +permission_denied"]
 
 
 def test_the_host_without_a_token_has_the_cause_unless_none_is_accepted(pool):
     give(pool[1], "cm", collector_logged("caller_unproven"))
-    give(pool[1], W0, Evidence(0, standings=[standing("UNPROVEN")]))
+    give(pool[1], W0, Evidence(0, registrations=[registration("UNPROVEN")]))
     assert causes(pool) == [f"{W0} authentication_failed critical +authentication_failed"]
     for host in pool[1].keys() - {"cm"}:
-        give(pool[1], host, Evidence(0, standings=[standing("UNPROVEN")]))
+        give(pool[1], host, Evidence(0, registrations=[registration("UNPROVEN")]))
     assert causes(pool) == ["cm authentication_failed critical +authentication_failed"]
 
 
 @pytest.mark.parametrize(("log", "severity"), [("Collector", "info"), ("Negotiator", "warning")])
 def test_a_login_that_the_collector_accepts_ends_only_a_collectors_refusal(pool, log, severity):
     evidence = collector_logged("caller_unproven")
-    evidence.sightings.append(Sighting("caller_unproven", AT_W0, f"{log}Log", 1, 0, 5, 5, ""))
+    evidence.bursts.append(Burst("caller_unproven", AT_W0, f"{log}Log", 1, 0, 5, 5, ""))
     give(pool[1], "cm", evidence)
     assert causes(pool) == [f"cm authentication_failed {severity}"]
 
@@ -168,7 +168,11 @@ def test_hosts_that_only_watch_are_a_warning_once_another_enforces(pool):
         for host in hosts:
             deployed = pool[1][host].diagnosis["health"]["deployed"]
             deployed["firewall"] = "observing"
-            give(pool[1], host, Evidence(0, deployed=deployed, standings=[standing("ACCEPTED")]))
+            give(
+                pool[1],
+                host,
+                Evidence(0, deployed=deployed, registrations=[registration("ACCEPTED")]),
+            )
 
     watch(W0, W1)
     assert causes(pool) == [f"{W0},{W1} firewall_not_enforcing warning"]

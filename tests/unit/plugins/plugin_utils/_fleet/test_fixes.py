@@ -21,7 +21,7 @@ from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.fixes impo
     render_fixes,
 )
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import build_report
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._variables import (
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._inventory.variables import (
     InputError,
     Variables,
 )

@@ -7,11 +7,11 @@ from datetime import datetime, timezone
 
 import pytest
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.logs import unpack
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.logs.bursts import (
+    describe,
+)
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.logs.folder import (
     read_logs,
-)
-from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.logs.sightings import (
-    describe,
 )
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.logs.stamps import Clock
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.logs.tally import (
@@ -32,7 +32,7 @@ def read(folder, since=None):
 
 
 def total(reading):
-    return sum(each.count for each in reading.sightings)
+    return sum(each.count for each in reading.bursts)
 
 
 SAVED = {
@@ -64,7 +64,7 @@ def test_rotated_files_count_as_one_log(tmp_path):
     for name, age in (("SchedLog", 1), ("SchedLog.old", 50), ("SchedLog.20231114T000000", 70)):
         (tmp_path / name).write_text(line(age))
     (tmp_path / "SchedLog.2.gz").write_bytes(gzip.compress(line(90).encode()))
-    found = read(tmp_path).sightings
+    found = read(tmp_path).bursts
     assert sum(each.amount for each in found) == 40
     assert sorted(each.first for each in found) == [NOW - age for age in (90, 70, 50, 1)]
     facts = describe(found)
@@ -83,16 +83,16 @@ def test_any_number_of_peers_is_counted_in_bounded_space(tmp_path):
     lines = (line(1, TIMEOUT.format(f"[2001:db8::{n:x}]")) for n in range(20_000))
     (tmp_path / "SchedLog").write_text("".join(lines))
     reading = read(tmp_path)
-    assert (total(reading), len(reading.sightings)) == (20_000, MAX_SUBJECTS + 1)
+    assert (total(reading), len(reading.bursts)) == (20_000, MAX_SUBJECTS + 1)
 
 
 def test_no_secret_and_no_control_character_reaches_a_sample(tmp_path):
     cookie = "5f" * 32
     text = f"SharedPortServer: server was busy, failed to connect to {cookie}/collector \x1b[2J"
     (tmp_path / "Log").write_text(line(1, f"{text} eyJhbGciOiJIUzI1NiJ9.e30.c2ln: busy (err=11)"))
-    sightings = read(tmp_path).sightings
-    assert "<hidden>/collector  [2J <hidden>: busy" in describe(sightings)["sample"]
-    assert cookie[:20] not in str(sightings)
+    bursts = read(tmp_path).bursts
+    assert "<hidden>/collector  [2J <hidden>: busy" in describe(bursts)["sample"]
+    assert cookie[:20] not in str(bursts)
 
 
 @pytest.mark.parametrize(
@@ -122,7 +122,7 @@ def test_a_month_of_separate_failures_is_counted_in_bounded_space(tmp_path):
     (tmp_path / "SchedLog").write_text("".join(line(7200 * n) for n in range(400, 0, -1)))
     reading = read(tmp_path)
     assert total(reading) == 400
-    assert len(reading.sightings) <= 30
+    assert len(reading.bursts) <= 30
 
 
 @pytest.mark.parametrize(
@@ -156,7 +156,7 @@ def test_line_breaks_in_a_jobs_arguments_make_no_message(tmp_path):
     hung = line(9, "ERROR: Child pid 7 appears hung! Killing it hard.")
     arguments = f"\n{TIMEOUT.format('192.0.2.7')}\n{hung}"
     (tmp_path / "StarterLog.slot1").write_text(line(9, f"About to exec /bin/echo {arguments}"))
-    assert read(tmp_path).sightings == []
+    assert read(tmp_path).bursts == []
 
 
 @pytest.fixture
@@ -176,7 +176,7 @@ def test_the_repeated_hour_hides_nothing(tmp_path, minutes):
     ordinary = (line(NOW - now + age, "All is well") for age in range(9000, 500, -1))
     faults = (line(NOW - now + age) for age in (500, 200, 20))
     (tmp_path / "SchedLog").write_text("".join([*ordinary, *faults]))
-    found = read_logs(tmp_path, Clock(now), now - 600).sightings
+    found = read_logs(tmp_path, Clock(now), now - 600).bursts
     assert [now - each.last for each in found] == [500, 200, 20]
 
 
@@ -231,5 +231,5 @@ def test_a_storm_hides_no_other_line_and_counts_no_quoted_one(tmp_path, tag):
     storm[1500] = line(750, "ERROR: Child pid 7 appears hung! Killing it hard.")
     storm[2000] = line(700, f"About to exec /bin/echo {TIMEOUT.format('192.0.2.7')}")
     (tmp_path / "ShadowLog").write_text("".join(storm))
-    found = {s.signature: (s.count, NOW - s.first, NOW - s.last) for s in read(tmp_path).sightings}
+    found = {s.signature: (s.count, NOW - s.first, NOW - s.last) for s in read(tmp_path).bursts}
     assert found == {"timed_out": (2998, 900, 601), "hung": (1, 750, 750)}

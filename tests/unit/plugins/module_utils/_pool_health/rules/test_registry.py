@@ -34,8 +34,8 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.host
     Connection,
 )
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.host.watch import Stall
-from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.logs.sightings import (
-    Sighting,
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.logs.bursts import (
+    Burst,
 )
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.rules.registry import (
     RULES,
@@ -44,7 +44,7 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.rule
 )
 from ansible_collections.poolnet.htcondor.plugins.module_utils._ports import Ports
 from ansible_collections.poolnet.htcondor.plugins.module_utils._probe.prober import Result, Target
-from sample_fleet import refusing, standing
+from sample_fleet import refusing, registration
 
 NOW = 1_700_000_000
 HERE, PEER = Address("192.0.2.1", 9618), Address("192.0.2.7", 9618)
@@ -74,10 +74,10 @@ def advertising(address):
 
 def logged(signature, *ages, subject=PEER.host, amount=5, log="SchedLog"):
     lines = [
-        Sighting(signature, subject, log, 1, amount, NOW - age, NOW - age, detail="9618")
+        Burst(signature, subject, log, 1, amount, NOW - age, NOW - age, detail="9618")
         for age in ages
     ]
-    return {"sightings": lines}
+    return {"bursts": lines}
 
 
 def unproven(*calls):
@@ -86,17 +86,19 @@ def unproven(*calls):
     for log, peer in calls:
         said = f"SECMAN: required authentication with {peer} failed, so aborting command X."
         lines += [
-            Sighting("we_are_unproven", peer.split()[-1], log, 1, 0, NOW - 30, NOW - 30, said),
-            Sighting("methods_failed", "", log, 1, 0, NOW - 30, NOW - 30),
+            Burst("we_are_unproven", peer.split()[-1], log, 1, 0, NOW - 30, NOW - 30, said),
+            Burst("methods_failed", "", log, 1, 0, NOW - 30, NOW - 30),
         ]
-    return {"sightings": lines}
+    return {"bursts": lines}
 
 
 def asked(*verdicts, outcome="answered", **more):
-    """The startd's standing with its first collector, and with any others."""
+    """The startd's registration with its first collector, and with any others."""
     hosts = (PEER.host, "192.0.2.8")
     return {
-        "standings": [standing(v, outcome, collector=h, **more) for v, h in zip(verdicts, hosts)]
+        "registrations": [
+            registration(v, outcome, collector=h, **more) for v, h in zip(verdicts, hosts)
+        ]
     }
 
 
@@ -264,7 +266,7 @@ CASES = [
     ("permission_denied:critical", asked("DENIED")),
     (
         "permission_denied:warning",
-        {"standings": [standing("DENIED", daemon="master"), standing("ACCEPTED")]},
+        {"registrations": [registration("DENIED", daemon="master"), registration("ACCEPTED")]},
     ),
     ("not_in_pool:critical", asked("UNLISTED")),
     ("not_in_pool:critical", asked()),

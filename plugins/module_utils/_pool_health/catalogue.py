@@ -1,0 +1,260 @@
+"""Every kind of finding, and every cure. `make docs` writes the manual's table from this."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+
+class Kind(NamedTuple):
+    meaning: str
+    fix: str = ""  # Where it depends on the case, the rule gives it.
+    cures: tuple[str, ...] = ()  # the variables that it may prescribe
+    # What other hosts cannot reach here while it is critical.
+    stops: Literal["", "its daemon", "every daemon", "packets"] = ""
+
+
+class Cure(NamedTuple):
+    price: str
+    kind: str = ""  # of the hosts that must have it; else the one on which it was found
+
+
+CURES = {
+    "poolnet_fail_fast": Cure("a peer that is back may miss one match."),
+    "pool_collector_children": Cure(
+        "a process for each child, which needs a spare core. Policies that test an ad's"
+        " AuthenticatedIdentity see condor@family.",
+        "central_manager",
+    ),
+    "pool_collector_ccb": Cure(
+        "the stock shared port daemon serves here, and no new job starts while the broker is down.",
+        "worker",
+    ),
+    "pool_sysctl_free_outbound_ports": Cure(
+        "calls come from any port, which a firewall that filters by source port would stop."
+    ),
+    "pool_sysctl_overrides": Cure(
+        "some memory; an HTCondor setting also waits for a restart. It replaces your own mapping,"
+        " which is repeated here."
+    ),
+}
+CATALOGUE = {
+    "endpoint_busy": Kind(
+        "A daemon's queue behind the shared port is over 80% full, or the logs show that it"
+        " was full. Not for an endpoint that has gone",
+        cures=("pool_collector_children",),
+        stops="its daemon",
+    ),
+    "port_taken": Kind(
+        "Another program has the pool's port, or the logs show that a daemon could not"
+        " listen. On a live host, the finding names the process",
+        fix="Move that program to another port; `ss -ltnp` names it. If it is a job, or an"
+        " HTCondor that runs jobs, let those end first. A master that runs tries again by"
+        " itself.",
+        stops="every daemon",
+    ),
+    "ports_exhausted": Kind(
+        "The logs show a failed bind or errno 99; 80% of the outbound range is used or"
+        " needed; or the range cannot hold `MAX_JOBS_RUNNING` jobs, or a worker's slots",
+        cures=("pool_sysctl_free_outbound_ports", "pool_collector_ccb"),
+    ),
+    "collector_unreachable": Kind(
+        "A configured collector fails its probe, or updates to one kept failing for a minute"
+        " or more. It says whether the collector refuses, does not answer or hangs up"
+    ),
+    "not_in_pool": Kind(
+        "A collector has no current ad of this host's daemon, or no slot that works, or none"
+        " is configured. In the playbook also: the pool's collector lacks a worker or submit"
+        " node of the inventory"
+    ),
+    "negotiator_missing": Kind(
+        "The collector lists slots, and no negotiator that answers; or it has just started,"
+        " and none is configured",
+        fix="A central manager needs NEGOTIATOR in DAEMON_LIST, and running. Where HAD chooses"
+        " the negotiator, HAD must run: HADLog says whom it chose.",
+    ),
+    "negotiator_rivalled": Kind(
+        "Several negotiators answer, and one has no `NEGOTIATOR_SLOT_CONSTRAINT`,"
+        " `_SUBMITTER_` or `_JOB_CONSTRAINT`",
+        fix="Keep one. Under HAD, the central managers must reach each other and have one"
+        " HAD_LIST. To split the pool on purpose, give each a NEGOTIATOR_SLOT_CONSTRAINT.",
+    ),
+    "jobs_stranded": Kind(
+        "Jobs count as running on a worker that drops or refuses connections, or their"
+        " shadows have tried to reconnect and failed. It ends when they reconnect",
+        fix="Bring the worker, or the path to it, back before the jobs' leases end (40 minutes by"
+        " default). Leave the jobs alone: each goes on at its shadow's next try, within five"
+        " minutes, or starts afresh by itself when its lease ends.",
+    ),
+    "jobs_lost": Kind(
+        "A shadow gave up reconnecting, or a starter gave up waiting for it. On a submit node"
+        " it names the jobs and their workers",
+        fix="The jobs start again by themselves. Find why the two hosts lost each other at that"
+        " time: a reboot, a link, a firewall, or the CCB broker. Behind a NAT, set"
+        " poolnet_nat_idle_timeout. A job with a longer job_lease_duration rides out a longer"
+        " cut.",
+    ),
+    "transfers_failing": Kind(
+        "A transfer plugin failed three times to get through to one server: a time-out, a"
+        " refused connection, a name that does not resolve, or HTTP 502 to 504. It names the"
+        " server and the workers",
+        fix="Check that the server is up and rightly named in the URL, and that the workers reach"
+        " it: their DNS, proxy and outbound firewall. Then `condor_release` the jobs that were"
+        " held.",
+    ),
+    "path_mtu": Kind(
+        "A path carries small requests and twice loses one of 9.5 kB. An MTU above that is"
+        " not tested",
+        fix="Give both hosts and every link between them one MTU, or let ICMP's `fragmentation"
+        " needed` and `packet too big` through. `ping -M do -s SIZE` finds the size that"
+        " passes.",
+    ),
+    "peer_unreachable": Kind(
+        "Connections timed out or found no route, or a daemon's connection attempt is"
+        " unanswered now; critical once the schedd has been blocked for 60 s. A request for a"
+        " claim does not block it: the finding then says that claims fail. Also when one peer,"
+        " for a minute or more, refuses, goes silent once connected, or cannot be reached"
+        " through CCB",
+        cures=("poolnet_fail_fast",),
+    ),
+    "peer_refused": Kind(
+        "[`poolnet_fail_fast`](cures.md#a-worker-that-vanishes) is refusing calls to these"
+        " peers (`info`)",
+        fix="Each is forgiven once it answers. If a worker has gone for good, run retire.yml.",
+    ),
+    "authentication_failed": Kind(
+        "This host or a caller could not prove who it is, or the two share no security"
+        " settings. It names the peer and the methods. Critical when it cuts this host off"
+    ),
+    "permission_denied": Kind(
+        "This host denied a daemon, or was denied. It names the address, the access level and"
+        " the setting to change. Users count only after five `READ` or `WRITE` denials, or"
+        " five commands beyond a token's scope, over a minute or more"
+    ),
+    "name_unresolved": Kind("The collector's name, or the host's own, does not resolve"),
+    "setting_unusable": Kind(
+        "HTCondor cannot read its configuration, or logged that it cannot use a network"
+        " setting, such as `NETWORK_INTERFACE`, `ENABLE_IPV6`, `TCP_FORWARDING_HOST` or a port"
+        " range, or that both ends are behind CCB",
+        stops="every daemon",
+    ),
+    "receiver_stalled": Kind(
+        "For 5 s, a TCP stream has a zero window or a full receive buffer, and moves under"
+        " 100 kB/s. Not for loss. Only `info` if it is not a daemon's or a job's",
+        fix="No setting cures this. On the receiving host, find why the program does not read: it"
+        " may be suspended, swapping, or waiting for a disk or a lock.",
+    ),
+    "daemon_down": Kind(
+        "No master runs, or a daemon of `DAEMON_LIST` is off, dead or out of reach, with its"
+        " own last words. Not a standby of HAD or `MASTER_HA_LIST`. A warning for one that"
+        " jobs do not need, such as `DEFRAG`",
+        stops="its daemon",
+    ),
+    "daemon_crashing": Kind(
+        "A daemon failed, or our daemon's process for handoffs did, within `since`. Critical"
+        " while it is down or keeps restarting",
+        stops="its daemon",
+    ),
+    "daemon_stopped": Kind("A daemon was stopped by a signal", stops="its daemon"),
+    "daemon_silent": Kind("A daemon does not answer, or was killed as hung", stops="its daemon"),
+    "listen_overflow": Kind(
+        "A daemon's TCP listen queue is full, or drops packets while watched",
+        fix="If the daemon is not stopped, raise SOCKET_LISTEN_BACKLOG in pool_sysctl_overrides,"
+        " and run site.yml with shared_port_restart=true.",
+        cures=("pool_sysctl_overrides",),
+        stops="packets",
+    ),
+    "backlog_capped": Kind(
+        "`net.core.somaxconn` is below `SOCKET_LISTEN_BACKLOG`",
+        fix="Run site.yml with shared_port_restart=true: it raises net.core.somaxconn to match.",
+    ),
+    "descriptors_low": Kind(
+        "A daemon has 64% of its descriptors open (HTCondor stops at 80%), the logs show that"
+        " they ran out, or 80% of `fs.file-max` is used",
+        cures=("pool_sysctl_overrides",),
+        stops="its daemon",
+    ),
+    "conntrack_full": Kind(
+        "The connection tracking table is 80% full",
+        fix="Raise net.netfilter.nf_conntrack_max in pool_sysctl_overrides, and run site.yml.",
+        cures=("pool_sysctl_overrides",),
+        stops="packets",
+    ),
+    "ad_file_wrong": Kind(
+        "The shared port's ad file is missing, has no address, or names another port; or the"
+        " logs show that a daemon could not read it",
+        fix="Run condor_reconfig, which has the shared port daemon write it again. Keep cleaners"
+        " and other instances away from SHARED_PORT_DAEMON_AD_FILE.",
+        stops="every daemon",
+    ),
+    "address_unusable": Kind(
+        "The host advertises port 0, an address that it does not have or, unless it runs a"
+        " collector, loopback. In the playbook also: peers cannot reach the advertised"
+        " address, and can reach another. It names the setting that chose it. A warning while"
+        " only the master says port 0",
+        stops="packets",
+    ),
+    "ccb_unregistered": Kind(
+        "`CCB_ADDRESS` is set and the host is not registered, or lost its broker", stops="packets"
+    ),
+    "keepalive_too_long": Kind(
+        "A timer is not below `nat_idle_timeout`, or the connection to the broker died silently",
+        fix="Set poolnet_nat_idle_timeout and run site.yml, which lowers TCP_KEEPALIVE_INTERVAL"
+        " and CCB_HEARTBEAT_INTERVAL to half of it.",
+    ),
+    "dns_slow": Kind(
+        "The logs show slow lookups that add up to 5 s",
+        fix="Mend the resolvers in /etc/resolv.conf, run a caching one on the host, or put the"
+        " pool's names in /etc/hosts.",
+    ),
+    "drift": Kind(
+        "A setting, kernel key, firewall rule or the serving daemon differs from what"
+        " `site.yml` left. Also when one of our files was edited or deleted"
+    ),
+    "edits_waiting": Kind(
+        "HTCondor's files hold settings that its daemons have not read. It names them and"
+        " their files"
+    ),
+    "callers_refused": Kind(
+        "Our firewall rules have [a record](firewall.md#watch-then-enforce) of callers that"
+        " they refused, or would (`info`)"
+    ),
+    "firewall_not_enforcing": Kind(
+        "Our firewall rules only record (`info`); `pool_firewall_action: drop` enforces them."
+        " In the playbook, a warning if another host enforces",
+        fix="Once every caller on record is admitted or let go, put `pool_firewall_action: drop`"
+        " in the inventory, and run site.yml.",
+    ),
+    "restart_pending": Kind(
+        "A setting waits for a restart (`info`)",
+        fix="For a worker, run restart.yml. For another node, run site.yml with"
+        " shared_port_restart=true when it has no job.",
+    ),
+    "shared_port_bypassed": Kind(
+        "A daemon listens outside the shared port, which `site.yml` leaves alone (`info`)."
+        " The master, collector, negotiator, schedd and startd are probed at their own ports",
+        fix="None, as long as every firewall admits the pool to those ports. To share the port,"
+        " stop HTCondor when no job runs here or from here, and only then change"
+        " USE_SHARED_PORT: daemons that reread it keep new jobs from starting.",
+    ),
+    "host_unreachable": Kind("Playbook only: Ansible cannot reach the host"),
+    "check_failed": Kind(
+        "Playbook only: the module did not run there",
+        fix="It needs Python 3.9 or later, and root through become.",
+    ),
+    "path_broken": Kind(
+        "Playbook only: a handoff between two hosts failed, or HTCondor has no IP version in"
+        " common on them. It counts against the worker, or against a host that no caller"
+        " reaches"
+    ),
+    "member_refused": Kind(
+        "Playbook only: one of those callers is a host of the inventory, and called within `since`",
+        fix="Add the address that it calls from to that host's poolnet_addresses, and run"
+        " site.yml. Workers admit one another only to pool_firewall_mpi_ports.",
+    ),
+    "clock_skewed": Kind(
+        "Playbook only: two clocks are 60 s apart, the life of a token that a daemon makes"
+        " for itself. It counts against those furthest from the median",
+        fix="Have chrony or systemd-timesyncd keep this host's time. While jobs run, let it slew"
+        " the clock: a step forward counts against their leases and time limits.",
+    ),
+}

@@ -1,0 +1,122 @@
+"""Joins the hosts' results into the pool's report."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from ..._members import KINDS, Members, all_hosts, servers_of
+from ..._probe.interface import Path
+from ..._probe.prober import ANSWERED
+from ..findings import (
+    CRITICAL,
+    HEALTHY,
+    INFO,
+    RANK,
+    UNKNOWN,
+    WARNING,
+    Finding,
+    Unchecked,
+    status_of,
+)
+from ..fold import fold
+from ..interface import Deployed, Headroom, Status
+from .broken_paths import broken_paths, wrong_addresses
+from .callers import ReportedCaller, monitors, refused_members, reported_callers
+from .causes import Causes
+from .coverage import NotInInventory, not_in_inventory
+from .pool_checks import missing_hosts, skewed_clocks, warn_of_watchers, without_early_alarms
+from .results import Results, hosts_by_address, own_findings
+
+
+class HostReport(NamedTuple):
+    kinds: list[str]
+    status: Status
+    findings: list[Finding]  # the causes that are here
+    affected_by: list[Finding]  # those on other hosts, under which its other findings are folded
+    curable: list[Finding]  # of both: a schedd needs its cure though a dead worker is the cause
+    unchecked: list[Unchecked]
+    headroom: Headroom | None
+    deployed: Deployed | None
+    paths: dict[str, Path]
+    callers: list[ReportedCaller]
+
+
+class Report(NamedTuple):
+    generated: float
+    status: Status
+    counts: dict[str, int]
+    left_out: int
+    not_in_inventory: NotInInventory | None  # None if the collector could not be asked
+    servers: list[str]
+    hosts: dict[str, HostReport]
+
+
+def build_report(
+    members: Members, given: Results, now: float, inventory: Mapping[str, str] | None = None
+) -> Report:
+    """`inventory` has the host at each address, for those that were not asked too."""
+    results = {host: given[host] for host in all_hosts(members) if host in given}
+    host_at = {**(inventory or {}), **hosts_by_address(results)}
+    found, doubts = _investigate(members, results, host_at)
+    felt: dict[str, list[Finding]] = {host: [] for host in results}
+    for cause in fold([each for its in found.findings.values() for each in its], found.links):
+        for host in {cause.host, *(each.host for each in cause.echoes)}:
+            felt[host].append(cause)
+    of_kind = {kind: set(members[kind]) for kind in KINDS}
+    of_managers_alone = monitors(members, results)
+    hosts = {}
+    for host, result in results.items():
+        own, diagnosis = found.findings[host], result["diagnosis"]
+        causes = [each for each in felt[host] if each.host == host]
+        unchecked = [Unchecked(*each) for each in diagnosis["unchecked"]] if diagnosis else []
+        unchecked += [Unchecked("Paths to other hosts", why) for why in result["unprobed"]]
+        unchecked += filter(None, [doubts.get(host)])
+        hosts[host] = HostReport(
+            kinds=[kind for kind in KINDS if host in of_kind[kind]],
+            status=status_of((each.severity for each in own + causes), complete=not unchecked),
+            findings=sorted(causes, key=lambda each: -RANK[each.severity]),
+            affected_by=[each for each in felt[host] if each.host != host],
+            curable=[each for each in own if each.cure and each.severity != INFO],
+            unchecked=unchecked,
+            headroom=diagnosis["headroom"] if diagnosis else None,
+            deployed=diagnosis["deployed"] if diagnosis else None,
+            paths=result["paths"],
+            callers=reported_callers(diagnosis["callers"], host_at, of_managers_alone)
+            if diagnosis
+            else [],
+        )
+    statuses = Counter(each.status for each in hosts.values())
+    others = not_in_inventory(members, results)
+    return Report(
+        generated=now,
+        status=status_of(statuses, complete=others is not None and not others["count"]),
+        counts={status: statuses[status] for status in (CRITICAL, WARNING, UNKNOWN, HEALTHY)},
+        left_out=len(all_hosts(members)) - len(hosts),
+        not_in_inventory=others,
+        servers=servers_of(members),
+        hosts=hosts,
+    )
+
+
+def _investigate(
+    members: Members, results: Results, host_at: Mapping[str, str]
+) -> tuple[Causes, dict[str, Unchecked]]:
+    """Each host's findings, linked to their causes, and what is in doubt there."""
+    paths = (pair for each in results.values() for pair in each["paths"].items())
+    answering = {host for host, path in paths if path["outcome"] == ANSWERED}
+    findings = [
+        finding
+        for host, each in results.items()
+        for finding in own_findings(host, each, answers_a_peer=host in answering)
+    ]
+    findings = without_early_alarms(results, findings)
+    warn_of_watchers(results, findings)
+    broken = broken_paths(results, set(servers_of(members)))
+    stopped = {each.host for each in findings if each.stops}
+    findings += [each for each in wrong_addresses(broken, results) if each.host not in stopped]
+    critical = {each.host for each in findings if each.severity == CRITICAL}
+    missing, doubts = missing_hosts(members, results, critical)
+    findings += refused_members(results, host_at)
+    return Causes(members, results, [*skewed_clocks(results), *findings, *missing], broken), doubts

@@ -1,0 +1,68 @@
+"""What a host gives the pool's report."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+
+from .._condor.collector import status_rows
+from .._condor.config import Config, ConfigError
+from .._node.errors import NodeError
+from .evidence import Evidence
+from .health import RECENT, examine, judge
+from .interface import Diagnosis, DiagnosisRequest, HealthRequest, Roster
+from .pool.registration import INTERVALS, START_UP, USUAL_INTERVAL, has_just_started
+from .registration_faults import is_welcome_everywhere
+
+_ROSTER_TIMEOUT = 60
+
+
+def diagnose_host(request: DiagnosisRequest) -> Diagnosis:
+    asked = HealthRequest(
+        condor_config=request["condor_config"],
+        log_dir=None,
+        since=request["since"],
+        fail_on="never",
+        nat_idle_timeout=request["nat_idle_timeout"],
+    )
+    evidence, seconds = examine(asked, request["timeout"])
+    diagnosis = diagnosis_of(evidence, seconds)
+    if request["with_roster"]:
+        with contextlib.suppress(NodeError, ConfigError):  # The report says when no host gave one.
+            diagnosis["roster"] = _roster()
+    diagnosis["clock"] = [evidence.now, time.time()]
+    return diagnosis
+
+
+def diagnosis_of(evidence: Evidence, seconds: float | None = RECENT) -> Diagnosis:
+    findings, unchecked = judge(evidence, seconds)
+    return Diagnosis(
+        findings=[each.packed() for each in findings],
+        unchecked=[(what, why) for what, why in unchecked],
+        daemons=evidence.advertised(),
+        headroom=evidence.ports.headroom() if evidence.ports else None,
+        deployed=evidence.deployed,
+        machine=evidence.settings.machine if evidence.settings else "",
+        ages={each.name: round(each.age) for each in evidence.daemons or ()},
+        hosts=sorted(evidence.own_hosts() - {"127.0.0.1", "::1", "::", "0.0.0.0"})[:100],  # noqa: S104
+        calls_from=evidence.calls_from,
+        chosen_by=dict(evidence.addresses.chosen_by) if evidence.addresses else {},
+        is_welcome=is_welcome_everywhere(evidence),
+        roster=None,
+        callers=evidence.callers,
+        clock=[evidence.now] * 2,
+    )
+
+
+def _roster() -> Roster:
+    def machines(kind: str, constraint: str) -> list[str]:
+        rows = status_rows(kind, constraint, ["Machine"], timeout=_ROSTER_TIMEOUT)
+        return [row[0].lower() for row in rows]
+
+    interval = Config([INTERVALS["startd"]], "STARTD").integer(INTERVALS["startd"], USUAL_INTERVAL)
+    return Roster(
+        startd=machines("startd", "DynamicSlot =!= true"),
+        schedd=machines("schedd", "true"),
+        master=machines("master", "true"),
+        is_filling=has_just_started("", interval + START_UP, _ROSTER_TIMEOUT),
+    )

@@ -1,0 +1,241 @@
+"""Asks each collector that a daemon here is configured with whether it has that daemon.
+
+A sound daemon costs its collector one login, and one query that stops at the first ad.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import enum
+import os
+import re
+from typing import NamedTuple
+
+from ..._cedar.sinful import Address, Sinful
+from ..._condor.collector import status_rows
+from ..._condor.config import Config
+from ..._condor.layout import COLLECTOR_SETTINGS, NamedCollector, named_collectors
+from ..._node.commands import attempt
+from ..._node.errors import NodeError
+from ..._probe.collectors import targets_of
+from ..._probe.prober import ANSWERED, CLOSED, SILENT, UNCHECKED, Result, probe, probe_full_size
+from ..._text import printable
+from ..host.own_addresses import is_local
+
+# The daemons that put a host in the pool, and the setting that says how often each reports.
+INTERVALS = {
+    "master": "MASTER_UPDATE_INTERVAL",
+    "startd": "UPDATE_INTERVAL",
+    "schedd": "SCHEDD_INTERVAL",
+}
+USUAL_INTERVAL = 300
+START_UP = 60
+_TIME_TO_LISTEN = 10
+_CREDENTIALS = (
+    *("SEC_CLIENT_AUTHENTICATION_METHODS", "SEC_DEFAULT_AUTHENTICATION_METHODS"),
+    *("SEC_TOKEN_DIRECTORY", "SEC_TOKEN_SYSTEM_DIRECTORY", "SEC_PASSWORD_FILE"),
+    *("AUTH_SSL_CLIENT_CERTFILE", "AUTH_SSL_CLIENT_KEYFILE"),
+)
+# Where an older startd exits, a newer one stays up with broken slots or none, and says why.
+_NOT_BROKEN = "SlotBrokenReason =?= undefined"
+_WHY_BROKEN = 'replaceAll("[[:space:]]+", BrokenReasons[0], " ")'
+_ONLY_FOR_DAEMONS = {"KERBEROS", "FAMILY"}  # A tool has neither the keytab's ticket nor that key.
+_KEYTAB = "KERBEROS_SERVER_KEYTAB"
+# Only its debug lines tell a login that stalled from one that was refused.
+_DEBUG_LINE = re.compile(r"(?m)^poolnet: .*$")
+_DEBUGGING = ("_CONDOR_TOOL_DEBUG=D_ALWAYS", '_CONDOR_DEBUG_TIME_FORMAT="poolnet: "')
+_TIMED_OUT = re.compile(r"timed out|timeout (?:reading|during)|AUTHENTICATE:1006")
+
+
+class Verdict(enum.Enum):
+    ACCEPTED = enum.auto()
+    UNRESOLVED = enum.auto()
+    UNREACHABLE = enum.auto()
+    UNPROVEN = enum.auto()
+    DENIED = enum.auto()
+    UNLISTED = enum.auto()
+    BROKEN = enum.auto()
+    UNKNOWN = enum.auto()
+
+
+class Reporter(NamedTuple):
+    """A daemon that runs here and should be in the collector."""
+
+    name: str
+    endpoint: str
+    age: float
+    port: int = 0  # its own, where it has no endpoint
+
+    @property
+    def address_pattern(self) -> str:
+        """Tells its ad from that of the daemon which ran before it."""
+        return f":{self.port}[?>]" if self.port else self.endpoint
+
+    @property
+    def level(self) -> str:
+        return f"ADVERTISE_{self.name.upper()}"
+
+
+class Registration(NamedTuple):
+    reporter: Reporter
+    collector: NamedCollector
+    source: str  # where COLLECTOR_HOST is set
+    verdict: Verdict
+    probe: Result | None = None
+    is_listed: bool = False
+    said: str = ""  # a tool's words, or why the verdict is unknown
+
+    @property
+    def address(self) -> Address | None:
+        return self.probe.target.address if self.probe else None
+
+
+def settings_of(reporter: Reporter) -> Config:
+    names = ("FULL_HOSTNAME", "UPDATE_OFFSET", _KEYTAB, INTERVALS[reporter.name])
+    return Config((*COLLECTOR_SETTINGS, *names, *_CREDENTIALS), reporter.name.upper())
+
+
+def registrations_of(reporter: Reporter, master: Config, timeout: float) -> list[Registration]:
+    own = settings_of(reporter)
+    return [
+        _Inquiry(reporter, own, each, timeout).run(master)
+        for each in dict.fromkeys(named_collectors(own))
+    ]
+
+
+def has_just_started(pool: str, seconds: float, timeout: float) -> bool:
+    """A collector starts empty, and fills as the daemons' next updates come."""
+    constraint = f"StatsLifetime + time() - StatsLastUpdateTime >= {seconds:.0f}"
+    where = ("-pool", pool) if pool else ()
+    everyone, settled = (
+        status_rows("collector", each, ["Name"], where, timeout) for each in ("true", constraint)
+    )
+    return not everyone or len(settled) < len(everyone)
+
+
+class _Inquiry:
+    def __init__(
+        self, reporter: Reporter, config: Config, collector: NamedCollector, timeout: float
+    ) -> None:
+        self._reporter, self._config, self._timeout = reporter, config, timeout
+        self._collector = collector
+        self._interval = config.integer(INTERVALS[reporter.name], USUAL_INTERVAL)
+
+    def run(self, master: Config) -> Registration:
+        collector, source = self._collector, self._config.source("COLLECTOR_HOST")
+        registration = Registration(self._reporter, collector, source, Verdict.UNRESOLVED)
+        if not (targets := targets_of(collector, master)):
+            return registration
+        # Asked for by its endpoint, a collector logs nothing. One with a port of its own hangs up.
+        by_name = [each._replace(endpoint=each.endpoint or "collector") for each in targets]
+        result = _best(probe_full_size(by_name, self._timeout))
+        registration = registration._replace(probe=result, verdict=Verdict.UNREACHABLE)
+        if result.outcome == UNCHECKED:
+            return registration._replace(verdict=Verdict.UNKNOWN, said=result.meaning)
+        if result.outcome == CLOSED and not collector.endpoint:
+            registration = self._ask(registration, result.target.address)
+            is_there = registration.verdict is not Verdict.UNKNOWN or any(
+                each.outcome == ANSWERED for each in probe(targets, self._timeout)
+            )
+            return registration if is_there else registration._replace(verdict=Verdict.UNREACHABLE)
+        return (
+            self._ask(registration, result.target.address)
+            if result.outcome == ANSWERED
+            else registration
+        )
+
+    def _ask(self, registration: Registration, address: Address) -> Registration:
+        parameters = {"alias": self._collector.host, "sock": self._collector.endpoint}
+        pool = str(Sinful(address, {name: value for name, value in parameters.items() if value}))
+        try:
+            methods, doubt = self._listed_with(pool), ""
+        except NodeError as error:
+            methods, doubt = [], f"it did not answer a query. {printable(str(error))}"
+        registration = registration._replace(is_listed=bool(methods))
+        if not (is_local(address.host) or _ONLY_FOR_DAEMONS.intersection(methods)):
+            verdict, said = self._judge_login(registration, pool, answers_queries=not doubt)
+            if verdict is Verdict.UNREACHABLE:
+                silent = registration.probe and registration.probe._replace(outcome=SILENT)
+                return registration._replace(verdict=verdict, probe=silent, said=said)
+            if verdict in {Verdict.UNPROVEN, Verdict.DENIED}:
+                return registration._replace(verdict=verdict, said=said)
+            doubt = doubt or said
+        if not (doubt or methods):
+            with contextlib.suppress(NodeError):
+                if reasons := self._own_ads("any", pool, _WHY_BROKEN, f"isString({_WHY_BROKEN})"):
+                    return registration._replace(verdict=Verdict.BROKEN, said=printable(reasons[0]))
+            doubt = self._reason_to_wait(pool)
+        if doubt:
+            return registration._replace(verdict=Verdict.UNKNOWN, said=doubt)
+        return registration._replace(verdict=Verdict.ACCEPTED if methods else Verdict.UNLISTED)
+
+    def _judge_login(
+        self, registration: Registration, pool: str, *, answers_queries: bool
+    ) -> tuple[Verdict, str]:
+        verdict, said = self._log_in(pool)
+        if verdict is Verdict.UNREACHABLE and answers_queries:  # It may have been busy just then.
+            verdict, said = self._log_in(pool)
+        if registration.is_listed:
+            return verdict, said
+        if verdict is Verdict.UNPROVEN and self._has_a_keytab_for(said):
+            return Verdict.UNKNOWN, ""  # The daemon's own log tells how it fares.
+        # A collector that shares no security settings with the caller just hangs up.
+        has_answered = registration.probe is not None and registration.probe.outcome == ANSWERED
+        if verdict is Verdict.UNKNOWN and has_answered and "SECMAN:" in said:
+            return Verdict.UNPROVEN, said
+        return verdict, said
+
+    def _listed_with(self, pool: str) -> list[str]:
+        """How the daemon that runs now authenticated its ad, if there is a current one."""
+        return self._own_ads(self._reporter.name, pool, "AuthenticationMethod", _NOT_BROKEN)
+
+    def _own_ads(self, kind: str, pool: str, attribute: str, condition: str) -> list[str]:
+        machine = re.sub(r"[^\w.-]", "", self._config.text("FULL_HOSTNAME"))
+        constraint = (
+            # After a swap, a master's ad may have no address until its next update.
+            f'Machine == "{machine}"'
+            f' && regexp("{self._reporter.address_pattern}", MyAddress) =!= false'
+            f" && time() - LastHeardFrom < {2 * self._interval + START_UP} && {condition}"
+        )
+        options = ("-pool", pool, "-limit", "1")
+        rows = status_rows(kind, constraint, [attribute], options, self._timeout)
+        return [row[0] for row in rows]
+
+    def _log_in(self, pool: str) -> tuple[Verdict, str]:
+        """Afresh, as the daemon would after a restart. Its own session outlasts a lost token."""
+        if os.geteuid() != 0:
+            return Verdict.UNKNOWN, "a login with HTCondor's credentials needs root (-b)."
+        values = {name: self._config.text(name) for name in _CREDENTIALS}
+        settings = [f"_CONDOR_TOOL.{name}={value}" for name, value in values.items() if value]
+        command = ("condor_ping", "-debug", "-address", pool, "-verbose", self._reporter.level)
+        done = attempt("env", *settings, *_DEBUGGING, *command, timeout=self._timeout)
+        output = f"{done.stdout}\n{done.stderr}"
+        said = printable(" ".join(_DEBUG_LINE.sub("", output).split()))
+        if re.search(r"Authorized: +TRUE", done.stdout):
+            return Verdict.ACCEPTED, ""
+        if _TIMED_OUT.search(output):
+            return Verdict.UNREACHABLE, "a login timed out."
+        if "AUTHENTICATE:" in said or "using method ANONYMOUS" in said:
+            return Verdict.UNPROVEN, said
+        if 'Received "DENIED"' in said or re.search(r"Authorized: +FALSE", done.stdout):
+            return Verdict.DENIED, said
+        return Verdict.UNKNOWN, f"a login neither worked nor was refused. {said}"
+
+    def _has_a_keytab_for(self, refusal: str) -> bool:
+        keytab = self._config.text(_KEYTAB, "/etc/krb5.keytab").removeprefix("FILE:")
+        return "using KERBEROS" in refusal and os.path.exists(keytab)
+
+    def _reason_to_wait(self, pool: str) -> str:
+        is_delayed = self._config.text("UPDATE_OFFSET", "0") != "0"
+        if self._reporter.age < START_UP + self._interval * is_delayed:
+            return f"the {self._reporter.name} has only just started."
+        # A collector that was there when the daemon started has had its first update.
+        seconds = min(self._interval + START_UP, self._reporter.age + _TIME_TO_LISTEN)
+        with contextlib.suppress(NodeError):
+            if has_just_started(pool, seconds, self._timeout):
+                return "the collector has only just started."
+        return ""
+
+
+def _best(results: list[Result]) -> Result:
+    return min(results, key=lambda each: (each.outcome != ANSWERED, each.outcome != CLOSED))

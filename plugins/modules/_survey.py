@@ -1,0 +1,12 @@
+# GNU General Public License v3.0+ (see COPYING)
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: _survey
+short_description: Private. Ask a host what would change
+description: Private to this collection. It may change in any release.
+author: The poolnet.htcondor maintainers (!UNKNOWN)
+"""
+EXAMPLES = r"""
+# Use the roles and playbooks.
+"""

@@ -1,0 +1,155 @@
+"""Gives the health engine each host's diagnosis and paths, and writes its report."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from pathlib import Path
+
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
+from ansible.utils.display import Display
+
+from ...module_utils._members import KINDS, needed_paths
+from ...module_utils._node.changes import read_text, store
+from ...module_utils._pool_health.findings import fails
+from ...module_utils._pool_health.fleet.probes import Callees, probe_needed
+from ...module_utils._pool_health.fleet.report import Report, build_report
+from ...module_utils._pool_health.fleet.results import HostResult, Results, diagnoses_in, no_result
+from ...module_utils._pool_health.interface import Diagnosis, DiagnosisRequest
+from ...module_utils._pool_health.render.data import render_json, render_metrics
+from ...module_utils._pool_health.render.groups import at_fault
+from ...module_utils._pool_health.render.page import render_page
+from ...module_utils._pool_health.render.text import render_summary, verdict
+from ...module_utils._probe.interface import Probed
+from ...module_utils._text import counted, printable
+from .._ansible.node_action import NodeAction
+from .._errors import HostError, InputError
+from .._inventory.addresses import read_addresses
+from .._inventory.pool import kinds_of
+from .._inventory.retirement import single_addresses
+from .._run.journal import PLAN, Record, accounts_of
+from .fixes import earlier_fixes, new_fixes, render_fixes
+from .paths import addresses_of, paths_request
+
+_MAX_AT_FAULT = 100  # Each prints a line, and every host's task reads the list.
+_RESULTS = Record[HostResult]("health")  # by the run and the host
+
+
+def diagnose(action: NodeAction) -> None:
+    """A failure to do so is a result, too."""
+    given, hosts = action.given, action.task_vars["ansible_play_hosts_all"]
+    # Where the play has no central manager, its last host asks: a submit node, if it has one.
+    request = given.fill(
+        DiagnosisRequest,
+        "pool_health",
+        timeout=given.pool_smoke_timeout,
+        with_roster="central_manager" in kinds_of(action.task_vars, action.pool.group_names)
+        or (
+            action.host == hosts[-1]
+            and set(hosts).isdisjoint(action.pool.members["central_manager"])
+        ),
+    )
+    result, before = no_result(""), time.time()
+    try:
+        result["diagnosis"] = action.call("diagnosis", request, Diagnosis)
+    except (HostError, AnsibleError) as error:
+        result["error"] = str(error)
+        if isinstance(error, AnsibleConnectionFailure):
+            result["is_unreachable"] = True
+            raise
+    finally:
+        result["asked"] = [before, time.time()]
+        _RESULTS.put(result, action.account.run, action.host)
+
+
+def probe(action: NodeAction) -> None:
+    def call(callees: Callees) -> Probed:
+        addresses, unknown = addresses_of(action, callees)
+        probed = Probed(own=None, paths={}, unchecked=[])
+        if addresses:
+            probed = action.call("paths", paths_request(action, addresses, full_size=True), Probed)
+        probed["unchecked"] += unknown
+        return probed
+
+    run = action.account.run
+    if not (result := _RESULTS.get(run, action.host)) or not result["diagnosis"]:
+        return
+    needed = needed_paths(action.host, action.pool.members)
+    others = {host: its for host in needed if (its := _RESULTS.get(run, host))}
+    needed = {host: name for host, name in needed.items() if name != "startd" or host in others}
+    try:
+        probed = probe_needed(result["diagnosis"], needed, diagnoses_in(others), call)
+        result["paths"], result["unprobed"] = probed["paths"], probed["unchecked"]
+    except (HostError, AnsibleError) as error:
+        result["unprobed"] = [printable(str(error))]
+    _RESULTS.put(result, run, action.host)
+
+
+def report(action: NodeAction) -> dict[str, object]:
+    given, results = action.given, _results(action)
+    built = build_report(action.pool.members, results, time.time(), _inventory(action, results))
+    Display().display(f"\n{render_summary(built)}")
+    PLAN.put(None)
+    if not action.is_check:
+        folder = given.pool_health_report_folder.resolve()
+        _write("pool_health_report_folder", folder / "pool-health.json", render_json(built))
+        _write("pool_health_report_folder", folder / "pool-health.html", render_page(built))
+        Display().display(f"In full: {folder / 'pool-health.html'} and pool-health.json\n")
+        _write_fixes(action, built, folder / "pool-fixes.yml")
+        if file := given.pool_health_metrics_file:
+            _write("pool_health_metrics_file", file, render_metrics(built))
+    hosts = at_fault(built, given.pool_health_fail_on)[:_MAX_AT_FAULT]
+    is_failure = fails(built.status, given.pool_health_fail_on)
+    return {"failed": is_failure and not hosts, "at_fault": hosts, "msg": verdict(built)}
+
+
+def _write_fixes(action: NodeAction, built: Report, path: Path) -> None:
+    members = action.pool.members
+    new = new_fixes(built, members, action.variables_of)
+    sources = {Path(each).resolve() for each in action.task_vars["ansible_inventory_sources"]}
+    if sources & {path, *path.parents}:
+        # The next site.yml would apply it unread. Ansible passes over this extension.
+        path = path.with_suffix(".new.txt")
+        _write("pool_health_report_folder", path, render_fixes({}, new) if new else None)
+    elif new or not path.exists():
+        earlier = earlier_fixes(read_text(path), members)
+        _write("pool_health_report_folder", path, render_fixes(earlier, new))
+    if new:
+        Display().display(f"Cures for {counted(len(new), 'host')}, for you to read: {path}\n")
+
+
+def _inventory(action: NodeAction, results: Results) -> dict[str, str]:
+    """The host at each address. It takes a pass over the pool, so only if there is a caller."""
+    records = (each["callers"] for each in diagnoses_in(results).values())
+    if any(each and each["listed"] for each in records):
+        with contextlib.suppress(InputError):  # Then only the hosts that were asked are known.
+            return {
+                address: host
+                for kind in KINDS
+                for host, networks in action.pool.addresses(kind).items()
+                for address in single_addresses(networks)
+            }
+    return {}
+
+
+def _results(action: NodeAction) -> dict[str, HostResult]:
+    run, hosts = action.account.run, action.task_vars["ansible_play_hosts_all"]
+    results = {
+        host: _RESULTS.get(run, host) or no_result(account.failure or "Ansible could not try it.")
+        for host, account in accounts_of(hosts, run).items()
+    }
+    if any(each["calls"] for its in diagnoses_in(results).values() for each in its["findings"]):
+        down = [action.variables_of(host) for host, its in results.items() if its["is_unreachable"]]
+        with contextlib.suppress(InputError):  # Then their echoes are listed apart.
+            for host, networks in read_addresses(down, has_peers=False).items():
+                results[host]["addresses"] = [each.partition("/")[0] for each in networks]
+    return results
+
+
+def _write(variable: str, path: Path, text: str | None) -> None:
+    try:
+        store(path, text)
+    except OSError as error:
+        raise InputError(
+            f"{variable}: cannot write in {path.parent}: {error.strerror}. Name another folder."
+        ) from None
