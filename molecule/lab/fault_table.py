@@ -32,7 +32,7 @@ class Fault(NamedTuple):
     says: str  # in the finding's summary or its fix
     job_runs: bool = False  # on worker1, all the same
     echo: str = ""  # a finding that must be folded under it
-    lingers: bool = False  # by design, it is reported for as long as its lines are within `since`
+    lingers: str = ""  # a warning that stays for all of `since`, as nothing shows that it is over
     limit: str = "all"
 
 
@@ -222,7 +222,7 @@ FAULTS = {
         job_runs=True,
     ),
     "slow_resolver": Fault(
-        _slow_resolver, "worker2", "dns_slow", "resolv.conf", job_runs=True, lingers=True
+        _slow_resolver, "worker2", "dns_slow", "resolv.conf", job_runs=True, lingers="dns_slow"
     ),
     "ads_rejected": Fault(_ads_rejected, "worker1", "not_in_pool", "COLLECTOR_REQUIREMENTS"),
     "no_negotiator": Fault(
@@ -251,7 +251,7 @@ FAULTS = {
         _worker_with("MASTER_LOG = /no/such/MasterLog"), "worker1", "daemon_down", "/no/such"
     ),
     "startd_cannot_start": Fault(
-        _startd_cannot_start, "worker1", "daemon_crashing", "POLLING_INTERVAL", lingers=True
+        _startd_cannot_start, "worker1", "daemon_crashing", "POLLING_INTERVAL"
     ),
     "broken_settings": Fault(
         _worker_with("this is no setting"), "worker1", "setting_unusable", "96-fault.config"
@@ -264,7 +264,6 @@ FAULTS = {
             "setting_unusable" if HTCONDOR == "23" else "daemon_down",
             "NETWORK_INTERFACE",
         ),
-        lingers=True,
     ),
     "port_taken": Fault(_port_taken, "worker1", "port_taken", "nc (pid "),
     "wrong_collector_port": Fault(
@@ -281,14 +280,12 @@ FAULTS = {
     "no_cipher_in_common": Fault(
         _worker_with("SEC_DEFAULT_ENCRYPTION = NEVER"),
         *("worker1", "authentication_failed", "SEC_*_ENCRYPTION"),
-        lingers=True,
     ),
     "no_ip_version_in_common": Fault(
         lambda: _together(
             restarted("submit1", "ENABLE_IPV6 = False"), restarted("worker1", "ENABLE_IPV4 = False")
         ),
         *("worker1", "path_broken", "ENABLE_IPV4"),
-        lingers=True,
     ),
     "slow_clock": Fault(
         lambda: _together(
@@ -306,17 +303,14 @@ FAULTS = {
         "worker1",
         "address_unusable",
         "NETWORK_INTERFACE = 198.51.100.21",
-        lingers=True,
     ),
     "wrong_private_network": Fault(
         lambda: _together(configured("submit1", _PRIVATE), _second_interface(_ON_THE_SIDE)),
         *("worker1", "address_unusable", "PRIVATE_NETWORK_INTERFACE = 198.51.100.21"),
-        lingers=True,
     ),
     "wrong_forwarding_host": Fault(
         _worker_with("TCP_FORWARDING_HOST = 10.77.0.99"),
         *("worker1", "address_unusable", "TCP_FORWARDING_HOST = 10.77.0.99"),
-        lingers=True,
     ),
     "no_broker_behind_a_nat": Fault(
         lambda: _together(
@@ -324,7 +318,6 @@ FAULTS = {
             restarted("worker1", "CCB_ADDRESS = $(CONDOR_HOST):9628"),
         ),
         *("worker1", "ccb_unregistered", "9628"),
-        lingers=True,
     ),
     "child_collector_off": Fault(
         lambda: _together(child_collector(), turned_off("cm", "COLLECTOR1"), restarted("submit1")),
@@ -334,7 +327,8 @@ FAULTS = {
     "new_signing_key": Fault(
         lambda: restarted("cm", "", *_edited(f"/etc/condor/{_KEY}", "echo another")),
         *("cm", "authentication_failed", "signing key"),
-        lingers=True,  # The negotiator may have refused the schedd; no login is tested there.
+        # The negotiator may have refused the schedd; no login is tested there.
+        lingers="authentication_failed",
     ),
     "had_off_on_both": Fault(
         lambda: _together(
@@ -352,7 +346,6 @@ ONLY_STOCK = {
     "ad_file_deleted": Fault(
         lambda: without_ad_file("submit1"),
         *("submit1", "ad_file_wrong", "shared_port_ad"),
-        lingers=True,
     )
 }
 ONLY_OURS = {
@@ -360,6 +353,6 @@ ONLY_OURS = {
         lambda: meanwhile("worker1", "pkill -KILL -x poolnet-handoff; sleep 1", ":"),
         *("worker1", "daemon_crashing", "process for handoffs died"),
         job_runs=True,
-        lingers=True,
+        lingers="daemon_crashing",
     )
 }

@@ -20,8 +20,8 @@ def fleet(*options: str, **variables: Any) -> tuple[Run, dict[str, Any]]:  # noq
     """The run of playbooks/health.yml, and its JSON."""
     report = PAGE.with_suffix(".json")
     report.unlink(missing_ok=True)
-    folder = str(STATE)
-    run = attempt("playbooks/health.yml", *options, pool_health_report_folder=folder, **variables)
+    variables["pool_health_report_folder"] = str(STATE)
+    run = attempt("playbooks/health.yml", *options, **variables)
     if not report.exists():
         raise LabError(f"health.yml wrote no report:\n{run.output}")
     return run, json.loads(report.read_text())

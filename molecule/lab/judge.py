@@ -1,10 +1,9 @@
-"""Holds health's verdict against a real job's."""
+"""Holds health's verdict, at its default settings, against a real job's."""
 
 # ruff: noqa: S101
 from __future__ import annotations
 
 import contextlib
-import json
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -13,65 +12,86 @@ from typing import Any
 from . import jobs
 from .fault_table import Fault
 from .health import fleet
-from .playbooks import Run
+from .recordings import Look, keep, look
 
+Report = dict[str, Any]
 _WORKER = "worker1.pool.test"
-_PATIENCE = 120
-_TIME_TO_UNSTALL = 60  # Three times the stall; health that is wrong for longer fails the test.
-_PROBE_SECONDS = 3
-_TIME_TO_FAIL = 8  # Twice what a job takes on the sound pool.
+_FOR_A_JOB = 120
+_NO_JOB_FOR = 24  # six times what one takes on the sound pool, and eight negotiation cycles
+# A verdict that is open or stale is asked for again, but by no run that starts later than this.
+_TO_NAME = 70  # A daemon has a minute to be listed.
+_TO_CLEAR = 30  # from when a job has run: three of the lab's updates
 
 
-def check_fault(fault: Fault) -> None:
-    def is_told(report: dict[str, Any]) -> bool:
+def check_fault(name: str, fault: Fault) -> None:
+    def is_told(report: Report) -> bool:
         is_stall_wanted = fault.finding == "daemon_silent"
         return report["status"] != "unknown" and (is_stall_wanted or not _has_stall(report))
 
     with fault.cause(), ThreadPoolExecutor() as threads:
-        job = threads.submit(jobs.runs_on, _WORKER, _PATIENCE if fault.job_runs else _TIME_TO_FAIL)
-        run, report = _settled(is_told, f"--limit={fault.limit}", pool_smoke_timeout=_PROBE_SECONDS)
-        assert job.result() == fault.job_runs, f"the job disagrees with the table:\n{run.output}"
-    with ThreadPoolExecutor() as threads:
-        job = threads.submit(jobs.runs_on, _WORKER, _PATIENCE)
-        _check_cause(fault, run, report)
-        run, report = _settled(
-            lambda report: report["status"] == "healthy",
-            pool_smoke_timeout=_PROBE_SECONDS,
-            pool_health_since="3s" if fault.lingers else "10m",
-        )
-        assert job.result(), "the fault was not mended"
-    # The printed report has neither a finding's evidence nor all that a host left unchecked.
-    hosts = json.dumps(report["hosts"], indent=1)
-    assert (report["status"], run.status) == ("healthy", 0), f"{run.output}\n{hosts}"
+        began = time.monotonic()
+        job = threads.submit(jobs.runs_on, _WORKER, _FOR_A_JOB if fault.job_runs else _NO_JOB_FOR)
+        during = _look_until(is_told, _TO_NAME, f"--limit={fault.limit}")
+        named, has_run = time.monotonic() - began, job.result()
+    mended = time.monotonic()
+    assert jobs.runs_on(_WORKER, _FOR_A_JOB), "the fault was not mended"
+    job_ran = time.monotonic() - mended
+    after = _look_until(lambda report: is_over(fault, report), _TO_CLEAR)
+    seconds = {"named": named, "job_ran": job_ran, "cleared": time.monotonic() - mended}
+    seconds = {name: round(value) for name, value in seconds.items()}
+    keep(name, seconds=seconds, during=during.recording, after=after.recording)
+
+    assert has_run == fault.job_runs, f"the job disagrees with the table:\n{during.run.output}"
+    require_named(fault, during.report)
+    causes = _faults(during.report)
+    assert during.run.status == 2, during.run.output
+    assert during.run.failed <= {host for each in causes for host in each["hosts"]}
+    assert is_over(fault, after.report), after.run.output
+    assert (after.run.status == 0) == (after.report["status"] == "healthy")
+    if fault.lingers:
+        assert fleet(pool_health_since="3s")[1]["status"] == "healthy"
 
 
-def _check_cause(fault: Fault, run: Run, report: dict[str, Any]) -> None:
-    causes = [each for each in report["causes"] if each["severity"] != "info"]
-    assert causes, run.output
-    assert (causes[0]["id"], fault.host) in [(fault.finding, h) for h in causes[0]["hosts"]], (
-        run.output
-    )
+def require_named(fault: Fault, report: Report) -> None:
+    causes = _faults(report)
+    assert causes, report["status"]
+    assert (causes[0]["id"], fault.host in causes[0]["hosts"]) == (fault.finding, True), causes
     critical = [each for each in causes if each["severity"] == "critical"]
-    assert critical == ([] if fault.job_runs else causes[:1]), run.output
+    assert critical == ([] if fault.job_runs else causes[:1]), causes
     finding = next(f for f in report["hosts"][fault.host]["findings"] if f["id"] == fault.finding)
-    assert fault.says in f"{finding['summary']} {finding['fix']}", run.output
-    assert fault.echo in {"", *(each["id"] for each in finding["echoes"])}, run.output
-    assert run.status == 2, run.output
-    assert run.failed <= {host for each in causes for host in each["hosts"]}, run.output
+    assert fault.says in f"{finding['summary']} {finding['fix']}", finding
+    assert fault.echo in {"", *(each["id"] for each in finding["echoes"])}, finding
 
 
-def check_sound(layout: Callable[[], contextlib.AbstractContextManager[None]], told: str) -> None:
+def is_over(fault: Fault, report: Report) -> bool:
+    """Healthy, or at most a warning of the one kind that the table says may stay."""
+    left = {(each["id"], each["severity"]) for each in _faults(report)}
+    return report["status"] == "healthy" or left == {(fault.lingers, "warning")}
+
+
+def check_sound(
+    name: str, layout: Callable[[], contextlib.AbstractContextManager[None]], told: str
+) -> None:
     with layout(), ThreadPoolExecutor() as threads:
-        job = threads.submit(jobs.runs_on, _WORKER, _PATIENCE)
-        run, report = _settled(lambda report: not _has_stall(report), patience=_TIME_TO_UNSTALL)
+        job = threads.submit(jobs.runs_on, _WORKER, _FOR_A_JOB)
+        during = _look_until(lambda report: not _has_stall(report), _TO_CLEAR)
         assert job.result(), "the pool is not sound"
-    assert report["status"] in {"healthy", "unknown"}, run.output
-    assert told in {"", *(each["id"] for each in report["causes"])}, run.output
-    assert run.status == 0, run.output
-    assert jobs.runs_on(_WORKER, _PATIENCE), "the pool is not as it was"
+    keep(name, during=during.recording)
+    require_no_alarm(told, during.report)
+    assert during.run.status == 0, during.run.output
+    assert jobs.runs_on(_WORKER, _FOR_A_JOB), "the pool is not as it was"
 
 
-def _has_stall(report: dict[str, Any]) -> bool:
+def require_no_alarm(told: str, report: Report) -> None:
+    assert report["status"] in {"healthy", "unknown"}, report["causes"]
+    assert told in {"", *(each["id"] for each in report["causes"])}, report["causes"]
+
+
+def _faults(report: Report) -> list[dict[str, Any]]:
+    return [each for each in report["causes"] if each["severity"] != "info"]
+
+
+def _has_stall(report: Report) -> bool:
     """A new schedd and the negotiator may log in to each other at once, and block for 20 s."""
     return any(
         each["id"] == "daemon_silent" and each["evidence"].get("daemon") in {"schedd", "negotiator"}
@@ -80,15 +100,8 @@ def _has_stall(report: dict[str, Any]) -> bool:
     )
 
 
-def _settled(
-    is_final: Callable[[dict[str, Any]], bool],
-    *options: str,
-    patience: int = _PATIENCE,
-    **variables: object,
-) -> tuple[Run, dict[str, Any]]:
-    """Health may say that it cannot tell yet, as it does in a daemon's first minute."""
-    deadline = time.monotonic() + patience
-    while True:
-        run, report = fleet(*options, **variables)
-        if is_final(report) or time.monotonic() > deadline:
-            return run, report
+def _look_until(is_final: Callable[[Report], bool], seconds: int, *options: str) -> Look:
+    deadline = time.monotonic() + seconds
+    while not is_final((seen := look(*options)).report) and time.monotonic() < deadline:
+        time.sleep(2)
+    return seen

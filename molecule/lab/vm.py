@@ -75,7 +75,7 @@ _BOOT_SECONDS = 600
 def up() -> None:
     _build()
     down()
-    STATE.mkdir()
+    STATE.mkdir(parents=True)
     _run("cp", "--sparse=always", str(_IMAGE / "disk"), str(STATE / "disk"))
     _run("ip", "netns", "add", _NAMESPACE)
     for step in (

@@ -76,7 +76,7 @@ def unguarded(rules: Rules) -> list[str]:
     """Each as `port/protocol (program)`. A port that the kernel picked is not fixed."""
     master = find_master()
     daemons = [master, *children_of(master)] if master else []
-    owners = {inode: each.name for each in daemons for inode in each.sockets()}
+    owners = {inode: each.full_name() for each in daemons for inode in each.sockets()}
     low, high = map(int, _EPHEMERAL.read_text("ascii").split())
     found = (
         f"{port}/{protocol} ({name})"

@@ -143,6 +143,10 @@ class Evidence:
 
     def has_restarted_since(self, bursts: list[Burst]) -> bool:
         """Whether each daemon that logged these has started afresh since, and not repeated them."""
+        masters = [each for each in self.daemons or () if each.name == "master"]
+        # A log's times are cut to the second.
+        if masters and 0 < last_time(bursts) <= self.now - masters[0].age - 1:
+            return True
         starts = self.seen("listening")
         return all(
             last_time(start for start in starts if start.log == log)

@@ -12,7 +12,7 @@ from lab.playbooks import play
 @pytest.mark.parametrize("name", ["wrong_collector_port", "no_credentials"])
 def test_health_agrees_with_a_real_job(name):
     clear_logs()
-    check_fault(FAULTS[name])
+    check_fault(name, FAULTS[name])
 
 
 def test_the_smoke_test_runs_a_job_on_a_busy_pool_and_leaves_none():

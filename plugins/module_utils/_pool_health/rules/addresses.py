@@ -114,6 +114,7 @@ def ccb_unregistered(evidence: Evidence) -> Iterator[Finding]:
     elif lines:
         summary = f"The connection to the CCB broker failed {when(lines)}."
         is_back = last_time(evidence.seen("ccb_registered")) > last_time(lines)
+        is_back |= settings is not None and not settings.ccb_address  # It needs no broker now.
         yield Finding(
             "ccb_unregistered", WARNING, summary, facts, fix, is_back, subject=broker
         ).logged_in(lines)

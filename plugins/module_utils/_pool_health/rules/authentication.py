@@ -65,6 +65,7 @@ def authentication_failed(evidence: Evidence) -> Iterator[Finding]:
             describe(lines),
             "Compare SEC_*_AUTHENTICATION, _ENCRYPTION, _INTEGRITY and _CRYPTO_METHODS on both: one"
             " requires what the other refuses, or a value is invalid.",
+            passed=evidence.has_restarted_since(lines) and is_welcome_everywhere(evidence),
             explains=failed_updates(evidence, lines),
             calls=calls_in("incoming", lines),
         ).logged_in(lines)

@@ -142,6 +142,7 @@ def daemon_crashing(evidence: Evidence) -> Iterator[Finding]:
             {"daemon": name, "reason": evidence.last_words.get(name, ""), **describe(lines)},
             f"Mend what the end of the {name}'s log names. The master waits longer after each"
             f" failure, up to an hour: `condor_on -subsystem {name.upper()}` has it try at once.",
+            passed=bool(ages) and not is_down and evidence.has_restarted_since(lines),
             subject=name,
             explains=_calls_that_need(name) | {("daemon_down", name)} if is_out else frozenset(),
         ).logged_in(lines)
