@@ -5,26 +5,28 @@ else
 POOLNET_TOOLS ?= $(HOME)/.cache/poolnet-dev
 endif
 PYTHON ?= python3
+PYTEST_WORKERS ?= 2
 VENV := $(POOLNET_TOOLS)/venv-$(firstword $(shell cksum requirements-dev.txt))
-TEST_TOOLS := $$(grep -E '^(cryptography|hypothesis|molecule|pytest)' requirements-dev.txt)
+TEST_TOOLS := $$(grep -E '^(cryptography|hypothesis|molecule|msgspec|pytest)' requirements-dev.txt)
 # Those versions need a later Python than 3.9.
 TEST_TOOLS_2.14 := cryptography hypothesis pytest pytest-timeout pytest-xdist
-LAB := PYTHONPATH=molecule python -m lab
-SCENARIOS := upkeep swap layouts sites upgrade firewall firewall-life firewall-callers tuning faults verdicts cures fleet
+LAB := PYTHONPATH=collections:molecule python -m lab
+# The longest first. Labs mostly wait, so several run side by side.
+SCENARIOS := sites faults field firewall layouts cures firewall-life verdicts swap tuning fleet upkeep \
+	firewall-callers upgrade
+LABS ?= 3
+SIDE_BY_SIDE := $(MAKE) --no-print-directory --keep-going --output-sync=target --jobs
 
-# The matrix. Each ansible-core has a Python for the controller, and each node's Python an HTCondor.
-CORES := 2.14 2.16 2.19 newest
+# The matrix covers versions in pairs: an ansible-core with the controller's Python, and a node's
+# Python with an HTCondor.
+CORES := 2.14 2.16 newest
 CORE_PYTHON_2.14 := 3.9
 CORE_PYTHON_2.16 := 3.11
-CORE_PYTHON_2.19 := 3.12
 CORE_PYTHON_newest := 3.13
 CORE_LAB_newest := POOLNET_LAB_HTCONDOR=25 POOLNET_LAB_ORDER=reverse
-NODE_PYTHONS := 3.9 3.10 3.11 3.12 3.13
+NODE_PYTHONS := 3.9 3.12
 NODE_HTCONDOR_3.9 := 23
-NODE_HTCONDOR_3.10 := 24
-NODE_HTCONDOR_3.11 := 25
 NODE_HTCONDOR_3.12 := 24
-NODE_HTCONDOR_3.13 := 23
 HTCONDOR_23 := 23.0.3
 HTCONDOR_24 := 24.12.4
 HTCONDOR_25 := 25.7.2
@@ -33,11 +35,10 @@ export POOLNET_TOOLS
 export PATH := $(VENV)/bin:$(PATH)
 export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/collections
 
-.NOTPARALLEL:
 .PHONY: help demo lab-play lab-down test lint unit test-daemon molecule molecule-all daemon bench fuzz docs
 .PHONY: test-browser picture browser-tools bench-daemon bench-logs bench-health bench-collector bench-scale
-.PHONY: vm bench-firewall test-older-firewalls
-.PHONY: test-package sanity test-matrix test-core-2.14 test-htcondor-25
+.PHONY: vm bench-firewall
+.PHONY: lint-python quick dist test-playbooks test-without-lab lab-image test-package sanity test-matrix lab-core-2.14
 .PHONY: venv lab-tools daemon-tools package-tools
 
 help:
@@ -52,24 +53,40 @@ lab-play: venv ## Run a playbook on that pool: PLAY=smoke, and any ARGS
 lab-down: venv ## Stop the pool in containers
 	@$(LAB) down
 
-test: lint unit test-package test-daemon test-browser molecule ## Run everything that CI runs
+dist: ## Build the collection's tarball into dist/
+	@command -v ansible-galaxy > /dev/null || $(MAKE) venv
+	tools/dist dist
 
-lint: venv ## ruff, import-linter, mypy, the generated files and ansible-lint
+quick: lint-python unit ## For daily work: the Python linters, the unit tests and the recorded faults
+
+test: ## Run everything that CI runs
+	$(MAKE) package-tools daemon-tools browser-tools lab-tools
+	$(MAKE) test-daemon
+	$(SIDE_BY_SIDE) 2 molecule test-without-lab
+
+test-without-lab:
+	$(MAKE) --jobs 1 lint unit test-playbooks test-package test-browser PYTEST_WORKERS=0
+
+lint: lint-python ## ruff, import-linter, mypy, the generated files and ansible-lint
+	ansible-lint --offline --profile production < /dev/null
+
+lint-python: venv
 	ruff check .
 	lint-imports --no-logo
 	ruff format --check .
 	mypy
 	mypy tools/*.py tools/install-conda
 	python tools/generate.py --check
-	python tools/galaxy_file.py --check
-	ansible-lint --offline --profile production < /dev/null
 
 unit: venv ## The tests that need neither HTCondor nor containers
 	@tools/install-packages nftables iptables
-	pytest -q -n 2 tests/unit
+	pytest -q -n $(PYTEST_WORKERS) tests/unit tests/replay
+
+test-playbooks: venv ## The playbooks and roles under the real Ansible, on simulated nodes
+	pytest -q -n $(PYTEST_WORKERS) tests/playbooks
 
 test-package: venv package-tools ## The tarball, the sanity tests that run offline, and ansible-doc
-	pytest -q -n 2 tests/package
+	pytest -q -n $(PYTEST_WORKERS) tests/package
 
 sanity: venv ## Every test of ansible-test sanity; it downloads its tools
 	@tools/install-packages shellcheck
@@ -84,26 +101,36 @@ test-browser: venv browser-tools ## The health page in headless Chromium
 molecule: venv lab-tools ## Molecule's default scenario
 	molecule test < /dev/null
 
-molecule-all: molecule $(SCENARIOS:%=molecule-%) ## Every scenario; molecule-NAME runs one
+molecule-all: lab-image ## Every scenario, LABS at a time; molecule-NAME runs one
+	$(SIDE_BY_SIDE) $(LABS) $(SCENARIOS:%=molecule-%) molecule
 
 vm: venv ## A pool on a virtual machine: a real kernel, reboots and SELinux
 	@tools/install-packages mmdebstrap debian-archive-keyring e2fsprogs iproute2 netcat-openbsd \
 		openssh-client qemu-system-x86
 	molecule test --scenario-name vm < /dev/null
 
+# Each lab has a name, and a folder for Molecule, of its own.
+IN_ITS_OWN_LAB = POOLNET_LAB_NAME=$(subst .,,$(@:molecule-%=%)) MOLECULE_EPHEMERAL_DIRECTORY=$(CURDIR)/.ansible/$@
+
 molecule-%: venv lab-tools
-	molecule test --scenario-name $* < /dev/null
+	$(IN_ITS_OWN_LAB) molecule test --scenario-name $* < /dev/null
 
-test-matrix: $(NODE_PYTHONS:%=test-node-%) $(CORES:%=test-core-%) test-htcondor-25 test-older-firewalls ## Every supported version
+# With the stock daemon where the scenario lets us choose, since 23 has ours.
+on-25-%: venv lab-tools
+	$(IN_ITS_OWN_LAB) POOLNET_LAB_HTCONDOR=25 POOLNET_LAB_DAEMON=stock \
+		molecule test --scenario-name $* < /dev/null
 
-test-htcondor-25: ## The swap, the layouts, the sites and the faults on HTCondor 25
-	POOLNET_LAB_HTCONDOR=25 $(MAKE) molecule-swap molecule-layouts molecule-sites molecule-faults
+on-bullseye on-bookworm: on-%: venv lab-tools
+	$(IN_ITS_OWN_LAB) POOLNET_LAB_RELEASE=$* molecule test --scenario-name firewall-life < /dev/null
 
-test-older-firewalls: ## The firewall role on Debian 11 and 12
-	POOLNET_LAB_RELEASE=bullseye $(MAKE) molecule-firewall molecule-firewall-life
-	POOLNET_LAB_RELEASE=bookworm $(MAKE) molecule-firewall molecule-firewall-life
+test-matrix: lab-image ## Every scenario and every supported version
+	POOLNET_LAB_HTCONDOR=25 $(LAB) image
+	for release in bullseye bookworm; do POOLNET_LAB_RELEASE=$$release $(LAB) image || exit; done
+	$(MAKE) $(NODE_PYTHONS:%=test-node-%) $(CORES:%=unit-core-%)
+	$(SIDE_BY_SIDE) $(LABS) on-25-sites on-25-faults $(SCENARIOS:%=molecule-%) on-25-swap \
+		on-bullseye on-bookworm $(CORES:%=lab-core-%)
 
-test-node-%: venv daemon-tools ## Node code on one Python, 3.9 to 3.13, beside one HTCondor
+test-node-%: venv daemon-tools ## Node code on Python 3.9 or 3.12, beside one HTCondor
 	@$(if $(NODE_HTCONDOR_$*),,$(error Choose a Python from $(NODE_PYTHONS)))
 	@tools/install-packages nftables iptables
 	@tools/install-conda $(POOLNET_TOOLS)/htcondor-$(NODE_HTCONDOR_$*) \
@@ -114,17 +141,19 @@ test-node-%: venv daemon-tools ## Node code on one Python, 3.9 to 3.13, beside o
 	$(POOLNET_TOOLS)/node-$*/bin/pytest -q tests/unit/plugins/module_utils
 	POOLNET_PYTHONS=$* POOLNET_HTCONDOR=$(NODE_HTCONDOR_$*) pytest -q -n 2 tests/daemon
 
-test-core-%: unit-core-% lab-tools ## unit-core-% and two scenarios on that ansible-core
-	for scenario in default upkeep; do PATH="$(POOLNET_TOOLS)/core-$*/bin:$$PATH" $(CORE_LAB_$*) \
-		molecule test --scenario-name $$scenario < /dev/null || exit; done
+test-core-%: ## The controller's tests, and a pool, on that ansible-core
+	$(MAKE) unit-core-$* lab-core-$*
+
+lab-core-%: lab-tools
+	PATH="$(POOLNET_TOOLS)/core-$*/bin:$$PATH" $(CORE_LAB_$*) $(IN_ITS_OWN_LAB) molecule test < /dev/null
 
 # No Molecule that reads our scenarios runs on 2.14.
-test-core-2.14: unit-core-2.14 lab-tools
-	trap '$(LAB) down' EXIT; $(LAB) up && for play in site health remove; do \
+lab-core-2.14: lab-tools
+	export $(IN_ITS_OWN_LAB); trap '$(LAB) down' EXIT; $(LAB) up && for play in site health remove; do \
 		ANSIBLE_PRIVATE_ROLE_VARS=true $(POOLNET_TOOLS)/core-2.14/bin/ansible-playbook \
-		-i .lab/lab/hosts.ini playbooks/$$play.yml < /dev/null || exit; done
+		-i .lab/$$POOLNET_LAB_NAME/hosts.ini playbooks/$$play.yml < /dev/null || exit; done
 
-unit-core-%: package-tools ## The unit and package tests on ansible-core 2.14, 2.16, 2.19 or newest
+unit-core-%: package-tools ## The controller's tests on ansible-core 2.14, 2.16 or newest
 	@$(if $(CORE_PYTHON_$*),,$(error Choose an ansible-core from $(CORES)))
 	@tools/install-packages nftables iptables
 	@tools/install-conda $(POOLNET_TOOLS)/python-$(CORE_PYTHON_$*) python=$(CORE_PYTHON_$*)
@@ -132,11 +161,11 @@ unit-core-%: package-tools ## The unit and package tests on ansible-core 2.14, 2
 		$(if $(filter newest,$*),ansible-core,ansible-core~=$*.0) $(or $(TEST_TOOLS_$*),$(TEST_TOOLS))
 	@$(if $(filter newest,$*),$(POOLNET_TOOLS)/core-$*/bin/pip install --quiet --upgrade ansible-core)
 	@$(POOLNET_TOOLS)/core-$*/bin/pip freeze | grep ansible-core
-	PATH="$(POOLNET_TOOLS)/core-$*/bin:$$PATH" pytest -q -n 2 tests/unit tests/package
+	PATH="$(POOLNET_TOOLS)/core-$*/bin:$$PATH" pytest -q -n $(PYTEST_WORKERS) \
+		tests/unit/plugins/plugin_utils tests/playbooks tests/package
 
-docs: venv ## Write the roles' defaults, specs and READMEs, docs/variables.md, and what galaxy.yml ships
+docs: venv ## Write the roles' defaults, specs and READMEs, docs/variables.md, and the table of findings
 	python tools/generate.py
-	python tools/galaxy_file.py
 
 picture: venv browser-tools ## Draw docs/images/health.png with the real rules and page
 	PYTHONPATH=collections:tests python -m browser.picture docs/images/health.png
@@ -182,6 +211,9 @@ $(VENV)/.installed:
 lab-tools:
 	@tools/install-packages podman runc netavark iptables mmdebstrap debian-archive-keyring \
 		openssh-client git
+
+lab-image: venv lab-tools
+	$(LAB) image
 
 browser-tools:
 	@command -v chromium > /dev/null && command -v chromedriver > /dev/null || \

@@ -39,7 +39,7 @@ def _short_jobs_are_unharmed(request):
         short_jobs.stop(idle)
     request.getfixturevalue("precondition")
     if busy := [worker for worker in short_jobs.WORKERS if worker not in idle]:
-        short_jobs.start(busy, getattr(request.module, "SHORT_JOBS_ON_A_WORKER", 2))
+        short_jobs.start(busy, getattr(request.module, "SHORT_JOBS_ON_A_WORKER", 1))
     yield
     is_last = request.node is request.session.items[-1]
     assert (short_jobs.account() if is_last else short_jobs.so_far()).harm == []

@@ -2,23 +2,24 @@
 
 from ansible_collections.poolnet.htcondor.plugins.module_utils._cedar.sinful import Address
 from ansible_collections.poolnet.htcondor.plugins.module_utils._condor.layout import NamedCollector
+from ansible_collections.poolnet.htcondor.plugins.module_utils._members import needed_paths
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.evidence import (
     Evidence,
     Gauge,
 )
-from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.facts import pool_facts
-from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.pool.registration import (
-    Registration,
-    Reporter,
-    Verdict,
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.fleet.report import (
+    build_report,
 )
-from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.rules.registry import (
-    diagnose,
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.fleet.results import (
+    no_result,
+)
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.for_the_pool import (
+    diagnosis_of,
+)
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.pool import (
+    registration as asked,
 )
 from ansible_collections.poolnet.htcondor.plugins.module_utils._probe.prober import Result, Target
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.cases import host_results
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import build_report
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._paths import needed_paths
 from fake_pool.answers import sound_diagnosis
 
 CM = "192.0.2.10"
@@ -41,7 +42,9 @@ def registration(verdict, outcome="answered", daemon="startd", collector=CM, **m
     )
     named = NamedCollector(collector, 9618, "")
     more.setdefault("is_listed", verdict == "ACCEPTED")
-    return Registration(Reporter(daemon, "", 900), named, "a file", Verdict[verdict], probe, **more)
+    return asked.Registration(
+        asked.Reporter(daemon, "", 900), named, "a file", asked.Verdict[verdict], probe, **more
+    )
 
 
 def sound_pool(workers):
@@ -54,20 +57,17 @@ def sound_pool(workers):
     results = {}
     for number, host in enumerate(names):
         address = CM if host == "cm" else f"10.0.{number // 250}.{number % 250 + 1}"
-        own = sound_diagnosis(host, address, names if host == "cm" else None) | {"asked": [0, 0]}
-        own["facts"]["clock"] = [0, 0]
-        own["health"]["headroom"] = ROOM if host in members["submit"] else None
-        paths = {peer: {"outcome": "answered"} for peer, _daemon in needed_paths(host, members)}
-        results[host] = host_results(own, {"paths": paths, "unchecked": []})
+        own = sound_diagnosis(host, address, names if host == "cm" else None) | {"clock": [0, 0]}
+        own["headroom"] = ROOM if host in members["submit"] else None
+        paths = {peer: {"outcome": "answered"} for peer in needed_paths(host, members)}
+        results[host] = no_result("") | {"diagnosis": own, "asked": [0, 0], "paths": paths}
     return members, results
 
 
 def give(results, host, evidence):
     """The host has what the real rules make of this evidence."""
-    findings, diagnosis = diagnose(evidence), results[host].diagnosis
-    diagnosis["health"]["findings"] = [each.as_result() for each in findings]
-    facts = pool_facts(evidence, findings, with_roster=False)
-    diagnosis["facts"] |= {name: facts[name] for name in ("bearings", "is_welcome", "callers")}
+    found = diagnosis_of(evidence)
+    results[host]["diagnosis"] |= {k: found[k] for k in ("findings", "is_welcome", "callers")}
 
 
 def refusing(*addresses, is_recent=True, is_enforced=True):
@@ -85,17 +85,17 @@ def troubled_report():
     for number, host in enumerate(workers[:212]):
         give(results, host, Evidence(0, conntrack=Gauge(8000 + number, 10000)))
     for host in workers[300:340]:
-        results["submit2"].probed["paths"][host] = DROPPED
+        results["submit2"]["paths"][host] = DROPPED
     for host in workers[-7:]:
-        results[host] = host_results({"unreachable": True, "msg": "Connection timed out"}, {})
+        results[host] = no_result("Connection timed out", is_unreachable=True)
     return build_report(members, results, 1_700_000_000)
 
 
 def dead_collector(workers):
     members, results = sound_pool(workers)
     give(results, "cm", Evidence(0, absent={"collector": "Dead"}))
-    results["cm"].diagnosis["facts"]["roster"] = None
+    results["cm"]["diagnosis"]["roster"] = None
     for host in results.keys() - {"cm"}:
         give(results, host, Evidence(0, registrations=[registration("UNREACHABLE", "closed")]))
-        results[host].probed["paths"]["cm"] = DROPPED | {"outcome": "closed"}
+        results[host]["paths"]["cm"] = DROPPED | {"outcome": "closed"}
     return members, results

@@ -26,29 +26,30 @@ jobs:
         target:
           - test
           - sanity
-          - molecule-upkeep
-          - molecule-swap
-          - molecule-layouts
-          - molecule-upgrade
-          - molecule-firewall
-          - molecule-firewall-life
-          - molecule-firewall-callers
-          - molecule-tuning
+          - molecule-sites
           - molecule-faults
+          - molecule-field
+          - molecule-firewall
+          - molecule-layouts
           - molecule-cures
+          - molecule-firewall-life
+          - molecule-verdicts
+          - molecule-swap
+          - molecule-tuning
           - molecule-fleet
-          # The cells of test-matrix.
+          - molecule-upkeep
+          - molecule-firewall-callers
+          - molecule-upgrade
+          - on-25-sites
+          - on-25-faults
+          - on-25-swap
+          - on-bullseye
+          - on-bookworm
           - test-core-2.14
           - test-core-2.16
-          - test-core-2.19
           - test-core-newest
-          - test-htcondor-25
-          - test-older-firewalls
           - test-node-3.9
-          - test-node-3.10
-          - test-node-3.11
           - test-node-3.12
-          - test-node-3.13
     steps:
       - uses: actions/checkout@v4
         with:

@@ -1,4 +1,4 @@
-"""python -m lab up | busy | down | demo"""
+"""python -m lab image | up | busy | down | demo"""
 
 from __future__ import annotations
 
@@ -7,12 +7,13 @@ import os
 import sys
 from collections.abc import Callable
 
-from . import short_jobs
+from . import image, short_jobs
 from .demo import demo
 from .podman import LabError
 from .pool import down, up
 
 _COMMANDS: dict[str, Callable[[], None]] = {
+    "image": image.build,
     "up": up,
     "busy": short_jobs.start,
     "down": down,

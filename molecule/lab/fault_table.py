@@ -17,7 +17,6 @@ from .faults import (
     turned_off,
     without_ad_file,
 )
-from .image import HTCONDOR
 from .layouts import child_collector, had_standby
 from .nodes import wait_until_ready
 from .podman import shell, wait_for, write
@@ -258,12 +257,7 @@ FAULTS = {
     ),
     "no_such_interface": Fault(
         _worker_with("NETWORK_INTERFACE = eth7"),
-        # A newer master exits before it has a log, and only systemd has its words.
-        *(
-            "worker1",
-            "setting_unusable" if HTCONDOR == "23" else "daemon_down",
-            "NETWORK_INTERFACE",
-        ),
+        *("worker1", "setting_unusable", "NETWORK_INTERFACE"),
     ),
     "port_taken": Fault(_port_taken, "worker1", "port_taken", "nc (pid "),
     "wrong_collector_port": Fault(
@@ -337,10 +331,14 @@ FAULTS = {
         *("cm", "daemon_down", "had is in DAEMON_LIST"),
     ),
 }
-if HTCONDOR != "23":  # whose startd exits
-    FAULTS["slots_broken"] = Fault(
+ON_HTCONDOR_25 = {
+    # Its master exits before it has a log, and only systemd has its words.
+    "no_such_interface": FAULTS["no_such_interface"]._replace(finding="daemon_down"),
+    # The startd of 23 exits instead.
+    "slots_broken": Fault(
         _worker_with("EXECUTE = /no/such/folder"), "worker1", "not_in_pool", "no slot that works"
-    )
+    ),
+}
 # Ours writes its ad file again at once, and stock has no process for handoffs.
 ONLY_STOCK = {
     "ad_file_deleted": Fault(

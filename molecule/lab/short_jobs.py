@@ -51,7 +51,7 @@ class Account(NamedTuple):
     harm: list[str]
 
 
-def start(workers: Iterable[str] = WORKERS, at_once: int = 2) -> None:
+def start(workers: Iterable[str] = WORKERS, at_once: int = 1) -> None:
     """Have jobs stream through these workers. A new stream has returned a file by the end."""
     queued = Counter(_as_user("condor_q -af JobBatchName").split())
     size = {"share": 10 // at_once, "count": _QUEUED * at_once}

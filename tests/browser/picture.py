@@ -7,6 +7,9 @@ from pathlib import Path
 
 from ansible_collections.poolnet.htcondor.plugins.module_utils._cedar.sinful import Address
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.evidence import Evidence
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.fleet.report import (
+    build_report,
+)
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.host.ports import (
     PortBudget,
 )
@@ -14,6 +17,9 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.logs
     read_logs,
 )
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.logs.stamps import Clock
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.render.page import (
+    render_page,
+)
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_sysctl.capacity import (
     Resources,
     job_limit,
@@ -29,8 +35,6 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._probe.prober imp
     Result,
     Target,
 )
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.page import render_page
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import build_report
 from browser.chromium import open_browser
 from sample_fleet import give, registration, sound_pool
 
@@ -71,11 +75,11 @@ def report(folder):
         "submit1": submit,
     }.items():
         give(results, host, evidence)
-    results["submit1"].diagnosis["health"]["headroom"] = submit.ports.headroom()
-    results["submit2"].diagnosis["health"]["headroom"] = None
+    results["submit1"]["diagnosis"]["headroom"] = submit.ports.headroom()
+    results["submit2"]["diagnosis"]["headroom"] = None
     probe = Result(Target(Address("192.0.2.22", 9618), "startd"), DROPPED, 10)
     path = {"outcome": DROPPED, "address": str(probe.target.address), "meaning": probe.meaning}
-    results["submit2"].probed["paths"][workers[7]] = path
+    results["submit2"]["paths"][workers[7]] = path
     return build_report(members, results, NOW)
 
 

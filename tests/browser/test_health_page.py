@@ -1,12 +1,20 @@
 import pytest
-from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.health import (
-    check_health,
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.fleet.report import (
+    build_report,
 )
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.cases import host_results
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.page import render_page
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import build_report
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.fleet.results import (
+    no_result,
+)
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.for_the_pool import (
+    diagnosis_of,
+)
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.health import (
+    examine,
+)
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.render.page import (
+    render_page,
+)
 from browser import picture
-from fake_pool.answers import sound_diagnosis
 from sample_fleet import dead_collector, give, logs_request, refusing, sound_pool, troubled_report
 
 
@@ -58,11 +66,8 @@ def test_log_text_and_host_names_stay_text(browser, tmp_path):
     )
     members, results = sound_pool(1)
     members["submit"].append(markup)
-    own = sound_diagnosis("submit1", "192.0.2.77", None) | {"asked": [0, 0]}
-    own["health"] = check_health(logs_request(tmp_path))
-    own["facts"]["bearings"] = [{"stops": [], "how": "", "daemon": "", "hosts": []}]
-    own["facts"]["clock"] = [0, 0]
-    results[markup] = host_results(own, {})
+    own = diagnosis_of(*examine(logs_request(tmp_path), 1)) | {"clock": [0, 0]}
+    results[markup] = no_result("") | {"diagnosis": own, "asked": [0, 0]}
     (tmp_path / "page.html").write_text(render_page(build_report(members, results, 0)))
     browser.show(tmp_path / "page.html")
     browser.click("article summary")

@@ -4,8 +4,12 @@ import json
 import re
 
 import pytest
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.data import render_metrics
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import build_report
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.fleet.report import (
+    build_report,
+)
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.render.data import (
+    render_metrics,
+)
 from daemon.rig.tools import REPOSITORY, promtool
 from sample_fleet import sound_pool, troubled_report
 
@@ -14,7 +18,7 @@ ALERTS = REPOSITORY / "roles/pool_health/files/alerts.yml"
 
 def test_the_series_are_valid_and_do_not_grow_with_the_pool():
     report = troubled_report()
-    report["hosts"]['odd"\\\nname'] = report["hosts"]["submit1"]
+    report.hosts['odd"\\\nname'] = report.hosts["submit1"]
     text = render_metrics(report)
     promtool("check", "metrics", text=text)
     assert 'finding_hosts{id="conntrack_full",severity="warning"} 212\n' in text
@@ -27,8 +31,8 @@ def sound_report():
 
 def crowded_report():
     members, results = sound_pool(2)
-    health = results["submit1"].diagnosis["health"]
-    health |= {"headroom": health["headroom"] | {"more_jobs": 5}, "unchecked": ["Logs."]}
+    health = results["submit1"]["diagnosis"]
+    health |= {"headroom": health["headroom"] | {"more_jobs": 5}, "unchecked": [("Logs", "None.")]}
     return build_report(members, results, 0)
 
 

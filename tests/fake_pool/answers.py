@@ -18,18 +18,20 @@ def sound_diagnosis(machine, address, listed):
         "firewall": "nftables",
         "pending_restart": [],
     }
-    health = {"findings": [], "unchecked": [], "headroom": None, "deployed": deployed}
-    facts = {
+    return {
+        "findings": [],
+        "unchecked": [],
+        "daemons": advertised(address),
+        "headroom": None,
+        "deployed": deployed,
         "machine": machine,
         "ages": dict.fromkeys(DAEMONS, 900),
         "hosts": [address],
         "calls_from": address,
         "chosen_by": {},
         "is_welcome": True,
-        "bearings": [],
         "callers": None,
         "roster": listed
         and {"startd": listed, "schedd": listed, "master": listed, "is_filling": False},
         "clock": [time.time()] * 2,
     }
-    return {"health": health | {"daemons": advertised(address)}, "facts": facts}

@@ -67,10 +67,16 @@ class FakePool:
         return done
 
     def calls(self):
-        """The host, the module or `command`, and the arguments of each SSH command, in order."""
+        """For each SSH command its host, its requests by part, and whether it is a survey."""
         names = {address: name for name, address in self.addresses.items()}
         lines = (self.folder / "calls").read_text().splitlines()
         return [(names[address], *rest) for address, *rest in map(json.loads, lines)]
 
-    def requests(self, module):
-        return {host: arguments for host, called, arguments in self.calls() if called == module}
+    def steps(self, part):
+        """Each host that was told to do this part, with the request, in order."""
+        return [
+            (host, its[part]) for host, its, surveys in self.calls() if part in its and not surveys
+        ]
+
+    def requests(self, part):
+        return dict(self.steps(part))

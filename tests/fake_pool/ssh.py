@@ -16,36 +16,29 @@ from answers import advertised, sound_diagnosis
 FOLDER = Path(os.environ["FAKE_POOL"])
 FAULTS = json.loads((FOLDER / "faults.json").read_text())
 RESULTS = {
-    "_pool_sysctl": {"settings": {}, "not_set": {}, "max_jobs": None, "pending_restart": []},
-    "_pool_firewall": {"backend": "nftables", "action": "admit", "outcome": "done", "rollback": ""},
-    "_pool_collector": {"present": [], "is_set_up": False, "has_broker": False, "is_moving": False},
-    "_drain": {"is_draining": False, "jobs": 0, "answering": [], "busy": []},
-    "_shared_port": {
-        "implementation": "python",
-        "pending_restart": [],
-        "has_collector_file": False,
-    },
+    "sysctl": {},
+    "firewall": {"action": "admit", "outcome": "done", "rollback": "", "trial": None},
+    "collector": {"is_set_up": False, "has_broker": False, "is_moving": False},
+    "drain": {"is_draining": False, "jobs": 0, "answering": [], "busy": []},
+    "shared_port": {"moved": False},
 }
+CHANGE = {"verb": "set", "subject": "it", "before": "old", "after": "new"}
 
 
 def has(fault, address):
     return address in FAULTS.get(fault, ())
 
 
-def record(address, module, arguments):
+def record(address, requests, *, is_survey=False):
     with (FOLDER / "calls").open("a") as file:
-        file.write(json.dumps([address, module, arguments]) + "\n")
+        file.write(json.dumps([address, requests, is_survey]) + "\n")
 
 
-def probe(daemon, peer):
+def path_to(peer):
     address = re.search(r"[\d.]+", peer)[0]
-    return {
-        "daemon": daemon,
-        "advertised": peer,
-        "address": f"{address}:9618",
-        "outcome": "dropped" if has("down", address) or has("drops", address) else "answered",
-        "meaning": "",
-    }
+    if has("down", address) or has("drops", address):
+        return {"outcome": "dropped", "address": f"{address}:9618", "meaning": ""}
+    return {"outcome": "answered"}
 
 
 def meet_the_others(address):
@@ -57,45 +50,47 @@ def meet_the_others(address):
         time.sleep(0.05)
 
 
-def answer(address, module, arguments):
-    if module == "_health_host":
-        listed = (
-            [f"192.0.2.{number}" for number in range(255)] if arguments["with_roster"] else None
-        )
-        found = sound_diagnosis(address, address, listed)
-        if has("doubts", address):
-            found["health"]["unchecked"] = ["A doubt."]
-        if has("freezes", address):
-            finding = {"id": "peer_unreachable", "severity": "critical", "summary": "It waits."}
-            finding |= {"evidence": {}, "fix": "", "echoes": []}
-            found["health"]["findings"] = [finding | {"cure": {"poolnet_fail_fast": True}}]
-            found["facts"]["bearings"] = [{"stops": [], "how": "", "daemon": "", "hosts": []}]
-        return found
-    if module == "_smoke_job":
-        broken = {
-            host: "it broke"
-            for host, at in arguments["workers"].items()
-            if has("fails", at[1:].partition(":")[0])
-        }
-        passed = [host for host in arguments["workers"] if host not in broken]
-        return {"passed": passed, "broken": broken, "untested": {}}
-    if module == "handoff":
-        if arguments["peers"] and has("meet", address):
-            meet_the_others(address)
-        peers = [("", peer) for peer in arguments["peers"]] or advertised(address).items()
-        probes = [probe(*each) for each in peers]
-        doubts = ["A doubt."] if has("doubts", address) and arguments["collectors"] else []
-        if not arguments["peers"]:
-            probes = [each | {"outcome": "answered"} for each in probes]
-        failed = has("staged", address) or any(each["outcome"] != "answered" for each in probes)
-        return {"failed": failed, "msg": "", "probes": probes, "unchecked": doubts}
-    if arguments.get("step") == "compare":
-        lost = {"failed": True, "msg": "peers are lost."} if has("had_more", address) else {}
-        return {"changed": False, "changes": [], "notes": [], **RESULTS[module], **lost}
-    if has("fails", address):
-        return {"failed": True, "msg": "it broke.", "notes": []}
-    staged = {"staged": has("staged", address)} if module == "_shared_port" else {}
-    return {"changed": False, "changes": [], "notes": [], **RESULTS[module], **staged}
+def diagnosis(address, request):
+    listed = [f"192.0.2.{number}" for number in range(255)] if request["with_roster"] else None
+    found = sound_diagnosis(address, address, listed)
+    if has("freezes", address):
+        finding = {"id": "peer_unreachable", "severity": "critical", "summary": "It waits."}
+        finding |= {"evidence": {}, "fix": "Wait.", "cure": {"poolnet_fail_fast": True}}
+        finding |= dict.fromkeys(("first", "last", "calls"))
+        found["findings"] = [finding | {name: [] for name in ("peers", "jobs", "stops", "echoes")}]
+    return found
+
+
+def job(_address, request):
+    at = {host: startd[1:].partition(":")[0] for host, startd in request["workers"].items()}
+    broken = {host: "it broke" for host in at if has("fails", at[host])}
+    return {"passed": [host for host in at if host not in broken], "broken": broken, "untested": {}}
+
+
+def paths(address, request):
+    if request["addresses"] and has("meet", address):
+        meet_the_others(address)
+    own = {
+        "problem": "It is not running." * has("staged", address),
+        "collectors": [],
+        "daemons": advertised(address),
+        "unchecked": ["A doubt."] * has("doubts", address),
+    }
+    found = {host: path_to(peer) for host, peer in request["addresses"].items()}
+    return {"own": own if request["own"] else None, "paths": found, "unchecked": []}
+
+
+def answer(address, part, request, *, is_survey):
+    """A host differs in every part, unless it is `converged`."""
+    given = {"result": {}, "changes": [], "notes": [], "failure": "", "differs": False}
+    if part not in RESULTS:
+        return given | {"result": globals()[part](address, request)}
+    if has(f"refuses_{part}", address):
+        return given | {"failure": f"{part} must not change.", "differs": True}
+    if has("fails", address) and not is_survey:
+        return given | {"failure": "it broke."}
+    given["result"] = RESULTS[part] | {"staged": has("staged", address)}
+    return given if has("converged", address) else given | {"changes": [CHANGE], "differs": True}
 
 
 def main():
@@ -106,7 +101,7 @@ def main():
     if became := re.search(r"BECOME-SUCCESS-\w+", command):
         print(became[0], flush=True)
     if not became or " -V" in command:
-        record(address, "command", command)
+        record(address, {"command": command})
         if "ENDFOUND" in command:  # Ansible's search for a Python
             print(
                 "PLATFORM\nUnknown\n" * ("PLATFORM" in command)
@@ -118,12 +113,15 @@ def main():
     payload = sys.stdin.read()
     if has("old_python", address):
         sys.exit("SyntaxError: future feature annotations is not defined")
-    module = re.search(r"htcondor\.plugins\.modules\.(\w+)", payload)[1]
     text = re.search(r"""'\{"ANSIBLE_MODULE_ARGS".*\}'""", payload)[0]
-    arguments = json.loads(ast.literal_eval(text))["ANSIBLE_MODULE_ARGS"]
-    arguments = json.loads(arguments["request"]) if "request" in arguments else arguments
-    record(address, module, arguments | {"program": ""})
-    print(json.dumps(answer(address, module, arguments)))
+    calls = json.loads(json.loads(ast.literal_eval(text))["ANSIBLE_MODULE_ARGS"]["calls"])
+    requests, is_survey = calls["requests"], calls["is_survey"]
+    record(address, {k: v | {"program": ""} for k, v in requests.items()}, is_survey=is_survey)
+    answers = {k: answer(address, k, v, is_survey=is_survey) for k, v in requests.items()}
+    if any(each["differs"] for each in answers.values()):
+        answers.pop("paths", None)
+    crash = {"failed": True, "msg": "it crashed."} if has("crashes", address) else {}
+    print(json.dumps({"answers": json.dumps(answers)} | crash))
 
 
 main()

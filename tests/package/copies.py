@@ -31,9 +31,9 @@ def make_clone(folder):
     return folder
 
 
-def build_tarball(clone, folder):
-    succeed("ansible-galaxy", "collection", "build", "--output-path", folder, folder=clone)
-    (tarball,) = folder.glob("*.tar.gz")
+def build_tarball(clone):
+    succeed("make", "dist", folder=clone)
+    (tarball,) = clone.glob("dist/*.tar.gz")
     return tarball
 
 

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 import yaml
-from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.rules.registry import (
-    RULES,
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.catalogue import (
+    CATALOGUE,
 )
 from lab.playbooks import PROJECT
 from package.copies import succeed
@@ -65,8 +65,7 @@ def modules():
 
 
 def findings():
-    report = "".join(map(Path.read_text, PROJECT.glob("plugins/plugin_utils/_fleet/*.py")))
-    return (f"finding {name}" for name in [*RULES, *re.findall(r'Finding\(\s*"(\w+)"', report)])
+    return (f"finding {name}" for name in CATALOGUE)
 
 
 def daemon_flags(folder):

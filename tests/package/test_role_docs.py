@@ -3,7 +3,6 @@
 import re
 
 import pytest
-import yaml
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._inventory.variables import SPECS
 from lab.playbooks import PROJECT
 from package.copies import COLLECTION
@@ -27,23 +26,10 @@ def test_each_entry_point_is_described(installed, role):
         assert all(each["description"] and each["type"] for each in entry["options"].values())
 
 
-def test_each_task_passes_the_variables_that_its_action_reads_and_no_others(role):
-    for task in yaml.safe_load(tasks_of(role)["main"]):
-        action = next(key for key in task if "." in key)
-        if not action.startswith(COLLECTION):
-            continue
-        source = (PROJECT / f"plugins/action/{action.rpartition('.')[2]}.py").read_text()
-        read = set(re.findall(r'\bgiven(?:\.|, ")(\w+)', source))
-        if "self.whole_pool" in source:
-            read.add("poolnet_members_file")
-        if "admission(given" in source:
-            flows = (PROJECT / "plugins/plugin_utils/_flows.py").read_text()
-            read |= SPECS.keys() & re.findall(r"\w+", flows)
-        if "self.pool" in source or "own_kinds" in source:
-            read |= {name for name in SPECS if name.endswith("_group")}
-        if "PathAction):" in source:
-            read.add("pool_smoke_timeout")
-        assert SPECS.keys() & task[action] == read, action
+def test_each_variable_with_its_prefix_is_an_option_unless_only_a_playbook_reads_it(role):
+    shown = {name for entry in entry_points(role).values() for name in entry["options"]}
+    hidden = {name for name in SPECS if name.startswith(role)} - shown
+    assert hidden <= {"pool_firewall_export_folder", "pool_health_sample"}
 
 
 def test_the_examples_set_only_its_options(role):

@@ -2,8 +2,9 @@
 
 import pytest
 from lab import short_jobs
-from lab.fault_table import FAULTS, ONLY_OURS, ONLY_STOCK
+from lab.fault_table import FAULTS, ON_HTCONDOR_25, ONLY_OURS, ONLY_STOCK
 from lab.health import clear_logs
+from lab.image import HTCONDOR
 from lab.judge import check_fault, check_sound
 from lab.odd_pools import ODD_POOLS
 from lab.playbooks import play
@@ -11,6 +12,7 @@ from lab.recordings import DAEMON
 
 pytestmark = pytest.mark.idle
 TABLE = (ONLY_STOCK if DAEMON == "stock" else ONLY_OURS) | FAULTS
+TABLE |= ON_HTCONDOR_25 if HTCONDOR == "25" else {}
 
 
 @pytest.fixture(scope="session", autouse=True)

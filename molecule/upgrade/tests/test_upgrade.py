@@ -1,9 +1,9 @@
-"""From the first release to the working tree, and from there to nothing."""
+"""From each release to the working tree, and from there to nothing."""
 
 import subprocess
 
 import pytest
-from daemon.rig.builds import FIRST_RELEASE, shipped
+from daemon.rig.builds import RELEASES, shipped
 from lab import jobs, short_jobs
 from lab.callers import calling
 from lab.nodes import serving, snapshot
@@ -18,17 +18,17 @@ SETTINGS = {
 }
 
 
-@pytest.fixture(scope="module")
-def release(tmp_path_factory):
+@pytest.fixture(scope="module", params=RELEASES)
+def release(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("release")
-    tree = subprocess.check_output(["git", "archive", FIRST_RELEASE], cwd=PROJECT)
+    tree = subprocess.check_output(["git", "archive", RELEASES[request.param]], cwd=PROJECT)
     subprocess.run(["tar", "-x"], input=tree, cwd=folder, check=True)
     return folder
 
 
 @pytest.fixture
 def start(release):
-    """The release goes onto an idle pool, for its swap would harm short jobs."""
+    """The release goes onto an idle pool, for the swap of 0.1.0 would harm short jobs."""
     before = snapshot()
     play("site.yml", folder=release, **SETTINGS)
     short_jobs.start()

@@ -26,7 +26,7 @@ def install(tmp_path_factory):
 
     def install(source):
         folder = tmp_path_factory.mktemp(source)
-        origin = build_tarball(clone, folder) if source == "tarball" else f"git+file://{clone}"
+        origin = build_tarball(clone) if source == "tarball" else f"git+file://{clone}"
         return Installed(origin, folder, ANSIBLE_COLLECTIONS_SCAN_SYS_PATH="0", **bare)
 
     return install

@@ -5,14 +5,14 @@ import argparse
 from lab import pool
 
 from ..table import Table
-from . import on_lab, simulated
+from . import controller, on_lab
 
 PARTS = {
     "operations": on_lab.operations,
     "limit": on_lab.one_host_of_many,
     "peer": on_lab.beside_ansible_posix,
     "nodes": on_lab.more_nodes,
-    "controller": simulated.controller,
+    "controller": controller.beside_the_last_release,
 }
 
 
@@ -25,8 +25,7 @@ def main():
         for name in names:
             PARTS[name](table)
     finally:
-        if set(names) != {"controller"}:
-            pool.down()
+        pool.down()
 
 
 if __name__ == "__main__":

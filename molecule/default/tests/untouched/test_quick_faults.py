@@ -7,6 +7,8 @@ from lab.health import clear_logs
 from lab.judge import check_fault
 from lab.playbooks import play
 
+SHORT_JOBS_ON_A_WORKER = 2
+
 
 @pytest.mark.idle("worker1")
 @pytest.mark.parametrize("name", ["wrong_collector_port", "no_credentials"])

@@ -6,6 +6,7 @@ from lab.nodes import serving, snapshot
 from lab.playbooks import attempt, play
 from lab.pool import POOL, can_connect
 
+SHORT_JOBS_ON_A_WORKER = 2
 EVERY_NODE = {node.name for node in POOL}
 
 

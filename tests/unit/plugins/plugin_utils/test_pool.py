@@ -3,6 +3,7 @@ import io
 import uuid
 
 import pytest
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._errors import InputError
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._inventory.addresses import (
     read_addresses,
 )
@@ -14,7 +15,6 @@ from ansible_collections.poolnet.htcondor.plugins.plugin_utils._inventory.flow_t
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._inventory.flows import admission
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._inventory.pool import Pool
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._inventory.variables import (
-    InputError,
     Variables,
 )
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._run.cache import Cache

@@ -1,4 +1,5 @@
 import pytest
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._run.journal import Account
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._run.summary import describe, sum_up
 
 
@@ -18,11 +19,17 @@ def test_a_change_becomes_a_sentence(verb, before, after, done, planned):
 
 
 def test_like_hosts_share_a_line_and_many_changes_crowd_out_no_note():
-    results = {f"w{n}": {"changes": ["created /a", f"set b to {n}"]} for n in range(5000)}
-    results["w4999"]["notes"] = ["A restart is pending."]
-    lines = sum_up(results)
-    assert lines[:2] == ["w0, w1, w2 and 4,997 more: created /a", "w0: set b to 0"]
-    assert lines[40:] == [
-        "And 4,961 more changes. -v shows each host's own.",
-        "w4999: A restart is pending.",
+    accounts = {
+        f"w{n}": Account("", [], was_asked=True, changes=["created /a", f"set b to {n}"])
+        for n in range(5000)
+    }
+    accounts["w4999"].notes["shared_port"] = ["A restart is pending."]
+    lines = sum_up("site.yml", accounts, is_check=False).strip().splitlines()
+    assert lines[:4] == [
+        *("site.yml: 5,000 hosts (5,000 changed).", "Changed:"),
+        *("  w0, w1, w2 and 4,997 more: created /a", "  w0: set b to 0"),
+    ]
+    assert lines[42:] == [
+        "  And 4,961 more lines. -v shows each host's changes.",
+        *("Notes:", "  w4999: A restart is pending.", "Next:", "  Nothing is left to do."),
     ]

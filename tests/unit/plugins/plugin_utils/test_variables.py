@@ -1,10 +1,10 @@
 import pytest
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._errors import InputError
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._inventory.spelling import (
     probably_meant,
 )
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._inventory.variables import (
     SPECS,
-    InputError,
     Variables,
 )
 

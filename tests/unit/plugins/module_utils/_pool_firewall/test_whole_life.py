@@ -111,7 +111,7 @@ def test_with_no_action_a_first_run_refuses_nobody_and_a_host_that_enforces_goes
     assert (on_record(), load_kept().rules.is_enforced) == ({STRANGER: 1}, False)
     assert not node.run(backend=backend, action="")
     with pytest.raises(NodeError, match=rf"`poolnet_trusted_networks: \['{STRANGER}'\]`"):
-        node.run(backend=backend, step="compare")
+        node.run(backend=backend)
     node.run(backend=backend, action="reject", let_go=[STRANGER])
     assert not node.run(backend=backend, action="")
     STATE.unlink()

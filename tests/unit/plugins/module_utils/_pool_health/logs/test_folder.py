@@ -115,7 +115,7 @@ def test_what_could_not_be_read_is_named(tmp_path, name, content, complaint):
 def test_a_log_that_must_exist(tmp_path):
     (tmp_path / "MasterLog").write_text(line(1))
     reading = read_logs(tmp_path, Clock(NOW), None, [tmp_path / "SchedLog"])
-    assert reading.unchecked == ["Logs: SchedLog: missing, or not a file."]
+    assert reading.unchecked == ["SchedLog: missing, or not a file."]
 
 
 def test_a_month_of_separate_failures_is_counted_in_bounded_space(tmp_path):
@@ -203,7 +203,7 @@ def test_a_huge_compressed_log_is_cut_off_and_named(tmp_path, monkeypatch, suffi
     assert reading.bytes_read <= (unpack.MAX_LINES if filler == b"\n" else unpack.MAX_BYTES)
     assert reading.unchecked == [
         (
-            f"Logs: SchedLog.{suffix}: cut off, as compressed logs are read up to 8 MB or 5,000,000"
+            f"SchedLog.{suffix}: cut off, as compressed logs are read up to 8 MB or 5,000,000"
             " lines in all; unpack it."
         )
     ]
@@ -214,7 +214,7 @@ def test_a_log_that_needs_much_memory_to_unpack_is_named(tmp_path):
     packed[1:5] = (1 << 31).to_bytes(4, "little")  # the size of its dictionary
     (tmp_path / "SchedLog.xz").write_bytes(packed)
     [said] = read(tmp_path).unchecked
-    assert said == "Logs: SchedLog.xz: needs over 100 MB of memory; unpack it."
+    assert said == "SchedLog.xz: needs over 100 MB of memory; unpack it."
 
 
 def test_a_log_that_was_packed_before_the_window_is_not_opened(tmp_path):

@@ -280,7 +280,7 @@ CASES = [
         {"negotiators": Negotiators([], [], []), "absent": {"had": "Hold"}},
     ),
     ("daemon_down:warning", {"absent": {"defrag": "Dead"}}),
-    ("jobs_stranded:warning", {"stranded": [Stranded("w7", PEER.host, 3)]}),
+    ("jobs_stranded:warning", {"stranded": [Stranded("w7", PEER.host, ["7.0"])]}),
     ("jobs_lost:warning", logged("job_lost", 5)),
     ("jobs_lost:warning", logged("shadow_stayed_away", 5)),
     ("", logged("job_cut_off", 5)),  # On a live host the queue tells.

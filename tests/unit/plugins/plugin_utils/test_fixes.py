@@ -7,23 +7,30 @@ from pathlib import Path
 import pytest
 import yaml
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health import rules
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.catalogue import (
+    CATALOGUE,
+    CURES,
+)
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.evidence import (
     Evidence,
     Gauge,
     Queue,
 )
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.fleet.report import (
+    build_report,
+)
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_sysctl.plan import (
     CONDOR_DEFAULTS,
 )
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.fixes import (
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._errors import InputError
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._inventory.variables import (
+    SPECS,
+    Variables,
+)
+from ansible_collections.poolnet.htcondor.plugins.plugin_utils._work.fixes import (
     earlier_fixes,
     new_fixes,
     render_fixes,
-)
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import build_report
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._inventory.variables import (
-    InputError,
-    Variables,
 )
 from sample_fleet import give, sound_pool
 
@@ -35,7 +42,7 @@ BUSY = Evidence(0, queues=[Queue("collector", 4097, 4096)])
 def file_for(evidence, earlier="", finding=None, **variables):
     members, results = sound_pool(2)
     give(results, "cm", evidence)
-    for each in results["cm"].diagnosis["health"]["findings"]:
+    for each in results["cm"]["diagnosis"]["findings"]:
         each.update(finding or {})
     report = build_report(members, results, 0)
     new = new_fixes(report, members, lambda host: Variables(host, variables))
@@ -52,6 +59,10 @@ def test_a_cure_comes_with_its_reason_its_price_and_the_users_other_overrides():
         "cm": {"pool_sysctl_overrides": {"fs.file-max": "9", CONNTRACK: "2000"}}
     }
     assert re.search(r"# Reason: conntrack_full on cm.*\n(.*\n)* +# Price: some memory", text)
+
+
+def test_each_cure_of_the_catalogue_has_a_price_and_is_a_variable():
+    assert {name for kind in CATALOGUE.values() for name in kind.cures} == set(CURES) <= set(SPECS)
 
 
 def test_what_the_inventory_has_is_neither_repeated_nor_lowered():
@@ -96,6 +107,7 @@ def test_every_setting_that_a_finding_prescribes_can_be_set():
         for node in ast.walk(ast.parse(file.read_text()))
         if isinstance(node, ast.Constant) and isinstance(node.value, str) and " " in node.value
     )
+    texts = [*texts, *(each.fix for each in CATALOGUE.values())]
     named = {name for text in texts for name in re.findall(r"\b[A-Z]+(?:_[A-Z0-9*]+)+\b", text)}
     with_a_variable = {*CONDOR_DEFAULTS, "COLLECTOR_QUERY_WORKERS", "SHARED_PORT_PORT"}
     with_a_variable |= {"USE_SHARED_PORT", "OUT_LOWPORT", "OUT_HIGHPORT"}

@@ -1,4 +1,5 @@
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._paths import needed_paths, outcomes
+from ansible_collections.poolnet.htcondor.plugins.module_utils._members import needed_paths
+from ansible_collections.poolnet.htcondor.plugins.module_utils._probe.paths import outcomes
 from sample_fleet import DROPPED, sound_pool
 
 

@@ -38,7 +38,7 @@ def evaluate(pool):
 def test_no_other_file_uses_them():
     names = "|".join(["constants", "context", "_internal", "executor", "vars", "parsing"])
     for file in PROJECT.glob("plugins/**/*.py"):
-        if file.name != "_internals.py" and "module_utils" not in file.parts:
+        if file.name != "internals.py" and "module_utils" not in file.parts:
             text = file.read_text()
             assert not re.search(rf"from ansible(\.| import )({names})\b|SLF001|raw_get", text), (
                 file
@@ -76,9 +76,13 @@ def test_decrypted(evaluate, pool):
     )
 
 
-def test_registered(evaluate):
-    before = [{"debug": {"msg": "{{ inventory_hostname }}"}, "register": "said"}]
-    assert evaluate("registered(task_vars, 'w2', 'said').get('msg')", before=before) == [None, "w2"]
+@pytest.mark.parametrize(
+    ("choice", "chosen"),
+    [("--tags=all", "ab"), ("--tags=a", "a"), ("--skip-tags=a", "b"), ("--tags=outer", "ab")],
+)
+def test_is_chosen(evaluate, choice, chosen):
+    play = {"tags": "outer", "tasks": [{"look": None, "tags": "always"}]}
+    assert evaluate("''.join(filter(self.is_chosen, 'ab'))", choice, play=play) == [chosen] * 2
 
 
 def test_raw_variables_of(evaluate, pool):
@@ -100,11 +104,3 @@ def test_remove_remote_folder(evaluate):
         expression, "--connection=local", "-e", "ansible_remote_tmp={{playbook_dir}}"
     )
     assert [(PROJECT / folder).exists() for folder in folders] == [False, False]
-
-
-@pytest.mark.parametrize("python", ["auto_silent", "/opt/python3"])
-def test_log_in_takes_one_command_and_sees_a_dead_host(evaluate, pool, python):
-    found = evaluate("self.log_in()", "-e", f"ansible_python_interpreter={python}", down="w2")
-    facts = {"discovered_interpreter_python": "/usr/bin/python3.11"}
-    assert found == [{} if "/" in python else facts]
-    assert len(pool.calls()) == 1

@@ -9,9 +9,9 @@ CURES = {"pool_collector_children": 4, "pool_collector_ad_lifetime": 700}
 
 
 def asked_of_each_host(pool):
-    modules = ("_pool_sysctl", "_pool_firewall", "_pool_collector")
+    modules = ("sysctl", "firewall", "collector")
     asked = {module: pool.requests(module) for module in modules}
-    for request in asked["_pool_firewall"].values():
+    for request in asked["firewall"].values():
         del request["is_whole_pool"]
     return {(module, host): each[host] for module, each in asked.items() for host in each}
 
@@ -37,9 +37,10 @@ def test_a_slice_asks_of_its_hosts_what_the_whole_inventory_does(pool, part):
 
 
 def test_without_the_file_lost_peers_stop_the_run_before_any_change(pool):
-    assert pool.run("site.yml", had_more="s2").failed == {"s2"}
-    asked = {(module, its["step"]) for _host, module, its in pool.calls() if module != "command"}
-    assert asked == {("_pool_firewall", "compare")}
+    assert pool.run("site.yml", refuses_firewall="s2").failed == {"s2"}
+    assert all(
+        is_survey or "paths" in its or "command" in its for _, its, is_survey in pool.calls()
+    )
 
 
 @pytest.mark.parametrize("text", [None, '{"format": 1, "gro', '{"format": 2}', "[]"])

@@ -7,11 +7,11 @@ import pytest
 
 FIREWALL = ("site.yml", "--tags=firewall")
 MONITOR = "198.51.100.7/32"
-STORED = Path(__file__).parents[1] / "stored"
+STORED = Path(__file__).parents[1] / "unit/stored"
 
 
 def monitors(pool):
-    asked = pool.requests("_pool_firewall")
+    asked = pool.requests("firewall")
     return {
         host: its["sets"]["monitors"] for host, its in asked.items() if "monitors" in its["sets"]
     }
@@ -44,12 +44,14 @@ def test_each_format_of_the_members_file_opens(pool, number, expected):
 
 def test_in_a_users_playbook_one_hosts_callers_keep_every_host_from_enforcing(pool):
     own = {"roles": ["poolnet.htcondor.pool_firewall"], "vars": {"pool_firewall_action": "Drop"}}
-    assert pool.run(own, had_more="w1").failed == {"w1", "cm1"}
-    assert {its["step"] for its in pool.requests("_pool_firewall").values()} == {"compare"}
+    assert pool.run(own, refuses_firewall="w1").failed == {"w1", "cm1"}
+    assert pool.requests("firewall") == {}
     assert pool.run(own, down="w1").failed == {"w1"}
 
 
 def test_every_worker_looks_for_its_callers_before_any_host_enforces(pool):
     pool.set_groups(central_manager="cm1", worker="w1 w2")
-    assert pool.run(*FIREWALL, "-epool_firewall_action=drop", had_more="w2").failed == {"w2"}
-    assert {its["step"] for its in pool.requests("_pool_firewall").values()} == {"compare"}
+    assert pool.run(*FIREWALL, "-epool_firewall_action=drop", refuses_firewall="w2").failed == {
+        "w2"
+    }
+    assert pool.requests("firewall") == {}

@@ -110,7 +110,7 @@ def flows(folder, inventory, *arguments, **options):
 def refusal(folder, inventory, *arguments):
     done = run(folder, inventory, "site.yml", *arguments)
     assert done.status
-    assert "PLAY [Take over" not in done.output, "it went on to the nodes"
+    assert "PLAY [Survey" not in done.output, "it went on to the nodes"
     return " ".join(done.output.split())
 
 

@@ -13,7 +13,7 @@ def play(*roles, **more):
 
 
 def admitted(pool):
-    return set(pool.requests("_pool_firewall")["w1"]["sets"]["pool"])
+    return set(pool.requests("firewall")["w1"]["sets"]["pool"])
 
 
 @pytest.fixture(autouse=True)
@@ -50,14 +50,14 @@ def test_addresses_from_vars_files(pool):
 def test_pipelining_from_vars_files(pool):
     pool.write("site.json", {"ansible_pipelining": False})
     pool.run(play("pool_sysctl", vars_files=["site.json"]), "--limit=w1")
-    assert any("mkdir" in command for _host, _module, command in pool.calls())
-    assert not pool.requests("_pool_sysctl")
+    assert any("mkdir" in its["command"] for _host, its, _surveys in pool.calls())
+    assert not pool.requests("sysctl")
 
 
 def test_pipelining_from_the_environment(pool):
     pool.run(play("pool_sysctl"), "--limit=w1", settings={"ANSIBLE_PIPELINING": "false"})
-    assert any("mkdir" in command for _host, _module, command in pool.calls())
-    assert not pool.requests("_pool_sysctl")
+    assert any("mkdir" in its["command"] for _host, its, _surveys in pool.calls())
+    assert not pool.requests("sysctl")
 
 
 @pytest.mark.parametrize("role", ROLES)
@@ -78,7 +78,7 @@ def test_a_wrong_parameter_of_a_role_is_named(pool):
 def test_ordinary_spellings_pass_although_the_spec_has_choices(pool):
     variables = {"shared_port_implementation": " Python ", "shared_port_max_waiting": "20 "}
     assert pool.run(play("shared_port", vars=variables | {"poolnet_port": ""})).status == 0
-    asked = pool.requests("_shared_port")["w1"]
+    asked = pool.requests("shared_port")["w1"]
     assert (asked["implementation"], asked["max_waiting"], asked["port"]) == ("python", 20, None)
     assert (asked["timeout"], asked["allow_unguarded_swap"]) == (300, False)
 
@@ -98,15 +98,33 @@ def test_hosts_whose_names_look_like_patterns(pool):
     pool.set_groups(central_manager="cm", worker="a,b !cm w*", web="a www")
     assert pool.run("playbooks/health.yml").status == 0
     hosts = json.loads((pool.folder / "pool-health.json").read_text())["hosts"]
-    assert set(hosts) == set(pool.requests("_health_host")) == {"cm", "a,b", "!cm", "w*"}
+    assert set(hosts) == set(pool.requests("diagnosis")) == {"cm", "a,b", "!cm", "w*"}
 
 
 def test_each_module_gets_its_own_hosts_configuration_file(pool):
     pool.write("group_vars/all.yml", {"poolnet_condor_config": "/etc/{{ inventory_hostname }}"})
     assert pool.run(play(*ROLES)).status == 0
-    calls = [each for each in pool.calls() if each[1] != "command"]
-    assert len({module for _host, module, _arguments in calls}) == 5
-    assert all(arguments["condor_config"] == f"/etc/{host}" for host, _module, arguments in calls)
+    asked = [
+        (h, *each) for h, its, _ in pool.calls() for each in its.items() if "command" not in its
+    ]
+    assert len({part for _host, part, _request in asked}) == 5
+    assert all(request["condor_config"] == f"/etc/{host}" for host, _part, request in asked)
+
+
+def test_a_role_asks_of_a_host_what_our_playbook_does(pool):
+    def asked(playbook):
+        assert pool.run(playbook, "-epool_collector_children=2").status == 0
+        return [pool.requests(part) for part in ("sysctl", "shared_port", "collector", "firewall")]
+
+    assert asked(play("pool_collector", *ROLES[:3])) == asked("site.yml")
+
+
+def test_under_the_free_strategy_each_host_is_summed_up_by_itself(pool):
+    run = pool.run(play("pool_sysctl", "shared_port", strategy="free"), converged="cm")
+    assert run.status == 0
+    for role in ("pool_sysctl", "shared_port"):
+        assert run.output.count(f"{role}: 1 host (1 changed).") == 1
+        assert run.output.count(f"{role}: 1 host (1 unchanged).") == 1
 
 
 def test_the_smoke_test_passes_on_the_nodes_doubts(pool):

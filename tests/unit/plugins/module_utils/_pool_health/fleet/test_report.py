@@ -1,13 +1,16 @@
 import json
 
 import pytest
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.cases import host_results
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.data import (
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.fleet.report import (
+    build_report,
+)
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.render.data import (
     render_json,
     render_metrics,
 )
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.report import build_report
-from ansible_collections.poolnet.htcondor.plugins.plugin_utils._fleet.summary import render_summary
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.render.text import (
+    render_summary,
+)
 from sample_fleet import dead_collector, sound_pool, troubled_report
 
 
@@ -21,12 +24,10 @@ def test_like_findings_are_grouped():
 
 def test_a_sound_pool_is_healthy_until_something_goes_unchecked():
     members, results = sound_pool(3)
-    assert build_report(members, results, 0)["status"] == "healthy"
-    results["cm"] = host_results(
-        results["cm"].diagnosis, {"unreachable": True, "msg": "Connection reset"}
-    )
+    assert build_report(members, results, 0).status == "healthy"
+    results["cm"]["unprobed"] = ["Connection reset"]
     report = build_report(members, results, 0)
-    assert report["status"] == "unknown"
+    assert report.status == "unknown"
     assert "[not checked] cm: Paths to other hosts: Connection reset" in render_summary(report)
 
 
@@ -42,7 +43,7 @@ def test_like_deployments_share_a_row():
     members, results = sound_pool(30)
     stock = {"shared_port": "stock", "why_stock": "this host is a CCB client"}
     for host in members["worker"][:7]:
-        results[host].diagnosis["health"]["deployed"] |= stock
+        results[host]["diagnosis"]["deployed"] |= stock
     report = build_report(members, results, 0)
     rows = json.loads(render_json(report))["deployed"]
     assert [(row["shared_port"], len(row["hosts"])) for row in rows] == [
@@ -73,7 +74,7 @@ def test_a_host_that_was_left_out_is_counted_once_whatever_the_inventory_calls_i
     del results[members["worker"][1]]
     members["worker"][1] = name
     report = build_report(members, results, 0)
-    assert (report["status"], report["left_out"]) == ("healthy", 1)
+    assert (report.status, report.left_out) == ("healthy", 1)
 
 
 def test_a_pool_whose_collector_nobody_asked_is_not_called_healthy():

@@ -45,7 +45,11 @@ def said(run):
 def test_unusual_settings_and_names_change_no_request(pool, playbook):
     def requests(**settings):
         assert pool.run(playbook, settings=settings, staged="7").status == 0
-        return sorted(json.dumps(each[1:]) for each in pool.calls() if each[1] != "command")
+        return sorted(
+            json.dumps(its, sort_keys=True).replace("127.0.0.1", "cm")
+            for _host, its, _surveys in pool.calls()
+            if "command" not in its
+        )
 
     pool.set_groups(central_manager="cm", worker="7")
     usual = requests()
@@ -58,7 +62,7 @@ def test_a_dead_host_is_passed_over_although_errors_are_fatal(pool):
     pool.set_groups(worker="w1 w2")
     settings = {"ANSIBLE_ANY_ERRORS_FATAL": "true"}
     run = pool.run("site.yml", "--tags=sysctl", down="w1", settings=settings)
-    assert (run.status, list(pool.requests("_pool_sysctl"))) == (4, ["w2"])
+    assert (run.status, list(pool.requests("sysctl"))) == (4, ["w2"])
     assert "run again for: w1" in run.output
 
 
@@ -120,7 +124,7 @@ def test_an_old_python_that_was_found_earlier_is_not_blamed_for_another_failure(
     found = {"set_fact": {"discovered_interpreter_python": "/bin/py", "cacheable": True}}
     play = {"pre_tasks": [found], "roles": ["poolnet.htcondor.pool_sysctl"]}
     named = "ansible_python_interpreter=/usr/bin/python3.11"
-    assert "w1: it broke." in pool.run(play, "--limit=w1", "-e", named, fails="w1").output
+    assert "w1: it crashed." in pool.run(play, "--limit=w1", "-e", named, crashes="w1").output
 
 
 def test_a_module_still_runs_in_the_background(pool):

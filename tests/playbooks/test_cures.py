@@ -6,17 +6,13 @@ import yaml
 RETIRE = "playbooks/retire.yml"
 
 
-def steps(pool, module):
-    return [(host, given) for host, called, given in pool.calls() if called == module]
-
-
 def test_children_start_before_any_worker_is_pointed_and_stop_after_the_last(pool):
     pool.write("group_vars/central_manager.yml", {"pool_collector_children": " 2"})
     pool.write("host_vars/w3.yml", {"pool_collector_ccb": "yes"})
     assert pool.run("site.yml", "--tags=collector").status == 0
-    taken = steps(pool, "_pool_collector")
+    taken = pool.steps("collector")
     assert [given["step"] for _host, given in taken[:7]] == ["provide"] * 2 + ["point"] * 5
-    assert {given["step"] for _host, given in taken[7:]} == {"survey", "settle"}
+    assert {given["step"] for _host, given in taken[7:]} == {"settle"}
     endpoints = {host: given["endpoints"] for host, given in taken}
     assert endpoints["cm2"] == ["collector1", "collector2", "collectorCCB"]
     assert [len(endpoints[host]) for host in ("s1", "w1", "w3")] == [0, 1, 2]
@@ -43,9 +39,9 @@ def test_a_dead_worker_is_let_go_but_not_an_address_that_another_has(pool):
     pool.write("host_vars/w1.yml", {"poolnet_addresses": "198.51.100.1,198.51.100.9"})
     pool.write("host_vars/w2.yml", {"poolnet_addresses": "198.51.100.9"})
     assert pool.run(RETIRE, "-e", "poolnet_retire_hosts=w1,w3", down="w1").status == 0
-    assert {host for host, _given in steps(pool, "_drain")} == {"w3", "s1", "s2", "cm1", "cm2"}
+    assert {host for host, _given in pool.steps("drain")} == {"w3", "s1", "s2", "cm1", "cm2"}
     leaving = ["198.51.100.1/32", f"{pool.addresses['w3']}/32"]
-    assert [given["leaving"] for given in pool.requests("_pool_firewall").values()] == [leaving] * 4
+    assert [given["leaving"] for given in pool.requests("firewall").values()] == [leaving] * 4
 
 
 def test_health_adds_nothing_to_a_file_of_fixes_that_is_in_use(pool):
@@ -57,5 +53,5 @@ def test_health_adds_nothing_to_a_file_of_fixes_that_is_in_use(pool):
     assert offered == {"all": {"hosts": {"s1": {"poolnet_fail_fast": True}}}}
     pool.run("playbooks/health.yml", freezes="s1")
     pool.run("site.yml", "-i", "pool-fixes.yml", "--tags=firewall", "--limit=submit")
-    asked = {host: given["fail_fast"] for host, given in pool.requests("_pool_firewall").items()}
+    asked = {host: given["fail_fast"] for host, given in pool.requests("firewall").items()}
     assert asked == {"s1": True, "s2": False}

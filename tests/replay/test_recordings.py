@@ -1,0 +1,56 @@
+"""The rules, on the evidence that each fault and each odd pool gave on a real pool."""
+
+import json
+import re
+
+import pytest
+from lab.fault_table import FAULTS, ON_HTCONDOR_25, ONLY_OURS, ONLY_STOCK
+from lab.judge import is_over, require_named, require_no_alarm
+from lab.odd_pools import ODD_POOLS
+from lab.recordings import FOLDER, replay
+
+TABLES = {"23-ours": FAULTS | ONLY_OURS, "25-stock": FAULTS | ON_HTCONDOR_25 | ONLY_STOCK}
+each_fault = pytest.mark.parametrize(
+    ("pool", "name"), [(pool, name) for pool, table in TABLES.items() for name in table]
+)
+
+
+def replayed(pool, name, moment="during"):
+    return replay(json.loads((FOLDER / pool / f"{name}.json").read_text())[moment])
+
+
+@each_fault
+def test_a_fault_is_named_first(pool, name):
+    require_named(TABLES[pool][name], replayed(pool, name))
+
+
+@each_fault
+def test_it_clears_once_it_is_mended(pool, name):
+    report = replayed(pool, name, "after")
+    assert is_over(TABLES[pool][name], report), report["causes"]
+
+
+@pytest.mark.parametrize("pool", TABLES)
+@pytest.mark.parametrize("name", ODD_POOLS)
+def test_an_odd_pool_raises_no_alarm(pool, name):
+    require_no_alarm(ODD_POOLS[name][1], replayed(pool, name))
+
+
+@each_fault
+def test_a_finding_from_the_logs_has_its_times_as_data(pool, name):
+    for host in replayed(pool, name)["hosts"].values():
+        for each in host["findings"]:
+            assert "lines" not in each["evidence"] or each["first"] <= each["last"], each
+
+
+@pytest.mark.parametrize("pool", TABLES)
+def test_stranded_jobs_and_their_worker_are_data(pool):
+    [found] = replayed(pool, "unlisted_worker_gone")["hosts"]["submit1"]["findings"][:1]
+    assert found["peers"] == ["10.77.0.22"]
+    assert [bool(re.fullmatch(r"\d+\.\d", each)) for each in found["jobs"]] == [True, True]
+
+
+def test_no_recording_holds_a_cookie_or_a_token():
+    files = list(FOLDER.glob("*/*.json"))
+    assert files
+    assert not [each for each in files if re.search(r"[0-9a-f]{32}|eyJ", each.read_text())]
