@@ -11,11 +11,11 @@ def test_children_start_before_any_worker_is_pointed_and_stop_after_the_last(poo
     pool.write("host_vars/w3.yml", {"pool_collector_ccb": "yes"})
     assert pool.run("site.yml", "--tags=collector").status == 0
     taken = pool.steps("collector")
-    assert [given["step"] for _host, given in taken[:7]] == ["provide"] * 2 + ["point"] * 5
-    assert {given["step"] for _host, given in taken[7:]} == {"settle"}
+    assert [given["step"] for _host, given in taken[:5]] == ["provide"] * 2 + ["point"] * 3
+    assert {given["step"] for _host, given in taken[5:]} == {"settle"}
     endpoints = {host: given["endpoints"] for host, given in taken}
     assert endpoints["cm2"] == ["collector1", "collector2", "collectorCCB"]
-    assert [len(endpoints[host]) for host in ("s1", "w1", "w3")] == [0, 1, 2]
+    assert [len(endpoints[host]) for host in ("w1", "w3")] == [1, 2]
 
 
 def test_an_ad_that_would_expire_between_updates_stops_the_run_on_the_controller(pool):

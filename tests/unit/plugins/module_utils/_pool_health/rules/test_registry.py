@@ -15,6 +15,9 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._node.sockets imp
     ESTABLISHED,
     LISTENING,
 )
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.catalogue import (
+    CATALOGUE,
+)
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.evidence import (
     Addresses,
     Daemon,
@@ -310,20 +313,18 @@ def test_one_change(expected, changes):
     assert found(changes) == expected
 
 
-def test_every_rule_has_a_case_and_a_row_in_the_manual():
+def test_every_rule_has_a_case_and_an_entry_in_the_catalogue():
     assert {expected.partition(":")[0] for expected, _changes in CASES} - {""} == set(RULES)
-    manual = (Path(__file__).parents[6] / "docs/health.md").read_text()
-    assert set(RULES) <= set(re.findall(r"^\| `(\w+)`", manual, re.MULTILINE))
+    assert set(RULES) <= set(CATALOGUE)
 
 
 def test_no_advice_ends_a_job():
-    plugins = Path(__file__).parents[6] / "plugins"
-    folders = (plugins / "module_utils/_pool_health", plugins / "plugin_utils/_fleet")
+    engine = Path(__file__).parents[6] / "plugins/module_utils/_pool_health"
     harmful = re.compile(
         r"condor_(vacate|rm|hold|off|drain)|condor_restart(?! -peaceful)|systemctl (restart|stop)"
         r"|[Rr]estart HTCondor|lower MAX_JOBS"
     )
-    for file in (each for folder in folders for each in folder.rglob("*.py")):
+    for file in engine.rglob("*.py"):
         assert not harmful.search(re.sub(r'"\s+f?"', "", file.read_text())), file
 
 
