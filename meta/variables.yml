@@ -2,7 +2,7 @@
 # The one home of each variable's meaning, type and default. `make docs` writes the roles' defaults,
 # argument specs and READMEs from it, and docs/variables.md.
 # `roles` are those that read it, by default the one whose name it begins with. Removal sees only
-# the variables that are `for_removal`, and the default of any other.
+# those that are `for_removal`, by all its roles or by the one named, and the default of any other.
 
 poolnet_addresses:
   description: >-
@@ -13,7 +13,7 @@ poolnet_addresses:
   roles: [pool_firewall, pool_health, pool_smoke]
 poolnet_batches:
   description: >-
-    The batches in which site.yml and remove.yml take the workers, as numbers of hosts or shares.
+    The batches in which site.yml and remove.yml take the workers that differ, as numbers or shares.
     Submit nodes follow, one and then the same batches, and then central managers one at a time. Set
     it for all hosts.
   type: list
@@ -24,7 +24,7 @@ poolnet_central_manager_group:
   type: str
   default: central_manager
   roles: [pool_collector, pool_firewall, pool_health, pool_smoke, pool_sysctl, shared_port]
-  for_removal: true
+  for_removal: pool_collector
 poolnet_condor_config:
   description: >-
     The absolute path of HTCondor's main configuration file. It chooses among several HTCondors on a
@@ -101,7 +101,7 @@ poolnet_submit_group:
   type: str
   default: submit
   roles: [pool_collector, pool_firewall, pool_health, pool_smoke, pool_sysctl, shared_port]
-  for_removal: true
+  for_removal: pool_collector
 poolnet_trusted_networks:
   description: >-
     Addresses, names and networks outside the pool that may reach the pool port. A network may have a
@@ -115,7 +115,7 @@ poolnet_worker_group:
   type: str
   default: worker
   roles: [pool_collector, pool_firewall, pool_health, pool_smoke, pool_sysctl, shared_port]
-  for_removal: true
+  for_removal: pool_collector
 pool_collector_ad_lifetime:
   description: >-
     Seconds for which a collector keeps an ad, at least twice the longest time between updates.

@@ -90,7 +90,7 @@ def readme(role: str, entry_points: dict[str, Any]) -> str:
 
 def options(role: str, entry_point: str) -> dict[str, Any]:
     def is_read(name: str, spec: dict[str, Any]) -> bool:
-        if entry_point == "remove" and not spec.get("for_removal"):
+        if entry_point == "remove" and spec.get("for_removal") not in {True, role}:
             return False
         if name.startswith("pool_smoke_job"):
             return entry_point == "job"

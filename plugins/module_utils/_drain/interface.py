@@ -1,4 +1,4 @@
-"""What the _drain module is asked, and what it answers."""
+"""What a node is asked, to drain a worker, and what it answers."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What the _pool_collector module is asked, and what it answers."""
+"""What a node is asked, to lay out the collectors, and what it answers."""
 
 from __future__ import annotations
 

@@ -35,7 +35,7 @@ def converge(request: Request, changes: Changes) -> Result:
         require_most_peers_kept(request["sets"]["pool"], kept.rules, request["let_go"])
     for name in [] if changes.check_mode else rollback.armed():
         if rollback.is_fresh(name):
-            return Result(backend="", action="", outcome="busy", rollback="", trial=None)
+            return Result(action="", outcome="busy", rollback="", trial=None)
         rollback.roll_back_now(name)  # Its run was interrupted.
     is_wanted = is_present and request["fail_fast"]
     ports = (
@@ -151,9 +151,7 @@ class _Firewall:
 
     def _result(self, outcome: Outcome) -> Result:
         action = self._wanted.action if self._wanted else ""
-        return Result(
-            backend=self._backend.name, action=action, outcome=outcome, rollback="", trial=None
-        )
+        return Result(action=action, outcome=outcome, rollback="", trial=None)
 
     def _check_request(self, rules: Rules) -> None:
         notes = self._changes.notes

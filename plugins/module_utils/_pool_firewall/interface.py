@@ -1,4 +1,4 @@
-"""What the _pool_firewall module is asked, and what it answers."""
+"""What a node is asked, to change the firewall, and what it answers."""
 
 from __future__ import annotations
 
@@ -53,7 +53,6 @@ class Trial(TypedDict):
 
 
 class Result(TypedDict):
-    backend: str
     action: str  # of the rules that the node is to have; empty if none
     outcome: Outcome
     rollback: str  # the timer that undoes unconfirmed rules

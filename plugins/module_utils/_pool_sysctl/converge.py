@@ -10,7 +10,6 @@ from .._condor.config import Config
 from .._condor.dropin import Value
 from .._condor.layout import DEFAULT_PORT, configured_port, master_config
 from .._condor.master import find_master
-from .._condor.pending_restart import pending_restart
 from .._condor.port_range import RANGE_SETTINGS
 from .._condor.settings_file import SettingsFile
 from .._harm.watch import undone_if_harmful
@@ -20,9 +19,9 @@ from .._node.systemd import has_systemd
 from .._ports import condense, expand
 from .._reconfigure import reconfigure_if_due
 from . import state
-from .capacity import Resources, job_limit, require_fit
+from .capacity import Resources, require_fit
 from .cures import Cures
-from .interface import Request, Result, Setting
+from .interface import Request
 from .kernel import Kernel
 from .model import CONNTRACK_MAX, PORT_RANGE, RESERVED_PORTS, WIDEST_RANGE, Workload
 from .plan import parse_range, plan_condor, plan_kernel, reserved_at_boot
@@ -43,10 +42,14 @@ _DEFAULT_JOBS = 10000
 _CAP_SYS_RESOURCE = 24
 
 
-def converge(request: Request, changes: Changes) -> Result:
+def converge(request: Request, changes: Changes) -> dict[str, object]:
     tuning = _Tuning(request, changes)
     with undone_if_harmful(changes):
-        return tuning.remove() if request["state"] == "absent" else tuning.tune(request)
+        if request["state"] == "absent":
+            tuning.remove()
+        else:
+            tuning.tune(request)
+    return {}
 
 
 class _Tuning:
@@ -61,7 +64,7 @@ class _Tuning:
         self._unset: dict[str, str] = {}
         self._limits: dict[str, int] = {}
 
-    def tune(self, request: Request) -> Result:
+    def tune(self, request: Request) -> None:
         self._cures.require_no_harm()
         workload, overrides = self._workload(request), request["overrides"]
         ceiling = self._descriptor_ceiling()
@@ -85,21 +88,9 @@ class _Tuning:
         self._note_later_files(keys)
         after = self._state._replace(reserved=reserved - others, displaced=others - reserved)
         self._apply(keys, settings, tuning_script, after)
-        return {
-            "settings": {
-                name: Setting(value=each.value, reason=each.reason)
-                for name, each in (keys | settings).items()
-            },
-            "not_set": self._unset,
-            "max_jobs": job_limit(workload, resources).jobs if workload.running_jobs else None,
-            "pending_restart": pending_restart(master)
-            if (master := find_master(self._config))
-            else [],
-        }
 
-    def remove(self) -> Result:
+    def remove(self) -> None:
         self._apply({}, {}, None, self._state)
-        return Result(settings={}, not_set=self._unset, max_jobs=None, pending_restart=[])
 
     def _workload(self, request: Request) -> Workload:
         kinds, config = frozenset(request["kinds"]), self._config

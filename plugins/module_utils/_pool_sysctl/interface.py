@@ -1,4 +1,4 @@
-"""What the _pool_sysctl module is asked, and what it answers."""
+"""What a node is asked, to tune it."""
 
 from __future__ import annotations
 
@@ -18,15 +18,3 @@ class Request(TypedDict):
     free_outbound: bool
     is_brokered: bool
     overrides: dict[str, str]
-
-
-class Setting(TypedDict):
-    value: str
-    reason: str
-
-
-class Result(TypedDict):
-    settings: dict[str, Setting]
-    not_set: dict[str, str]  # why each of these keys does not have, or will not keep, its value
-    max_jobs: int | None  # None unless this is a tuned submit node
-    pending_restart: list[str]

@@ -175,12 +175,7 @@ class _Deployment:
             )
         self._note_waiting_edits()
         changes.has_chores |= bool(master and self._config and says_port_zero(self._config))
-        return Result(
-            implementation="stock" if self._wanted == STOCK else "python",
-            staged=master is None,
-            moved=moved,
-            pending_restart=pending,
-        )
+        return Result(staged=master is None, moved=moved)
 
     def _note_waiting_edits(self) -> None:
         """Where we had nothing to change. Anywhere else they have stopped the run."""

@@ -1,4 +1,4 @@
-"""What the _shared_port module is asked, and what it answers."""
+"""What a node is asked, to swap the daemon, and what it answers."""
 
 from __future__ import annotations
 
@@ -21,7 +21,5 @@ class Request(TypedDict):
 
 
 class Result(TypedDict):
-    implementation: Literal["python", "stock"]
     staged: bool
     moved: bool  # to another port, by a restart
-    pending_restart: list[str]

@@ -70,7 +70,7 @@ class InternalsAction(ActionBase):
 
     def is_chosen(self, tag: str) -> bool:
         """Whether --tags and --skip-tags would let a task of this play with that tag run."""
-        task: Any = Task(Block(self._play()))  # type: ignore[no-untyped-call]
+        task: Any = Task(Block(self._play()))
         task.tags = [tag]
         choice = self.task_vars["ansible_run_tags"], self.task_vars["ansible_skip_tags"]
         return bool(task.evaluate_tags(*choice, self.task_vars))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...module_utils._pool_sysctl.interface import Request, Result
+from ...module_utils._pool_sysctl.interface import Request
 from .._ansible.node_action import NodeAction
 from .part import WATCH, Part
 
@@ -27,7 +27,7 @@ def _request(action: NodeAction) -> Request:
 
 def _change(action: NodeAction) -> None:
     with action.waiting(WATCH):
-        action.call("sysctl", _request(action), Result)
+        action.call("sysctl", _request(action), dict)
 
 
 PART = Part(_request, lambda _action, _answer: ["sysctl"], {"sysctl": _change})

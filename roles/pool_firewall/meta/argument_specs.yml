@@ -162,23 +162,11 @@ argument_specs:
               name: poolnet.htcondor.pool_firewall
               tasks_from: remove
     options:
-      poolnet_central_manager_group:
-        description: The inventory group of the central managers.
-        type: str
-        default: central_manager
       poolnet_condor_config:
         description: The absolute path of HTCondor's main configuration file. It chooses among
           several HTCondors on a node. Without it, the file is the one that the running master
           reads.
         type: str
-      poolnet_submit_group:
-        description: The inventory group of the submit nodes.
-        type: str
-        default: submit
-      poolnet_worker_group:
-        description: The inventory group of the workers.
-        type: str
-        default: worker
       pool_firewall_allow_cut_off:
         description: Apply or remove rules even though that shuts out a known caller, or many
           of the peers.

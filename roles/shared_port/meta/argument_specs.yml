@@ -96,23 +96,11 @@ argument_specs:
               name: poolnet.htcondor.shared_port
               tasks_from: remove
     options:
-      poolnet_central_manager_group:
-        description: The inventory group of the central managers.
-        type: str
-        default: central_manager
       poolnet_condor_config:
         description: The absolute path of HTCondor's main configuration file. It chooses among
           several HTCondors on a node. Without it, the file is the one that the running master
           reads.
         type: str
-      poolnet_submit_group:
-        description: The inventory group of the submit nodes.
-        type: str
-        default: submit
-      poolnet_worker_group:
-        description: The inventory group of the workers.
-        type: str
-        default: worker
       shared_port_allow_unguarded_swap:
         description: Swap a node that has jobs although neither nftables nor iptables can
           hold its callers meanwhile.

@@ -1,5 +1,6 @@
 """Tunes the real keys of a network namespace. HTCondor is not installed there."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -51,12 +52,11 @@ def test_a_node_is_tuned_once_and_put_back():
     start = snapshot()
     _result, planned = run(check_mode=True, **SUBMIT)
     assert snapshot() == start
-    result, changes = run(**SUBMIT)
+    _result, changes = run(**SUBMIT)
     assert changes.made == planned.made
-    assert KERNEL.read(BACKLOG) == result["settings"][BACKLOG]["value"] == "8192"
+    assert KERNEL.read(BACKLOG) == "8192"
     assert KERNEL.read(RESERVED_PORTS) == "9618"
     assert f"{BACKLOG} = 8192\n" in KERNEL.file.read_text()
-    assert result["max_jobs"] >= 5000
     assert not run(**SUBMIT)[1].made
     tuned = snapshot()
     assert run(state="absent", check_mode=True)[1].made
@@ -77,9 +77,10 @@ def test_a_key_that_is_no_longer_needed_gets_its_earlier_value():
 def test_what_cannot_be_set_or_will_not_last_is_reported():
     Path("/run/systemd/system").mkdir(parents=True)
     Path("/etc/sysctl.conf").write_text(f"{BACKLOG} = 128\n")
-    result, _changes = run(check_mode=True, overrides={"fs.file-max": "12345678"})
-    assert "read-only here" in result["not_set"]["fs.file-max"]
-    assert "/etc/sysctl.conf overrides ours" in result["not_set"][BACKLOG]
+    _result, changes = run(check_mode=True, overrides={"fs.file-max": "12345678"})
+    notes = "\n".join(changes.notes)
+    assert re.search(r"read-only here.*: fs.file-max", notes)
+    assert re.search(rf"/etc/sysctl.conf overrides ours.*: {BACKLOG}", notes)
 
 
 def test_ports_that_others_reserve_before_or_after_us_stay_reserved():

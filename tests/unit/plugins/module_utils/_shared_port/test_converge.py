@@ -68,8 +68,7 @@ def test_a_host_that_needs_stock_keeps_it_unless_the_user_insists():
     with pytest.raises(NodeError, match="is python, but this host is a CCB client"):
         run(NEEDS_STOCK, implementation="python")
     assert PROGRAM.read_bytes() == SOUND
-    result, _made, notes = run(NEEDS_STOCK)
-    assert result["implementation"] == "stock"
+    _result, _made, notes = run(NEEDS_STOCK)
     assert notes[0] == "The stock daemon serves here, because this host is a CCB client."
     assert not PROGRAM.exists()
     assert str(PROGRAM) not in DROP_IN.read_text()
