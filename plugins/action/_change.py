@@ -10,6 +10,8 @@ from ..plugin_utils._errors import HostError
 from ..plugin_utils._run.journal import accounts_of
 from ..plugin_utils._work.parts import STEPS
 
+_ADD_TO_THE_NOTES = {"collector.finish", "firewall.trial"}
+
 
 class ActionModule(NodeAction):
     def act(self) -> Mapping[str, object]:
@@ -18,9 +20,8 @@ class ActionModule(NodeAction):
             return {"skipped": True}
         self._require_no_stop()
         account.todo.remove(step)
-        account.notes.pop(step if step in account.parts else "", None)  # It gives them afresh.
-        if step in {"collector.point", "collector.settle"}:
-            account.notes.pop("collector", None)
+        if step not in _ADD_TO_THE_NOTES:  # Any other gives its part's notes afresh.
+            account.notes.pop(step.partition(".")[0], None)
         return STEPS[step](self) or {}
 
     def _require_no_stop(self) -> None:

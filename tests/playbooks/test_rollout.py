@@ -9,7 +9,7 @@ SYSCTL = ("site.yml", "--tags=sysctl")
 
 def batches(run):
     plays = re.split(r"PLAY \[", run.output)
-    rollout = [play for play in plays if play.startswith("Change the") and "TASK" in play]
+    rollout = [play for play in plays if play.startswith("Change the") and "no hosts" not in play]
     return [sorted(set(re.findall(r"(?m)^(?:changed|fatal): \[(\w+)\]", play))) for play in rollout]
 
 

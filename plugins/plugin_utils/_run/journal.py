@@ -75,10 +75,6 @@ class Account:
     drain_deadline: float = 0
     is_stopped: bool = False
 
-    @property
-    def is_going_on(self) -> bool:
-        return self.was_asked and not self.failure
-
     def save(self, host: str) -> None:
         _ACCOUNTS.put(asdict(self), host)
 

@@ -75,10 +75,11 @@ def _question(action: NodeAction) -> Request:
 
 
 def _steps_after(action: NodeAction, answer: Answer) -> list[str]:
-    if not answer["differs"]:
-        action.account.has_broker = answer["result"]["has_broker"]
     is_asked_for = is_wanted(_request(action, "point"))
-    if not (is_asked_for or answer["result"]["is_set_up"]):
+    is_concerned = is_asked_for or answer["result"]["is_set_up"]
+    if not (is_concerned and answer["differs"]):
+        action.account.has_broker = answer["result"]["has_broker"]
+    if not is_concerned:
         return []
     if _is_manager(action):
         return ["collector.provide"] * (is_asked_for and answer["differs"]) + ["collector.settle"]

@@ -28,7 +28,7 @@ PROBED = Record[Probed]("probed")
 
 def find_servers(action: NodeAction) -> None:
     def find(server: Server) -> None:
-        server.update({"is_down": False, "problem": "", "daemons": None, "paths": {}})
+        server.update(_unasked())
         if not (STAGED.get(action.node) or all(map(STAGED.get, _batch(action)))):
             server["daemons"] = {}
             own = action.call("paths", paths_request(action, {}, own=True), Probed)["own"]
@@ -111,6 +111,10 @@ def _judge(
     return ""
 
 
+def _unasked() -> Server:
+    return Server(is_down=False, problem="", daemons=None, paths={}, unchecked=[])
+
+
 def _batch(action: NodeAction) -> list[str]:
     return list(action.task_vars["ansible_play_batch"])
 
@@ -141,9 +145,7 @@ def _beside_the_other_servers(action: NodeAction, work: Callable[[Server], None]
     run = action.account.run
 
     def in_the_child() -> None:
-        server = _SERVERS.get(run, action.node) or Server(
-            is_down=False, problem="", daemons=None, paths={}, unchecked=[]
-        )
+        server = _SERVERS.get(run, action.node) or _unasked()
         try:
             work(server)
         except (AnsibleError, HostError, InputError) as error:
