@@ -5,14 +5,26 @@ HTCondor, or breaks the pool on purpose, is marked `idle`, for one worker or for
 """
 
 import os
+import shlex
 import shutil
 
 import pytest
-import testinfra
 from lab import short_jobs
 from lab.playbooks import PROJECT
-from lab.podman import container, podman
+from lab.podman import container, entering, podman
 from lab.pool import NODES
+from testinfra.backend.base import BaseBackend
+from testinfra.host import Host
+
+
+class _Inside(BaseBackend):
+    """testinfra's own way in, `podman exec`, takes more CPU than most of what it runs."""
+
+    NAME = "lab"
+
+    def run(self, command, *arguments, **_options):
+        script = self.get_command(command, *arguments)
+        return self.run_local(shlex.join((*entering(self.hostname), "sh", "-c", script)))
 
 
 def pytest_configure(config):
@@ -56,7 +68,7 @@ def pytest_terminal_summary(terminalreporter):
 
 @pytest.fixture(scope="session")
 def nodes():
-    return {name: testinfra.get_host(f"podman://{container(name)}") for name in NODES}
+    return {name: Host(_Inside(name)) for name in NODES}
 
 
 @pytest.fixture

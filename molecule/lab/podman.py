@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+import re
 import subprocess
 import time
 from collections.abc import Callable, Sequence
@@ -13,7 +15,8 @@ PODMAN = ("podman", "--runtime", "runc")
 # Labs with different names can run side by side.
 NAME = os.environ.get("POOLNET_LAB_NAME", "").strip() or "lab"
 PREFIX = f"poolnet-{NAME}"
-_ids: dict[str, str] = {}
+_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+_known: dict[str, tuple[str, str]] = {}
 
 
 class LabError(Exception):
@@ -35,9 +38,40 @@ def _run(command: Sequence[str], stdin: str, *, check: bool) -> str:
 
 def inside(node: str) -> tuple[str, ...]:
     """Starts a command there. `podman exec` takes several times as long, and locks other labs."""
-    if not Path("/run/runc", _ids.get(node) or "none").exists():
-        _ids[node] = podman("inspect", "--format={{.Id}}", container(node), check=False)
-    return ("runc", "exec", _ids[node] or container(node))
+    return ("runc", "exec", _running(node)[0] or container(node))
+
+
+def entering(node: str) -> tuple[str, ...]:
+    """The same for a twentieth of the CPU, but good only now, as it names a process."""
+    pid = _running(node)[1]
+    found = re.search(r"CapBnd:\s+(\w+)", _of_process(pid, "status"))
+    if not found:
+        return inside(node)
+    kept = "".join(f",+cap_{bit}" for bit in range(64) if int(found[1], 16) >> bit & 1)
+    return (
+        *("nsenter", f"--target={pid}", "--mount", "--uts", "--ipc", "--net", "--pid"),
+        *("env", "--ignore-environment", f"PATH={_PATH}", "HOME=/root"),
+        *("setpriv", f"--bounding-set=-all{kept}"),
+    )
+
+
+def _running(node: str) -> tuple[str, str]:
+    """The container's id and its first process. That process is seen to be in it at each use."""
+
+    def is_current() -> bool:
+        return bool(known[0]) and known[0] in _of_process(known[1], "cgroup")
+
+    known = _known.get(node, ("", ""))
+    if not is_current():
+        shown = podman("inspect", "--format={{.Id}} {{.State.Pid}}", container(node), check=False)
+        known = _known[node] = shown.partition(" ")[::2]
+    return known if is_current() else (known[0], "")
+
+
+def _of_process(pid: str, name: str) -> str:
+    with contextlib.suppress(OSError):
+        return Path("/proc", pid or "none", name).read_text()
+    return ""
 
 
 def container(node: str) -> str:
@@ -58,7 +92,7 @@ def shell(
         "--regid",
         user,
     )
-    command = (*inside(node), *(() if user == "root" else account), "sh", "-ec", script)
+    command = (*entering(node), *(() if user == "root" else account), "sh", "-ec", script)
     return _run(command, stdin, check=check)
 
 
