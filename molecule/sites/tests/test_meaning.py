@@ -27,7 +27,9 @@ def test_an_added_list_adds_to_the_one_that_htcondor_fell_back_on():
     only = ("--limit=cm", "--tags=sysctl")
     play("site.yml", *only, poolnet_condor_settings=added)
     allowed = running_value("cm", "COLLECTOR", "ALLOW_ADVERTISE_STARTD")
-    assert allowed == "condor@cm.pool.test *.cloud.example.org"
+    fallen_back_on = running_value("cm", "COLLECTOR", "ALLOW_DAEMON")
+    assert "condor@" in fallen_back_on
+    assert allowed == f"{fallen_back_on} *.cloud.example.org"
     now = time.time()
     wait_for("both workers' updates", lambda: len(heard_from(now)) == 2, 30)
     assert not play("site.yml", *only, poolnet_condor_settings=added).changed
