@@ -9,7 +9,7 @@ from __future__ import annotations
 import signal
 import time
 
-from .._condor.claims import WORKLIFE, ending_with_their_jobs, for_every_slot
+from .._condor.claims import WORKLIFE, ending_with_their_jobs, for_every_slot, wait_for_idle_claims
 from .._condor.config import Config
 from .._condor.dropin import Value
 from .._condor.master import is_capability_probe
@@ -59,6 +59,8 @@ class Worker:
         return True
 
     def resume(self) -> bool:
+        if self._master and not self._changes.check_mode:
+            wait_for_idle_claims(self._file)
         self._set({})
         return False
 
@@ -67,7 +69,7 @@ class Worker:
             if self._master:
                 restart_condor(self._master, self._request["timeout"], self._changes)
         finally:
-            self.resume()
+            self._set({})
         return False
 
     def stop(self) -> bool:

@@ -6,6 +6,7 @@ import base64
 import zlib
 from pathlib import Path
 
+from .._condor.claims import wait_for_idle_claims
 from .._condor.dropin import DropIn
 from .._condor.layout import advertised_address, master_config, port_in_use
 from .._condor.master import find_master, has_jobs, is_sharing
@@ -86,7 +87,10 @@ class _Deployment:
 
     def end_drain(self) -> None:
         """One that restart.yml or retire.yml left: a host in the inventory is in the pool."""
-        SettingsFile(DRAIN, self._config).bring_to({}, self._changes)
+        drain = SettingsFile(DRAIN, self._config)
+        if self._master and not self._changes.check_mode:
+            wait_for_idle_claims(drain)
+        drain.bring_to({}, self._changes)
 
     def install(self) -> None:
         request, config = self._request, self._config
