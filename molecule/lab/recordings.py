@@ -8,6 +8,7 @@ from __future__ import annotations
 import base64
 import functools
 import json
+import lzma
 import os
 import pickle
 import shutil
@@ -83,9 +84,13 @@ def replay(recording: Recording) -> dict[str, Any]:
 
 def keep(name: str, **parts: object) -> None:
     if os.environ.get("POOLNET_LAB_RECORD"):
-        path = FOLDER / f"{HTCONDOR}-{DAEMON}" / f"{name}.json"
+        path = FOLDER / f"{HTCONDOR}-{DAEMON}" / f"{name}.json.xz"
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(parts, separators=(",", ":")) + "\n")
+        path.write_bytes(lzma.compress(json.dumps(parts).encode()))
+
+
+def kept(pool: str, name: str) -> dict[str, Any]:
+    return dict(json.loads(lzma.decompress((FOLDER / pool / f"{name}.json.xz").read_bytes())))
 
 
 @functools.cache

@@ -1,13 +1,13 @@
 """The rules, on the evidence that each fault and each odd pool gave on a real pool."""
 
-import json
+import lzma
 import re
 
 import pytest
 from lab.fault_table import FAULTS, ON_HTCONDOR_25, ONLY_OURS, ONLY_STOCK
 from lab.judge import is_over, require_named, require_no_alarm
 from lab.odd_pools import ODD_POOLS
-from lab.recordings import FOLDER, replay
+from lab.recordings import FOLDER, kept, replay
 
 TABLES = {"23-ours": FAULTS | ONLY_OURS, "25-stock": FAULTS | ON_HTCONDOR_25 | ONLY_STOCK}
 each_fault = pytest.mark.parametrize(
@@ -16,7 +16,7 @@ each_fault = pytest.mark.parametrize(
 
 
 def replayed(pool, name, moment="during"):
-    return replay(json.loads((FOLDER / pool / f"{name}.json").read_text())[moment])
+    return replay(kept(pool, name)[moment])
 
 
 @each_fault
@@ -51,6 +51,7 @@ def test_stranded_jobs_and_their_worker_are_data(pool):
 
 
 def test_no_recording_holds_a_cookie_or_a_token():
-    files = list(FOLDER.glob("*/*.json"))
+    files = list(FOLDER.glob("*/*.json.xz"))
     assert files
-    assert not [each for each in files if re.search(r"[0-9a-f]{32}|eyJ", each.read_text())]
+    for each in files:
+        assert not re.search(rb"[0-9a-f]{32}|eyJ", lzma.decompress(each.read_bytes())), each
