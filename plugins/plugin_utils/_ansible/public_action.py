@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ..plugin_utils._ansible.internals import InternalsAction, TaskVars
-from ..plugin_utils._ansible.python_version import old_python_advice
+from .internals import InternalsAction, TaskVars
+from .python_version import old_python_advice
 
 
-class ActionModule(InternalsAction):
+class PublicAction(InternalsAction):
     def run(self, tmp: str | None = None, task_vars: TaskVars | None = None) -> dict[str, object]:
         self._supports_async = True  # 2.14 overwrites a value that the class has.
         super().run(tmp, task_vars)
