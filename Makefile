@@ -37,7 +37,7 @@ export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/collections
 
 .PHONY: help demo lab-play lab-down test lint unit test-daemon molecule molecule-all daemon bench fuzz docs
 .PHONY: test-browser picture browser-tools bench-daemon bench-logs bench-health bench-collector bench-scale
-.PHONY: vm bench-firewall
+.PHONY: health vm bench-firewall
 .PHONY: lint-python quick dist test-playbooks test-without-lab lab-image test-package sanity test-matrix lab-core-2.14
 .PHONY: venv lab-tools daemon-tools package-tools
 
@@ -169,6 +169,9 @@ docs: venv ## Write the roles' defaults, specs and READMEs, docs/variables.md, a
 
 picture: venv browser-tools ## Draw docs/images/health.png with the real rules and page
 	PYTHONPATH=collections:tests python -m browser.picture docs/images/health.png
+
+health: ## Build dist/poolnet-health
+	$(PYTHON) -m plugins.plugin_utils._health_file dist/poolnet-health
 
 daemon: ## Build dist/poolnet-shared-port
 	$(PYTHON) -m plugins.plugin_utils._daemon_file dist/poolnet-shared-port

@@ -23,14 +23,16 @@ poolnet_central_manager_group:
   description: The inventory group of the central managers.
   type: str
   default: central_manager
-  roles: [pool_collector, pool_firewall, pool_health, pool_smoke, pool_sysctl, shared_port]
+  roles: [pool_collector, pool_firewall, pool_health, pool_smoke, pool_sysctl, pool_watch,
+          shared_port]
   for_removal: pool_collector
 poolnet_condor_config:
   description: >-
     The absolute path of HTCondor's main configuration file. It chooses among several HTCondors on a
     node. Without it, the file is the one that the running master reads.
   type: str
-  roles: [pool_collector, pool_firewall, pool_health, pool_smoke, pool_sysctl, shared_port]
+  roles: [pool_collector, pool_firewall, pool_health, pool_smoke, pool_sysctl, pool_watch,
+          shared_port]
   for_removal: true
 poolnet_condor_settings:
   description: >-
@@ -61,7 +63,7 @@ poolnet_members_file:
     The file on the controller that members.yml exported. The rules, the tuning and the collectors
     then take the pool's members from it, so the inventory may hold any part of the pool.
   type: str
-  roles: [pool_collector, pool_firewall, pool_sysctl]
+  roles: [pool_collector, pool_firewall, pool_sysctl, pool_watch]
 poolnet_monitor_networks:
   description: >-
     Addresses, names and networks outside the pool that may reach the collectors, and no other host.
@@ -77,11 +79,12 @@ poolnet_pool_size:
   description: >-
     The number of nodes that the pool may grow to. Without it, the number in the inventory.
   type: int
-  roles: [pool_collector, pool_sysctl]
+  roles: [pool_collector, pool_sysctl, pool_watch]
 poolnet_port:
   description: The pool port. Without it, whichever port HTCondor is set to use on the node.
   type: int
-  roles: [pool_firewall, pool_sysctl, shared_port]
+  roles: [pool_firewall, pool_sysctl, pool_watch,
+          shared_port]
 poolnet_retire_evict:
   description: Have retire.yml evict the jobs that outlast poolnet_drain_timeout.
   type: bool
@@ -100,7 +103,8 @@ poolnet_submit_group:
   description: The inventory group of the submit nodes.
   type: str
   default: submit
-  roles: [pool_collector, pool_firewall, pool_health, pool_smoke, pool_sysctl, shared_port]
+  roles: [pool_collector, pool_firewall, pool_health, pool_smoke, pool_sysctl, pool_watch,
+          shared_port]
   for_removal: pool_collector
 poolnet_trusted_networks:
   description: >-
@@ -114,7 +118,8 @@ poolnet_worker_group:
   description: The inventory group of the workers.
   type: str
   default: worker
-  roles: [pool_collector, pool_firewall, pool_health, pool_smoke, pool_sysctl, shared_port]
+  roles: [pool_collector, pool_firewall, pool_health, pool_smoke, pool_sysctl, pool_watch,
+          shared_port]
   for_removal: pool_collector
 pool_collector_ad_lifetime:
   description: >-
@@ -219,6 +224,11 @@ pool_health_fail_on:
   type: str
   choices: [unknown, warning, critical, never]
   default: warning
+pool_health_job:
+  description: >-
+    A job's id, in quotes, such as "123.4". The report then tells its attempts, and why it started
+    again. Set it for all hosts.
+  type: str
 pool_health_metrics_file:
   description: >-
     A Prometheus textfile that health.yml writes on the controller, with the verdict, the findings
@@ -236,9 +246,21 @@ pool_health_sample:
   default: 100%
   roles: []
 pool_health_since:
-  description: How far back to read the logs, such as 90s, 2h or 7d, or all.
+  description: >-
+    Where the report begins: a duration such as 90s, 2h or 7d; a time such as "05:30" or yesterday;
+    a date; ISO 8601; or all. By default it has ten minutes of logs and a day of incidents.
   type: str
   default: 10m
+pool_health_source:
+  description: >-
+    With collector, the workers are reported from the summaries that their watchers publish, and
+    Ansible logs in only to the submit nodes and central managers. Set it for all hosts.
+  type: str
+  choices: [ssh, collector]
+  default: ssh
+pool_health_until:
+  description: Where the logs and incidents of the report end, written as pool_health_since is.
+  type: str
 pool_smoke_job_commands:
   description: More submit commands for the test job, such as accounting_group.
   type: dict
@@ -274,6 +296,21 @@ pool_sysctl_reserved_ports:
   type: list
   elements: str
   default: []
+pool_watch_enabled:
+  description: With false, the watcher is not installed, or is removed with its record.
+  type: bool
+  default: true
+pool_watch_keep_days:
+  description: For how many days of watching a node keeps an incident.
+  type: int
+  default: 30
+pool_watch_max_megabytes:
+  description: The size of a node's record. The attempts of jobs that ran well give way first.
+  type: int
+  default: 50
+pool_watch_metrics_file:
+  description: A Prometheus textfile for the watcher to write, in a folder that exists.
+  type: str
 shared_port_allow_unguarded_swap:
   description: >-
     Swap a node that has jobs although neither nftables nor iptables can hold its callers meanwhile.

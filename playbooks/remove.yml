@@ -7,7 +7,7 @@
     - name: Check every variable and address
       poolnet.htcondor._check:
         playbook: remove.yml
-        parts: [firewall, collector, shared_port, sysctl, smoke]
+        parts: [firewall, collector, shared_port, sysctl, watch, smoke]
         state: absent
       run_once: true # noqa: run-once[task]
       tags: always
@@ -45,6 +45,12 @@
         name: poolnet.htcondor.pool_sysctl
         tasks_from: _change
       tags: sysctl
+
+    - name: Remove the watcher
+      ansible.builtin.import_role:
+        name: poolnet.htcondor.pool_watch
+        tasks_from: _change
+      tags: watch
 
     - name: Test handoffs
       ansible.builtin.import_role:

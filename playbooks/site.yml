@@ -7,7 +7,7 @@
     - name: Check every variable and address
       poolnet.htcondor._check:
         playbook: site.yml
-        parts: [sysctl, shared_port, collector, firewall, smoke]
+        parts: [sysctl, shared_port, collector, firewall, watch, smoke]
       run_once: true # noqa: run-once[task]
       tags: always
 
@@ -56,6 +56,12 @@
         name: poolnet.htcondor.pool_firewall
         tasks_from: _change
       tags: firewall
+
+    - name: Start the watcher
+      ansible.builtin.import_role:
+        name: poolnet.htcondor.pool_watch
+        tasks_from: _change
+      tags: watch
 
     - name: Test handoffs
       ansible.builtin.import_role:

@@ -29,7 +29,7 @@ ROOM = {"running_jobs": 300, "more_jobs": 900, "limited_by": "ports", "max_jobs_
 
 def logs_request(folder, since=None):
     """What the health module is asked, to judge a folder of logs."""
-    unset = dict.fromkeys(("condor_config", "nat_idle_timeout"))
+    unset = dict.fromkeys(("condor_config", "nat_idle_timeout", "until", "job"))
     return unset | {"log_dir": str(folder), "since": since, "fail_on": "never"}
 
 

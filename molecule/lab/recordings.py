@@ -83,8 +83,12 @@ def replay(recording: Recording) -> dict[str, Any]:
 
 
 def keep(name: str, **parts: object) -> None:
+    keep_in(f"{HTCONDOR}-{DAEMON}", name, parts)
+
+
+def keep_in(folder: str, name: str, parts: object) -> None:
     if os.environ.get("POOLNET_LAB_RECORD"):
-        path = FOLDER / f"{HTCONDOR}-{DAEMON}" / f"{name}.json.xz"
+        path = FOLDER / folder / f"{name}.json.xz"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(lzma.compress(json.dumps(parts).encode()))
 

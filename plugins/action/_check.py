@@ -15,7 +15,7 @@ from ..plugin_utils._inventory.retirement import chosen_workers
 from ..plugin_utils._run.journal import PLAN, SERVERS, Account, Plan
 
 _NEED_EACH_OTHER = {"collector", "health"}  # A task reads what the one before did on other hosts.
-_TAGS = {"sysctl", "shared_port", "collector", "firewall", "smoke", "health"}
+_TAGS = {"sysctl", "shared_port", "collector", "firewall", "watch", "smoke", "health"}
 
 
 class ActionModule(PoolAction):
@@ -38,7 +38,7 @@ class ActionModule(PoolAction):
         if is_present and parts & {"firewall", "retire"}:
             return "addresses"
         is_local = parts <= (
-            {"shared_port"} if is_present else {"shared_port", "firewall", "sysctl"}
+            {"shared_port"} if is_present else {"shared_port", "firewall", "sysctl", "watch"}
         )
         return "variables" if is_local and "playbook" not in self.arguments else "groups"
 
@@ -84,7 +84,7 @@ class ActionModule(PoolAction):
             hosts=hosts if parts else {},
             is_check=self.is_check,
             batches=batches,
-            sample=first.pool_health_sample,
+            sample="0" if first.pool_health_source == "collector" else first.pool_health_sample,
             has_test_job=bool(first.pool_smoke_job_user),
             retiring=retiring,
         )

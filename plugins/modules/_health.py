@@ -22,9 +22,13 @@ def work_of(part: str) -> Work:
         from ..module_utils._probe.paths import probe_paths
 
         return reading(probe_paths)
-    from ..module_utils._pool_health.for_the_pool import diagnose_host
+    if part == "jobs":
+        from ..module_utils._pool_health.history.local import answer_for_jobs
 
-    return reading(diagnose_host)
+        return reading(answer_for_jobs)
+    from ..module_utils._pool_health.for_the_pool import diagnose_host, published_summaries
+
+    return reading(published_summaries if part == "summaries" else diagnose_host)
 
 
 def main() -> None:

@@ -46,6 +46,10 @@ def _converge_of(part: str) -> Work:
         from ..module_utils._pool_firewall.converge import converge as firewall
 
         return firewall
+    if part == "watch":
+        from ..module_utils._pool_watch.converge import converge as watch
+
+        return watch
     from ..module_utils._drain.converge import converge as drain
 
     return drain

@@ -27,9 +27,18 @@ options:
     type: path
   since:
     description:
-      - How far back to read the logs, such as V(90s), V(10m), V(2h) or V(7d), or V(all).
-      - Without it, ten minutes of HTCondor's own logs, and all of a copy.
+      - Where the logs and the incidents begin. A duration such as V(90s), V(2h) or V(7d); a time
+        such as V(05:30) or V(yesterday), by the host's clock; a date; ISO 8601; or V(all).
+      - Without it, ten minutes of HTCondor's own logs, a day of incidents, and all of a copy.
     type: str
+  until:
+    description: Where they end, written in the same ways. The host's state is always that of now.
+    type: str
+    version_added: 0.3.0
+  job:
+    description: A job's id, in quotes, whose story RV(job) is to tell. Run it on its submit node.
+    type: raw
+    version_added: 0.3.0
   fail_on:
     description:
       - The mildest RV(status) at which the task fails, from V(unknown), V(warning) and
@@ -152,6 +161,28 @@ deployed:
       V(unknown). C(pending_restart) lists what waits for a restart.
   returned: unless an option is wrong
   type: dict
+incidents:
+  description:
+    - The faults on the record of this host's watcher, the oldest first. Each has C(id), C(hosts),
+      C(start), C(end), which is null while it lasts, C(jobs), and the other fields that
+      C(pool-health.json) gives an incident. They do not bear on RV(status).
+  returned: unless an option is wrong
+  type: list
+  elements: dict
+  version_added: 0.3.0
+unwatched:
+  description: The C(start) and C(end) of each time when nobody watched. Null without a record.
+  returned: unless an option is wrong
+  type: list
+  elements: dict
+  version_added: 0.3.0
+job:
+  description:
+    - The C(attempts) of O(job), the C(answer) in words, and C(is_network), which is null if the
+      cause is not known. Null without O(job).
+  returned: unless an option is wrong
+  type: dict
+  version_added: 0.3.0
 """
 
 from typing import cast
@@ -170,6 +201,8 @@ def main() -> None:
             "condor_config": {"type": "path"},
             "log_dir": {"type": "path"},
             "since": {"type": "str"},
+            "until": {"type": "str"},
+            "job": {"type": "raw"},
             "fail_on": {"type": "str", "default": "warning"},
             "nat_idle_timeout": {"type": "int"},
         },

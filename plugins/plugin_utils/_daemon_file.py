@@ -15,7 +15,7 @@ import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
-_COLLECTION = Path(__file__).resolve().parents[2]
+COLLECTION = Path(__file__).resolve().parents[2]
 _SOURCES = ("_cedar/*.py", "_condor/config.py", "_daemon/**/*.py")
 _LOADER = "poolnet/_daemon/archive_loader.py"
 
@@ -25,24 +25,29 @@ class DaemonFile(NamedTuple):
     version: str  # the collection's, and a digest of the code
 
 
-def build_daemon_file(collection: Path = _COLLECTION) -> DaemonFile:
+def build_daemon_file(collection: Path = COLLECTION) -> DaemonFile:
     launcher, files = read_sources(collection)
     digest = hashlib.sha256(repr((launcher, sorted(files.items()))).encode()).hexdigest()
-    version = f"{_collection_version(collection)}+{digest[:12]}"
+    version = f"{collection_version(collection)}+{digest[:12]}"
     return DaemonFile(pack(launcher, files, version), version)
 
 
-def read_sources(collection: Path = _COLLECTION) -> tuple[str, dict[str, str]]:
+def read_sources(collection: Path = COLLECTION) -> tuple[str, dict[str, str]]:
     """The launcher, and each Python file by its name in the archive."""
+    launcher = (collection / "roles/shared_port/files/launcher.sh").read_text("utf-8")
+    return launcher, python_files(collection, _SOURCES)
+
+
+def python_files(collection: Path, patterns: tuple[str, ...]) -> dict[str, str]:
     sources = collection / "plugins" / "module_utils"
     files = {
         f"poolnet/{path.relative_to(sources)}": path.read_text("utf-8")
-        for pattern in _SOURCES
+        for pattern in patterns
         for path in sources.glob(pattern)
     }
     for package in {"poolnet", *(name.rpartition("/")[0] for name in files)}:
         files[f"{package}/__init__.py"] = ""
-    return (collection / "roles/shared_port/files/launcher.sh").read_text("utf-8"), files
+    return files
 
 
 def pack(launcher: str, files: dict[str, str], version: str) -> bytes:
@@ -62,7 +67,7 @@ def pack(launcher: str, files: dict[str, str], version: str) -> bytes:
     return content.replace(b"@DIGEST@", hashlib.sha256(rest).hexdigest().encode(), 1)
 
 
-def _collection_version(collection: Path) -> str:
+def collection_version(collection: Path) -> str:
     manifest = collection / "MANIFEST.json"
     if manifest.exists():
         return str(json.loads(manifest.read_text("utf-8"))["collection_info"]["version"])

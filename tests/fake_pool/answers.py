@@ -34,4 +34,6 @@ def sound_diagnosis(machine, address, listed):
         "roster": listed
         and {"startd": listed, "schedd": listed, "master": listed, "is_filling": False},
         "clock": [time.time()] * 2,
+        "history": None,
+        "summary_age": None,
     }

@@ -17,6 +17,7 @@ FOLDER = Path(os.environ["FAKE_POOL"])
 FAULTS = json.loads((FOLDER / "faults.json").read_text())
 RESULTS = {
     "sysctl": {},
+    "watch": {},
     "firewall": {"action": "admit", "outcome": "done", "rollback": "", "trial": None},
     "collector": {"is_set_up": False, "has_broker": False, "is_moving": False},
     "drain": {"is_draining": False, "jobs": 0, "answering": [], "busy": []},
@@ -116,7 +117,11 @@ def main():
     text = re.search(r"""'\{"ANSIBLE_MODULE_ARGS".*\}'""", payload)[0]
     calls = json.loads(json.loads(ast.literal_eval(text))["ANSIBLE_MODULE_ARGS"]["calls"])
     requests, is_survey = calls["requests"], calls["is_survey"]
-    record(address, {k: v | {"program": ""} for k, v in requests.items()}, is_survey=is_survey)
+    record(
+        address,
+        {k: v | {"program": "", "archive": ""} for k, v in requests.items()},
+        is_survey=is_survey,
+    )
     answers = {k: answer(address, k, v, is_survey=is_survey) for k, v in requests.items()}
     if any(each["differs"] for each in answers.values()):
         answers.pop("paths", None)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import groupby
 
 from .._node.changes import HEADER, Changes, read_text
@@ -24,7 +24,10 @@ _COPIED = "your own settings, which would otherwise follow those above"
 
 
 class SettingsFile:
-    def __init__(self, name: str, config: Config | None) -> None:
+    def __init__(
+        self, name: str, config: Config | None, may_be_outranked: Collection[str] = ()
+    ) -> None:
+        self._may_be_outranked = may_be_outranked
         self._config, self._is_the_users = config, name == ADDED
         self._dropin = DropIn(name, config, is_the_users=self._is_the_users)
         self._switch = f"POOLNET_WITHOUT_{name.upper()}"
@@ -59,7 +62,7 @@ class SettingsFile:
             # Our copies hide these from a comparison with the daemons.
             hidden = self.outdated_copies()
             refuse([each for each in hidden if unread_files([file_of(each.where)], self._config)])
-        self._dropin.require_possible(text, assignments(text or ""))
+        self._dropin.require_possible(text, self._expected(text))
         return text
 
     def bring_to(self, values: Mapping[str, Value], changes: Changes, last_line: str = "") -> bool:
@@ -67,11 +70,14 @@ class SettingsFile:
         text = self.require_possible(values, last_line)
         differs = self._dropin.plan(text, changes)
         if differs and not changes.check_mode:
-            self._dropin.write(text, assignments(text or ""))
+            self._dropin.write(text, self._expected(text))
         return differs
 
     def put_back(self, text: str) -> None:
         self._dropin.write(text or None, {})
+
+    def _expected(self, text: str | None) -> dict[str, str]:
+        return {k: v for k, v in assignments(text or "").items() if k not in self._may_be_outranked}
 
     def _copies(self, values: Mapping[str, Value]) -> dict[str, Setting]:
         if self._config is None or self._is_the_users:

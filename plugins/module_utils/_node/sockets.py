@@ -5,6 +5,7 @@ from __future__ import annotations
 import ipaddress
 import socket
 import struct
+import sys
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -137,20 +138,33 @@ def full_abstract_listeners() -> set[str]:
         return set()
 
 
-def unix_listeners() -> Iterator[UnixListener]:
-    """Raises OSError."""
+def unix_listeners(only: Collection[int] | None = None) -> Iterator[UnixListener]:
+    """All of them, or those with these inodes. Raises OSError."""
     request = struct.pack(
         "=BBHIIIII", socket.AF_UNIX, 0, 0, 1 << LISTENING, 0, _SHOW_NAME_QUEUE_AND_UID, 0, 0
     )
-    for message, found in sock_diag(request, _ATTRIBUTES_START):
+    for message in diag_messages(request):
+        inode = int.from_bytes(message[20:24], sys.byteorder)
+        if only is not None and inode not in only:
+            continue
+        found = _attributes(message, _ATTRIBUTES_START)
         name = found.get(_NAME, b"").decode(errors="replace").rstrip("\0")
         depth, backlog = struct.unpack("=II", found[_QUEUE])
         uid = struct.unpack("=I", found[_UID])[0] if _UID in found else None
-        yield UnixListener(name, depth, backlog, struct.unpack_from("=I", message, 20)[0], uid)
+        yield UnixListener(name, depth, backlog, inode, uid)
 
 
 def sock_diag(request: bytes, attributes_start: int) -> Iterator[tuple[bytes, dict[int, bytes]]]:
     """Each message of a netlink dump of sockets, and its attributes. Raises OSError."""
+    for message in diag_messages(request):
+        yield message, _attributes(message, attributes_start)
+
+
+def _attributes(message: bytes, start: int) -> dict[int, bytes]:
+    return {key: data[4:] for key, data in _records(message[start:], "=HH")}
+
+
+def diag_messages(request: bytes) -> Iterator[bytes]:
     header = struct.pack("=IHHII", 16 + len(request), _SOCK_DIAG_BY_FAMILY, _DUMP_REQUEST, 1, 0)
     with socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, _NETLINK_SOCK_DIAG) as netlink:
         netlink.send(header + request)
@@ -160,8 +174,7 @@ def sock_diag(request: bytes, attributes_start: int) -> Iterator[tuple[bytes, di
                     if struct.unpack_from("=i", message, 16)[0]:
                         raise OSError("the kernel does not list sockets (unix_diag, tcp_diag)")
                     return
-                attributes = _records(message[attributes_start:], "=HH")
-                yield message, {key: data[4:] for key, data in attributes}
+                yield message
 
 
 def _records(data: bytes, header: str) -> Iterator[tuple[int, bytes]]:

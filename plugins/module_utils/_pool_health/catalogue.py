@@ -236,7 +236,10 @@ CATALOGUE = {
         " stop HTCondor when no job runs here or from here, and only then change"
         " USE_SHARED_PORT: daemons that reread it keep new jobs from starting.",
     ),
-    "host_unreachable": Kind("Playbook only: Ansible cannot reach the host"),
+    "host_unreachable": Kind(
+        "Playbook only: Ansible cannot reach the host. As an incident: it was cut off from several"
+        " hosts, or in both directions"
+    ),
     "check_failed": Kind(
         "Playbook only: the module did not run there",
         fix="It needs Python 3.9 or later, and root through become.",

@@ -91,6 +91,7 @@ class Evidence:
     unchecked: list[Unchecked] = field(default_factory=list)
     bursts: list[Burst] = field(default_factory=list)
     nat_idle_timeout: int = 0
+    is_of_a_copy: bool = False  # of another host's logs
 
     connections: list[Connection] = field(default_factory=list)
     owners: dict[int, Owner] = field(default_factory=dict)  # by the socket's inode

@@ -72,6 +72,7 @@ class Finding:
     cure: Mapping[str, object] = field(default_factory=dict)  # values for our variables
     first: float | None = None  # the times of the log lines that show it
     last: float | None = None
+    spans: Sequence[tuple[float, float]] = ()  # and of each burst of them
     peers: Sequence[str] = ()  # addresses, or names where there is no address
     jobs: Sequence[str] = ()
     stops: Sequence[str] = ()  # the daemons that it puts out of reach, EVERY_DAEMON, or PACKETS
@@ -88,6 +89,7 @@ class Finding:
             self,
             first=min((each.first for each in lines if each.first), default=None),
             last=max((each.last for each in lines if each.last), default=None),
+            spans=sorted({(each.first, each.last) for each in lines if each.first and each.last}),
             jobs=list(dict.fromkeys(each.job for each in lines if each.job))[:MAX_JOBS],
         )
 

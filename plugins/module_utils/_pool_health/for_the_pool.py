@@ -9,8 +9,11 @@ from .._condor.collector import status_rows
 from .._condor.config import Config, ConfigError
 from .._node.errors import NodeError
 from .evidence import Evidence
-from .health import RECENT, examine, judge
-from .interface import Diagnosis, DiagnosisRequest, HealthRequest, Roster
+from .health import RECENT, examine, judge, period_of_history
+from .history.ads import Listed, read_pool
+from .history.local import read_history
+from .instance import choose_instance
+from .interface import Diagnosis, DiagnosisRequest, HealthRequest, Roster, SummariesRequest
 from .pool.registration import INTERVALS, START_UP, USUAL_INTERVAL, has_just_started
 from .registration_faults import is_welcome_everywhere
 
@@ -22,14 +25,20 @@ def diagnose_host(request: DiagnosisRequest) -> Diagnosis:
         condor_config=request["condor_config"],
         log_dir=None,
         since=request["since"],
+        until=request["until"],
+        job=request["job"],
         fail_on="never",
         nat_idle_timeout=request["nat_idle_timeout"],
     )
     evidence, seconds = examine(asked, request["timeout"])
+    history = None
+    with evidence.checking("The watcher's record"):
+        history = read_history(period_of_history(asked, evidence.now))
     diagnosis = diagnosis_of(evidence, seconds)
+    diagnosis["history"] = history
     if request["with_roster"]:
         with contextlib.suppress(NodeError, ConfigError):  # The report says when no host gave one.
-            diagnosis["roster"] = _roster()
+            diagnosis["roster"] = ask_roster()
     diagnosis["clock"] = [evidence.now, time.time()]
     return diagnosis
 
@@ -51,10 +60,17 @@ def diagnosis_of(evidence: Evidence, seconds: float | None = RECENT) -> Diagnosi
         roster=None,
         callers=evidence.callers,
         clock=[evidence.now] * 2,
+        history=None,
+        summary_age=None,
     )
 
 
-def _roster() -> Roster:
+def published_summaries(request: SummariesRequest) -> dict[str, Listed]:
+    choose_instance(request["condor_config"])
+    return read_pool()
+
+
+def ask_roster() -> Roster:
     def machines(kind: str, constraint: str) -> list[str]:
         rows = status_rows(kind, constraint, ["Machine"], timeout=_ROSTER_TIMEOUT)
         return [row[0].lower() for row in rows]

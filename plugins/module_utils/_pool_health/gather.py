@@ -10,6 +10,7 @@ import contextlib
 import os
 import time
 from pathlib import Path
+from typing import Literal
 
 from .._condor.collector import query
 from .._condor.config import Config, UnreadableConfigError
@@ -66,6 +67,9 @@ _SETTINGS = (
 )
 _KERNEL_KEYS = ("net.core.somaxconn", "net.ipv4.tcp_keepalive_time")
 
+# A watcher looks for faults alone, and may leave the collector in peace too.
+Depth = Literal["all", "faults", "local faults"]
+
 
 class Host:
     def __init__(self, evidence: Evidence, timeout: float) -> None:
@@ -76,6 +80,7 @@ class Host:
         self._not_found: list[str] = []
         self._inquiries: Inquiries | None = None
         self._unreadable = ""
+        self._depth: Depth = "all"
         with evidence.checking("HTCondor's daemons, settings and logs"):
             try:
                 self._config = master_config(*_SETTINGS)
@@ -95,7 +100,8 @@ class Host:
         site_format = self._config.text("DEBUG_TIME_FORMAT") if self._config else ""
         return Clock(self._evidence.now, site_format)
 
-    def gather(self, cutoff: float | None) -> None:
+    def gather(self, cutoff: float | None, depth: Depth = "all") -> None:
+        self._depth = depth
         evidence, config = self._evidence, self._config
         evidence.unreadable_settings = self._unreadable if os.geteuid() == 0 else ""
         master = find_master(config) if config else None
@@ -105,6 +111,36 @@ class Host:
             self._read_kernel()
         with evidence.checking("Sockets and daemons"):
             self._read_sockets(master)
+        if config:
+            self._read_logs(config, cutoff)
+            with evidence.checking("HTCondor's settings"):
+                evidence.settings = _settings(config, master)
+        if config and master:
+            with evidence.checking("Whether the daemons answer"):
+                self._ask_daemons(config, master)
+            with evidence.checking("Whether all of DAEMON_LIST runs"):
+                self._ask_master(config)
+        if depth == "all":
+            self._inspect_deployment(config, master, cutoff)
+        if config is None:
+            return
+        with evidence.checking("Why daemons ended"):
+            self._read_last_words()
+        if self._inquiries:
+            self._inquiries.finish(asks_workers=depth == "all")
+            called = (each.address for each in evidence.registrations or () if each.address)
+            evidence.calls_from = next(
+                (source_toward(a) for a in called if not is_local(a.host)), ""
+            )
+        if depth == "all" and unanswering_peers(evidence):
+            with evidence.checking("Whether the collector lists the peers that do not answer"):
+                ads = query("any", 'MyType == "DaemonMaster" || MyType == "Machine"')
+                evidence.listed = {a.host: ad.machine for ad in ads for a in ad.address.addresses}
+
+    def _inspect_deployment(
+        self, config: Config | None, master: Process | None, cutoff: float | None
+    ) -> None:
+        evidence = self._evidence
         with evidence.checking("Drift of the kernel's keys"):
             evidence.drift += kernel_drift(Kernel())
         with evidence.checking("Drift of the firewall"):
@@ -114,33 +150,15 @@ class Host:
             evidence.callers = recorded_callers(evidence.now - (cutoff or 0))
         if config is None:
             return
-        self._read_logs(config, cutoff)
         with evidence.checking("HTCondor's settings"):
-            evidence.settings = _settings(config, master)
             evidence.drift += settings_drift(config, master, self._status)
             evidence.pending_restart = pending_restart(master) if master else []
             evidence.deployed = describe_deployed(
                 config, master, self._status, evidence.pending_restart
             )
         if master:
-            with evidence.checking("Whether the daemons answer"):
-                self._ask_daemons(config, master)
-            with evidence.checking("Whether all of DAEMON_LIST runs"):
-                self._ask_master(config)
             with evidence.checking("Whether the files hold edits that the daemons have not read"):
                 self._compare_with_files(config)
-        with evidence.checking("Why daemons ended"):
-            self._read_last_words()
-        if self._inquiries:
-            self._inquiries.finish()
-            called = (each.address for each in evidence.registrations or () if each.address)
-            evidence.calls_from = next(
-                (source_toward(a) for a in called if not is_local(a.host)), ""
-            )
-        if unanswering_peers(evidence):
-            with evidence.checking("Whether the collector lists the peers that do not answer"):
-                ads = query("any", 'MyType == "DaemonMaster" || MyType == "Machine"')
-                evidence.listed = {a.host: ad.machine for ad in ads for a in ad.address.addresses}
 
     def _read_kernel(self) -> None:
         evidence, kernel = self._evidence, Kernel()
@@ -161,7 +179,7 @@ class Host:
         # Without root, /proc may be hiding the master.
         if self._config and (master or census.is_complete):
             evidence.daemons = census.daemons()
-        if self._config and master:
+        if self._config and master and self._depth != "local faults":
             self._inquiries = Inquiries(evidence, self._config, self._timeout)
         evidence.bypassing = census.bypassing(evidence.connections, listeners)
         own = daemon_endpoints(self._config) if self._config and master else {}

@@ -4,71 +4,134 @@ from __future__ import annotations
 
 import os
 import time
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from .._node.errors import NodeError
 from .._text import counted
 from .evidence import Evidence
 from .findings import FAIL_ON, INFO, Finding, Unchecked, status_of
 from .gather import Host
+from .history.local import own_past
+from .history.past import USUAL, Past
+from .history.periods import bursts_of, is_near, period_of
+from .history.story import parse_job
+from .history.times import Period, parse_period, spoken
 from .instance import choose_instance
-from .interface import HealthRequest, HealthResult
+from .interface import HealthRequest, HealthResult, Status
 from .logs.folder import read_copied_logs
-from .logs.stamps import parse_duration
+from .render.past_data import incident_data, span_data, story_data
 from .rules.registry import diagnose
 
 _TIMEOUT = 10
+_USUAL_TIMERS = {"UPDATE_INTERVAL": 300, "NEGOTIATOR_INTERVAL": 60}
 RECENT = 600  # long enough to span bursts that come every few minutes
 
 
+class Checked(NamedTuple):
+    status: Status
+    message: str
+    findings: list[Finding]
+    unchecked: list[Unchecked]
+    evidence: Evidence
+    past: Past | None  # None for a copy of logs
+
+
 def check_health(request: HealthRequest) -> HealthResult:
+    return as_result(check(request))
+
+
+def check(request: HealthRequest) -> Checked:
+    try:
+        job = None if request["job"] in (None, "") else parse_job(request["job"])
+    except ValueError as error:
+        raise NodeError(f"job: {error}.") from None
     evidence, seconds = examine(request, _TIMEOUT)
+    past = None
+    with evidence.checking("The watcher's record"):
+        if not evidence.is_of_a_copy:
+            past = own_past(period_of_history(request, evidence.now), job, request["condor_config"])
     findings, unchecked = judge(evidence, seconds)
     unchecked += _doubts_of_address(evidence)
     status = status_of((each.severity for each in findings), complete=not unchecked)
+    message = _message(status, findings, unchecked, evidence)
+    return Checked(status, message, findings, unchecked, evidence, past)
+
+
+def as_result(checked: Checked) -> HealthResult:
+    evidence, past = checked.evidence, checked.past
+    told = [each.answer for each in past.stories] if past else []
+    if past and past.incidents:
+        told.append(f"On record: {counted(len(past.incidents), 'incident')}.")
+    gaps = [span for its in past.unwatched.values() for span in its] if past else []
     return {
-        "msg": _message(status, findings, unchecked, evidence),
-        "status": status,
-        "findings": [each.as_result() for each in findings],
-        "unchecked": list(map(str, unchecked)),
+        "msg": " ".join([checked.message, *told]),
+        "status": checked.status,
+        "findings": [each.as_result() for each in checked.findings],
+        "unchecked": list(map(str, checked.unchecked)),
         "daemons": evidence.advertised(),
         "headroom": evidence.ports.headroom() if evidence.ports else None,
         "deployed": evidence.deployed,
+        "incidents": list(map(incident_data, past.incidents)) if past else [],
+        "unwatched": list(map(span_data, gaps)) if past and not past.without_record else None,
+        "job": story_data(past.stories[0]) if past and past.stories else None,
     }
+
+
+def period_of_history(request: HealthRequest, now: float) -> Period:
+    return _period(request, now, None if request["job"] else USUAL)
+
+
+def _period(request: HealthRequest, now: float, usual: float | None) -> Period:
+    try:
+        return parse_period(request["since"] or "", request["until"] or "", now, usual)
+    except ValueError as error:
+        raise NodeError(f"{error}.") from None
 
 
 def examine(request: HealthRequest, timeout: float) -> tuple[Evidence, float | None]:
     """The evidence, and how many seconds of the logs it covers."""
-    since, log_dir = (request["since"] or "").strip(), (request["log_dir"] or "").strip()
-    nat_idle_timeout = request["nat_idle_timeout"]
+    log_dir, nat_idle_timeout = (request["log_dir"] or "").strip(), request["nat_idle_timeout"]
     _validate(log_dir, request["fail_on"].strip().lower(), nat_idle_timeout)
     choose_instance(request["condor_config"])
     evidence = Evidence(time.time(), nat_idle_timeout=nat_idle_timeout or 0)
     host = Host(evidence, timeout)
-    is_copy = bool(log_dir) and not host.keeps_logs_in(Path(log_dir))
-    try:
-        seconds = parse_duration(since) if since else None if is_copy else RECENT
-    except ValueError as error:
-        raise NodeError(f"since: {error}.") from None
-    cutoff = None if seconds is None else max(1.0, evidence.now - seconds)
-    if is_copy:
-        reading = read_copied_logs(Path(log_dir), host.clock(), cutoff)
+    evidence.is_of_a_copy = bool(log_dir) and not host.keeps_logs_in(Path(log_dir))
+    start, end = _period(request, evidence.now, None if evidence.is_of_a_copy else RECENT)
+    if evidence.is_of_a_copy:
+        reading = read_copied_logs(Path(log_dir), host.clock(), start or None)
         evidence.bursts = reading.bursts
         evidence.unchecked = [Unchecked("Logs", why) for why in reading.unchecked]
         why = "log_dir holds copies, so only they were read."
         evidence.could_not_check("Sockets, daemons and settings", why)
     else:
-        host.gather(cutoff)
-    return evidence, seconds
+        host.gather(start or None)
+    if end < evidence.now:
+        evidence.bursts = [each for each in evidence.bursts if (each.first or 0) <= end]
+    return evidence, round(evidence.now - start) if start else None
 
 
 def judge(evidence: Evidence, seconds: float | None) -> tuple[list[Finding], list[Unchecked]]:
     wants_history = seconds is None or seconds > RECENT
-    everything = diagnose(evidence)
+    everything = list(map(_with_its_period, diagnose(evidence)))
     findings = [
         e.as_history() if e.passed else e for e in everything if wants_history or not e.passed
     ]
     return findings, evidence.unchecked + [each.doubt for each in everything if each.doubt]
+
+
+def _with_its_period(finding: Finding) -> Finding:
+    bursts = bursts_of(finding.spans)
+    if not (period := period_of([start for start, _end in bursts])):
+        return finding
+    usual = [name for name, seconds in _USUAL_TIMERS.items() if is_near(period, seconds)]
+    hint = f", which is the default of {usual[0]}" if usual else ""
+    return replace(
+        finding,
+        summary=f"{finding.summary} It came in {len(bursts)} bursts, every {spoken(period)}{hint}.",
+        evidence={**finding.evidence, "period_seconds": round(period)},
+    )
 
 
 def _doubts_of_address(evidence: Evidence) -> list[Unchecked]:

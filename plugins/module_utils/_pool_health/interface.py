@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
+
+if TYPE_CHECKING:
+    from .history.records import History
 
 Severity = Literal["info", "warning", "critical"]
 Status = Literal["healthy", "unknown", "warning", "critical"]
@@ -13,6 +16,8 @@ class HealthRequest(TypedDict):
     condor_config: str | None
     log_dir: str | None
     since: str | None
+    until: str | None
+    job: object
     fail_on: str
     nat_idle_timeout: int | None
 
@@ -40,6 +45,9 @@ class HealthResult(TypedDict):
     daemons: dict[str, str]  # the address of each daemon that was asked to answer
     headroom: Headroom | None
     deployed: Deployed | None
+    incidents: list[dict[str, object]]
+    unwatched: list[dict[str, str | None]] | None  # None without a record
+    job: dict[str, object] | None
 
 
 class DiagnosisRequest(TypedDict):
@@ -47,9 +55,15 @@ class DiagnosisRequest(TypedDict):
 
     condor_config: str | None
     since: str
+    until: str
+    job: str | None
     nat_idle_timeout: int | None
     timeout: int
     with_roster: bool
+
+
+class SummariesRequest(TypedDict):
+    condor_config: str | None
 
 
 class Roster(TypedDict):
@@ -97,6 +111,8 @@ class Diagnosis(TypedDict):
     roster: Roster | None
     callers: Callers | None
     clock: list[float]  # at the start and at the end
+    history: History | None
+    summary_age: int | None  # None unless this is from the summary that its watcher publishes
 
 
 class PortInfoRequest(TypedDict):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .variables import SPECS
 
-_PREFIX = re.compile("poolnet_|shared_port_|pool_(collector|firewall|health|smoke|sysctl)_")
+_PREFIX = re.compile("poolnet_|shared_port_|pool_(collector|firewall|health|smoke|sysctl|watch)_")
 # HTCondor has settings that begin so, and a role that installs it may have them as variables.
 _SHARED_PREFIX = "shared_port_"
 

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import datetime
 import functools
 import ipaddress
 import re
+import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from ansible.module_utils.parsing.convert_bool import boolean
 
-from ...module_utils._pool_health.logs.stamps import parse_duration
+from ...module_utils._pool_health.history.times import parse_moment
 from ...module_utils._pool_sysctl.added_settings import require_settable
 from ...module_utils._pool_sysctl.model import PORT_RANGE, RESERVED_PORTS
 from ...module_utils._pool_sysctl.plan import CONDOR_DEFAULTS
@@ -54,9 +56,11 @@ def number(low: int, high: int) -> Callable[[object], int]:
     return read
 
 
-def duration(value: object) -> str:
-    parse_duration(text(value))
-    return text(value)
+def moment(value: object) -> str:
+    """YAML makes a date of what looks like one."""
+    written = value.isoformat() if isinstance(value, datetime.date) else text(value)
+    parse_moment(written, time.time())
+    return written
 
 
 def choice(*words: str) -> Callable[[object], str]:

@@ -11,6 +11,7 @@ import yaml
 from ansible.errors import AnsibleError
 
 from ...module_utils._pool_collector.interface import MAX_CHILDREN
+from ...module_utils._pool_health.history.story import parse_job
 from .._ansible.internals import decrypted
 from .._errors import InputError
 from . import values
@@ -90,10 +91,13 @@ class Variables:
     pool_firewall_submit_networks = _Variable(values.hosts)
     pool_firewall_worker_networks = _Variable(values.hosts)
     pool_health_fail_on = _Variable[str]()
+    pool_health_job = _Variable["str | None"](parse_job)
     pool_health_metrics_file = _Variable["Path | None"](values.folder)
     pool_health_report_folder = _Variable(values.folder)
     pool_health_sample = _Variable(values.host_count)
-    pool_health_since = _Variable(values.duration)
+    pool_health_since = _Variable(values.moment)
+    pool_health_source = _Variable[Literal["ssh", "collector"]]()
+    pool_health_until = _Variable["str | None"](values.moment)
     pool_smoke_job_commands = _Variable(values.submit_commands)
     pool_smoke_job_submit_node = _Variable["str | None"](values.text)
     pool_smoke_job_timeout = _Variable(values.number(10, 3600))
@@ -102,6 +106,10 @@ class Variables:
     pool_sysctl_free_outbound_ports = _Variable(values.switch)
     pool_sysctl_overrides = _Variable(values.overrides)
     pool_sysctl_reserved_ports = _Variable(values.port_ranges)
+    pool_watch_enabled = _Variable(values.switch)
+    pool_watch_keep_days = _Variable(values.number(1, 3650))
+    pool_watch_max_megabytes = _Variable(values.number(1, 10_000))
+    pool_watch_metrics_file = _Variable["str | None"](values.path)
     shared_port_allow_unguarded_swap = _Variable(values.switch)
     shared_port_implementation = _Variable[Literal["auto", "python", "stock"]]()
     shared_port_max_waiting = _Variable(values.number(0, 1_000_000))

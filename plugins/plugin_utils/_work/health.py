@@ -9,15 +9,16 @@ from pathlib import Path
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.utils.display import Display
 
-from ...module_utils._members import KINDS, needed_paths
+from ...module_utils._members import KINDS, needed_paths, servers_of
 from ...module_utils._node.changes import read_text, store
 from ...module_utils._pool_health.findings import fails
 from ...module_utils._pool_health.fleet.probes import Callees, probe_needed
 from ...module_utils._pool_health.fleet.report import Report, build_report
 from ...module_utils._pool_health.fleet.results import HostResult, Results, diagnoses_in, no_result
 from ...module_utils._pool_health.interface import Diagnosis, DiagnosisRequest
-from ...module_utils._pool_health.render.data import render_json, render_metrics
+from ...module_utils._pool_health.render.data import render_json
 from ...module_utils._pool_health.render.groups import at_fault
+from ...module_utils._pool_health.render.metrics import render_metrics
 from ...module_utils._pool_health.render.page import render_page
 from ...module_utils._pool_health.render.text import render_summary, verdict
 from ...module_utils._probe.interface import Probed
@@ -29,6 +30,7 @@ from .._inventory.pool import kinds_of
 from .._inventory.retirement import single_addresses
 from .._run.journal import PLAN, Record, accounts_of
 from .fixes import earlier_fixes, new_fixes, render_fixes
+from .history import Gathered, asked_times, fetch_jobs, fetch_summaries, gather, past_of
 from .paths import addresses_of, paths_request
 
 _MAX_AT_FAULT = 100  # Each prints a line, and every host's task reads the list.
@@ -38,10 +40,18 @@ _RESULTS = Record[HostResult]("health")  # by the run and the host
 def diagnose(action: NodeAction) -> None:
     """A failure to do so is a result, too."""
     given, hosts = action.given, action.task_vars["ansible_play_hosts_all"]
+    if _is_left_to_the_collector(action, action.host):
+        return
+    hosts = (
+        action.cache.once("asked", lambda: _asked(action)) if _is_by_collector(action) else hosts
+    )
+    since, until = asked_times(given)
     # Where the play has no central manager, its last host asks: a submit node, if it has one.
     request = given.fill(
         DiagnosisRequest,
         "pool_health",
+        since=since,
+        until=until,
         timeout=given.pool_smoke_timeout,
         with_roster="central_manager" in kinds_of(action.task_vars, action.pool.group_names)
         or (
@@ -52,6 +62,8 @@ def diagnose(action: NodeAction) -> None:
     result, before = no_result(""), time.time()
     try:
         result["diagnosis"] = action.call("diagnosis", request, Diagnosis)
+        if request["with_roster"] and _is_by_collector(action):
+            fetch_summaries(action)
     except (HostError, AnsibleError) as error:
         result["error"] = str(error)
         if isinstance(error, AnsibleConnectionFailure):
@@ -83,11 +95,16 @@ def probe(action: NodeAction) -> None:
     except (HostError, AnsibleError) as error:
         result["unprobed"] = [printable(str(error))]
     _RESULTS.put(result, run, action.host)
+    if "schedd" in result["diagnosis"]["ages"] or "submit" in action.own_kinds():
+        fetch_jobs(action, _gathered(action))
 
 
 def report(action: NodeAction) -> dict[str, object]:
-    given, results = action.given, _results(action)
-    built = build_report(action.pool.members, results, time.time(), _inventory(action, results))
+    given, gathered = action.given, _gathered(action)
+    members, results = gathered.members, gathered.results
+    past = past_of(action, gathered)
+    built = build_report(members, results, time.time(), _inventory(action, results))
+    built = built._replace(past=past)
     Display().display(f"\n{render_summary(built)}")
     PLAN.put(None)
     if not action.is_check:
@@ -98,7 +115,8 @@ def report(action: NodeAction) -> dict[str, object]:
         _write_fixes(action, built, folder / "pool-fixes.yml")
         if file := given.pool_health_metrics_file:
             _write("pool_health_metrics_file", file, render_metrics(built))
-    hosts = at_fault(built, given.pool_health_fail_on)[:_MAX_AT_FAULT]
+    in_play = set(action.task_vars["ansible_play_hosts_all"])
+    hosts = [h for h in at_fault(built, given.pool_health_fail_on) if h in in_play][:_MAX_AT_FAULT]
     is_failure = fails(built.status, given.pool_health_fail_on)
     return {"failed": is_failure and not hosts, "at_fault": hosts, "msg": verdict(built)}
 
@@ -132,13 +150,35 @@ def _inventory(action: NodeAction, results: Results) -> dict[str, str]:
     return {}
 
 
+def _is_by_collector(action: NodeAction) -> bool:
+    return action.given.pool_health_source == "collector"
+
+
+def _is_left_to_the_collector(action: NodeAction, host: str) -> bool:
+    return _is_by_collector(action) and host not in servers_of(action.pool.members)
+
+
+def _asked(action: NodeAction) -> list[str]:
+    hosts, servers = (
+        action.task_vars["ansible_play_hosts_all"],
+        set(servers_of(action.pool.members)),
+    )
+    return [host for host in hosts if host in servers] if _is_by_collector(action) else list(hosts)
+
+
+def _gathered(action: NodeAction) -> Gathered:
+    return gather(action, _results(action))
+
+
 def _results(action: NodeAction) -> dict[str, HostResult]:
-    run, hosts = action.account.run, action.task_vars["ansible_play_hosts_all"]
+    run, hosts = action.account.run, _asked(action)
     results = {
         host: _RESULTS.get(run, host) or no_result(account.failure or "Ansible could not try it.")
         for host, account in accounts_of(hosts, run).items()
     }
-    if any(each["calls"] for its in diagnoses_in(results).values() for each in its["findings"]):
+    known = diagnoses_in(results).values()
+    has_episodes = any(each["history"] and each["history"]["episodes"] for each in known)
+    if has_episodes or any(each["calls"] for its in known for each in its["findings"]):
         down = [action.variables_of(host) for host, its in results.items() if its["is_unreachable"]]
         with contextlib.suppress(InputError):  # Then their echoes are listed apart.
             for host, networks in read_addresses(down, has_peers=False).items():

@@ -24,6 +24,10 @@ poolnet_worker_group: worker # noqa: var-naming[no-role-prefix]
 # The mildest verdict at which the run fails. Set it for all hosts.
 pool_health_fail_on: warning
 
+# A job's id, in quotes, such as "123.4". The report then tells its attempts, and why it started
+# again. Set it for all hosts.
+# pool_health_job:
+
 # A Prometheus textfile that health.yml writes on the controller, with the verdict, the findings and
 # the headroom. Set it for all hosts.
 # pool_health_metrics_file:
@@ -31,8 +35,16 @@ pool_health_fail_on: warning
 # Where on the controller health.yml writes pool-health.html and pool-health.json.
 pool_health_report_folder: .
 
-# How far back to read the logs, such as 90s, 2h or 7d, or all.
+# Where the report begins: a duration such as 90s, 2h or 7d; a time such as "05:30" or yesterday; a
+# date; ISO 8601; or all. By default it has ten minutes of logs and a day of incidents.
 pool_health_since: 10m
+
+# With collector, the workers are reported from the summaries that their watchers publish, and
+# Ansible logs in only to the submit nodes and central managers. Set it for all hosts.
+pool_health_source: ssh
+
+# Where the logs and incidents of the report end, written as pool_health_since is.
+# pool_health_until:
 
 # Seconds that a daemon has to answer.
 pool_smoke_timeout: 10 # noqa: var-naming[no-role-prefix]

@@ -55,6 +55,10 @@ argument_specs:
           - critical
           - never
         default: warning
+      pool_health_job:
+        description: A job's id, in quotes, such as "123.4". The report then tells its attempts,
+          and why it started again. Set it for all hosts.
+        type: str
       pool_health_metrics_file:
         description: A Prometheus textfile that health.yml writes on the controller, with
           the verdict, the findings and the headroom. Set it for all hosts.
@@ -64,9 +68,24 @@ argument_specs:
         type: str
         default: .
       pool_health_since:
-        description: How far back to read the logs, such as 90s, 2h or 7d, or all.
+        description: 'Where the report begins: a duration such as 90s, 2h or 7d; a time such
+          as "05:30" or yesterday; a date; ISO 8601; or all. By default it has ten minutes
+          of logs and a day of incidents.'
         type: str
         default: 10m
+      pool_health_source:
+        description: With collector, the workers are reported from the summaries that their
+          watchers publish, and Ansible logs in only to the submit nodes and central managers.
+          Set it for all hosts.
+        type: str
+        choices:
+          - ssh
+          - collector
+        default: ssh
+      pool_health_until:
+        description: Where the logs and incidents of the report end, written as pool_health_since
+          is.
+        type: str
       pool_smoke_timeout:
         description: Seconds that a daemon has to answer.
         type: int

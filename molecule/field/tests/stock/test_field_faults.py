@@ -12,37 +12,9 @@ from lab.faults import (
 )
 from lab.health import faults, fleet, health, wait_until_healthy
 from lab.podman import shell, wait_for
+from lab.streams import stalled_stream
 
 pytestmark = pytest.mark.idle
-PYTHON_JOB = """\
-executable = /usr/bin/python3
-transfer_executable = false
-transfer_input_files = {name}.py
-arguments = {name}.py
-requirements = Machine == "{node}.pool.test"
-"""
-RECEIVER = """
-import signal, socket
-signal.alarm(150)
-signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
-link = socket.create_server(("", 5555)).accept()[0]
-signal.sigwait([signal.SIGUSR1])
-while link.recv(1 << 20): pass
-"""
-SENDER = """
-import signal, socket, time
-signal.alarm(150)
-link = socket.create_connection(("10.77.0.21", 5555))
-while True:
-    link.sendall(bytes(1 << 16))
-    time.sleep(0.01)
-"""
-
-
-def start_python_job(name, node, source):
-    jobs.submit(
-        PYTHON_JOB.format(name=name, node=node), 1, f"cat > {name}.py <<'END'{source}END\ntrue"
-    )
 
 
 def queue_answers():
@@ -55,13 +27,8 @@ def logged(node, log, text):
 
 @pytest.fixture
 def receiver():
-    """The pid of a job that another sends to, and that reads nothing until it gets SIGUSR1."""
-    start_python_job("receiver", "worker1", RECEIVER)
-    wait_for("it to listen", lambda: shell("worker1", "ss -Htln sport = 5555"))
-    start_python_job("sender", "worker2", SENDER)
-    wait_for("a zero window", lambda: "persist" in shell("worker2", "ss -Htno dport = 5555"))
-    yield int(shell("worker1", "pgrep -f '^[^ ]*python3 receiver.py'"))
-    jobs.remove_all()
+    with stalled_stream() as pid:
+        yield pid
 
 
 def test_e_a_job_that_does_not_read(receiver):

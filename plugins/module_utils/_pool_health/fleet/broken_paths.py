@@ -14,7 +14,7 @@ from ..findings import CRITICAL, RESTART, Finding
 from ..rules.addresses import INTERFACE_FIX
 from .results import EVERYTHING, Results, diagnoses_in
 
-_FIXES = {
+PATH_FIXES = {
     DROPPED: "If the called host is up, a firewall drops the caller. Check that poolnet_addresses"
     " has every address of both, and run site.yml; flows.yml lists the flows for other firewalls.",
     REFUSED: "Start HTCondor on the called host. If it runs, a firewall rejects the caller: check"
@@ -81,5 +81,5 @@ def path_finding(host: str, paths: list[Broken]) -> Finding:
     summary += f" The same on {counted(len(paths) - 1, 'more path')}." if paths[1:] else ""
     evidence = {"paths": [f"{p.caller} to {p.callee} at {p.path['address']}" for p in paths[:10]]}
     others = {end for each in paths for end in (each.caller, each.callee)} - {host}
-    id_, fix = ("path_mtu", "") if outcome == MTU else ("path_broken", _FIXES[outcome])
+    id_, fix = ("path_mtu", "") if outcome == MTU else ("path_broken", PATH_FIXES[outcome])
     return Finding(id_, CRITICAL, summary, evidence, fix, peers=sorted(others), host=host)

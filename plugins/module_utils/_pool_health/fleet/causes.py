@@ -14,7 +14,7 @@ from .callers import MEMBER_REFUSED
 from .results import Results, diagnoses_in, hosts_by_address
 
 _UNPROVEN, _DENIED, _CLOCK = "authentication_failed", "permission_denied", "clock_skewed"
-_LOCKED_OUT_FIX = (
+LOCKED_OUT_FIX = (
     "The fault is here, not on each host: compare this host's signing key in"
     " SEC_PASSWORD_DIRECTORY, its TRUST_DOMAIN and its SEC_*_AUTHENTICATION_METHODS with theirs."
 )
@@ -101,7 +101,7 @@ class Causes:
             worst = next((each for each in refused if each.severity == CRITICAL), refused[0])
             evidence = {"example": worst.summary}
             self._add(
-                Finding(_UNPROVEN, worst.severity, summary, evidence, _LOCKED_OUT_FIX, host=manager)
+                Finding(_UNPROVEN, worst.severity, summary, evidence, LOCKED_OUT_FIX, host=manager)
             )
 
     def _is_over(self, finding: Finding) -> bool:

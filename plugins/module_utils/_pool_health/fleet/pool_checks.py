@@ -57,6 +57,8 @@ def missing_hosts(
             diagnosis = known.get(host)
             if not diagnosis or not diagnosis["machine"] or host in explained:
                 continue
+            if diagnosis["summary_age"] is not None:  # It is from the collector.
+                continue
             age = diagnosis["ages"].get(daemon)
             # An ad outlives its daemon.
             if diagnosis["machine"] in listed and (age is not None or not diagnosis["ages"]):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ..._members import KINDS, Members, all_hosts, servers_of
@@ -21,13 +21,14 @@ from ..findings import (
     status_of,
 )
 from ..fold import fold
+from ..history.past import Past
 from ..interface import Deployed, Headroom, Status
 from .broken_paths import broken_paths, wrong_addresses
 from .callers import ReportedCaller, monitors, refused_members, reported_callers
 from .causes import Causes
 from .coverage import NotInInventory, not_in_inventory
 from .pool_checks import missing_hosts, skewed_clocks, warn_of_watchers, without_early_alarms
-from .results import Results, hosts_by_address, own_findings
+from .results import Results, diagnoses_in, hosts_by_address, own_findings
 
 
 class HostReport(NamedTuple):
@@ -51,6 +52,8 @@ class Report(NamedTuple):
     not_in_inventory: NotInInventory | None  # None if the collector could not be asked
     servers: list[str]
     hosts: dict[str, HostReport]
+    summary_ages: Sequence[int] = ()  # of the hosts that are reported from their summaries
+    past: Past | None = None
 
 
 def build_report(
@@ -97,6 +100,11 @@ def build_report(
         not_in_inventory=others,
         servers=servers_of(members),
         hosts=hosts,
+        summary_ages=[
+            age
+            for each in diagnoses_in(results).values()
+            if (age := each["summary_age"]) is not None
+        ],
     )
 
 

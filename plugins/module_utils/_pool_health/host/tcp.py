@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..._cedar.sinful import Address
-from ..._node.sockets import ESTABLISHED, LISTENING, sock_diag
+from ..._node.sockets import ESTABLISHED, LISTENING, diag_messages, sock_diag
 
 SYN_SENT, TIME_WAIT = 0x02, 0x06
 EVERY_STATE = 0xFFFFFFFF  # with sockets that are only bound, on Linux 6.5 and later
@@ -17,7 +17,8 @@ _FIN_WAIT_1, _CLOSE_WAIT = 0x04, 0x08
 CARRYING_DATA = 1 << ESTABLISHED | 1 << _FIN_WAIT_1 | 1 << _CLOSE_WAIT
 _PERSIST_TIMER = 4
 _INFO, _MEMORY = 2, 7
-_MESSAGE = struct.Struct("=16xBBBB2s2s16s16s16xII4xI")
+_MESSAGE = struct.Struct("=16xBBBB2s2s16s16s16xIIII")
+_QUEUES, _BOTH_EMPTY = slice(72, 80), bytes(8)
 # Of struct tcp_info: last_data_recv, total_retrans, bytes_acked, bytes_received, segs_out.
 _TCP_INFO = struct.Struct("=52xI44xI16xQQI")
 # Of the socket's memory: what it holds, its buffer, and the packets that it dropped.
@@ -41,6 +42,7 @@ class Connection(NamedTuple):
     bytes_received: int = 0
     segments_sent: int = 0
     retransmissions: int = 0
+    uid: int = 0
 
     @property
     def is_listening(self) -> bool:
@@ -49,16 +51,26 @@ class Connection(NamedTuple):
 
 def connections(states: int = EVERY_STATE) -> Iterator[Connection]:
     """`states` has a bit for each state that is wanted. Raises OSError."""
-    families = [socket.AF_INET, *([socket.AF_INET6] if os.path.exists("/proc/net/tcp6") else [])]
-    extensions = 1 << _INFO - 1 | 1 << _MEMORY - 1
-    for family in families:
-        request = struct.pack("=BBBxI48x", family, socket.IPPROTO_TCP, extensions, states)
+    for request in _requests(states, extensions=1 << _INFO - 1 | 1 << _MEMORY - 1):
         for message, attributes in sock_diag(request, _MESSAGE.size):
             yield _decode(message, attributes)
 
 
+def busy_connections() -> Iterator[Connection]:
+    """Listeners, and sockets that wait to be read or answered. Idle ones cost next to nothing."""
+    for request in _requests(CARRYING_DATA | 1 << SYN_SENT | 1 << LISTENING, extensions=0):
+        for message in diag_messages(request):
+            if message[_QUEUES] != _BOTH_EMPTY:
+                yield _decode(message, {})
+
+
+def _requests(states: int, extensions: int) -> list[bytes]:
+    families = [socket.AF_INET, *([socket.AF_INET6] if os.path.exists("/proc/net/tcp6") else [])]
+    return [struct.pack("=BBBxI48x", f, socket.IPPROTO_TCP, extensions, states) for f in families]
+
+
 def _decode(message: bytes, attributes: dict[int, bytes]) -> Connection:
-    family, state, timer, retries, port, far_port, host, far_host, unread, unsent, inode = (
+    family, state, timer, retries, port, far_port, host, far_host, unread, unsent, uid, inode = (
         _MESSAGE.unpack_from(message)
     )
     silent, retransmissions, acked, received, sent = _unpack(_TCP_INFO, attributes.get(_INFO))
@@ -80,6 +92,7 @@ def _decode(message: bytes, attributes: dict[int, bytes]) -> Connection:
         bytes_received=received,
         segments_sent=sent,
         retransmissions=retransmissions,
+        uid=uid,
     )
 
 

@@ -79,6 +79,9 @@ class Clock:
                 self._patterns.insert(0, own := _compile(site_format))
                 self.site_pattern = re.sub(r"\(\?P<\w+>", "(?:", own.pattern).encode()
 
+    def move_to(self, now: float) -> None:
+        self._now = now
+
     def read(self, line: bytes) -> float | None:
         head = line[:_STAMP_SIZE]
         if head not in self._moments:

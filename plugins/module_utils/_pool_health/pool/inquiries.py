@@ -37,7 +37,7 @@ class Inquiries:
             self._negotiators = threads.submit(find_negotiators, config, timeout, runs_here=here)
         threads.shutdown(wait=False)
 
-    def finish(self) -> None:
+    def finish(self, *, asks_workers: bool) -> None:
         evidence = self._evidence
         with evidence.checking("Whether the collectors have this host"):
             evidence.registrations = [
@@ -51,6 +51,7 @@ class Inquiries:
             with evidence.checking("Whether a negotiator is at work"):
                 evidence.negotiators = self._negotiators.result()
         answered = {each.target.daemon for each in evidence.probes if each.outcome == ANSWERED}
-        if "schedd" in answered and evidence.ports and evidence.ports.running_jobs:
+        has_jobs = "schedd" in answered and evidence.ports and evidence.ports.running_jobs
+        if asks_workers and has_jobs:
             with evidence.checking("Whether the running jobs' workers are still there"):
                 evidence.stranded = find_stranded(self._timeout)

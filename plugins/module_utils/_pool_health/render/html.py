@@ -1,9 +1,11 @@
-"""The page's frame and style. Whatever is put into an element stays text, unless it is one."""
+"""The page's frame, style and script. What is put into an element stays text, unless it is one."""
 
 from __future__ import annotations
 
+import base64
+import hashlib
 import html
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 _STYLE = """
 :root {
@@ -52,13 +54,55 @@ td span { color: var(--tone); white-space: nowrap; margin-right: .6rem; }
 td span:not(.answered, .untested) { font-weight: bold; }
 .bar { height: .8rem; margin: .3rem 0; background: var(--line); border-radius: 4px; }
 .bar div { height: 100%; min-width: 2px; background: var(--tone); border-radius: 4px; }
+input { font: inherit; padding: .2rem .4rem; }
+.line { display: grid; grid-template-columns: minmax(6rem, 22%) 1fr; gap: .6rem; padding: 2px 0; }
+.line.extra, .unsought { display: none; }
+.line.sought { display: grid; }
+.axis { display: flex; justify-content: space-between; gap: .3rem; font-size: .75rem; }
+.track { position: relative; height: 1.3rem; background: var(--page); border-radius: 3px; }
+.track > * { position: absolute; top: 0; bottom: 0; min-width: 5px; box-sizing: border-box; }
+.track .cause { background: var(--tone); border-radius: 2px; }
+.track .felt { border: 1px solid var(--tone); border-radius: 2px; }
+.gap { background: repeating-linear-gradient(45deg, var(--line) 0 3px, transparent 3px 6px); }
+.incident > summary { color: inherit; }
 """
+_SCRIPT = """
+const all = selector => [...document.querySelectorAll(selector)];
+const cardsOf = row => [...row.querySelectorAll("a")].map(bar => bar.hash.slice(1));
+addEventListener("click", event => {
+  const card = event.target.matches(".track a") && document.querySelector(event.target.hash);
+  if (card) { card.open = true; card.classList.remove("unsought"); }
+});
+document.getElementById("find")?.addEventListener("input", event => {
+  const text = event.target.value.trim().toLowerCase();
+  const isJob = job => job === text || job.startsWith(text + ".");
+  const isSought = card =>
+    card.dataset.cause.includes(text) || card.dataset.jobs.split(" ").some(isJob);
+  const direct = new Set(all(".incident").filter(isSought).map(card => card.id));
+  const cards = new Set(direct);
+  let rows = 0;
+  for (const row of all(".row")) {
+    const names = (row.querySelector(".names") ?? row.firstChild).textContent.toLowerCase();
+    const isNamed = names.includes(text);
+    if (isNamed) cardsOf(row).forEach(id => cards.add(id));
+    const isShown = isNamed || cardsOf(row).some(id => direct.has(id));
+    rows += isShown;
+    row.classList.toggle("sought", isShown && text !== "");
+    row.classList.toggle("unsought", !isShown);
+  }
+  all(".incident").forEach(card => card.classList.toggle("unsought", !cards.has(card.id)));
+  const found = `Incidents: ${cards.size}. Rows: ${rows}.`;
+  document.getElementById("found").textContent = text && found;
+});
+"""
+_DIGEST = base64.b64encode(hashlib.sha256(_SCRIPT.encode()).digest()).decode()
+_POLICY = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{_DIGEST}'"
 _HEAD = f"""\
 <!DOCTYPE html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="{_POLICY}">
 <style>{_STYLE}</style>
 """
 
@@ -74,7 +118,8 @@ def element(selector: str, *children: object, **attributes: str) -> Element:
     pairs = (
         f' {key.replace("_", "-")}="{html.escape(value)}"' for key, value in attributes.items()
     )
-    return Element(f"<{name}{''.join(pairs)}>{_joined(children)}</{name}>")
+    end = "" if name == "input" else f"</{name}>"
+    return Element(f"<{name}{''.join(pairs)}>{_joined(children)}{end}")
 
 
 def _joined(children: Iterable[object]) -> str:
@@ -88,5 +133,17 @@ def _joined(children: Iterable[object]) -> str:
     )
 
 
+def shown(value: object) -> object:
+    if isinstance(value, Mapping):
+        filled = [(name, inner) for name, inner in value.items() if inner not in (None, "", [])]
+        return element(
+            "dl", [[element("dt", k.replace("_", " ")), element("dd", shown(v))] for k, v in filled]
+        )
+    if isinstance(value, (list, tuple)):
+        return [element("div", shown(each)) for each in value]
+    return ("yes" if value else "no") if isinstance(value, bool) else value
+
+
 def document(title: str, *body: object) -> str:
-    return f"{_HEAD}{element('title', title)}\n{element('body', *body)}\n</html>\n"
+    script = element("script", Element(_SCRIPT))
+    return f"{_HEAD}{element('title', title)}\n{element('body', *body, script)}\n</html>\n"

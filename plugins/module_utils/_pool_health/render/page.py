@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from ..findings import iso_time
 from ..fleet.report import Report
 from ..interface import Headroom
 from . import groups
-from .html import Element, document
+from .html import Element, document, shown
 from .html import element as e
 from .text import totals
+from .timeline import timeline
 
 _MAX_EXAMPLES, _MAX_ROWS = 3, 40
 _HEADLINES = {
@@ -34,6 +35,7 @@ def render_page(report: Report) -> str:
     sections = {
         "findings": ("Findings", findings or [e("p", "None.")]),
         "unchecked": ("Not checked", unchecked),
+        "timeline": ("Incidents", timeline(report.past, list(report.hosts)) if report.past else []),
         "paths": ("Reachability", _paths(report) if report.servers else []),
         "callers": ("Callers that our firewall rules do not admit", _callers(report)),
         "deployed": ("What is deployed", _deployed(report)),
@@ -59,7 +61,7 @@ def _finding(report: Report, group: groups.Group) -> Element:
         for each in group.echoes
     ]
     evidence: list[object] = [
-        [e("p", e("strong", host)), _shown(group.findings[host].evidence)]
+        [e("p", e("strong", host)), shown(group.findings[host].evidence)]
         for host in hosts[:_MAX_EXAMPLES]
     ]
     if hosts[_MAX_EXAMPLES:]:
@@ -73,15 +75,6 @@ def _finding(report: Report, group: groups.Group) -> Element:
         e("div.echoes.soft", "This also explains:", echoes) if echoes else "",
         e("details", e("summary", "Evidence and hosts" if hosts[1:] else "Evidence"), evidence),
     )
-
-
-def _shown(value: object) -> object:
-    if isinstance(value, Mapping):
-        filled = [(name, inner) for name, inner in value.items() if inner not in (None, "", [])]
-        return e("dl", [[e("dt", k.replace("_", " ")), e("dd", _shown(v))] for k, v in filled])
-    if isinstance(value, (list, tuple)):
-        return [e("div", _shown(each)) for each in value]
-    return ("yes" if value else "no") if isinstance(value, bool) else value
 
 
 def _table(titles: Sequence[str], rows: Sequence[Sequence[object]]) -> list[Element]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import textwrap
 from collections import Counter
 
 from ..._probe.interface import BEHIND_CCB
@@ -12,8 +11,9 @@ from ..findings import Echo
 from ..fleet.report import Report
 from ..interface import Deployed
 from .groups import deployments, finding_groups, headrooms, unchecked_groups, who
+from .past_text import render_past
+from .wrapping import wrap
 
-_WIDTH = 100
 _MAX_NAMED = 5
 
 
@@ -32,6 +32,8 @@ def totals(report: Report) -> str:
         text += f" {paths[ANSWERED]:,} of {counted(sum(paths.values()), 'path')} answered."
     if behind_ccb:
         text += f" Not probed: {counted(behind_ccb, 'path')} through CCB."
+    if ages := report.summary_ages:
+        text += f" {counted(len(ages), 'host')} as the collector has them, up to {max(ages)} s ago."
     if report.left_out:
         text += f" Not checked: {counted(report.left_out, 'host')} outside --limit or the sample."
     if (others := report.not_in_inventory) and others["count"]:
@@ -40,31 +42,33 @@ def totals(report: Report) -> str:
 
 
 def render_summary(report: Report) -> str:
-    blocks = [_wrap(verdict(report))]
+    blocks = [wrap(verdict(report))]
     for group in finding_groups(report):
         hosts, example = list(group.findings), group.example
         where = f"(on {hosts[0]}) " if hosts[1:] else ""
         lines = [
             f"[{example.severity}] {example.id}",
-            _wrap(f"{group.who}: {where}{example.summary}", "  "),
-            _wrap(f"Fix: {example.fix}", "  "),
+            wrap(f"{group.who}: {where}{example.summary}", "  "),
+            wrap(f"Fix: {example.fix}", "  "),
         ]
         if echoes := [_echo(report, each, hosts) for each in group.echoes]:
-            lines.append(_wrap(f"This also explains: {'; '.join(echoes)}", "  "))
+            lines.append(wrap(f"This also explains: {'; '.join(echoes)}", "  "))
         if hosts[1:]:
-            lines.append(_wrap(f"Hosts: {name_a_few(hosts, _MAX_NAMED)}", "  "))
+            lines.append(wrap(f"Hosts: {name_a_few(hosts, _MAX_NAMED)}", "  "))
         blocks.append("\n".join(lines))
-    blocks += [_wrap(f"[not checked] {hosts}: {text}") for hosts, text in unchecked_groups(report)]
+    blocks += [wrap(f"[not checked] {hosts}: {text}") for hosts, text in unchecked_groups(report)]
     rooms = [
         f"{host} runs {counted(room['running_jobs'], 'job')}, and has ports and descriptors for"
         f" {room['more_jobs']:,} more."
         for host, room in headrooms(report)[:_MAX_NAMED]
     ]
     rows = deployments(report)
-    deployed = [_wrap(f"{row.who}: {_deployed(row.deployed)}") for row in rows[:_MAX_NAMED]]
+    deployed = [wrap(f"{row.who}: {_deployed(row.deployed)}") for row in rows[:_MAX_NAMED]]
     if rows[_MAX_NAMED:]:
         deployed.append(f"The page has {counted(len(rows) - _MAX_NAMED, 'more deployment')}.")
-    return "\n\n".join(filter(None, [*blocks, "\n".join(deployed), "\n".join(rooms)])) + "\n"
+    blocks += ["\n".join(deployed), "\n".join(rooms)]
+    blocks += [render_past(report.past).rstrip()] if report.past else []
+    return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def _echo(report: Report, echo: Echo, at_fault: list[str]) -> str:
@@ -81,14 +85,3 @@ def _deployed(deployed: Deployed) -> str:
         *["a restart pending"] * bool(deployed["pending_restart"]),
     ]
     return f"{', '.join(parts)}."
-
-
-def _wrap(text: str, indent: str = "") -> str:
-    return textwrap.fill(
-        text,
-        _WIDTH,
-        initial_indent=indent,
-        subsequent_indent=f"{indent}  ",
-        break_long_words=False,
-        break_on_hyphens=False,
-    )

@@ -31,6 +31,7 @@ def receiver_stalled(evidence: Evidence) -> Iterator[Finding]:
             WARNING if ours else INFO,
             summary,
             {"connection_count": len(group), "connections": streams},
+            subject="receiver" if group is here else "sender",
             peers=list(dict.fromkeys(each.connection.remote.host for each in group)),
         )
 

@@ -48,13 +48,7 @@ def test_check_mode_install_a_second_run_and_removal():
     assert not PROGRAM.exists()
     result, made, notes = run(port=9700)
     assert made == planned == [("create", str(PROGRAM)), ("create", str(DROP_IN))]
-    assert result == {
-        "implementation": "python",
-        "staged": True,
-        "moved": False,
-        "pending_restart": [],
-        "has_collector_file": False,
-    }
+    assert result == {"staged": True, "moved": False}
     assert "no handoff was tested" in notes[0]
     assert "SHARED_PORT_PORT = 9700\n" in DROP_IN.read_text()
     assert "MAX_WAITING = 7\n" in DROP_IN.read_text()

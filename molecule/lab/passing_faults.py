@@ -1,0 +1,70 @@
+"""The faults that the watchers must name afterwards: the table's, and those from the field."""
+
+# ruff: noqa: S101
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+from . import cures, jobs
+from .fault_table import FAULTS, ONLY_OURS, ONLY_STOCK, Fault
+from .faults import configured, crowd, hung
+from .podman import shell, wait_for
+from .streams import stalled_stream
+from .watchers import WITHIN, Incident, incidents_of, moment
+
+
+@contextlib.contextmanager
+def _busy_collector() -> Iterator[None]:
+    with hung("cm", "condor_collecto"):
+        crowd("worker2")
+        yield
+
+
+@contextlib.contextmanager
+def _five_ports() -> Iterator[None]:
+    with configured("submit1", cures.FIVE_PORTS):
+        jobs.submit(cures.DOOMED_SLEEPER, 10)
+        failures = "grep -l 'errno = 99' /var/log/condor/S*Log"
+        wait_for("errno 99", lambda: shell("submit1", failures, check=False))
+        yield
+    cures.clear_strangled()
+
+
+@contextlib.contextmanager
+def _stalled_stream() -> Iterator[None]:
+    with stalled_stream():
+        yield
+
+
+FROM_THE_FIELD = {
+    "ad_file_deleted": ONLY_STOCK["ad_file_deleted"],
+    "busy_collector": Fault(_busy_collector, "cm", "endpoint_busy", ""),
+    "five_ports": Fault(_five_ports, "submit1", "ports_exhausted", ""),
+    "dead_claims": Fault(cures.dead_claims, "worker2", "path_broken", ""),
+    "stalled_stream": Fault(_stalled_stream, "worker1", "receiver_stalled", ""),
+}
+TABLE = FROM_THE_FIELD | FAULTS | ONLY_OURS
+# Where an incident rightly says something else than health.yml does: its host, and its ids.
+OTHERWISE: dict[str, tuple[str, set[str]]] = {
+    # The table's come from SSH. A worker that nobody calls just then is only seen not to get out.
+    "worker_gone": ("worker1", {"host_unreachable", "path_broken"}),
+    "unlisted_worker_gone": ("worker2", {"host_unreachable", "path_broken"}),
+    # It is where the second one runs.
+    "two_negotiators": ("submit1", {"negotiator_rivalled"}),
+}
+
+
+def naming(name: str, recording: dict[str, Any]) -> Incident:
+    """The incident that names the fault, with its host and its start."""
+    fault, (first, last) = TABLE[name], recording["began"]
+    host, ids = OTHERWISE.get(name, (fault.host, {fault.finding}))
+    incidents = incidents_of(recording["histories"], first)
+    told = [
+        (i["id"], i["hosts"], round(moment(i["start"]) - last), i["summary"]) for i in incidents
+    ]
+    named = [each for each in incidents if each["id"] in ids and host in each["hosts"]]
+    assert named, told
+    assert first - WITHIN <= moment(named[0]["start"]) <= last + WITHIN, told
+    return named[0]

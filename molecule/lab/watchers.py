@@ -1,0 +1,103 @@
+"""The lab's watchers, and what they say of a fault once it is over."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+from typing import Any
+
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.history import (
+    past,
+    times,
+)
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.render import past_data
+
+from . import jobs
+from .health import clear_logs
+from .podman import shell, wait_for
+from .pool import POOL
+
+Incident = dict[str, Any]
+UNIT = "poolnet-watch"
+WITHIN = 15  # seconds of a fault's true start
+_READ = """
+import json, sys, time
+sys.path.insert(0, "/usr/local/bin/poolnet-health")
+from poolnet._pool_health.history import local, times
+print(json.dumps(local.read_history(times.Period(float(sys.argv[1]), time.time()))))
+"""
+
+
+def command(node: str, arguments: str) -> tuple[int, str]:
+    """The exit status and the output of poolnet-health."""
+    output, _newline, status = shell(
+        node, f"set +e; poolnet-health {arguments} 2>&1; echo $?"
+    ).rpartition("\n")
+    return int(status), output
+
+
+def asked(node: str, arguments: str) -> dict[str, Any]:
+    return dict(json.loads(command(node, f"{arguments} --json")[1]))
+
+
+def histories(since: float) -> dict[str, Any]:
+    return {n.name: json.loads(shell(n.name, f"python3 - {since}", stdin=_READ)) for n in POOL}
+
+
+def incidents_of(recorded: dict[str, Any], since: float) -> list[Incident]:
+    chronicle = past.Chronicle(times.Period(since, 2**32), recorded)
+    return list(map(past_data.incident_data, chronicle.incidents))
+
+
+def moment(text: str) -> float:
+    return datetime.fromisoformat(text).timestamp()
+
+
+def start_afresh() -> None:
+    """So that no incident is another test's."""
+    clear_logs()
+    wipe = f"systemctl stop {UNIT}; rm -f /var/lib/{UNIT}/* /run/{UNIT}/ad; systemctl start {UNIT}"
+    for node in POOL:
+        shell(node.name, wipe)
+    for node in POOL:
+        wait_for("a first diagnosis", lambda n=node.name: shell(n, f"ls /run/{UNIT}"))  # type: ignore[misc]
+
+
+def wait_until_over(since: float, seconds: int = 45) -> dict[str, Any]:
+    """The histories, once nothing lasts or after that long."""
+    deadline = time.monotonic() + seconds
+    while True:
+        found = histories(since)
+        is_over = all(each["end"] for its in found.values() for each in its["episodes"])
+        if is_over or time.monotonic() > deadline:
+            return found
+        time.sleep(4)
+
+
+@contextlib.contextmanager
+def _trying_a_job(seconds: float) -> Iterator[None]:
+    with ThreadPoolExecutor() as threads:
+        threads.submit(jobs.runs_on, "worker1.pool.test", round(seconds))
+        yield
+
+
+def cause_and_mend(
+    cause: Callable[[], contextlib.AbstractContextManager[None]], seconds: float
+) -> dict[str, Any]:
+    """Nothing looks at the pool meanwhile, and one job tries to run.
+
+    A fault may take several steps to set up, and `began` has the times of the first and the last.
+    """
+    start_afresh()
+    began = [time.time()]
+    with cause():
+        began.append(time.time())
+        with _trying_a_job(seconds - 3):
+            time.sleep(max(0, began[1] + seconds - time.time()))
+        mended = time.time()
+    time.sleep(8)
+    return {"began": began, "mended": mended, "histories": wait_until_over(began[0])}

@@ -1,0 +1,182 @@
+"""poolnet-health: the health engine as a command."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import logging
+import signal
+import sys
+import time
+import traceback
+from argparse import Namespace
+from collections.abc import Callable
+
+from ..._condor.config import ConfigError
+from ..._node.errors import NodeError
+from ..._text import printable
+from ..findings import CRITICAL, HEALTHY, UNKNOWN, WARNING, status_of
+from ..fleet.published import published_results, roster_of, with_members
+from ..fleet.report import build_report
+from ..health import Checked, as_result, check
+from ..history.ads import Listed, read_pool
+from ..history.local import name_of, read_history, with_own_jobs
+from ..history.past import USUAL, Chronicle, Past, is_current
+from ..history.records import History
+from ..history.story import parse_job
+from ..history.times import Period, parse_period
+from ..instance import choose_instance
+from ..interface import HealthRequest, Status
+from ..render.past_data import past_data, story_data
+from ..render.past_text import render_past, render_story
+from ..render.wrapping import wrap
+from .arguments import UNKNOWN_STATUS, parse_arguments
+
+_EXIT = {HEALTHY: 0, WARNING: 1, CRITICAL: 2, UNKNOWN: UNKNOWN_STATUS}
+Answer = tuple[Status, str]  # and the text or the JSON
+
+
+def main(version: str) -> int:
+    arguments = parse_arguments(sys.argv[1:], version)
+    if arguments.command == "watch":
+        return _watch(arguments)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        status, text = _COMMANDS[arguments.command](arguments)
+    except (NodeError, ConfigError, OSError) as error:
+        status, text = _failure(printable(str(error)), arguments)
+    except Exception:  # noqa: BLE001 - Python's own exit status would pass for a warning.
+        traceback.print_exc()
+        status, text = _failure("poolnet-health has failed.", arguments)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    print(text.rstrip("\n"))
+    return _EXIT[status]
+
+
+def _failure(message: str, arguments: Namespace) -> Answer:
+    return UNKNOWN, _json(UNKNOWN, msg=message) if arguments.json else f"UNKNOWN: {message}"
+
+
+def _json(status: Status, **fields: object) -> str:
+    return json.dumps({"status": status, **fields}, indent=1)
+
+
+def _host(arguments: Namespace) -> Answer:
+    folder = getattr(arguments, "folder", None)
+    request = HealthRequest(
+        condor_config=arguments.condor_config,
+        log_dir=folder,
+        since=arguments.since,
+        until=arguments.until,
+        job=None,
+        fail_on="never",
+        nat_idle_timeout=None,
+    )
+    checked = check(request)
+    return checked.status, _json(**as_result(checked)) if arguments.json else _told(checked)
+
+
+def _told(checked: Checked) -> str:
+    """A monitor shows the first line alone."""
+    blocks = [f"{checked.status.upper()}:{checked.message.partition(':')[2]}"]
+    for each in checked.findings:
+        lines = [each.summary, f"Fix: {each.fix}"]
+        if each.echoes:
+            lines.append(f"This also explains: {', '.join(echo.id for echo in each.echoes)}.")
+        blocks.append("\n".join([f"[{each.severity}] {each.id}", *(wrap(n, "  ") for n in lines)]))
+    blocks += [wrap(f"[not checked] {each}") for each in checked.unchecked]
+    return "\n\n".join([*blocks, *([render_past(checked.past)] if checked.past else [])])
+
+
+def _history(arguments: Namespace) -> Answer:
+    period = _period(arguments, USUAL)
+    history = read_history(period)
+    host = name_of(history)
+    past = with_own_jobs(Chronicle(period, {host: history}), host, None, arguments.condor_config)
+    lasting = (each.cause.severity for each in past.incidents if each.end is None)
+    status = status_of(lasting, complete=bool(history and is_current(history, period.end)))
+    if arguments.json:
+        return status, _json(status, **past_data(past))
+    return status, f"{status.upper()}: {render_past(past)}"
+
+
+def _pool(arguments: Namespace) -> Answer:
+    # Imported here, since the watcher has no use for them.
+    from ..render.data import render_json  # noqa: PLC0415
+    from ..render.page import render_page  # noqa: PLC0415
+    from ..render.text import render_summary  # noqa: PLC0415
+
+    period = _period(arguments, USUAL)
+    choose_instance(arguments.condor_config)
+    if not (listed := read_pool(arguments.pool)):
+        raise NodeError("The collector lists no host.")
+    chronicle, past = _past_of_the_pool(period, listed, None, arguments)
+    results = published_results(listed, listed, chronicle.lasting)
+    for each in filter(None, [next(iter(results.values()))["diagnosis"]]):
+        each["roster"] = roster_of(listed)
+    members = with_members({}, listed)
+    report = build_report(members, results, time.time())._replace(past=past, servers=[])
+    if arguments.html:
+        arguments.html.write_text(render_page(report), "utf-8")
+    return report.status, render_json(report) if arguments.json else render_summary(report)
+
+
+def _job(arguments: Namespace) -> Answer:
+    try:
+        job = parse_job(arguments.job)
+    except ValueError as error:
+        raise NodeError(f"{error}.") from None
+    period, listed = _period(arguments, None), {}
+    choose_instance(arguments.condor_config)
+    with contextlib.suppress(NodeError):  # Then this host's own record has to do.
+        listed = read_pool()
+    [story] = _past_of_the_pool(period, listed, job, arguments)[1].stories
+    status: Status = HEALTHY if story.submit else UNKNOWN
+    return status, _json(status, **story_data(story)) if arguments.json else render_story(story)
+
+
+def _past_of_the_pool(
+    period: Period, listed: dict[str, Listed], job: str | None, arguments: Namespace
+) -> tuple[Chronicle, Past]:
+    """This host's own record is fuller than its summary, and has the jobs' attempts."""
+    histories: dict[str, History | None] = {name: each.history for name, each in listed.items()}
+    is_own_pool = not getattr(arguments, "pool", "")
+    own = read_history(period._replace(end=time.time())) if is_own_pool else None
+    if own and (name_of(own) in listed or job):
+        histories[name_of(own)] = own
+    chronicle = Chronicle(period, histories)
+    if not is_own_pool:
+        return chronicle, chronicle.told({})
+    return chronicle, with_own_jobs(chronicle, name_of(own), job, arguments.condor_config)
+
+
+def _period(arguments: Namespace, usual: float | None) -> Period:
+    try:
+        return parse_period(arguments.since, arguments.until, time.time(), usual)
+    except ValueError as error:
+        raise NodeError(f"--{error}.") from None
+
+
+def _watch(arguments: Namespace) -> int:
+    from ..watcher.loop import Settings, Watcher  # noqa: PLC0415 - Only this needs SQLite.
+
+    logging.basicConfig(format="%(message)s")
+    settings = Settings(
+        arguments.condor_config,
+        arguments.kind,
+        arguments.keep_days,
+        arguments.megabytes,
+        arguments.metrics_file,
+        arguments.one_in,
+    )
+    Watcher(settings).run()
+    return 0
+
+
+_COMMANDS: dict[str, Callable[[Namespace], Answer]] = {
+    "now": _host,
+    "logs": _host,
+    "history": _history,
+    "pool": _pool,
+    "job": _job,
+}

@@ -1,0 +1,152 @@
+"""What a watcher keeps and publishes. These fields are format 1, of its store and of its ad.
+
+An episode is a finding on one host from `first` to `last`, which is None while it lasts.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple, TypedDict, cast
+
+from ..._members import KINDS
+from ..._text import printable
+from ..catalogue import CATALOGUE
+from ..findings import CRITICAL, INFO, MAX_JOBS, WARNING, Calls, Finding
+from ..interface import Severity
+
+FORMAT = 1
+JOB_ID = re.compile(r"[0-9]{1,9}\.[0-9]{1,9}")
+FINISHED, LOST, EVICTED, FAILED, HELD, REMOVED, UNKNOWN_END = (
+    *("finished", "lost", "evicted", "failed", "held", "removed", "unknown"),
+)
+_SEVERITIES: dict[str, Severity] = {INFO: INFO, WARNING: WARNING, CRITICAL: CRITICAL}
+_MAX_LISTED = 100
+_LATEST_TIME = 2**33
+_NO_FIX = "Run poolnet-health history on that host, which has the fix."
+
+Span = tuple[float, float]
+
+
+class Node(TypedDict):
+    machine: str
+    kinds: list[str]
+    addresses: list[str]  # those that it has had lately
+    timers: list[tuple[str, int]]  # what recurs here, and its period
+    interval: int  # between its ads
+
+
+class History(TypedDict):
+    node: Node
+    episodes: list[dict[str, Any]]
+    watched: list[Span]
+
+
+class Attempt(NamedTuple):
+    """One run of a job, as its shadow saw it."""
+
+    job: str
+    start: float  # 0 if it is not known
+    machine: str = ""
+    address: str = ""
+    end: float | None = None
+    outcome: str = ""
+    reason: str = ""
+    cut_off: float | None = None  # when the shadow last lost its starter
+    reconnected: float | None = None
+
+    @property
+    def is_cut_off(self) -> bool:
+        return self.end is None and self.cut_off is not None and self.reconnected is None
+
+
+def no_node() -> Node:
+    return Node(machine="", kinds=[], addresses=[], timers=[], interval=300)
+
+
+def write_episode(episode: Finding) -> dict[str, Any]:
+    return {
+        "id": episode.id,
+        "severity": episode.severity,
+        "subject": episode.subject,
+        "start": episode.first,
+        "end": episode.last,
+        "summary": episode.summary,
+        "fix": episode.fix,
+        "evidence": episode.evidence,
+        "peers": list(episode.peers[:_MAX_LISTED]),
+        "jobs": list(episode.jobs),
+        "calls": episode.calls[:2] if episode.calls else None,
+        "stops": list(episode.stops),
+        "echoes": {each.id: each.summary for each in episode.echoes},
+    }
+
+
+def read_episode(written: Mapping[str, Any], host: str = "") -> Finding:
+    """It may come from a stranger's ad. Raises one of MALFORMED."""
+    severity, peers = _SEVERITIES[written["severity"]], _texts(written.get("peers", ()))
+    how, daemon = written.get("calls") or (None, "")
+    start = moment(written["start"])
+    return Finding(
+        _id(written["id"]),
+        severity,
+        printable(written["summary"]),
+        dict(written.get("evidence", {})),
+        printable(written.get("fix", "")) or _usual_fix(written["id"]),
+        subject=printable(written.get("subject", "")),
+        calls=Calls(cast("Any", how), printable(daemon), peers)
+        if how in ("dropped", "failed", "incoming")
+        else None,
+        first=start,
+        last=None if written["end"] is None else max(start, moment(written["end"])),
+        peers=peers,
+        jobs=list(filter(JOB_ID.fullmatch, written.get("jobs", [])[:MAX_JOBS])),
+        stops=_texts(written.get("stops", ())),
+        host=host,
+        echoes=[
+            Finding(_id(id_), INFO, printable(summary), {}, _usual_fix(id_), host=host)
+            for id_, summary in list(written.get("echoes", {}).items())[:_MAX_LISTED]
+        ],
+    )
+
+
+def read_node(written: Mapping[str, Any]) -> Node:
+    return Node(
+        machine=printable(written["machine"]),
+        kinds=[kind for kind in KINDS if kind in written["kinds"]],
+        addresses=_texts(written["addresses"]),
+        timers=[(printable(n), int(moment(s))) for n, s in written["timers"][:_MAX_LISTED]],
+        interval=int(moment(written["interval"])),
+    )
+
+
+MALFORMED = (ValueError, TypeError, KeyError, AttributeError, RecursionError)
+
+
+def moment(value: float) -> float:
+    if not 0 <= value < _LATEST_TIME:
+        raise ValueError("not a time")
+    return value
+
+
+def start_of(episode: Finding) -> float:
+    return episode.first or 0
+
+
+def end_of(episode: Finding) -> float:
+    return math.inf if episode.last is None else episode.last
+
+
+def _id(text: str) -> str:
+    if not re.fullmatch(r"[a-z_]{1,40}", text):
+        raise ValueError("not the id of a finding")
+    return text
+
+
+def _usual_fix(finding_id: str) -> str:
+    return (CATALOGUE[finding_id].fix if finding_id in CATALOGUE else "") or _NO_FIX
+
+
+def _texts(values: Iterable[str]) -> list[str]:
+    return [printable(each) for each in list(values)[:_MAX_LISTED]]

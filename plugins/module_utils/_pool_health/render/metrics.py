@@ -1,0 +1,116 @@
+"""Prometheus textfiles: the pool's report, and what one watcher knows."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import islice
+
+from ..findings import INFO, Finding
+from ..fleet.report import Report
+from .groups import finding_groups, headrooms
+
+# With these the number of series is bounded.
+_MAX_SUBMIT_NODES, _MAX_FINDINGS = 100, 1000
+Families = Mapping[str, tuple[str, Mapping[str, int]]]  # each with its meaning and its samples
+
+
+def render_metrics(report: Report) -> str:
+    hosts = report.hosts.values()
+    findings = Counter(
+        labels
+        for entry in hosts
+        for labels in {_labels(id=f.id, severity=f.severity) for f in entry.findings}
+    )
+    outcomes = Counter(path["outcome"] for entry in hosts for path in entry.paths.values())
+    rooms = {_labels(host=host): room for host, room in headrooms(report)[:_MAX_SUBMIT_NODES]}
+    counts = {_labels(status=status): count for status, count in report.counts.items()}
+    on_hosts = (
+        _labels(host=host, id=finding.id, severity=finding.severity)
+        for group in finding_groups(report)
+        for host, finding in group.findings.items()
+    )
+    gauges: Families = {
+        "checked_timestamp_seconds": (
+            "When health.yml wrote this.",
+            {"": int(report.generated)},
+        ),
+        "verdict": (
+            "1 for the pool's status, and 0 for the others.",
+            {labels: int(labels == _labels(status=report.status)) for labels in counts},
+        ),
+        "hosts": ("Hosts with each status.", counts),
+        "hosts_left_out": ("Hosts outside --limit or the sample.", {"": report.left_out}),
+        "machines_not_in_inventory": (
+            "Machines that the collector lists and the inventory lacks.",
+            {"": others["count"]} if (others := report.not_in_inventory) else {},
+        ),
+        "finding_hosts": ("Hosts on which a finding is a cause.", findings),
+        "finding": (
+            "1 for each host and finding that is a cause there, the worst first.",
+            dict.fromkeys(islice(on_hosts, _MAX_FINDINGS), 1),
+        ),
+        "paths": (
+            "Paths between hosts with each outcome.",
+            {_labels(outcome=outcome): count for outcome, count in outcomes.items()},
+        ),
+        "running_jobs": (
+            "Jobs that a submit node runs.",
+            {labels: room["running_jobs"] for labels, room in rooms.items()},
+        ),
+        "headroom_jobs": (
+            "More jobs for which a submit node has ports and descriptors.",
+            {labels: room["more_jobs"] for labels, room in rooms.items()},
+        ),
+    }
+    return _textfile("poolnet_health", gauges)
+
+
+def render_watch_metrics(
+    host: str,
+    episodes: Sequence[Finding],
+    jobs: Mapping[str, int],
+    abilities: Mapping[str, bool],
+    now: float,
+) -> str:
+    """`episodes` are those of the last day."""
+    own = _labels(host=host)
+    lasting = [each for each in episodes if each.last is None and each.severity != INFO]
+    last_seen: dict[str, int] = {}
+    for each in episodes:
+        labels = _labels(host=host, id=each.id, severity=each.severity)
+        last_seen[labels] = max(last_seen.get(labels, 0), int(each.last or now))
+    families: Families = {
+        "timestamp_seconds": ("When the watcher wrote this.", {own: int(now)}),
+        "able": (
+            "1 while the watcher can do that.",
+            {_labels(host=host, to=name): int(is_able) for name, is_able in abilities.items()},
+        ),
+        "finding": (
+            "1 for each fault that lasts on this host.",
+            {_labels(host=host, id=each.id, severity=each.severity): 1 for each in lasting},
+        ),
+        "incident_last_seen_timestamp_seconds": (
+            "When each kind of fault of the last day was last there.",
+            last_seen,
+        ),
+        "jobs_disconnected_total": ("Jobs that lost their worker.", {own: jobs["disconnected"]}),
+        "jobs_lost_total": ("Jobs that could not reconnect.", {own: jobs["lost"]}),
+        "lost_run_seconds_total": ("The run time of those.", {own: jobs["lost_seconds"]}),
+    }
+    return _textfile("poolnet_watch", families)
+
+
+def _textfile(prefix: str, families: Families) -> str:
+    lines = []
+    for suffix, (meaning, samples) in families.items():
+        name, kind = f"{prefix}_{suffix}", "counter" if suffix.endswith("_total") else "gauge"
+        lines += [f"# HELP {name} {meaning}", f"# TYPE {name} {kind}"]
+        lines += [f"{name}{labels} {value}" for labels, value in sorted(samples.items())]
+    return "\n".join(lines) + "\n"
+
+
+def _labels(**values: str) -> str:
+    escapes = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
+    pairs = (f'{name}="{value.translate(escapes)}"' for name, value in values.items())
+    return "{" + ",".join(pairs) + "}"

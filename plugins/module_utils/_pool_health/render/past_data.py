@@ -1,0 +1,79 @@
+"""Incidents, and a job's story, for programs."""
+
+from __future__ import annotations
+
+from ..findings import Echo, iso_time
+from ..history.incidents import Incident
+from ..history.past import Past
+from ..history.story import Story
+
+
+def past_data(past: Past | None) -> dict[str, object]:
+    if past is None:
+        return {"incidents": []}
+    return {
+        "period": span_data(past.period),
+        "incidents": list(map(incident_data, past.incidents)),
+        "unwatched": {host: list(map(span_data, its)) for host, its in past.unwatched.items()},
+        "without_record": past.without_record,
+        "job_stories": list(map(story_data, past.stories)),
+    }
+
+
+def span_data(span: tuple[float, float | None]) -> dict[str, str | None]:
+    return {"start": iso_time(span[0]), "end": _time(span[1])}
+
+
+def incident_data(incident: Incident) -> dict[str, object]:
+    cause = incident.cause
+    return {
+        "id": cause.id,
+        "severity": cause.severity,
+        "hosts": incident.hosts,
+        **span_data((incident.start, incident.end)),
+        "summary": cause.summary,
+        "fix": cause.fix,
+        "evidence": cause.evidence,
+        "peers": incident.peers,
+        "felt_by": incident.felt_by,
+        "echoes": list(map(Echo._asdict, incident.explained)),
+        "jobs": incident.jobs,
+        "job_costs": [
+            {name: value for name, value in each._asdict().items() if name != "attempt"}
+            for each in incident.costs
+        ],
+        "lost_seconds": sum(each.lost_seconds for each in incident.costs),
+        "times": list(map(span_data, incident.times)),
+        "period_seconds": incident.period and round(incident.period),
+        "same_period": incident.same_period,
+    }
+
+
+def story_data(story: Story) -> dict[str, object]:
+    attempts = [
+        {
+            "worker": run.worker,
+            "start": _time(run.attempt.start),
+            "end": _time(run.attempt.end),
+            "outcome": run.attempt.outcome or "running",
+            "reason": run.attempt.reason,
+            "disconnected": _time(run.attempt.cut_off),
+            "reconnected": _time(run.attempt.reconnected),
+            "incidents": [
+                {"id": each.cause.id, "hosts": each.hosts, **span_data((each.start, each.end))}
+                for each in run.incidents
+            ],
+        }
+        for run in story.runs
+    ]
+    return {
+        "job": story.job,
+        "submit": story.submit,
+        "answer": story.answer,
+        "is_network": story.is_network,
+        "attempts": attempts,
+    }
+
+
+def _time(moment: float | None) -> str | None:
+    return iso_time(moment) if moment else None

@@ -1,0 +1,107 @@
+"""Confirms, by a call of its own, that a peer which leaves HTCondor unanswered is out of reach."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from ..._cedar.sinful import Address
+from ..._probe.prober import DROPPED, MTU, UNCHECKED, Target, probe
+from ..findings import CRITICAL, Calls, Finding
+from ..fleet.broken_paths import PATH_FIXES
+from .episodes import Episodes
+
+PATIENCE = 4  # enough for two lost SYNs
+_NOTICED_AFTER = 3
+_LASTING = 10  # A swap of the shared port daemon holds its callers for less.
+_AT_ONCE, _MAX_PEERS = 10, 1000
+_PAUSE, _LONGEST_PAUSE = 2, 60
+_FORGOTTEN = 900  # when no daemon has called it for that long
+_ITSELF = "self"  # the endpoint of a shared port daemon
+
+
+@dataclass
+class _Suspect:
+    address: Address
+    since: float
+    last_call: float
+    next_probe: float = 0  # this and `noticed` are monotonic
+    noticed: float = 0
+    failures: int = 0
+
+
+def probe_paths(addresses: list[Address]) -> dict[Address, str]:
+    """DROPPED, MTU or UNCHECKED; or nothing if packets pass, whatever the daemon there does."""
+    outcomes = {}
+    large = probe([Target(each, _ITSELF, is_padded=True) for each in addresses], PATIENCE)
+    lost = [each.target.address for each in large if each.is_lost]
+    small = dict(zip(lost, probe([Target(each, _ITSELF) for each in lost], PATIENCE / 2)))
+    for address, result in zip(addresses, large):
+        if again := small.get(address):
+            outcomes[address] = DROPPED if again.is_lost or again.outcome == DROPPED else MTU
+        else:
+            outcomes[address] = result.outcome * (result.outcome in {DROPPED, UNCHECKED})
+    return outcomes
+
+
+class Paths:
+    def __init__(self, episodes: Episodes) -> None:
+        self._episodes = episodes
+        self._suspects: dict[str, _Suspect] = {}
+        self._cleared: dict[str, float] = {}  # until when each is not called again
+        self._next_round = 0.0
+
+    def suspect(self, unanswered: Collection[Address], now: float) -> None:
+        moment = time.monotonic()
+        self._cleared = {host: until for host, until in self._cleared.items() if until > moment}
+        for each in unanswered:
+            if each.host in self._suspects:
+                self._suspects[each.host].last_call = now
+            elif each.host not in self._cleared and len(self._suspects) < _MAX_PEERS:
+                self._suspects[each.host] = _Suspect(each, now - _NOTICED_AFTER, now, 0, moment)
+        for host, suspect in list(self._suspects.items()):
+            if now - suspect.last_call > _FORGOTTEN:
+                self._forget(host, now)
+
+    def due(self) -> list[Address]:
+        moment = time.monotonic()
+        waiting = [each for each in self._suspects.values() if each.next_probe <= moment]
+        if not waiting or moment < self._next_round:
+            return []
+        self._next_round = moment + PATIENCE + _PAUSE
+        return [each.address for each in sorted(waiting, key=lambda s: s.next_probe)[:_AT_ONCE]]
+
+    def take(self, outcomes: dict[Address, str], now: float) -> None:
+        moment = time.monotonic()
+        for address, outcome in outcomes.items():
+            if not (suspect := self._suspects.get(address.host)) or outcome == UNCHECKED:
+                continue
+            if not outcome:
+                self._forget(address.host, now - PATIENCE / 2)
+                self._cleared[address.host] = moment + _LASTING
+                continue
+            suspect.failures += 1
+            lasted = moment - suspect.noticed
+            suspect.next_probe = moment + min(_LONGEST_PAUSE, lasted / 20)
+            if suspect.failures > 1 and lasted + _NOTICED_AFTER >= _LASTING:
+                self._episodes.begin(
+                    ("path", address.host), _finding(address, outcome), suspect.since
+                )
+
+    def _forget(self, host: str, end: float) -> None:
+        del self._suspects[host]
+        self._episodes.end(("path", host), end)
+
+
+def _finding(address: Address, outcome: str) -> Finding:
+    what = "Large packets do not reach" if outcome == MTU else "Nothing answers at"
+    return Finding(
+        "path_mtu" if outcome == MTU else "path_broken",
+        CRITICAL,
+        f"{what} {address}, which HTCondor on this host is calling.",
+        {"address": str(address), "probe": outcome},
+        "" if outcome == MTU else PATH_FIXES[DROPPED],
+        subject=address.host,
+        calls=Calls("dropped", "", (address.host,)),
+    )

@@ -1,0 +1,17 @@
+"""What the watcher's part is asked."""
+
+from __future__ import annotations
+
+from typing import Literal, TypedDict
+
+
+class Request(TypedDict):
+    state: Literal["present", "absent"]
+    condor_config: str | None
+    kinds: list[str]
+    archive: str  # compressed, in base 64; empty in the survey
+    digest: str  # its SHA-256
+    keep_days: int
+    max_megabytes: int
+    metrics_file: str | None
+    one_in: int

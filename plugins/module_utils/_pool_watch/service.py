@@ -1,0 +1,156 @@
+"""The watcher's program and its systemd unit."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import os
+import shutil
+import sys
+import zlib
+from pathlib import Path
+
+from .._node.changes import HEADER, Changes, read_bytes
+from .._node.commands import attempt, run
+from .._node.errors import NodeError
+from .._node.processes import Process
+from .._node.systemd import has_systemd, is_enabled
+from .._text import printable
+from .interface import Request
+from .places import AD, PROGRAM, STORE, UNIT
+
+_UNIT_FILE = Path("/etc/systemd/system", UNIT)
+# It reads what HTCondor's processes hold, and HTCondor's tools take on the condor account. They
+# prove who they are by a folder in /tmp, so that cannot be private.
+_UNIT_TEXT = f"""\
+{HEADER}[Unit]
+Description=Watcher of the HTCondor pool's networking
+After=condor.service
+StartLimitIntervalSec=0
+
+[Service]
+Type=notify
+ExecStart={{command}}
+SyslogIdentifier=poolnet-watch
+Restart=always
+RestartSec=10
+WatchdogSec=300
+TimeoutStopSec=15
+StateDirectory={STORE.parent.name}
+RuntimeDirectory={AD.parent.name}
+RuntimeDirectoryPreserve=yes
+UMask=0022
+Nice=5
+CPUQuota=50%
+MemoryMax=400M
+TasksMax=64
+OOMScoreAdjust=500
+LimitCORE=0
+CapabilityBoundingSet=CAP_DAC_READ_SEARCH CAP_SYS_PTRACE CAP_SETUID CAP_SETGID{{more_rights}}
+NoNewPrivileges=yes
+ProtectSystem=strict
+ReadWritePaths=/tmp{{more_paths}}
+ProtectHome=read-only
+PrivateDevices=yes
+ProtectKernelModules=yes
+ProtectControlGroups=yes
+RestrictAddressFamilies=AF_UNIX AF_INET AF_INET6 AF_NETLINK
+RestrictNamespaces=yes
+RestrictRealtime=yes
+LockPersonality=yes
+SystemCallArchitectures=native
+SystemCallFilter=~@clock @debug @module @mount @obsolete @raw-io @reboot @swap
+SystemCallErrorNumber=EPERM
+
+[Install]
+WantedBy=multi-user.target
+"""
+
+
+def install(request: Request, changes: Changes) -> None:
+    _install_program(request, changes)
+    command = [str(PROGRAM), *_arguments(request)]
+    folder = os.path.dirname(request["metrics_file"] or "")
+    text = _UNIT_TEXT.format(
+        command=" ".join(command),
+        more_paths=f" -{folder}" * bool(folder),
+        more_rights=" CAP_DAC_OVERRIDE" * bool(folder),  # The folder is the exporter's.
+    )
+    is_new = changes.write(_UNIT_FILE, text)
+    if is_new or not is_enabled(UNIT):
+        if not is_enabled(UNIT):
+            changes.record("enable", UNIT)
+        if not changes.check_mode:
+            run("systemctl", "enable", UNIT)  # which has systemd read the file too
+    if has_systemd() and (is_new or _running_command()[-len(command) :] != command):
+        changes.record("restart", UNIT)
+        if not changes.check_mode:
+            _restart()
+
+
+def remove(changes: Changes) -> None:
+    if _UNIT_FILE.exists() and not changes.check_mode:
+        run("systemctl", "disable", *["--now"] * has_systemd(), UNIT)
+    was_installed = changes.remove(_UNIT_FILE)
+    if was_installed and has_systemd() and not changes.check_mode:
+        run("systemctl", "daemon-reload")
+        attempt("systemctl", "reset-failed", UNIT)
+    # Without our unit, it is a copy that an administrator has put there.
+    if was_installed or STORE.parent.exists():
+        changes.write(PROGRAM, None)
+    for folder in filter(Path.exists, (STORE.parent, AD.parent)):
+        changes.record("remove", str(folder))
+        if not changes.check_mode:
+            shutil.rmtree(folder)
+
+
+def metrics_file_in_use() -> Path | None:
+    words = (read_bytes(_UNIT_FILE) or b"").decode().split()
+    return Path(words[words.index("--metrics-file") + 1]) if "--metrics-file" in words else None
+
+
+def _install_program(request: Request, changes: Changes) -> None:
+    """It runs on the Python that Ansible uses here, which is known to be new enough."""
+    first_line = f"#!{sys.executable} -I\n".encode()
+    before = read_bytes(PROGRAM)
+    archive = (before or b"").removeprefix(first_line)
+    if before and before != archive and hashlib.sha256(archive).hexdigest() == request["digest"]:
+        changes.write(PROGRAM, before, 0o755)
+    elif changes.check_mode:
+        changes.record_text(
+            str(PROGRAM), None if before is None else "another build\n", "this build\n"
+        )
+    else:
+        changes.write(
+            PROGRAM, first_line + zlib.decompress(base64.b64decode(request["archive"])), 0o755
+        )
+
+
+def _arguments(request: Request) -> list[str]:
+    options = {
+        "keep-days": request["keep_days"],
+        "megabytes": request["max_megabytes"],
+        "one-in": request["one_in"],
+        "metrics-file": request["metrics_file"],
+        "condor-config": request["condor_config"],
+        "build": request["digest"][:12],
+    }
+    pairs = [*(("kind", each) for each in request["kinds"]), *options.items()]
+    return [
+        "watch",
+        *(word for name, value in pairs if value for word in (f"--{name}", str(value))),
+    ]
+
+
+def _running_command() -> list[str]:
+    pid = attempt("systemctl", "show", UNIT, "-p", "MainPID", "--value").stdout.strip()
+    return Process(int(pid or 0), 0, "").read("cmdline").split("\0")[:-1]
+
+
+def _restart() -> None:
+    if attempt("systemctl", "restart", UNIT).returncode:
+        said = attempt("journalctl", "-u", UNIT, "-n", "8", "-o", "cat").stdout
+        raise NodeError(
+            f"{UNIT} does not start: {printable(' '.join(said.split()[-60:]))} HTCondor is not"
+            " affected. To go on without it, set pool_watch_enabled: false."
+        )

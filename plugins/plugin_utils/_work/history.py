@@ -1,0 +1,126 @@
+"""Adds the past to the pool's report: the watchers' records and summaries, and the jobs."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from typing import Any, NamedTuple
+
+from ansible.errors import AnsibleError
+
+from ...module_utils._members import Members, all_hosts
+from ...module_utils._pool_health.findings import iso_time
+from ...module_utils._pool_health.fleet.published import (
+    match_hosts,
+    published_results,
+    with_members,
+)
+from ...module_utils._pool_health.fleet.results import HostResult, diagnoses_in, hosts_by_address
+from ...module_utils._pool_health.history.ads import Listed
+from ...module_utils._pool_health.history.past import (
+    USUAL,
+    Chronicle,
+    JobsAnswer,
+    JobsRequest,
+    Past,
+)
+from ...module_utils._pool_health.history.times import Period, is_duration, parse_period
+from ...module_utils._pool_health.interface import SummariesRequest
+from ...module_utils._text import printable
+from .._ansible.node_action import NodeAction
+from .._errors import HostError, InputError
+from .._inventory.retirement import single_addresses
+from .._inventory.variables import SPECS, Variables
+from .._run.journal import Record
+
+_SUMMARIES = Record[dict[str, list[Any]]]("summaries")  # by the run and the host that fetched them
+_JOBS = Record["JobsAnswer | str"]("jobs")  # or why that submit node gave none
+
+
+class Gathered(NamedTuple):
+    members: Members  # with those that only the collector knows
+    results: dict[str, HostResult]
+    chronicle: Chronicle
+
+
+def asked_period(given: Variables) -> Period:
+    usual = None if given.pool_health_job else USUAL
+    try:
+        return parse_period(_since(given), given.pool_health_until or "", time.time(), usual)
+    except ValueError as error:
+        raise InputError(f"pool_health_{error}", given.host) from None
+
+
+def asked_times(given: Variables) -> tuple[str, str]:
+    """For a node. A time of day is the controller's, and a duration needs no clocks to agree."""
+    (start, end), since, until = asked_period(given), _since(given), given.pool_health_until or ""
+    return (
+        since if not since or is_duration(since) else iso_time(start),
+        until if not until or is_duration(until) else iso_time(end),
+    )
+
+
+def _since(given: Variables) -> str:
+    is_default = given.pool_health_since == SPECS["pool_health_since"]["default"]
+    return "" if is_default else given.pool_health_since
+
+
+def fetch_summaries(action: NodeAction) -> None:
+    with contextlib.suppress(HostError):  # The report says when no host gave any.
+        request = action.given.fill(SummariesRequest, "pool_health")
+        _SUMMARIES.put(action.call("summaries", request, dict), action.account.run, action.host)
+
+
+def gather(action: NodeAction, results: dict[str, HostResult]) -> Gathered:
+    members, known = action.pool.members, diagnoses_in(results)
+    histories = {host: known[host]["history"] if host in known else None for host in results}
+    host_at = hosts_by_address(results)
+    host_at |= {each["machine"]: host for host, each in known.items() if each["machine"]}
+    fetched = [
+        its
+        for host in known
+        if known[host]["roster"] and (its := _SUMMARIES.get(action.account.run, host))
+    ]
+    if not fetched:
+        return Gathered(members, results, Chronicle(asked_period(action.given), histories, host_at))
+    by_machine = {machine: Listed(*each) for its in fetched for machine, each in its.items()}
+    host_at = _workers_by_address(action) | host_at
+    names = match_hosts(all_hosts(members), by_machine, host_at)
+    listed = {names[machine]: each for machine, each in by_machine.items()}
+    members = with_members(members, listed)
+    others = [host for host in all_hosts(members) if host not in results]
+    histories |= {h: listed[h].history if h in listed else None for h in others}
+    chronicle = Chronicle(asked_period(action.given), histories, host_at | names)
+    is_filling = any(each["roster"] and each["roster"]["is_filling"] for each in known.values())
+    published = published_results(others, listed, chronicle.lasting, is_filling=is_filling)
+    return Gathered(members, results | published, chronicle)
+
+
+def _workers_by_address(action: NodeAction) -> dict[str, str]:
+    with contextlib.suppress(InputError):  # Then they are told by their names alone.
+        addresses = action.pool.addresses("worker").items()
+        return {each: host for host, its in addresses for each in single_addresses(its)}
+    return {}
+
+
+def fetch_jobs(action: NodeAction, gathered: Gathered) -> None:
+    windows = gathered.chronicle.windows_for(action.host)
+    request = action.given.fill(JobsRequest, "pool_health", windows=windows)
+    if windows or request["job"]:
+        try:
+            _JOBS.put(action.call("jobs", request, JobsAnswer), action.account.run, action.host)
+        except (HostError, AnsibleError) as error:
+            _JOBS.put(printable(str(error)), action.account.run, action.host)
+
+
+def past_of(action: NodeAction, gathered: Gathered) -> Past:
+    """A submit node that could not be asked for its jobs is told so in its result."""
+    answers = {}
+    for host, diagnosis in diagnoses_in(gathered.results).items():
+        is_submit = "schedd" in diagnosis["ages"] or host in gathered.members["submit"]
+        answer = _JOBS.get(action.account.run, host) if is_submit else None
+        if isinstance(answer, str):
+            diagnosis["unchecked"].append(("What the incidents cost its jobs", answer))
+        elif answer:
+            answers[host] = answer
+    return gathered.chronicle.told(answers, action.given.pool_health_job)

@@ -1,0 +1,37 @@
+---
+# `make docs` writes this from the collection's meta/variables.yml.
+
+# The inventory group of the central managers.
+poolnet_central_manager_group: central_manager # noqa: var-naming[no-role-prefix]
+
+# The absolute path of HTCondor's main configuration file. It chooses among several HTCondors on a
+# node. Without it, the file is the one that the running master reads.
+# poolnet_condor_config:
+
+# The file on the controller that members.yml exported. The rules, the tuning and the collectors
+# then take the pool's members from it, so the inventory may hold any part of the pool.
+# poolnet_members_file:
+
+# The number of nodes that the pool may grow to. Without it, the number in the inventory.
+# poolnet_pool_size:
+
+# The pool port. Without it, whichever port HTCondor is set to use on the node.
+# poolnet_port:
+
+# The inventory group of the submit nodes.
+poolnet_submit_group: submit # noqa: var-naming[no-role-prefix]
+
+# The inventory group of the workers.
+poolnet_worker_group: worker # noqa: var-naming[no-role-prefix]
+
+# With false, the watcher is not installed, or is removed with its record.
+pool_watch_enabled: true
+
+# For how many days of watching a node keeps an incident.
+pool_watch_keep_days: 30
+
+# The size of a node's record. The attempts of jobs that ran well give way first.
+pool_watch_max_megabytes: 50
+
+# A Prometheus textfile for the watcher to write, in a folder that exists.
+# pool_watch_metrics_file:
