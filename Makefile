@@ -12,7 +12,7 @@ TEST_TOOLS := $$(grep -E '^(cryptography|hypothesis|molecule|msgspec|pytest)' re
 TEST_TOOLS_2.14 := cryptography hypothesis pytest pytest-timeout pytest-xdist
 LAB := PYTHONPATH=collections:molecule python -m lab
 # The longest first. Labs mostly wait, so several run side by side.
-SCENARIOS := sites faults field firewall layouts cures firewall-life verdicts swap tuning fleet upkeep \
+SCENARIOS := sites faults watch-faults watch field firewall layouts cures firewall-life verdicts swap tuning fleet upkeep \
 	firewall-callers upgrade
 LABS ?= 3
 SIDE_BY_SIDE := $(MAKE) --no-print-directory --keep-going --output-sync=target --jobs
@@ -37,7 +37,7 @@ export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/collections
 
 .PHONY: help demo lab-play lab-down test lint unit test-daemon molecule molecule-all daemon bench fuzz docs
 .PHONY: test-browser picture browser-tools bench-daemon bench-logs bench-health bench-collector bench-scale
-.PHONY: health vm bench-firewall
+.PHONY: health bench-watch vm bench-firewall
 .PHONY: lint-python quick dist test-playbooks test-without-lab lab-image test-package sanity test-matrix lab-core-2.14
 .PHONY: venv lab-tools daemon-tools package-tools
 
@@ -176,7 +176,7 @@ health: ## Build dist/poolnet-health
 daemon: ## Build dist/poolnet-shared-port
 	$(PYTHON) -m plugins.plugin_utils._daemon_file dist/poolnet-shared-port
 
-bench: bench-daemon bench-logs bench-health bench-collector bench-firewall bench-scale ## Every benchmark; bench-NAME runs one
+bench: bench-daemon bench-logs bench-health bench-collector bench-firewall bench-watch bench-scale ## Every benchmark; bench-NAME runs one
 
 bench-daemon: venv daemon-tools
 	@tools/install-packages gcc libc6-dev
@@ -190,6 +190,9 @@ bench-health: venv lab-tools
 
 bench-collector: venv lab-tools
 	PYTHONPATH=collections:molecule:tests python -m benchmarks.collector
+
+bench-watch: venv lab-tools
+	PYTHONPATH=collections:molecule:tests python -m benchmarks.watch $(ARGS)
 
 bench-firewall: venv lab-tools
 	PYTHONPATH=collections:molecule:tests python -m benchmarks.firewall
@@ -231,4 +234,4 @@ daemon-tools: venv
 	@tools/install-conda $(POOLNET_TOOLS)/python-oldest python=3.9
 	@tools/install-conda $(POOLNET_TOOLS)/python-newest python=3.14
 	@tools/install-packages iproute2 mount util-linux
-	@tests/daemon/rig/install-promtool $(POOLNET_TOOLS)/promtool
+	@tools/unpack-program $(POOLNET_TOOLS)/promtool promtool prometheus

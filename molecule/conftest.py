@@ -33,7 +33,7 @@ def pytest_configure(config):
 
 def pytest_collection_modifyitems(items):
     for item in items:  # The unit tests' limit is too short for several playbooks in a row.
-        item.add_marker(pytest.mark.timeout(1800))
+        item.add_marker(pytest.mark.timeout(1800))  # A test's own comes first.
     if os.environ.get("POOLNET_LAB_ORDER") == "reverse":
         items.reverse()
 

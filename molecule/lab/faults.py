@@ -11,6 +11,7 @@ from .pool import NODES
 
 _SETTINGS = "/etc/condor/config.d/95-fault.config"
 _AT_RESTART = "/etc/condor/config.d/96-fault.config"
+_SERVERS = {"ip": "10.77.0.10, 10.77.0.11", "ip6": "fd77::10, fd77::11"}
 _HANG = """
 import ctypes, sys, time
 PTRACE_SEIZE, PTRACE_INTERRUPT = 0x4206, 0x4207
@@ -103,6 +104,20 @@ def cut_off(worker: str) -> Iterator[None]:
     with dropping(worker, 'iif != "lo" tcp dport 9618'):
         shell("submit1", f"ss --kill dst {NODES[worker].ipv4} dport = 9618")
         shell(worker, f"ss --kill dst {NODES['submit1'].ipv4} sport = 9618")
+        yield
+
+
+@contextlib.contextmanager
+def unplugged(worker: str) -> Iterator[None]:
+    """No packet of the pool passes either way, and nothing tells either end so."""
+    pool = " ".join(
+        f"{family} {{way}} {{{{ {hosts} }}}} drop;" for family, hosts in _SERVERS.items()
+    )
+    chains = "".join(
+        f"chain {hook} {{ type filter hook {hook} priority -10; {pool.format(way=way)} }};"
+        for hook, way in (("input", "saddr"), ("output", "daddr"))
+    )
+    with meanwhile(worker, f"nft 'table inet fault {{ {chains} }}'", "nft delete table inet fault"):
         yield
 
 

@@ -17,6 +17,7 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.hist
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.render import past_data
 
 from . import jobs
+from .faults import unplugged
 from .health import clear_logs
 from .podman import shell, wait_for
 from .pool import POOL
@@ -57,6 +58,13 @@ def moment(text: str) -> float:
     return datetime.fromisoformat(text).timestamp()
 
 
+def usage(node: str) -> tuple[float, float]:
+    """The watcher's CPU seconds, with those of all that it has started, and its resident MB."""
+    pid = shell(node, f"systemctl show {UNIT} -p MainPID --value")
+    ticks = sum(map(int, shell(node, f"cat /proc/{pid}/stat").split()[13:17]))
+    return ticks / 100, int(shell(node, f"grep VmRSS /proc/{pid}/status").split()[1]) / 1024
+
+
 def start_afresh() -> None:
     """So that no incident is another test's."""
     clear_logs()
@@ -76,6 +84,44 @@ def wait_until_over(since: float, seconds: int = 45) -> dict[str, Any]:
         if is_over or time.monotonic() > deadline:
             return found
         time.sleep(4)
+
+
+def cut_off_under_jobs(seconds: int = 45) -> dict[str, str]:
+    """worker2 is unplugged for a while. Returns a job for each thing that this does to jobs."""
+    on_worker = 'requirements = Machine == "worker2.pool.test"\n'
+    descriptions = {
+        "reran": f"{jobs.SLEEPER}job_lease_duration = 20\njob_max_vacate_time = 2\n",
+        "disconnected": jobs.SLEEPER,
+        "unharmed": jobs.SLEEPER,
+        "delayed": jobs.SLEEPER.replace("3600", "20"),
+    }
+    ids = {}
+    for effect, description in descriptions.items():
+        folder = jobs.submit(description + on_worker, 1)
+        ids[effect] = jobs.as_user(f"condor_q -af:j Iwd | grep {folder}").split()[0]
+    wait_for("them to run", lambda: all(map(_port_of, ids.values())))
+    ports = [_port_of(ids[effect]) for effect in ("reran", "disconnected")]
+    with unplugged("worker2"):
+        time.sleep(3)
+        for port in ports:  # as their keepalives would, after six minutes
+            shell("submit1", f"ss --kill sport = {port}")
+        time.sleep(seconds - 3)
+    logs = "cat jobs-*/job.log"
+    for event in ("Job reconnected", "Job reconnection failed", "Job terminated"):
+        wait_for(event, lambda e=event: e in jobs.as_user(logs), 180)  # type: ignore[misc]
+    wait_for(
+        "a second run", lambda: jobs.as_user(f"condor_q {ids['reran']} -af NumJobStarts") == "2"
+    )
+    return ids
+
+
+def _port_of(job: str) -> str:
+    """From which its shadow talks to the starter, once the job runs."""
+    script = f"""
+        pid=$(pgrep -f '^condor_shadow.* {job} ') && condor_q {job} -af NumJobStarts | grep -q 1 &&
+        ss -Htnp dport = 9618 | grep pid=$pid, | awk '{{ sub(/.*:/, "", $4); print $4 }}' | head -1
+    """
+    return shell("submit1", script, check=False)
 
 
 @contextlib.contextmanager

@@ -7,7 +7,7 @@ import pytest
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.fleet.report import (
     build_report,
 )
-from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.render.data import (
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.render.metrics import (
     render_metrics,
 )
 from daemon.rig.tools import REPOSITORY, promtool
@@ -16,13 +16,13 @@ from sample_fleet import sound_pool, troubled_report
 ALERTS = REPOSITORY / "roles/pool_health/files/alerts.yml"
 
 
-def test_the_series_are_valid_and_do_not_grow_with_the_pool():
+def test_the_series_are_valid_and_grow_only_with_the_findings():
     report = troubled_report()
     report.hosts['odd"\\\nname'] = report.hosts["submit1"]
     text = render_metrics(report)
     promtool("check", "metrics", text=text)
     assert 'finding_hosts{id="conntrack_full",severity="warning"} 212\n' in text
-    assert len(text.splitlines()) < 50
+    assert len(text.splitlines()) < 50 + 259  # and one for each finding, up to a limit
 
 
 def sound_report():

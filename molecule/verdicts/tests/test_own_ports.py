@@ -5,7 +5,7 @@ import contextlib
 import pytest
 from lab import jobs
 from lab.faults import dropping, hung, meanwhile, restarted, turned_off
-from lab.health import faults, fleet, health
+from lab.health import faults, fleet, health, wait_until_healthy
 from lab.nodes import wait_until_ready
 from lab.pool import POOL, wait_until_formed
 
@@ -55,11 +55,10 @@ def test_each_daemon_is_really_asked_at_its_own_port():
 
 def test_an_edit_that_turns_it_on_is_not_to_be_applied_by_a_reconfig():
     file = "/etc/condor/config.d/97-on.config"
-    with (
-        site(SITES["submit_node"]),
-        meanwhile("submit1", f"echo USE_SHARED_PORT = True > {file}", f"rm {file}"),
-    ):
-        result = health("submit1")
+    with site(SITES["submit_node"]):
+        wait_until_healthy("submit1")
+        with meanwhile("submit1", f"echo USE_SHARED_PORT = True > {file}", f"rm {file}"):
+            result = health("submit1")
     assert (result["unchecked"], set(result["daemons"])) == ([], {"master", "schedd"})
     assert "edits_waiting" in faults(result)
     assert not [each for each in result["findings"] if "condor_reconfig" in each["fix"]]

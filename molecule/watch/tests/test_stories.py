@@ -1,0 +1,141 @@
+"""What the pool's report, the command and Prometheus tell of faults that are over."""
+
+import json
+import re
+import time
+
+import pytest
+from lab import jobs, monitoring, watchers
+from lab.faults import meanwhile
+from lab.health import PAGE, fleet, health
+from lab.measure import ssh_commands
+from lab.playbooks import play
+from lab.podman import shell, wait_for, write
+from lab.watchers import UNIT, WITHIN, asked, command, moment
+
+pytestmark = pytest.mark.idle
+METRICS = {"pool_watch_metrics_file": f"{monitoring.TEXTFILES}/poolnet-watch.prom"}
+
+
+def effects(incident):
+    return {each["job"]: each["effect"] for each in incident["job_costs"]}
+
+
+def test_a_worker_that_was_cut_off_is_one_incident_with_the_jobs_that_it_cost():
+    began = time.time()
+    ids = watchers.cut_off_under_jobs()
+    unharmed = ids.pop("unharmed")
+    watchers.wait_until_over(began)
+    wanted = {job: effect for effect, job in ids.items()}
+    for source in ("ssh", "collector"):
+        time.sleep(20 * (source == "collector"))  # for the next ad
+        run, report = fleet("-vvv", pool_health_source=source, pool_health_fail_on="critical")
+        [incident] = report["incidents"]
+        assert (incident["id"], incident["hosts"]) == ("host_unreachable", ["worker2"])
+        assert effects(incident) == wanted, incident
+        assert set(incident["jobs"]) == set(wanted)
+        assert incident["end"] and incident["lost_seconds"] >= 20  # noqa: PT018
+        assert run.status == 0
+        assert ("10.77.0.22" in ssh_commands(run)) == (source == "ssh")
+    assert ids["reran"] in PAGE.read_text()
+
+    story = asked("submit1", f"job {ids['reran']}")
+    assert [each["outcome"] for each in story["attempts"]] == ["lost", "running"]
+    assert story["is_network"] is True
+    assert "host_unreachable on worker2.pool.test" in story["answer"]
+    assert fleet(pool_health_job=ids["reran"])[1]["job_stories"][0]["is_network"] is True
+    assert "did not start again" in command("submit1", f"job {unharmed}")[1]
+    assert ids["reran"] in command("submit1", "pool")[1]
+    assert (
+        fleet(pool_health_until=time.strftime("%FT%T", time.localtime(began)))[1]["incidents"] == []
+    )
+
+    jobs.as_user(f"condor_vacate_job -fast {unharmed}")
+    wait_for("a second run", lambda: jobs.as_user(f"condor_q {unharmed} -af NumJobStarts") == "2")
+    told = health("submit1", job=unharmed, fail_on="never")["job"]
+    assert (told["is_network"], len(told["attempts"])) == (False, 2), told
+    assert "The network was not the cause." in told["answer"]
+    jobs.remove_all()
+
+
+def test_a_fault_that_a_timer_brings_is_told_once_with_that_timer():
+    units = "/run/systemd/system/backup"
+    pause = "pkill -STOP -x condor_startd; sleep 25; pkill -CONT -x condor_startd"
+    write("worker1", f"{units}.service", f"[Service]\nExecStart=/bin/sh -c '{pause}'\n")
+    write("worker1", f"{units}.timer", "[Timer]\nOnCalendar=*:*:00\nAccuracySec=1s\n")
+    with meanwhile("worker1", "systemctl start backup.timer", "systemctl stop backup.timer"):
+        wait_for(
+            "three pauses",
+            lambda: any(
+                i["period_seconds"] and i["end"] for i in asked("worker1", "history")["incidents"]
+            ),
+            300,
+        )
+    [incident] = fleet()[1]["incidents"]
+    assert (incident["id"], len(incident["times"])) == ("daemon_stopped", 3)
+    assert incident["period_seconds"] == pytest.approx(60, abs=3)
+    assert incident["same_period"][0] == "backup.timer on worker1"
+
+
+def test_the_collector_tells_a_fault_that_lasts_and_a_node_that_nobody_watches():
+    low = "sysctl -qw net.core.somaxconn={}"
+    constraint = (
+        """condor_status -constraint 'stringListMember("backlog_capped", PoolnetFindings)'"""
+    )
+    play("playbooks/remove.yml", "--tags=watch", "--limit=worker2")
+    with meanwhile("worker1", low.format(128), low.format(4096)):
+        began = time.time()
+        wait_for("its ad", lambda: "worker1" in shell("cm", constraint))
+        status, text = command("cm", "pool")
+        run, report = fleet(pool_health_source="collector")
+    assert (status, text.split()[0]) == (1, "WARNING:")
+    assert (run.status, report["causes"][0]["hosts"]) == (2, ["worker1"])
+    [incident] = report["incidents"]
+    assert incident["end"] is None
+    assert abs(moment(incident["start"]) - began) < WITHIN
+    assert report["hosts"]["worker2"]["status"] == "unknown"
+    assert "no watcher" in report["hosts"]["worker2"]["unchecked"][0]
+    assert report["without_record"] == ["worker2"]
+    play("site.yml", "--tags=watch", "--limit=worker2")
+
+
+def test_every_alert_and_every_panel_sees_a_fault_in_a_real_prometheus():
+    began = time.time()
+    with monitoring.monitored():
+        play("site.yml", "--tags=watch", **METRICS)
+        wait_for(
+            "metrics",
+            lambda: len(monitoring.ask("query", query="poolnet_watch_able")["result"]) == 8,
+        )
+        assert monitoring.ask("query", query="ALERTS")["result"] == []
+        shell("cm", f"systemctl stop {UNIT}")
+        store = f"/var/lib/{UNIT}/record.sqlite"
+        with meanwhile("worker1", f"mkdir {store}-journal", f"rmdir {store}-journal"):
+            watchers.cut_off_under_jobs()
+            wait_for(
+                "the last alert",
+                lambda: "PoolnetWatcherQuiet" in str(monitoring.ask("alerts")),
+                200,
+            )
+        span = {"start": began, "end": time.time(), "step": 3}
+        fired = monitoring.ask("query_range", query="group by (alertname, host) (ALERTS)", **span)
+        board = json.loads((monitoring.FILES / "dashboard.json").read_text())
+        peaks = {}
+        for panel in board["panels"]:
+            query = panel["targets"][0]["expr"].replace("$host", ".*").replace("$__range", "1h")
+            series = monitoring.ask("query_range", query=query, **span)["result"]
+            peaks[panel["title"]] = max(
+                (float(v) for s in series for _, v in s["values"]), default=0
+            )
+        assert len(monitoring.ask("label/host/values")) == 4
+    jobs.remove_all()
+    play("site.yml", "--tags=watch")
+    assert shell("worker1", f"ls -A {monitoring.TEXTFILES}") == ""
+    alerts = {(each["metric"]["alertname"], each["metric"]["host"]) for each in fired["result"]}
+    written = re.findall(r"alert: (\w+)", (monitoring.FILES / "alerts.yml").read_text())
+    assert {name for name, _host in alerts} == set(written)
+    assert {
+        ("PoolnetFault", "worker2.pool.test"),
+        ("PoolnetJobsLost", "submit1.pool.test"),
+    } <= alerts
+    assert all(peaks.values()), peaks

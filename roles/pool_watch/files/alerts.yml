@@ -1,0 +1,35 @@
+---
+# Example Prometheus rules for pool_watch_metrics_file.
+groups:
+  - name: poolnet-watch
+    rules:
+      - alert: PoolnetFault
+        expr: poolnet_watch_finding == 1
+        annotations:
+          summary: "{{ $labels.id }} on {{ $labels.host }}. Run poolnet-health there for the fix."
+      - alert: PoolnetFaultIsOver
+        expr: >-
+          time() - poolnet_watch_incident_last_seen_timestamp_seconds{severity!="info"} < 3600
+          unless on (host, id) poolnet_watch_finding
+        labels:
+          severity: info
+        annotations:
+          summary: "{{ $labels.host }} had {{ $labels.id }} within the hour. See poolnet-health pool."
+      - alert: PoolnetJobsLost
+        expr: increase(poolnet_watch_jobs_lost_total[1h]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "Jobs of {{ $labels.host }} lost their workers, and have to start again."
+      - alert: PoolnetWatcherQuiet
+        expr: time() - poolnet_watch_timestamp_seconds > 180
+        labels:
+          severity: warning
+        annotations:
+          summary: "Nobody watches {{ $labels.host }}. See systemctl status poolnet-watch there."
+      - alert: PoolnetWatcherHampered
+        expr: poolnet_watch_able == 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "The watcher on {{ $labels.host }} cannot {{ $labels.to }}. Its journal says why."
