@@ -48,6 +48,17 @@ class Browser:
         found = f"[...document.querySelectorAll({json.dumps(selector)})]"
         return [" ".join(text.split()) for text in self.evaluate(f"{found}.map(e => e.innerText)")]
 
+    def type(self, selector, text):
+        [element] = self.call("/element", using="css selector", value=selector).values()
+        self.call(f"/element/{element}/clear")
+        self.call(f"/element/{element}/value", text=text)
+
+    def visible(self, selector):
+        found = (
+            f"[...document.querySelectorAll({json.dumps(selector)})].filter(e => e.offsetParent)"
+        )
+        return [" ".join(text.split()) for text in self.evaluate(f"{found}.map(e => e.innerText)")]
+
     def click(self, selector):
         [element] = self.call("/element", using="css selector", value=selector).values()
         self.call(f"/element/{element}/click")

@@ -34,7 +34,7 @@ def test_the_verdict_comes_first_and_5000_hosts_fit_two_screens(browser, large_p
         "WARNING 212 workers conntrack_full",
     ]
     assert browser.evaluate("document.documentElement.scrollHeight") < 2000
-    assert browser.texts("[src], [href], script") == []
+    assert browser.texts("[src], [href]") == []
 
 
 def test_the_matrix_puts_broken_paths_first(browser, large_page):

@@ -12,7 +12,7 @@ from lab.watchers import UNIT, asked, command, moment
 
 STORE = f"/var/lib/{UNIT}"
 SNAPSHOT = """
-find /etc /usr/local /var/lib/poolnet* -type f ! -name ld.so.cache 2> /dev/null | sort | xargs md5sum
+find /etc /usr/local /var/lib/poolnet* -type f ! -name ld.so.cache 2> /dev/null | xargs md5sum
 sysctl net.core.somaxconn net.ipv4.ip_local_port_range; nft list ruleset
 pgrep -x 'condor_(master|startd|schedd|collecto|shared_p)'
 """

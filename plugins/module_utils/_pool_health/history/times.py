@@ -34,7 +34,9 @@ class Period(NamedTuple):
 
 def parse_period(since: str, until: str, now: float, usual: float | None) -> Period:
     """Without `since`, it is `usual` seconds long. Raises ValueError, which names the one."""
-    end = min(now, _named("until", until, now, is_end=True) or now) if until.strip() else now
+    end = min(now, _named("until", until, now, is_end=True)) if until.strip() else now
+    if not end:
+        raise ValueError(f"until: {until.strip()!r} is no end. Leave it out, to go on until now")
     if not since.strip():
         return Period(end - usual if usual else 0, end)
     # From 23:00 until 05:30 is last night.

@@ -1,0 +1,88 @@
+import sqlite3
+from pathlib import Path
+
+import pytest
+from ansible_collections.poolnet.htcondor.plugins.module_utils._node.errors import NodeError
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.history import (
+    records,
+    times,
+)
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.history.store import (
+    Store,
+)
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.watcher import recorder
+from sample_history import T0, episode
+
+ALL, DAY = times.Period(0, 2**32), 86400
+STORED = Path(__file__).parents[4] / "stored/watch-1.sql"
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "record.sqlite"
+
+
+def test_format_1_opens_whole(path):
+    sqlite3.connect(path).executescript(STORED.read_text())
+    store = Store(path)
+    history = store.history(ALL)
+    [found] = map(records.read_episode, history["episodes"])
+    assert (found.id, found.last - found.first, found.peers) == ("jobs_stranded", 60, ["192.0.2.7"])
+    assert (found.jobs, found.calls.how, found.echoes[0].id) == (
+        ["4.1"],
+        "dropped",
+        "peer_unreachable",
+    )
+    assert (history["watched"], history["node"]["timers"]) == (
+        [(T0, T0 + 900)],
+        [("SCHEDD_INTERVAL", 300)],
+    )
+    assert [(each.machine, each.outcome) for each in store.attempts_of("4.1")] == [("w7", "lost")]
+
+
+def test_a_later_format_is_refused_and_left_as_it_is(path):
+    sqlite3.connect(path).execute("PRAGMA user_version = 2")
+    before = path.read_bytes()
+    with pytest.raises(NodeError, match="newer release"):
+        Store(path)
+    writer = recorder.Recorder(path, 30, 1)
+    writer.save(at_once=True)
+    assert (writer.is_recording, path.read_bytes()) == (False, before)
+
+
+def test_a_damaged_record_is_set_aside_and_a_new_one_begun(path):
+    path.write_bytes(b"not a database" * 100)
+    writer = recorder.Recorder(path, 30, 1)
+    writer.save(at_once=True)
+    assert writer.is_recording
+    assert path.with_suffix(".damaged").read_bytes().startswith(b"not a")
+
+
+def test_what_a_killed_watcher_left_open_ends_when_it_last_looked(path):
+    Store(path, is_writer=True).save(9, {}, {1: (T0, T0 + 500)}, {1: episode("drift", 9, None)}, ())
+    recorder.Recorder(path, 30, 1)
+    assert [each["end"] for each in Store(path).history(ALL)["episodes"]] == [T0 + 500]
+
+
+def test_when_it_is_full_the_jobs_that_ran_well_give_way_first(path):
+    store, lost = Store(path, is_writer=True), records.Attempt("1.0", T0, end=T0, outcome="lost")
+    store.save(0, {}, {}, {1: episode("drift", 0, 1)}, [lost])
+    well = (
+        records.Attempt(f"2.{n}", T0, "w" * 40, end=T0 + n, outcome="finished")
+        for n in range(30_000)
+    )
+    store.save(0, {}, {}, {}, well)
+    store.shrink_to(1)
+    assert 0.7 * 2**20 < path.stat().st_size < 2**20
+    assert (store.attempts_of("1.0"), len(store.history(ALL)["episodes"])) == ([lost], 1)
+    assert (store.attempts_of("2.0"), len(store.attempts_of("2.29999"))) == ([], 1)
+
+
+def test_the_time_of_forgotten_episodes_no_longer_counts_as_watched(path):
+    store = Store(path, is_writer=True)
+    store.save(1 * DAY, {}, {}, {1: episode("drift", 0, 50), 2: episode("dns_slow", 9, None)}, ())
+    store.save(40 * DAY, {}, {1: (T0, T0 + 40 * DAY)}, {3: episode("port_taken", 90, 99)}, ())
+    store.expire(10 * DAY)
+    history = store.history(ALL)
+    assert [each["id"] for each in history["episodes"]] == ["port_taken", "dns_slow"]
+    assert history["watched"] == [(T0 + 50, T0 + 40 * DAY)]

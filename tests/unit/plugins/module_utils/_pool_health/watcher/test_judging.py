@@ -1,0 +1,81 @@
+import time
+
+import pytest
+from ansible_collections.poolnet.htcondor.plugins.module_utils._node.errors import NodeError
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.findings import Finding
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.watcher import (
+    episodes,
+    errands,
+    logs,
+    suspicion,
+    verdicts,
+)
+
+DOWN = Finding("daemon_down", "critical", "Down.", {}, "Start it.", subject="startd")
+
+
+def judged(*rounds):
+    """Each has a time, whether the host was steady, and findings."""
+    kept = episodes.Episodes()
+    judge = verdicts.Verdicts(kept)
+    for moment, is_steady, *findings in rounds:
+        judge.take(findings, verdicts.Round(moment - 10, moment, is_steady, is_complete=True))
+    return [(each.id, each.first, each.last) for each in kept.recent(0)]
+
+
+def test_a_daemon_that_is_caught_in_a_restart_is_no_incident_unless_it_stays_down():
+    assert judged((100, False, DOWN), (110, False)) == []
+    assert judged((100, False, DOWN), (110, False, DOWN), (200, True)) == [("daemon_down", 90, 190)]
+    assert judged((100, True, DOWN)) == [("daemon_down", 90, None)]
+
+
+def test_each_burst_of_lines_is_told_once_though_it_is_read_again():
+    def busy(*spans):
+        return Finding("endpoint_busy", "warning", "Busy.", {}, "Wait.", spans=spans)
+
+    rounds = [(100, True, busy((90, 95))), (120, True, busy((90, 95), (110, 115)))]
+    rounds += [(200, True, busy((110, 115), (190, 191))), (220, True, busy((190, 191)))]
+    assert judged(*rounds) == [("endpoint_busy", 90, 115), ("endpoint_busy", 190, 191)]
+
+
+def diagnoses_in_an_hour(provoke):
+    watch, count = suspicion.Suspicion(0), 0
+    for now in range(0, 3600, 2):
+        provoke(watch, now)
+        if watch.is_due(now):
+            count += 1
+            watch.found_nothing_new(watch.begin_diagnosis(now)[1], now)
+    return count
+
+
+def test_diagnoses_are_bounded_whatever_the_host_does():
+    assert diagnoses_in_an_hour(lambda _watch, _now: None) == 1
+    assert 5 < diagnoses_in_an_hour(lambda watch, now: watch.noticed(["refused"], now)) < 15
+    assert 100 < diagnoses_in_an_hour(lambda watch, now: watch.changed(now)) < 135
+
+
+@pytest.mark.parametrize(
+    ("work", "says"), [(lambda: time.sleep(60), "did not finish"), (lambda: 1 / 0, "ZeroDivision")]
+)
+def test_an_errand_that_hangs_or_fails_is_only_a_message(work, says):
+    errand = errands.Errand(work, 2)
+    while not errand.is_done():
+        time.sleep(0.05)
+    with pytest.raises(NodeError, match=says):
+        errand.result()
+
+
+def test_no_line_is_lost_or_cut_when_a_log_rotates(tmp_path):
+    log = tmp_path / "ShadowLog"
+    follower = logs.Follower(str(log), (0, 0))
+    log.write_text("one\ntw")
+    read = [follower.new_lines()]
+    log.write_text("one\ntwo\n")
+    log.rename(tmp_path / "ShadowLog.old")
+    log.write_text("three\n")
+    assert [*read, *(follower.new_lines() for _ in range(3))] == [
+        b"one\n",
+        b"two\n",
+        b"three\n",
+        b"",
+    ]
