@@ -58,6 +58,17 @@ poolnet_fail_fast:
   type: bool
   default: false
   roles: [pool_firewall]
+poolnet_inventory_file:
+  description: The inventory that discover.yml writes, on the controller.
+  type: str
+  default: pool-inventory.yml
+  roles: []
+poolnet_log_in:
+  description: >-
+    With false, Ansible never logs in to this worker, which is only admitted and probed. Without it,
+    that holds for a host whose connection is WinRM or PSRP, or whose shell is Windows's.
+  type: bool
+  roles: [pool_firewall, pool_health, pool_smoke]
 poolnet_members_file:
   description: >-
     The file on the controller that members.yml exported. The rules, the tuning and the collectors

@@ -11,6 +11,18 @@
       run_once: true # noqa: run-once[task]
       tags: always
 
+- name: Ask the workers that nobody logs in to to stop after their jobs
+  hosts: "{{ lookup('poolnet.htcondor._hosts', 'retire.send_off') }}"
+  serial: 1
+  gather_facts: false
+  strategy: ansible.builtin.linear
+  tasks:
+    - name: Tell them through HTCondor
+      poolnet.htcondor._change:
+        step: retire.send_off
+      become: true
+      ignore_unreachable: true
+
 - name: Empty the workers and stop them
   hosts: "{{ lookup('poolnet.htcondor._hosts', 'retire.drain') }}"
   gather_facts: false
@@ -27,6 +39,16 @@
         step: retire.stop
       become: true
       ignore_unreachable: true
+
+- name: Wait for the workers that nobody logs in to
+  hosts: "{{ lookup('poolnet.htcondor._hosts', 'retire.see_off') }}"
+  gather_facts: false
+  strategy: ansible.builtin.linear
+  tasks:
+    - name: Wait for them to leave the collector
+      poolnet.htcondor._change:
+        step: retire.see_off
+      become: true
 
 - name: Take them off the servers
   hosts: "{{ lookup('poolnet.htcondor._hosts', 'retire.let_go') }}"

@@ -7,7 +7,7 @@ import textwrap
 import time
 from typing import Any
 
-from . import cures, health, jobs, pool, short_jobs
+from . import cures, health, jobs, pool, short_jobs, watchers
 from .callers import monitor_is_served
 from .faults import configured
 from .nodes import serving
@@ -23,7 +23,7 @@ def demo() -> None:
     started = time.monotonic()
 
     def step(number: int, text: str) -> None:
-        print(f"[{number}/8, {time.monotonic() - started:.0f} s] {text}", flush=True)
+        print(f"[{number}/9, {time.monotonic() - started:.0f} s] {text}", flush=True)
 
     step(1, "Starting a central manager, a submit node and two workers, on the stock daemon")
     pool.up()
@@ -48,6 +48,10 @@ def demo() -> None:
     all_well &= _show_jobs()
     step(8, "A fault from the field, and its cure: LOWPORT and HIGHPORT leave submit1 five ports")
     all_well &= _show_cure()
+    step(
+        9, "With only the watchers added, worker2 is unplugged for 45 s. Then: poolnet-health pool"
+    )
+    all_well &= _show_incident()
     print(f"Ansible's own output is in {_LOG.relative_to(PROJECT)}.")
     print("To go on: make lab-play PLAY=site (or smoke, health, remove). To stop: make lab-down")
     if not all_well:
@@ -125,3 +129,15 @@ def _show_cure() -> bool:
         cures.clear_strangled()
     play("playbooks/remove.yml", *only)
     return intact == 10
+
+
+def _show_incident() -> bool:
+    _logged(play("site.yml", "--tags=watch"))
+    began = time.time()
+    ids = watchers.cut_off_under_jobs()
+    watchers.wait_until_over(began)
+    time.sleep(20)  # for the worker's next ad
+    told = watchers.command("submit1", f"pool --since {time.time() - began:.0f}s")[1]
+    print(textwrap.indent(told.partition("\n\n[")[1].strip() + told.partition("\n\n[")[2], "    "))
+    jobs.remove_all()
+    return all(ids[effect] in told for effect in ("reran", "disconnected", "delayed"))

@@ -6,10 +6,12 @@ POOLNET_LAB_RELEASE chooses an older Debian, which borrows the HTCondor of Debia
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import os
 import subprocess
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from .podman import PREFIX, LabError, podman
@@ -33,9 +35,10 @@ _SETUP = (
 )
 _LEND = Path(__file__).with_name("lend-htcondor").read_text()
 _OFFLINE = ("run", "--network=none", "--ulimit=nofile=4096:4096", "--ulimit=nproc=4096:4096")
+_INSTALL = "DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends /mnt/*.deb"
 _UPGRADE = (
-    "DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends /mnt/*.deb"
-    f" && systemctl disable condor && condor_version | grep 'CondorVersion: {HTCONDOR}[.]'"
+    f"{_INSTALL} && systemctl disable condor && condor_version"
+    f" | grep 'CondorVersion: {HTCONDOR}[.]'"
 )
 
 
@@ -84,22 +87,37 @@ def _bootstrap(release: str) -> str:
     return name
 
 
-def _derive(source: str, mount: str, script: str) -> None:
+def _derive(source: str, mount: str, script: str, name: str = IMAGE) -> None:
     builder = f"{PREFIX}-builder"
     podman(*_OFFLINE, "--replace", f"--name={builder}", mount, source, "sh", "-c", script)
-    podman("commit", "--quiet", builder, IMAGE)
+    podman("commit", "--quiet", builder, name)
     podman("rm", builder)
 
 
 def _upgrade_htcondor() -> None:
-    """This machine's apt fetches and verifies the packages, for the container has no network."""
     print(f"Building the node image with HTCondor {HTCONDOR}, once.", flush=True)
+    with _downloaded(_NEXT_RELEASE, "condor") as mount:
+        _derive(_BASE, mount, _UPGRADE)
+
+
+def for_the_cloud() -> str:
+    """The name of a node's image with cloud-init and ansible-core."""
+    name = f"{_BASE}-cloud"
+    if not podman("images", "--quiet", name):
+        with _downloaded(_STABLE, "cloud-init", "ansible-core") as mount:
+            _derive(_BASE, mount, _INSTALL, name)
+    return name
+
+
+@contextlib.contextmanager
+def _downloaded(release: str, *packages: str) -> Iterator[str]:
+    """This machine's apt fetches and verifies the packages, for the container has no network."""
     with tempfile.TemporaryDirectory() as folder:
         for name in ("lists/partial", "archives/partial", "parts"):
             Path(folder, name).mkdir(parents=True)
         source = podman(*_OFFLINE, "--rm", _BASE, "head", "-1", "/etc/apt/sources.list")
         status = podman(*_OFFLINE, "--rm", _BASE, "cat", "/var/lib/dpkg/status")
-        Path(folder, "sources.list").write_text(source.replace(_STABLE, _NEXT_RELEASE) + "\n")
+        Path(folder, "sources.list").write_text(source.replace(_STABLE, release) + "\n")
         Path(folder, "status").write_text(status + "\n")
         Path(folder).chmod(0o755)  # apt downloads as a user of its own
         places = {
@@ -111,8 +129,8 @@ def _upgrade_htcondor() -> None:
         }
         apt = ["apt-get", "-qq", *(f"-o{key}={folder}/{name}" for key, name in places.items())]
         _run(*apt, "update")
-        _run(*apt, "install", "--download-only", "--no-install-recommends", "condor")
-        _derive(_BASE, f"--volume={folder}/archives:/mnt:ro", _UPGRADE)
+        _run(*apt, "install", "--download-only", "--no-install-recommends", *packages)
+        yield f"--volume={folder}/archives:/mnt:ro"
 
 
 def _run(*command: str) -> None:

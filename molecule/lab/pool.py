@@ -55,7 +55,7 @@ GATE = Node("gate", 99)
 NODES = {node.name: node for node in (*POOL, GATE)}
 
 # Only the container's own network keys become writable; the rest of /proc/sys is the host's.
-_BOOT = (
+BOOT = (
     "mount --bind /proc/sys/net /proc/sys/net && mount -o remount,bind,rw /proc/sys/net"
     " && exec /sbin/init"
 )
@@ -170,7 +170,7 @@ def wait_until_formed(pool: Sequence[Node] = POOL) -> None:
     wait_for("the pool to form", formed)
 
 
-def start(node: Node, peers: Sequence[Node], source: str = image.IMAGE, boot: str = _BOOT) -> None:
+def start(node: Node, peers: Sequence[Node], source: str = image.IMAGE, boot: str = BOOT) -> None:
     descriptors = min(resource.getrlimit(resource.RLIMIT_NOFILE)[1], 524288)
     hosts = [
         f"--add-host={peer.hostname}:{address}"

@@ -10,11 +10,12 @@ from ..plugin_utils._ansible.action import PoolAction
 from ..plugin_utils._ansible.tags import check_tags
 from ..plugin_utils._errors import InputError
 from ..plugin_utils._inventory.input_check import InputCheck, Needs
-from ..plugin_utils._inventory.pool import Pool
+from ..plugin_utils._inventory.pool import Pool, group_names
 from ..plugin_utils._inventory.retirement import chosen_workers
 from ..plugin_utils._run.journal import PLAN, SERVERS, Account, Plan
 
 _NEED_EACH_OTHER = {"collector", "health"}  # A task reads what the one before did on other hosts.
+_MAX_MANAGERS = 10
 _TAGS = {"sysctl", "shared_port", "collector", "firewall", "watch", "smoke", "health"}
 
 
@@ -25,7 +26,9 @@ class ActionModule(PoolAction):
 
     def act(self) -> dict[str, object]:
         check = InputCheck(self._needs(), self.task_vars["groups"], self.variables_of, self.cache)
-        if "playbook" in self.arguments:
+        if self.account.parts == ["discover"]:
+            self._plan_discovery(check)
+        elif "playbook" in self.arguments:
             self._plan(check)
         else:
             self._check_a_roles_hosts(check)
@@ -35,6 +38,8 @@ class ActionModule(PoolAction):
 
     def _needs(self) -> Needs:
         parts, is_present = set(self.account.parts), self.account.state == "present"
+        if parts == {"discover"}:
+            return "variables"
         if is_present and parts & {"firewall", "retire"}:
             return "addresses"
         is_local = parts <= (
@@ -76,8 +81,15 @@ class ActionModule(PoolAction):
         if "retire" in self.account.parts:
             retiring = self._retiring(pool, hosts)
             hosts = {h: kind for h, kind in hosts.items() if kind != "worker" or h in retiring}
-        for host in hosts:
+        remote = [h for h in retiring if h not in hosts or not self.variables_of(h).takes_logins]
+        hosts = {host: kind for host, kind in hosts.items() if host not in remote}
+        if remote and "central_manager" not in hosts.values():
+            raise InputError(
+                f"poolnet_retire_hosts: {remote[0]} needs a central manager in the run."
+            )
+        for host, kind in hosts.items():
             todo = ["retire.drain" if host in retiring else "retire.let_go"] if retiring else []
+            todo += ["retire.send_off"] * bool(remote and kind == "central_manager")
             Account(run, parts, state, todo=todo).save(host)
         plan = Plan(
             playbook=self.arguments["playbook"],
@@ -87,8 +99,35 @@ class ActionModule(PoolAction):
             sample="0" if first.pool_health_source == "collector" else first.pool_health_sample,
             has_test_job=bool(first.pool_smoke_job_user),
             retiring=retiring,
+            remote=remote,
         )
         PLAN.put(plan)
+
+    def _plan_discovery(self, check: InputCheck) -> None:
+        """An inventory without the pool's groups has only the central managers."""
+        groups, in_run = self.task_vars["groups"], self.task_vars["ansible_play_hosts_all"]
+        group = group_names(self.given, groups)["central_manager"]
+        hosts = [host for host in in_run if host in groups[group]] if group in groups else in_run
+        if not 0 < len(hosts) <= _MAX_MANAGERS:
+            raise InputError(
+                f"Name a central manager, as in `-i cm.example.org,`, or put one in [{group}]."
+            )
+        check.check(hosts, skip_outsiders=False)
+        for host in hosts:
+            self.account.save(host)
+        managers = dict.fromkeys(hosts, "central_manager")
+        PLAN.put(
+            Plan(
+                playbook="discover.yml",
+                hosts=managers,
+                is_check=self.is_check,
+                batches=["1"],
+                sample="0",
+                has_test_job=False,
+                retiring=[],
+                remote=[],
+            )
+        )
 
     def _retiring(self, pool: Pool, hosts: dict[str, str]) -> list[str]:
         names = (name for host in hosts for name in self.variables_of(host).poolnet_retire_hosts)

@@ -15,6 +15,9 @@ from ..plugin_utils._work.parts import PARTS
 class ActionModule(NodeAction):
     def act(self) -> dict[str, object]:
         account = self.account
+        if not self.given.takes_logins:
+            smoke.leave_to_the_servers(self)
+            return {"steps": []}
         parts = [name for name in account.parts if name in PARTS]
         requests = {name: PARTS[name].question(self) for name in parts}
         if "smoke" in account.parts and not self.is_check:

@@ -22,6 +22,10 @@ def work_of(part: str) -> Work:
         from ..module_utils._probe.paths import probe_paths
 
         return reading(probe_paths)
+    if part == "discover":
+        from ..module_utils._discovery.discover import discover
+
+        return reading(discover)
     if part == "job":
         from ..module_utils._pool_smoke.proof import prove
 

@@ -20,7 +20,7 @@ RESULTS = {
     "watch": {},
     "firewall": {"action": "admit", "outcome": "done", "rollback": "", "trial": None},
     "collector": {"is_set_up": False, "has_broker": False, "is_moving": False},
-    "drain": {"is_draining": False, "jobs": 0, "answering": [], "busy": []},
+    "drain": {"is_draining": False, "jobs": 0, "answering": [], "busy": [], "found": {}},
     "shared_port": {"moved": False},
 }
 CHANGE = {"verb": "set", "subject": "it", "before": "old", "after": "new"}
@@ -60,6 +60,16 @@ def diagnosis(address, request):
         finding |= dict.fromkeys(("first", "last", "calls"))
         found["findings"] = [finding | {name: [] for name in ("peers", "jobs", "stops", "echoes")}]
     return found
+
+
+def summaries(_address, _request):
+    """The collector lists the hosts in `unlisted` under names that the inventory lacks."""
+    return {
+        name: [name, ["worker"], "no watcher", None, 0, advertised(address)["startd"]]
+        for fault, prefix in (("unlisted", "cloud-"), ("listed", ""))
+        for address in FAULTS.get(fault, ())
+        for name in [f"{prefix}{address}"]
+    }
 
 
 def job(_address, request):

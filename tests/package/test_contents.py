@@ -11,7 +11,7 @@ EXPECTED = """
 .lab/lab/key .vault_pass ansible.cfg collections/requirements.yml group_vars/all.yml hosts hosts.yml
 host_vars/w1.yml inventory/hosts.yml playbooks/group_vars/all.yml playbooks/pool-health.html
 pool-fixes.yml pool-fixes.new.txt pool-flows.csv pool-flows.md pool-health.html pool-health.json
-pool-members.json pool.yml slice ticket/logs/SchedLog
+pool-inventory.yml pool-inventory.new.txt pool-members.json pool.yml slice ticket/logs/SchedLog
 """
 STRAYS = """
 .lab/key .vault_pass CLUSTER.txt RESULTS.txt ansible.cfg dist/poolnet-shared-port docker.yml

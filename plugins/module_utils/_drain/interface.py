@@ -5,8 +5,11 @@ from __future__ import annotations
 from typing import Literal, TypedDict
 
 # A worker is drained, and then resumed, restarted or stopped. A server lets workers go.
-# "foresee" is a drain and a restart in check mode.
-Step = Literal["foresee", "drain", "wait", "resume", "restart", "stop", "let_go"]
+# "foresee" is a drain and a restart in check mode. A central manager sends off, and sees off, the
+# workers that nobody logs in to.
+Step = Literal[
+    "foresee", "drain", "wait", "resume", "restart", "stop", "let_go", "send_off", "see_off"
+]
 
 
 class Leaver(TypedDict):
@@ -29,4 +32,5 @@ class Result(TypedDict):
     is_draining: bool
     jobs: int
     answering: list[str]  # leavers on which HTCondor still runs
-    busy: list[str]  # leavers on which this submit node has jobs
+    busy: list[str]  # leavers on which this submit node has jobs, or that have yet to stop
+    found: dict[str, Leaver]  # those that the collector lists, as it knows them

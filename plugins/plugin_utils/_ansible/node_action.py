@@ -79,6 +79,10 @@ class NodeAction(PoolAction):
         self, requests: Mapping[str, Mapping[str, object]], *, is_survey: bool
     ) -> dict[str, Answer]:
         """One SSH command, however many requests."""
+        if not (
+            self.given if self.node == self.host else self.variables_of(self.node)
+        ).takes_logins:
+            raise HostError("It is never logged in to (poolnet_log_in).")
         self._prefer_pipelining()
         self.account.was_asked |= self.node == self.host
         calls = Calls(requests=requests, is_survey=is_survey)

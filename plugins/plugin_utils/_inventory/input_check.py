@@ -70,6 +70,12 @@ class InputCheck:
     def _check_member(self, variables: Variables, names: dict[str, str], kinds: list[str]) -> None:
         pool = self.checked_pool = self.checked_pool or self.pool_of(variables)
         _check_same_groups(variables.host, names, pool.group_names)
+        if kinds != ["worker"] and not variables.takes_logins:
+            raise InputError(
+                "poolnet_log_in: only a worker can be in a run without being logged in to. Leave"
+                " this host out with --limit.",
+                variables.host,
+            )
         if self._needs == "addresses":
             self._check_one_name(variables, kinds)
             admission(variables, kinds, self._whole_pool_of(variables) or pool)

@@ -18,6 +18,7 @@ from . import values
 
 Value = TypeVar("Value")
 _FILE = Path(__file__).resolve().parents[3] / "meta/variables.yml"
+_OF_WINDOWS = {"winrm", "psrp", "powershell", "cmd"}
 SPECS = yaml.safe_load(_FILE.read_text("utf-8"))
 
 
@@ -61,6 +62,8 @@ class Variables:
     poolnet_drain_at_once = _Variable(values.host_count)
     poolnet_drain_timeout = _Variable(values.number(0, 30 * 86400))
     poolnet_fail_fast = _Variable(values.switch)
+    poolnet_inventory_file = _Variable(values.folder)
+    poolnet_log_in = _Variable["bool | None"](values.switch)
     poolnet_members_file = _Variable["Path | None"](values.folder)
     poolnet_monitor_networks = _Variable(values.hosts)
     poolnet_nat_idle_timeout = _Variable["int | None"](values.number(2, 65534))
@@ -124,6 +127,15 @@ class Variables:
         template: Callable[[object], object] = lambda value: value,
     ) -> None:
         self.host, self.source, self._template = host, source, template
+
+    @property
+    def takes_logins(self) -> bool:
+        if self.poolnet_log_in is not None:
+            return self.poolnet_log_in
+        ways = (
+            self.read(name, values.text) for name in ("ansible_connection", "ansible_shell_type")
+        )
+        return _OF_WINDOWS.isdisjoint((each or "").lower().rpartition(".")[2] for each in ways)
 
     def for_removal(self) -> Variables:
         """With defaults in place of all that asks for something to be put on a host."""

@@ -45,6 +45,7 @@ class Plan(TypedDict):
     sample: str
     has_test_job: bool
     retiring: list[str]
+    remote: list[str]  # those of them that are retired through HTCondor
 
 
 PLAN = Record[Plan]("plan")  # until its summary is printed

@@ -125,7 +125,7 @@ def _next_steps(
         steps.append("Check mode changed nothing and tested no handoff. Run again without --check.")
     elif name == "retire.yml" and not lost:
         steps.append(
-            "Take the retired workers out of the inventory, or site.yml admits them again."
+            "Take any retired workers out of the inventory, or site.yml admits them again."
         )
     if watching := [
         h for h, its in accounts.items() if its.is_enforcing is False and h not in lost

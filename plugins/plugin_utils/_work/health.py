@@ -9,9 +9,10 @@ from pathlib import Path
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.utils.display import Display
 
-from ...module_utils._members import KINDS, needed_paths, servers_of
+from ...module_utils._members import KINDS, all_hosts, needed_paths, servers_of
 from ...module_utils._node.changes import read_text, store
 from ...module_utils._pool_health.findings import fails
+from ...module_utils._pool_health.fleet.coverage import NotInInventory
 from ...module_utils._pool_health.fleet.probes import Callees, probe_needed
 from ...module_utils._pool_health.fleet.report import Report, build_report
 from ...module_utils._pool_health.fleet.results import HostResult, Results, diagnoses_in, no_result
@@ -30,7 +31,15 @@ from .._inventory.pool import kinds_of
 from .._inventory.retirement import single_addresses
 from .._run.journal import PLAN, Record, accounts_of
 from .fixes import earlier_fixes, new_fixes, render_fixes
-from .history import Gathered, asked_times, fetch_jobs, fetch_summaries, gather, past_of
+from .history import (
+    Gathered,
+    asked_times,
+    fetch_jobs,
+    fetch_summaries,
+    forget_leavers,
+    gather,
+    past_of,
+)
 from .paths import addresses_of, paths_request
 
 _MAX_AT_FAULT = 100  # Each prints a line, and every host's task reads the list.
@@ -39,12 +48,9 @@ _RESULTS = Record[HostResult]("health")  # by the run and the host
 
 def diagnose(action: NodeAction) -> None:
     """A failure to do so is a result, too."""
-    given, hosts = action.given, action.task_vars["ansible_play_hosts_all"]
-    if _is_left_to_the_collector(action, action.host):
+    given, hosts = action.given, _asked(action)
+    if action.host not in hosts:
         return
-    hosts = (
-        action.cache.once("asked", lambda: _asked(action)) if _is_by_collector(action) else hosts
-    )
     since, until = asked_times(given)
     # Where the play has no central manager, its last host asks: a submit node, if it has one.
     request = given.fill(
@@ -62,8 +68,6 @@ def diagnose(action: NodeAction) -> None:
     result, before = no_result(""), time.time()
     try:
         result["diagnosis"] = action.call("diagnosis", request, Diagnosis)
-        if request["with_roster"] and _is_by_collector(action):
-            fetch_summaries(action)
     except (HostError, AnsibleError) as error:
         result["error"] = str(error)
         if isinstance(error, AnsibleConnectionFailure):
@@ -72,6 +76,8 @@ def diagnose(action: NodeAction) -> None:
     finally:
         result["asked"] = [before, time.time()]
         _RESULTS.put(result, action.account.run, action.host)
+    if request["with_roster"] and result["diagnosis"]:
+        fetch_summaries(action)
 
 
 def probe(action: NodeAction) -> None:
@@ -83,20 +89,26 @@ def probe(action: NodeAction) -> None:
         probed["unchecked"] += unknown
         return probed
 
-    run = action.account.run
+    run, members = action.account.run, action.pool.members
     if not (result := _RESULTS.get(run, action.host)) or not result["diagnosis"]:
         return
-    needed = needed_paths(action.host, action.pool.members)
+    needed = needed_paths(action.host, members)
     others = {host: its for host in needed if (its := _RESULTS.get(run, host))}
     needed = {host: name for host, name in needed.items() if name != "startd" or host in others}
+    gathered = _gathered(action) if action.host in servers_of(members) else None
+    outside = gathered.outside if gathered and not _is_by_collector(action) else {}
+    if gathered:
+        others |= {host: gathered.results[host] for host, its in outside.items() if its.startd}
+        needed |= {host: "startd" for host, its in outside.items() if its.startd}
     try:
         probed = probe_needed(result["diagnosis"], needed, diagnoses_in(others), call)
         result["paths"], result["unprobed"] = probed["paths"], probed["unchecked"]
+        forget_leavers(action, outside, result["paths"])
     except (HostError, AnsibleError) as error:
         result["unprobed"] = [printable(str(error))]
     _RESULTS.put(result, run, action.host)
-    if "schedd" in result["diagnosis"]["ages"] or "submit" in action.own_kinds():
-        fetch_jobs(action, _gathered(action))
+    if gathered and ("schedd" in result["diagnosis"]["ages"] or action.host in members["submit"]):
+        fetch_jobs(action, gathered)
 
 
 def report(action: NodeAction) -> dict[str, object]:
@@ -105,6 +117,9 @@ def report(action: NodeAction) -> dict[str, object]:
     past = past_of(action, gathered)
     built = build_report(members, results, time.time(), _inventory(action, results))
     built = built._replace(past=past)
+    if strangers := sorted(gathered.outside.keys() - all_hosts(action.pool.members).keys()):
+        others = NotInInventory(count=len(strangers), machines=strangers[:1000])
+        built = built._replace(not_in_inventory=others, has_the_others=True)
     Display().display(f"\n{render_summary(built)}")
     PLAN.put(None)
     if not action.is_check:
@@ -154,16 +169,16 @@ def _is_by_collector(action: NodeAction) -> bool:
     return action.given.pool_health_source == "collector"
 
 
-def _is_left_to_the_collector(action: NodeAction, host: str) -> bool:
-    return _is_by_collector(action) and host not in servers_of(action.pool.members)
-
-
 def _asked(action: NodeAction) -> list[str]:
-    hosts, servers = (
-        action.task_vars["ansible_play_hosts_all"],
-        set(servers_of(action.pool.members)),
-    )
-    return [host for host in hosts if host in servers] if _is_by_collector(action) else list(hosts)
+    """The hosts of the play that Ansible logs in to."""
+
+    def choose() -> list[str]:
+        hosts, servers = action.task_vars["ansible_play_hosts_all"], servers_of(action.pool.members)
+        if _is_by_collector(action):
+            return [host for host in hosts if host in servers]
+        return [host for host in hosts if action.variables_of(host).takes_logins]
+
+    return action.cache.once("asked", choose)
 
 
 def _gathered(action: NodeAction) -> Gathered:

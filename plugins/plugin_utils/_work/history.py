@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from ansible.errors import AnsibleError
 
-from ...module_utils._members import Members, all_hosts
+from ...module_utils._matching import match_hosts
+from ...module_utils._members import Members, all_hosts, servers_of
 from ...module_utils._pool_health.findings import iso_time
 from ...module_utils._pool_health.fleet.published import (
-    match_hosts,
     published_results,
     with_members,
 )
@@ -26,6 +26,8 @@ from ...module_utils._pool_health.history.past import (
 )
 from ...module_utils._pool_health.history.times import Period, is_duration, parse_period
 from ...module_utils._pool_health.interface import SummariesRequest
+from ...module_utils._probe.interface import BEHIND_CCB, Path
+from ...module_utils._probe.prober import ANSWERED
 from ...module_utils._text import printable
 from .._ansible.node_action import NodeAction
 from .._errors import HostError, InputError
@@ -41,6 +43,7 @@ class Gathered(NamedTuple):
     members: Members  # with those that only the collector knows
     results: dict[str, HostResult]
     chronicle: Chronicle
+    outside: dict[str, Listed]  # the hosts that are reported from their ads
 
 
 def asked_period(given: Variables) -> Period:
@@ -65,35 +68,59 @@ def _since(given: Variables) -> str:
     return "" if is_default else given.pool_health_since
 
 
-def fetch_summaries(action: NodeAction) -> None:
-    with contextlib.suppress(HostError):  # The report says when no host gave any.
-        request = action.given.fill(SummariesRequest, "pool_health")
-        _SUMMARIES.put(action.call("summaries", request, dict), action.account.run, action.host)
+def fetch_summaries(action: NodeAction) -> dict[str, list[Any]] | None:
+    request = action.given.fill(SummariesRequest, "pool_health")
+    try:
+        listed = action.call("summaries", request, dict)
+    except (HostError, AnsibleError):  # The hosts that it was for count as not checked.
+        return None
+    _SUMMARIES.put(listed, action.account.run, action.host)
+    return listed
+
+
+def forget_leavers(action: NodeAction, outside: dict[str, Listed], paths: dict[str, Path]) -> None:
+    """A worker may leave in good order between the query and the probe."""
+    sound = {ANSWERED, BEHIND_CCB}
+    silent = [host for host in outside if host in paths and paths[host]["outcome"] not in sound]
+    if silent and (listed := fetch_summaries(action)) is not None:
+        for host in silent:
+            now = listed.get(outside[host].machine)
+            if not now or Listed(*now).startd != outside[host].startd:
+                del paths[host]
 
 
 def gather(action: NodeAction, results: dict[str, HostResult]) -> Gathered:
-    members, known = action.pool.members, diagnoses_in(results)
+    members, known, run = action.pool.members, diagnoses_in(results), action.account.run
+    period = asked_period(action.given)
     histories = {host: known[host]["history"] if host in known else None for host in results}
     host_at = hosts_by_address(results)
     host_at |= {each["machine"]: host for host, each in known.items() if each["machine"]}
-    fetched = [
-        its
-        for host in known
-        if known[host]["roster"] and (its := _SUMMARIES.get(action.account.run, host))
-    ]
-    if not fetched:
-        return Gathered(members, results, Chronicle(asked_period(action.given), histories, host_at))
-    by_machine = {machine: Listed(*each) for its in fetched for machine, each in its.items()}
+    asked = [host for host in known if known[host]["roster"]]
+    by_machine = {
+        m: Listed(*its) for h in asked for m, its in (_SUMMARIES.get(run, h) or {}).items()
+    }
+    inventory = all_hosts(members)
+    is_whole = action.given.pool_health_source == "collector"
+    in_run = inventory if is_whole else action.task_vars["ansible_play_hosts_all"]
+    others = [host for host in in_run if host not in results]
+    if not by_machine or not (others or by_machine.keys() - host_at.keys()):
+        return Gathered(members, results, Chronicle(period, histories, host_at), {})
     host_at = _workers_by_address(action) | host_at
-    names = match_hosts(all_hosts(members), by_machine, host_at)
-    listed = {names[machine]: each for machine, each in by_machine.items()}
-    members = with_members(members, listed)
-    others = [host for host in all_hosts(members) if host not in results]
-    histories |= {h: listed[h].history if h in listed else None for h in others}
-    chronicle = Chronicle(asked_period(action.given), histories, host_at | names)
+    names = match_hosts(inventory, {m: its.addresses for m, its in by_machine.items()}, host_at)
+    # A run on a part of the pool leaves the others out. One may also be a server by another name.
+    is_named = {*names.values(), *(host for host in known if known[host]["machine"])}
+    if is_whole or (len(in_run) == len(inventory) and set(servers_of(members)) <= is_named):
+        new = {m: m + " (another)" * (m in inventory) for m in by_machine if m not in names}
+        names |= new
+        others += new.values()
+    listed = {host: by_machine[machine] for machine, host in names.items()}
+    outside = {host: listed[host] for host in others if host in listed}
+    histories |= {host: listed[host].history if host in listed else None for host in others}
+    at_addresses = {address: host for host, its in outside.items() for address in its.addresses}
+    chronicle = Chronicle(period, histories, at_addresses | host_at | names)
     is_filling = any(each["roster"] and each["roster"]["is_filling"] for each in known.values())
     published = published_results(others, listed, chronicle.lasting, is_filling=is_filling)
-    return Gathered(members, results | published, chronicle)
+    return Gathered(with_members(members, outside), results | published, chronicle, outside)
 
 
 def _workers_by_address(action: NodeAction) -> dict[str, str]:

@@ -15,6 +15,8 @@ from ...module_utils._probe.interface import PathsRequest, Probed
 from ...module_utils._probe.prober import DROPPED, REFUSED
 from .._ansible.node_action import NodeAction
 from .._errors import HostError, InputError
+from .._inventory.addresses import read_addresses
+from .._inventory.retirement import single_addresses
 from .._run.journal import SERVERS, Account, Record, accounts_of
 from .paths import addresses_of, paths_request
 from .shared_port import STAGED
@@ -22,6 +24,7 @@ from .verdict import Server, judge
 
 _AT_ONCE = 64
 _STAGED = "HTCondor is not running: nothing was tested."
+_NO_LOGIN = "It is only admitted, and probed from the servers: nobody logs in to it."
 _SERVERS = Record[Server]("server")  # these two by the run and the host
 PROBED = Record[Probed]("probed")
 
@@ -50,9 +53,23 @@ def question(action: NodeAction) -> PathsRequest:
     return paths_request(action, addresses, own=True, collectors=True)
 
 
+def leave_to_the_servers(action: NodeAction) -> None:
+    """They ask the collector where the daemons at this worker's address listen."""
+    action.account.was_asked = True
+    action.account.notes["smoke"] = [_NO_LOGIN]
+    if "smoke" in action.account.parts and not action.is_check:
+        [networks] = read_addresses([action.given], has_peers=False).values()
+        daemons = dict(zip(["startd"], single_addresses(networks)))
+        probed = Probed(own=None, paths={}, unchecked=[])
+        probed["own"] = {"problem": "", "collectors": [], "daemons": daemons, "unchecked": []}
+        PROBED.put(probed, action.account.run, action.host)
+
+
 def probe_node(action: NodeAction) -> None:
     action.account.was_asked = True
-    if action.is_check:
+    if not action.given.takes_logins:
+        leave_to_the_servers(action)
+    elif action.is_check:
         action.account.proved = ["Check mode tests no handoff."]
     elif STAGED.get(action.host):
         PROBED.put(None, action.account.run, action.host)
@@ -72,6 +89,7 @@ def probe_from_servers(action: NodeAction) -> None:
             for host, probed in _unproved(action).items()
             if host in action.pool.workers and host != action.node and (own := probed["own"])
         }
+        callees = {host: its for host, its in callees.items() if its[1]}
         if callees and server["daemons"] is not None and not server["is_down"]:
             request = paths_request(action, addresses_of(action, callees)[0])
             found = action.call("paths", request, Probed)
@@ -101,7 +119,8 @@ def _judge(
 ) -> str:
     """Return what is broken, or else put what was proved into the account."""
     managers, is_worker = action.pool.members["central_manager"], host in action.pool.workers
-    verdict = judge(host, probed, servers, managers, is_worker=is_worker)
+    is_entered = _NO_LOGIN not in account.notes.get("smoke", ())
+    verdict = judge(host, probed, servers, managers, is_worker=is_worker, is_entered=is_entered)
     if verdict.failure:
         # A server that has not had its turn still has the rules of the last run.
         is_new = verdict.barred_by.difference(action.task_vars["ansible_play_batch"])

@@ -16,7 +16,8 @@ _RESULT = Record[tuple[str, Result]]("job")  # by the run, with the submit node
 
 def _workers(action: NodeAction) -> list[str]:
     in_run = set(action.task_vars["ansible_play_batch"])
-    return [host for host in action.pool.members["worker"] if host in in_run]
+    workers = (host for host in action.pool.members["worker"] if host in in_run)
+    return [host for host in workers if action.variables_of(host).takes_logins]
 
 
 def choose(action: NodeAction) -> dict[str, object]:
@@ -40,7 +41,11 @@ def choose(action: NodeAction) -> dict[str, object]:
 
 def find_startd(action: NodeAction) -> None:
     run = action.account.run
-    if "worker" in action.own_kinds() and not PROBED.get(run, action.host):
+    if (
+        "worker" in action.own_kinds()
+        and action.given.takes_logins
+        and not PROBED.get(run, action.host)
+    ):
         probed = action.call("paths", paths_request(action, {}, own=True, collectors=True), Probed)
         PROBED.put(probed, run, action.host)
         if probed["own"] and probed["own"]["problem"]:

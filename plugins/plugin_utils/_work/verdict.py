@@ -24,13 +24,14 @@ class Verdict(NamedTuple):
     notes: list[str]
 
 
-def judge(
+def judge(  # noqa: PLR0913
     host: str,
     outward: Probed,
     servers: Mapping[str, Server],
     managers: list[str],
     *,
     is_worker: bool,
+    is_entered: bool = True,
 ) -> Verdict:
     """A broken path between a server and a worker fails the worker, unless the server is down."""
     outcomes = {server: path["outcome"] for server, path in outward["paths"].items()}
@@ -67,6 +68,6 @@ def judge(
         if path["outcome"] == BEHIND_CCB
     ]
     answered = counted(sum(path["outcome"] == ANSWERED for path in paths.values()), "path")
-    notes = [f"Handoffs were answered on the node and on {answered}."]
+    notes = [f"Handoffs were answered on {'the node and on ' * is_entered}{answered}."]
     notes += [f"Not tested: {each}" for each in untested]
     return Verdict(name_a_few(broken, 5, " "), barred_by - down, notes)

@@ -16,6 +16,10 @@ poolnet_central_manager_group: central_manager # noqa: var-naming[no-role-prefix
 # answers again. It needs nft.
 poolnet_fail_fast: false # noqa: var-naming[no-role-prefix]
 
+# With false, Ansible never logs in to this worker, which is only admitted and probed. Without it,
+# that holds for a host whose connection is WinRM or PSRP, or whose shell is Windows's.
+# poolnet_log_in:
+
 # The file on the controller that members.yml exported. The rules, the tuning and the collectors
 # then take the pool's members from it, so the inventory may hold any part of the pool.
 # poolnet_members_file:

@@ -39,6 +39,11 @@ argument_specs:
           it up, until that peer answers again. It needs nft.
         type: bool
         default: false
+      poolnet_log_in:
+        description: With false, Ansible never logs in to this worker, which is only admitted
+          and probed. Without it, that holds for a host whose connection is WinRM or PSRP,
+          or whose shell is Windows's.
+        type: bool
       poolnet_members_file:
         description: The file on the controller that members.yml exported. The rules, the
           tuning and the collectors then take the pool's members from it, so the inventory

@@ -12,6 +12,10 @@ poolnet_central_manager_group: central_manager # noqa: var-naming[no-role-prefix
 # node. Without it, the file is the one that the running master reads.
 # poolnet_condor_config:
 
+# With false, Ansible never logs in to this worker, which is only admitted and probed. Without it,
+# that holds for a host whose connection is WinRM or PSRP, or whose shell is Windows's.
+# poolnet_log_in:
+
 # Seconds after which a NAT or a firewall between nodes forgets an idle connection.
 # poolnet_nat_idle_timeout:
 

@@ -34,6 +34,11 @@ argument_specs:
           several HTCondors on a node. Without it, the file is the one that the running master
           reads.
         type: str
+      poolnet_log_in:
+        description: With false, Ansible never logs in to this worker, which is only admitted
+          and probed. Without it, that holds for a host whose connection is WinRM or PSRP,
+          or whose shell is Windows's.
+        type: bool
       poolnet_nat_idle_timeout:
         description: Seconds after which a NAT or a firewall between nodes forgets an idle
           connection.

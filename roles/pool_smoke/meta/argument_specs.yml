@@ -32,6 +32,11 @@ argument_specs:
           several HTCondors on a node. Without it, the file is the one that the running master
           reads.
         type: str
+      poolnet_log_in:
+        description: With false, Ansible never logs in to this worker, which is only admitted
+          and probed. Without it, that holds for a host whose connection is WinRM or PSRP,
+          or whose shell is Windows's.
+        type: bool
       poolnet_submit_group:
         description: The inventory group of the submit nodes.
         type: str
@@ -78,6 +83,11 @@ argument_specs:
           several HTCondors on a node. Without it, the file is the one that the running master
           reads.
         type: str
+      poolnet_log_in:
+        description: With false, Ansible never logs in to this worker, which is only admitted
+          and probed. Without it, that holds for a host whose connection is WinRM or PSRP,
+          or whose shell is Windows's.
+        type: bool
       poolnet_submit_group:
         description: The inventory group of the submit nodes.
         type: str

@@ -144,7 +144,8 @@ def _past_of_the_pool(
     own = read_history(period._replace(end=time.time())) if is_own_pool else None
     if own and (name_of(own) in listed or job):
         histories[name_of(own)] = own
-    chronicle = Chronicle(period, histories)
+    host_at = {address: name for name, each in listed.items() for address in each.addresses}
+    chronicle = Chronicle(period, histories, host_at)
     if not is_own_pool:
         return chronicle, chronicle.told({})
     return chronicle, with_own_jobs(chronicle, name_of(own), job, arguments.condor_config)

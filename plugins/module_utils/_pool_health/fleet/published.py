@@ -19,28 +19,6 @@ _MISSING_FIX = (
 )
 
 
-def match_hosts(
-    hosts: Collection[str], listed: Mapping[str, Listed], host_at: Mapping[str, str]
-) -> dict[str, str]:
-    """The name to report each machine by: the inventory's, or else its own."""
-    by_name = {host.lower(): host for host in hosts}
-    names: dict[str, str] = {}
-    taken: set[str] = set()
-    for way in range(3):
-        for machine, each in listed.items():
-            addresses = each.history["node"]["addresses"] if each.history else ()
-            candidates = (
-                [by_name.get(machine), host_at.get(machine)],
-                [host_at.get(address) for address in addresses],
-                [by_name.get(machine.partition(".")[0])],
-            )[way]
-            host = next((h for h in candidates if h and h not in taken), None)
-            if host and machine not in names:
-                names[machine] = host
-                taken.add(host)
-    return {m: names.get(m) or m + " (not in the inventory)" * (m in taken) for m in listed}
-
-
 def with_members(members: Members, listed: Mapping[str, Listed]) -> Members:
     """`listed` is by the report's names. One whose kind cannot be told counts as a worker."""
     known = {host for hosts in members.values() for host in hosts}
@@ -91,12 +69,12 @@ def _result(listed: Listed | None, *, is_filling: bool) -> HostResult:
     diagnosis = Diagnosis(
         findings=findings,
         unchecked=unchecked,
-        daemons={},
+        daemons={"startd": listed.startd} if listed and listed.startd else {},
         headroom=None,
         deployed=None,
         machine=listed.machine if listed else "",
         ages={},
-        hosts=history["node"]["addresses"] if history else [],
+        hosts=listed.addresses if listed else [],
         calls_from="",
         chosen_by={},
         is_welcome=False,

@@ -54,6 +54,7 @@ class Report(NamedTuple):
     hosts: dict[str, HostReport]
     summary_ages: Sequence[int] = ()  # of the hosts that are reported from their summaries
     past: Past | None = None
+    has_the_others: bool = False  # those that are not in the inventory are among its hosts
 
 
 def build_report(

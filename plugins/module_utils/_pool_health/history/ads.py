@@ -8,6 +8,8 @@ import zlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from ..._cedar.sinful import find_sinful
+from ..._condor.advertised import host_addresses, safe_to_call
 from ..._condor.collector import status_rows
 from ..._text import printable
 from ..findings import CRITICAL, INFO, Finding, status_of
@@ -33,12 +35,12 @@ _USUAL_INTERVAL = 300
 # An ad says when its daemon wrote it, by the clock that the watcher reads too.
 _ATTRIBUTES = (
     *("MyType", "Machine", "time() - LastHeardFrom", "MyCurrentTime - PoolnetTime"),
-    "PoolnetSummary",
+    *("MyAddress", "PoolnetSummary"),
 )
 _OF_NODES = (
     f'MyType == "{AD_TYPE}" || MyType == "DaemonMaster" || MyType == "StartD"'
     ' || MyType == "Collector" || MyType == "Negotiator" || MyType == "Scheduler"'
-    ' || (MyType == "Machine" && DynamicSlot =!= true && SlotID == 1)'
+    ' || (MyType == "Machine" && DynamicSlot =!= true && (SlotID ?: 1) == 1)'
 )
 _KINDS = {"Machine": "worker", "StartD": "worker", "Scheduler": "submit"}
 _KINDS |= dict.fromkeys(("Collector", "Negotiator"), "central_manager")
@@ -46,7 +48,8 @@ _KINDS |= dict.fromkeys(("Collector", "Negotiator"), "central_manager")
 
 _DOUBTS = {
     "watched": "",
-    "no watcher": "it has no watcher, or the collector does not take its watcher's summary.",
+    "no watcher": "it has no watcher, or the collector does not take its watcher's summary. So"
+    " only its ad, and any paths to it, were checked.",
     "master only": "only its master reports to the collector.",
     "quiet": "it has gone quiet: the collector has not heard from it lately.",
     "watcher quiet": "its watcher has gone quiet, though HTCondor there still reports.",
@@ -63,11 +66,21 @@ class Listed(NamedTuple):
     condition: str
     history: History | None = None
     age: int = 0  # of its summary
+    startd: str = ""  # its address, if that is safe to call
 
     @property
     def doubt(self) -> str:
         """Why its state now is not known, or nothing."""
         return _DOUBTS[self.condition]
+
+    @property
+    def addresses(self) -> list[str]:
+        """Behind CCB they are private ones, which other hosts may have too."""
+        found = find_sinful(self.startd)
+        if found and found.is_behind_ccb:
+            return []
+        own = self.history["node"]["addresses"] if self.history else []
+        return list(dict.fromkeys([*(host_addresses(found) if found else ()), *own]))
 
 
 def write_ad(
@@ -123,12 +136,21 @@ def read_pool(pool: str = "") -> dict[str, Listed]:
     by_machine: dict[str, list[list[str]]] = {}
     for row in status_rows("any", _OF_NODES, _ATTRIBUTES, options, _TIMEOUT):
         by_machine.setdefault(printable(row[1]).lower(), []).append(row)
-    return {machine: _listed(machine, rows) for machine, rows in sorted(by_machine.items())}
+    return {
+        machine: _listed(machine, rows)._replace(startd=_startd(rows))
+        for machine, rows in sorted(by_machine.items())
+    }
+
+
+def _startd(rows: list[list[str]]) -> str:
+    """An ad outlives a daemon that was restarted, so the latest counts."""
+    ads = [row for row in rows if _KINDS.get(row[0]) == "worker"]
+    return str(safe_to_call(min(ads, key=lambda row: _number(row[2]))[4]) or "") if ads else ""
 
 
 def _listed(machine: str, rows: list[list[str]]) -> Listed:
     kinds = sorted({_KINDS[row[0]] for row in rows if row[0] in _KINDS})
-    summaries = [(_number(r[2]), _number(r[3]), r[4]) for r in rows if r[4] != "undefined"]
+    summaries = [(_number(r[2]), _number(r[3]), r[5]) for r in rows if r[5] != "undefined"]
     if not summaries:
         is_quiet = min(_number(row[2]) for row in rows) > 2 * _USUAL_INTERVAL + BEAT
         return Listed(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypedDict
 
+from .causes import CUTS
 from .costs import Window, add_costs, windows_for
 from .incidents import Incident, hosts_by_name, incidents_in
 from .records import Attempt, History, Span
@@ -49,6 +50,12 @@ class Chronicle:
         known = {host: its for host, its in histories.items() if its}
         nodes = {host: its["node"] for host, its in known.items()}
         self._host_at = {**(others or {}), **hosts_by_name(nodes)}
+        # A worker that has gone has no record, but the submit node that called it knew its name.
+        for each in (e for its in known.values() for e in its["episodes"] if e["id"] in CUTS):
+            for address in each["peers"] if each.get("subject") else ():
+                if address != each["subject"]:
+                    name = self._host_at.setdefault(each["subject"], each["subject"])
+                    self._host_at.setdefault(address, name)
         everything = incidents_in(known, self._host_at)
         self.lasting = [each for each in everything if each.end is None]
         self.incidents = [

@@ -24,7 +24,7 @@ def render_json(report: Report) -> str:
     ]
     deployed = [{**each.deployed, "hosts": each.hosts} for each in deployments(report)]
     written = {"causes": causes, "deployed": deployed, "format": FORMAT, **report._asdict()}
-    del written["past"], written["summary_ages"]
+    del written["past"], written["summary_ages"], written["has_the_others"]
     written |= past_data(report.past)
     written["generated"] = iso_time(report.generated)
     written["hosts"] = {host: _host(entry) for host, entry in report.hosts.items()}

@@ -121,7 +121,7 @@ def unchecked_groups(report: Report) -> list[tuple[str, str]]:
     if (others := report.not_in_inventory) is None:
         why = "Whether the inventory has every machine: no host could ask the collector."
         return [*groups, ("the pool", why)]
-    if others["count"]:
+    if others["count"] and not report.has_the_others:
         why = (
             f"The collector lists {name_a_few(others['machines'], 5)}. Add them to the inventory."
             " If its groups have other names, set poolnet_worker_group, poolnet_submit_group or"

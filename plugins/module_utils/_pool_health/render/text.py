@@ -37,7 +37,8 @@ def totals(report: Report) -> str:
     if report.left_out:
         text += f" Not checked: {counted(report.left_out, 'host')} outside --limit or the sample."
     if (others := report.not_in_inventory) and others["count"]:
-        text += f" Not checked: {counted(others['count'], 'machine')} that the inventory lacks."
+        how = "Checked only from outside" if report.has_the_others else "Not checked"
+        text += f" {how}: {counted(others['count'], 'machine')} that the inventory lacks."
     return text
 
 

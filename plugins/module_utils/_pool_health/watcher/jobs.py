@@ -30,6 +30,11 @@ class Jobs:
             if self._attempts.running.setdefault(each.job, each) is each:
                 self.unsaved[each.job, each.start] = each
 
+    def machine_at(self, address: str) -> str:
+        """The name of the worker with that address, if a job runs there."""
+        running = self._attempts.running.values()
+        return next((each.machine for each in running if each.address == address), "")
+
     def look(self, path: str, clock: Clock, now: float) -> bool:
         """Returns whether the log had more."""
         self.log.path = path

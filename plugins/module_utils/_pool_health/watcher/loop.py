@@ -65,7 +65,8 @@ class Watcher:
         self._publisher = Publisher(
             recorder, settings.condor_config, settings.metrics_file, self._is_its_turn
         )
-        self._verdicts, self._paths = Verdicts(recorder.episodes), Paths(recorder.episodes)
+        self._verdicts = Verdicts(recorder.episodes)
+        self._paths = Paths(recorder.episodes, recorder.jobs.machine_at)
         self._logs, self._sockets = Logs(), Sockets()
         self._started = self._looked = self._sockets_due = time.monotonic()
         self._offset = time.time() - self._started  # from the monotonic clock to the wall's

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from ..._cedar.sinful import Address
@@ -29,6 +29,7 @@ class _Suspect:
     next_probe: float = 0  # this and `noticed` are monotonic
     noticed: float = 0
     failures: int = 0
+    machine: str = ""
 
 
 def probe_paths(addresses: list[Address]) -> dict[Address, str]:
@@ -46,8 +47,8 @@ def probe_paths(addresses: list[Address]) -> dict[Address, str]:
 
 
 class Paths:
-    def __init__(self, episodes: Episodes) -> None:
-        self._episodes = episodes
+    def __init__(self, episodes: Episodes, machine_at: Callable[[str], str]) -> None:
+        self._episodes, self._machine_at = episodes, machine_at
         self._suspects: dict[str, _Suspect] = {}
         self._cleared: dict[str, float] = {}  # until when each is not called again
         self._next_round = 0.0
@@ -82,11 +83,12 @@ class Paths:
                 self._cleared[address.host] = moment + _LASTING
                 continue
             suspect.failures += 1
+            suspect.machine = suspect.machine or self._machine_at(address.host)
             lasted = moment - suspect.noticed
             suspect.next_probe = moment + min(_LONGEST_PAUSE, lasted / 20)
             if suspect.failures > 1 and lasted + _NOTICED_AFTER >= _LASTING:
                 self._episodes.begin(
-                    ("path", address.host), _finding(address, outcome), suspect.since
+                    ("path", address.host), _finding(suspect, outcome), suspect.since
                 )
 
     def _forget(self, host: str, end: float) -> None:
@@ -94,7 +96,8 @@ class Paths:
         self._episodes.end(("path", host), end)
 
 
-def _finding(address: Address, outcome: str) -> Finding:
+def _finding(suspect: _Suspect, outcome: str) -> Finding:
+    address = suspect.address
     what = "Large packets do not reach" if outcome == MTU else "Nothing answers at"
     return Finding(
         "path_mtu" if outcome == MTU else "path_broken",
@@ -102,6 +105,6 @@ def _finding(address: Address, outcome: str) -> Finding:
         f"{what} {address}, which HTCondor on this host is calling.",
         {"address": str(address), "probe": outcome},
         "" if outcome == MTU else PATH_FIXES[DROPPED],
-        subject=address.host,
+        subject=suspect.machine,
         calls=Calls("dropped", "", (address.host,)),
     )

@@ -22,7 +22,7 @@ def published(*episodes, is_sure=True):
 
 
 def listed(summary, unheard=5, lag=5):
-    return ads._listed("w1", [["Machine", "w1", str(unheard), str(lag), summary]])
+    return ads._listed("w1", [["Machine", "w1", str(unheard), str(lag), "", summary]])
 
 
 def packed(value):

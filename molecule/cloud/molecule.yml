@@ -1,0 +1,7 @@
+---
+scenario:
+  test_sequence:
+    - destroy
+    - create
+    - verify
+    - destroy
