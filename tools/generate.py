@@ -32,7 +32,7 @@ argument_specs: {}
 INTRODUCTION = """\
 # Variables
 
-None is required. Numbers may be strings, words may be in any case, and a list may be one string
+Each is given with its type and its default. None is required. Numbers may be strings, words may be in any case, and a list may be one string
 with commas, of 20,000 entries at most. A bad value or a misspelt name stops the run before any
 node is changed, in our playbooks and in yours. Any other unknown name with one of our prefixes,
 except `shared_port_`, gets a warning.
@@ -57,12 +57,12 @@ def as_yaml(data: object) -> str:
 
 
 def table(names: Iterable[str]) -> str:
-    rows = ["| Variable | Type | Default | Meaning |", "|---|---|---|---|"]
+    rows = ["| Variable | Meaning |", "|---|---|"]
     for name in sorted(names):
         spec = VARIABLES[name]
         kind = ", ".join(f"`{each}`" for each in spec.get("choices", ())) or spec["type"]
         default = json.dumps(spec.get("default", "")).replace('"', "")
-        rows.append(f"| `{name}` | {kind} | {default and f'`{default}`'} | {spec['description']} |")
+        rows.append(f"| `{name}` ({kind}{default and f'; `{default}`'}) | {spec['description']} |")
     return "\n".join(rows) + "\n"
 
 
@@ -128,11 +128,11 @@ def files() -> Iterator[tuple[Path, str]]:
         yield from ((role / name, text) for name, text in role_files(role))
         page += [f"## `{role.name}`\n", table(_starting(role.name))]
     yield PROJECT / "docs/variables.md", "\n".join(page)
-    health = PROJECT / "docs/health.md"
+    page_of_findings = PROJECT / "docs/findings.md"
     rows = "".join(f"| `{name}` | {kind.meaning} |\n" for name, kind in CATALOGUE.items())
     start = "| Id | Raised when |\n|---|---|\n"
-    before, _start, rest = health.read_text("utf-8").partition(start)
-    yield health, f"{before}{start}{rows}\n" + rest.partition("\n\n")[2]
+    before = page_of_findings.read_text("utf-8").partition(start)[0]
+    yield page_of_findings, f"{before}{start}{rows}"
 
 
 def _starting(prefix: str) -> list[str]:

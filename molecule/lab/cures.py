@@ -47,13 +47,14 @@ def cure(*options: str, **variables: Any) -> Run:  # noqa: ANN401
 
 
 @contextlib.contextmanager
-def dead_claims() -> Iterator[None]:
+def dead_claims(*, has_a_job_waiting: bool = True) -> Iterator[None]:
     """worker2 vanishes with eight idle claims for parallel jobs, while another such job waits."""
     with configured("worker2", _DEDICATED), configured("submit1", "UNUSED_CLAIM_TIMEOUT = 5"):
         folder = jobs.submit(_PARALLEL.format(8), 1)
         jobs.as_user(f"condor_wait -wait 90 {folder}/job.log")
         with dropping("worker2", 'iif != "lo" tcp dport 9618'):
-            jobs.submit(_PARALLEL.format(50), 1)
+            if has_a_job_waiting:
+                jobs.submit(_PARALLEL.format(50), 1)
             yield
         wait_for("condor_q to answer", lambda: max(queue_waits(1)) < 1)
         jobs.remove_all()

@@ -42,7 +42,9 @@ FROM_THE_FIELD = {
     "ad_file_deleted": ONLY_STOCK["ad_file_deleted"],
     "busy_collector": Fault(_busy_collector, "cm", "endpoint_busy", ""),
     "five_ports": Fault(_five_ports, "submit1", "ports_exhausted", ""),
-    "dead_claims": Fault(cures.dead_claims, "worker2", "path_broken", ""),
+    "dead_claims": Fault(
+        lambda: cures.dead_claims(has_a_job_waiting=False), "worker2", "path_broken", ""
+    ),
     "stalled_stream": Fault(_stalled_stream, "worker1", "receiver_stalled", ""),
 }
 TABLE = FROM_THE_FIELD | FAULTS | ONLY_OURS

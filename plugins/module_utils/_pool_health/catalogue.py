@@ -237,26 +237,26 @@ CATALOGUE = {
         " USE_SHARED_PORT: daemons that reread it keep new jobs from starting.",
     ),
     "host_unreachable": Kind(
-        "Playbook only: Ansible cannot reach the host. As an incident: it was cut off from several"
+        "In the playbook: Ansible cannot reach the host. As an incident: it was cut off from several"
         " hosts, or in both directions"
     ),
     "check_failed": Kind(
-        "Playbook only: the module did not run there",
+        "In the playbook: the module did not run there",
         fix="It needs Python 3.9 or later, and root through become.",
     ),
     "path_broken": Kind(
-        "Playbook only: a handoff between two hosts failed, or HTCondor has no IP version in"
+        "A handoff between two hosts failed, or HTCondor has no IP version in"
         " common on them. It counts against the worker, or against a host that no caller"
         " reaches"
     ),
     "member_refused": Kind(
-        "Playbook only: one of those callers is a host of the inventory, and called within `since`",
+        "In the playbook: our rules refused a host of the inventory within `since`, or would have",
         fix="Add the address that it calls from to that host's poolnet_addresses, and run"
         " site.yml. Workers admit one another only to pool_firewall_mpi_ports.",
     ),
     "clock_skewed": Kind(
-        "Playbook only: two clocks are 60 s apart, the life of a token that a daemon makes"
-        " for itself. It counts against those furthest from the median",
+        "Two clocks are 60 s apart, which is as long as a daemon's own token lasts. As an"
+        " incident: the clock jumped by that much",
         fix="Have chrony or systemd-timesyncd keep this host's time. While jobs run, let it slew"
         " the clock: a step forward counts against their leases and time limits.",
     ),
