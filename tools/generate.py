@@ -32,7 +32,8 @@ argument_specs: {}
 INTRODUCTION = """\
 # Variables
 
-Each is given with its type and its default. None is required. Numbers may be strings, words may be in any case, and a list may be one string
+Each is given with its type and its default.
+None is required. Numbers may be strings, words may be in any case, and a list may be one string
 with commas, of 20,000 entries at most. A bad value or a misspelt name stops the run before any
 node is changed, in our playbooks and in yours. Any other unknown name with one of our prefixes,
 except `shared_port_`, gets a warning.

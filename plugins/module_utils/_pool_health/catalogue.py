@@ -250,7 +250,7 @@ CATALOGUE = {
         " reaches"
     ),
     "member_refused": Kind(
-        "In the playbook: our rules refused a host of the inventory within `since`, or would have",
+        "In the playbook: our rules refused a host of the inventory, or would have",
         fix="Add the address that it calls from to that host's poolnet_addresses, and run"
         " site.yml. Workers admit one another only to pool_firewall_mpi_ports.",
     ),

@@ -20,8 +20,8 @@ from .interface import Request
 from .places import AD, PROGRAM, STORE, UNIT
 
 _UNIT_FILE = Path("/etc/systemd/system", UNIT)
-# It reads what HTCondor's processes hold, and HTCondor's tools take on the condor account. They
-# prove who they are by a folder in /tmp, so that cannot be private.
+# It reads which sockets the daemons and the jobs hold, and HTCondor's tools take on the condor
+# account. They prove who they are by a folder in /tmp, so that cannot be private.
 _UNIT_TEXT = f"""\
 {HEADER}[Unit]
 Description=Watcher of the HTCondor pool's networking
@@ -46,7 +46,7 @@ MemoryMax=400M
 TasksMax=64
 OOMScoreAdjust=500
 LimitCORE=0
-CapabilityBoundingSet=CAP_DAC_READ_SEARCH CAP_SYS_PTRACE CAP_SETUID CAP_SETGID{{more_rights}}
+CapabilityBoundingSet=CAP_DAC_OVERRIDE CAP_SYS_PTRACE CAP_SETUID CAP_SETGID
 NoNewPrivileges=yes
 ProtectSystem=strict
 ReadWritePaths=/tmp{{more_paths}}
@@ -71,11 +71,7 @@ def install(request: Request, changes: Changes) -> None:
     _install_program(request, changes)
     command = [str(PROGRAM), *_arguments(request)]
     folder = os.path.dirname(request["metrics_file"] or "")
-    text = _UNIT_TEXT.format(
-        command=" ".join(command),
-        more_paths=f" -{folder}" * bool(folder),
-        more_rights=" CAP_DAC_OVERRIDE" * bool(folder),  # The folder is the exporter's.
-    )
+    text = _UNIT_TEXT.format(command=" ".join(command), more_paths=f" -{folder}" * bool(folder))
     is_new = changes.write(_UNIT_FILE, text)
     if is_new or not is_enabled(UNIT):
         if not is_enabled(UNIT):

@@ -53,7 +53,7 @@ _DOUBTS = {
     "master only": "only its master reports to the collector.",
     "quiet": "it has gone quiet: the collector has not heard from it lately.",
     "watcher quiet": "its watcher has gone quiet, though HTCondor there still reports.",
-    "watcher blind": "its watcher cannot diagnose it. See `journalctl -u poolnet-watch` there.",
+    "watcher blind": "its watcher cannot check all of it. Run poolnet-health there to see why.",
     "unreadable": "its summary is damaged, or from a newer release.",
 }
 
@@ -86,7 +86,7 @@ class Listed(NamedTuple):
 def write_ad(
     node: Node, episodes: Sequence[Finding], watched: Sequence[Span], now: float, *, is_sure: bool
 ) -> str:
-    """`episodes` are those of the last day. It is not sure while it cannot diagnose its host."""
+    """`episodes` are those of the last day. It is not sure while it cannot check everything."""
     lasting = [each for each in episodes if each.last is None and each.severity != INFO]
     status = status_of((each.severity for each in lasting), complete=is_sure)
     values = {

@@ -23,6 +23,7 @@ from ..findings import CRITICAL, INFO, Finding
 from ..for_the_pool import ask_roster
 from ..gather import Host
 from ..history.records import JOB_ID, Attempt, Node
+from ..host.census import NEEDS_ROOT
 from ..host.timers import timers_here
 from ..interface import Roster
 from ..rules.registry import diagnose
@@ -34,6 +35,7 @@ _CREDENTIALS = ("SEC_TOKEN_SYSTEM_DIRECTORY", "SEC_PASSWORD_DIRECTORY", "SEC_PAS
 _SETTINGS = ("LOG", "DEBUG_TIME_FORMAT", "UPDATE_INTERVAL", *_LOGS, *_CREDENTIALS)
 _DAEMON_OF = {"worker": "startd", "submit": "schedd", "central_manager": "collector"}
 _MAY_KEEP_CALLERS_WAITING = {"negotiator", "shadow", "starter"}
+_ESSENTIALS = {"Logs", "Sockets and daemons", NEEDS_ROOT.what}
 _NO_ADDRESSES = {"127.0.0.1", "::1", "::", "0.0.0.0"}  # noqa: S104
 
 
@@ -64,6 +66,7 @@ class Targets(NamedTuple):
 class Outcome(NamedTuple):
     findings: list[Finding]
     is_complete: bool  # no finding can be missing for want of a check
+    sees_all: bool  # the host's sockets, daemons and logs
     targets: Targets | None  # None while HTCondor's settings cannot be read
     node: Node
     roster: Roster | None
@@ -96,6 +99,7 @@ def diagnose_for_watcher(order: Order) -> Outcome:
     return Outcome(
         [each for each in findings if each.severity != INFO or each.id == "endpoint_busy"],
         is_complete=order.may_call and evidence.daemons is not None,
+        sees_all=bool(config) and _ESSENTIALS.isdisjoint(each.what for each in evidence.unchecked),
         targets=_targets(config, evidence) if config else None,
         node=node,
         roster=roster,

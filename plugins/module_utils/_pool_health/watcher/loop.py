@@ -76,7 +76,8 @@ class Watcher:
         self._signs: set[str] = set()
         self._diagnosis: _Diagnosis | None = None
         self._probing: Errand[dict[Address, str]] | None = None
-        self._is_sure: bool | None = None
+        self._can_diagnose: bool | None = None
+        self._sees_all = False
 
     def run(self) -> None:
         systemd = os.environ.pop("NOTIFY_SOCKET", "")
@@ -107,9 +108,11 @@ class Watcher:
         with contextlib.suppress(OSError):  # Without room for a process, it is tried again.
             self._see_to_probes(now)
         self._recorder.save()
-        if self._is_sure is not None:
+        if self._can_diagnose is not None:
             daemons = {each.name: each.pid for each in self._targets.daemons}
-            self._publisher.publish(now, is_sure=self._is_sure, daemons=daemons)
+            self._publisher.publish(
+                now, is_sure=self._can_diagnose and self._sees_all, daemons=daemons
+            )
 
     def _keep_time(self) -> tuple[float, float]:
         moment, now = time.monotonic(), time.time()
@@ -124,7 +127,9 @@ class Watcher:
         if passed > _BREAK:
             self._suspicion.changed(moment)
         is_unbroken = passed <= _BREAK and abs(step) <= _STEP
-        if self._is_sure is not False:  # While it cannot diagnose, it does not count as watching.
+        if (
+            self._can_diagnose is not False
+        ):  # While it cannot diagnose, it does not count as watching.
             self._recorder.note_watched(now, passed if is_unbroken else None)
         return moment, now
 
@@ -162,9 +167,9 @@ class Watcher:
             try:
                 self._take(running.errand.result(), running, moment)
             except NodeError as error:
-                if self._is_sure is not False:
+                if self._can_diagnose is not False:
                     _log.error("This host cannot be diagnosed: %s", error)
-                self._is_sure = False
+                self._can_diagnose = False
                 self._suspicion.look_again(moment, at_once=False)
         if not self._diagnosis and self._suspicion.is_due(moment):
             onset, signs = self._suspicion.begin_diagnosis(moment)
@@ -174,7 +179,7 @@ class Watcher:
                 self._settings.kinds,
                 cutoff,
                 may_call=self._verdicts.needs_the_collector or self._is_its_turn(),
-                is_first=not self._is_sure,
+                is_first=not self._can_diagnose,
             )
             try:
                 errand = Errand(partial(diagnose_for_watcher, order), _FOR_A_DIAGNOSIS)
@@ -184,14 +189,14 @@ class Watcher:
 
     def _take(self, outcome: Outcome, diagnosis: _Diagnosis, moment: float) -> None:
         recorder, verdicts, suspicion = self._recorder, self._verdicts, self._suspicion
-        if self._is_sure is False:
+        if self._can_diagnose is False:
             recorder.note_watched(moment + self._offset, None)
         recorder.describe(outcome.node)
         self._aim_at(outcome.targets or self._targets._replace(daemons=()))
         while outcome.running and recorder.jobs.look(self._targets.shadow_log, self._clock, 0):
             pass
         recorder.jobs.add_running(outcome.running)
-        self._is_sure = True
+        self._can_diagnose, self._sees_all = True, outcome.sees_all
         round_ = Round(
             diagnosis.onset + self._offset,
             diagnosis.began + self._offset,
@@ -202,7 +207,7 @@ class Watcher:
             suspicion.found_nothing_new(diagnosis.signs, moment)
         if verdicts.is_in_doubt:
             suspicion.look_again(diagnosis.began + _STEADY, at_once=True)
-        elif verdicts.is_open or outcome.targets is None:
+        elif verdicts.is_open or not outcome.sees_all:
             suspicion.look_again(moment, at_once=False)
 
     def _aim_at(self, targets: Targets) -> None:
