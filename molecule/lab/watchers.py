@@ -99,7 +99,7 @@ def cut_off_under_jobs(seconds: int = 45) -> dict[str, str]:
     for effect, description in descriptions.items():
         folder = jobs.submit(description + on_worker, 1)
         ids[effect] = jobs.as_user(f"condor_q -af:j Iwd | grep {folder}").split()[0]
-    wait_for("them to run", lambda: all(map(_port_of, ids.values())))
+    wait_for("them to run", lambda: starts() == len(ids))
     ports = [_port_of(ids[effect]) for effect in ("reran", "disconnected")]
     with unplugged("worker2"):
         time.sleep(3)
@@ -109,16 +109,19 @@ def cut_off_under_jobs(seconds: int = 45) -> dict[str, str]:
     logs = "cat jobs-*/job.log"
     for event in ("Job reconnected", "Job reconnection failed", "Job terminated"):
         wait_for(event, lambda e=event: e in jobs.as_user(logs), 180)  # type: ignore[misc]
-    wait_for(
-        "a second run", lambda: jobs.as_user(f"condor_q {ids['reran']} -af NumJobStarts") == "2"
-    )
+    wait_for("a second run", lambda: starts() > len(ids))
     return ids
 
 
+def starts() -> int:
+    """By the job logs. The schedd's NumJobStarts lags."""
+    return jobs.as_user("cat jobs-*/job.log").count("Job executing")
+
+
 def _port_of(job: str) -> str:
-    """From which its shadow talks to the starter, once the job runs."""
+    """From which its shadow talks to the starter."""
     script = f"""
-        pid=$(pgrep -f '^condor_shadow.* {job} ') && condor_q {job} -af NumJobStarts | grep -q 1 &&
+        pid=$(pgrep -f '^condor_shadow {job} ')
         ss -Htnp dport = 9618 | grep pid=$pid, | awk '{{ sub(/.*:/, "", $4); print $4 }}' | head -1
     """
     return shell("submit1", script, check=False)

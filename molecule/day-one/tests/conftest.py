@@ -2,9 +2,15 @@
 
 import pytest
 from lab import pool
+from lab.health import clear_logs
 from lab.playbooks import run_tool
 from lab.podman import inside
 from package.copies import build_tarball, make_clone
+
+
+@pytest.fixture
+def precondition():
+    clear_logs()
 
 
 @pytest.fixture(scope="session")

@@ -81,13 +81,15 @@ def test_a_nat_is_known_by_the_brokers_record_and_neighbours_by_the_settings(typ
         restarted("worker2", behind),
     ):
         wait_for("its ad", lambda: "pilot" in shell("cm", "condor_status -af Machine"))
+        record = "cat $(condor_config_val SPOOL)/*.ccb_reconnect | wc -l"
+        wait_for("the broker's record", lambda: shell("cm", record) != "0")
         run = typed(DISCOVER)
     text, hosts, variables = written(tmp_path)
     assert list(hosts["worker"]) == ["worker1.pool.test"]
     assert variables["pool_firewall_worker_networks"] == ["10.77.0.22"]
     assert variables["pool_firewall_submit_networks"] == ["10.77.0.99", "fd77::99"]
     assert '# - "cm.partner.test"' in text
-    assert ".partner.test, which no firewall rule can match" in run.output
+    assert "*.partner.test, which no firewall rule can match" in run.output
     pool.wait_until_formed()
 
 

@@ -17,6 +17,12 @@ pytestmark = pytest.mark.idle
 METRICS = {"pool_watch_metrics_file": f"{monitoring.TEXTFILES}/poolnet-watch.prom"}
 
 
+@pytest.fixture(autouse=True)
+def _no_job_is_left():
+    yield
+    jobs.remove_all()
+
+
 def effects(incident):
     return {each["job"]: each["effect"] for each in incident["job_costs"]}
 
@@ -50,12 +56,12 @@ def test_a_worker_that_was_cut_off_is_one_incident_with_the_jobs_that_it_cost():
         fleet(pool_health_until=time.strftime("%FT%T", time.localtime(began)))[1]["incidents"] == []
     )
 
+    starts = watchers.starts()
     jobs.as_user(f"condor_vacate_job -fast {unharmed}")
-    wait_for("a second run", lambda: jobs.as_user(f"condor_q {unharmed} -af NumJobStarts") == "2")
+    wait_for("a second run", lambda: watchers.starts() > starts)
     told = health("submit1", job=unharmed, fail_on="never")["job"]
     assert (told["is_network"], len(told["attempts"])) == (False, 2), told
     assert "The network was not the cause." in told["answer"]
-    jobs.remove_all()
 
 
 def test_a_fault_that_a_timer_brings_is_told_once_with_that_timer():

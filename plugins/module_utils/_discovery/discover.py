@@ -78,6 +78,12 @@ def discover(request: Request) -> Found:
         for each in flock_from
         if not (as_network(each) or in_dns.get(each))
     ]
+    has_a_nat = any(each["variable"] == WORKER and each["is_sure"] for each in networks)
+    if not has_a_nat and any(its["is_behind_ccb"] and its["doubt"] for its in machines.values()):
+        notes.append(
+            "Some workers are behind CCB, and no broker here has on record yet from where they"
+            f" call. Run this again later, or put their NATs' addresses in {WORKER}."
+        )
     if status_rows("collector", f"time() - DaemonStartTime < {_FILLS_IN}", ["Name"], here):
         notes.append("The collector has only just started, and may not know every host yet.")
     return Found(machine=own_name, machines=machines, networks=networks, notes=notes)

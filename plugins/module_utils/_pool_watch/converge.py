@@ -8,6 +8,7 @@ import os
 from .._condor.config import Config
 from .._condor.dropin import Value
 from .._condor.layout import daemon_list, master_config
+from .._condor.raw_settings import RawSettings
 from .._condor.settings_file import SettingsFile
 from .._harm.watch import undone_if_harmful
 from .._node.changes import Changes
@@ -77,9 +78,9 @@ def _settings() -> dict[str, Value]:
 
 
 def _note_if_outranked(changes: Changes) -> None:
-    startd = Config([_JOB_LIST], "STARTD")
-    if _JOB not in startd.words(_JOB_LIST):
+    if _JOB not in Config([_JOB_LIST], "STARTD").words(_JOB_LIST):
+        source = RawSettings("STARTD").get(_JOB_LIST).source
         changes.notes.append(
-            f"The watcher's summary does not reach the collector, as {startd.source(_JOB_LIST)}"
+            f"The watcher's summary does not reach the collector, as {source}"
             f" replaces {_JOB_LIST}. Add {_JOB} to that list, and run condor_reconfig."
         )

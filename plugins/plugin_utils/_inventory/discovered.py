@@ -75,7 +75,7 @@ def read_unedited(text: str, groups: Mapping[str, str]) -> Inventory:
 
 def harmless(text: str) -> str:
     """Even if the comment sign before it is taken away, it is no template and no option."""
-    return re.sub(r"[^A-Za-z0-9 .,:'/_@()-]|^-", "?", text[:200])
+    return re.sub(r"[^A-Za-z0-9 .,:'/_@()*-]|^[*-]", "?", text[:200])
 
 
 def _digest(text: str) -> str:
