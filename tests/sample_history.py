@@ -27,7 +27,12 @@ def cut(start, end, peer):
 
 def history(host, episodes=(), timers=(), watched=((0, 10_000),)):
     node = {"machine": f"{host}.example.org", "kinds": [KINDS.get(host[:2], "worker")]}
-    node |= {"addresses": [f"at-{host}"], "timers": list(timers), "interval": 300}
+    node |= {
+        "addresses": [f"at-{host}"],
+        "calls_from": f"at-{host}",
+        "timers": list(timers),
+        "interval": 300,
+    }
     return {
         "node": node,
         "episodes": list(episodes),

@@ -7,12 +7,20 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.history import (
+    past,
+    times,
+)
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.render import past_data
+
 from . import cures, jobs
 from .fault_table import FAULTS, ONLY_OURS, ONLY_STOCK, Fault
 from .faults import configured, crowd, hung
 from .podman import shell, wait_for
 from .streams import stalled_stream
-from .watchers import WITHIN, Incident, incidents_of, moment
+from .watchers import WITHIN, moment
+
+Incident = dict[str, Any]
 
 
 @contextlib.contextmanager
@@ -58,11 +66,16 @@ OTHERWISE: dict[str, tuple[str, set[str]]] = {
 }
 
 
+def incidents_in(recording: dict[str, Any]) -> list[Incident]:
+    chronicle = past.Chronicle(times.Period(recording["began"][0], 2**32), recording["histories"])
+    return list(map(past_data.incident_data, chronicle.incidents))
+
+
 def naming(name: str, recording: dict[str, Any]) -> Incident:
     """The incident that names the fault, with its host and its start."""
     fault, (first, last) = TABLE[name], recording["began"]
     host, ids = OTHERWISE.get(name, (fault.host, {fault.finding}))
-    incidents = incidents_of(recording["histories"], first)
+    incidents = incidents_in(recording)
     told = [
         (i["id"], i["hosts"], round(moment(i["start"]) - last), i["summary"]) for i in incidents
     ]

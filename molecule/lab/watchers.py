@@ -10,19 +10,12 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from typing import Any
 
-from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.history import (
-    past,
-    times,
-)
-from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.render import past_data
-
 from . import jobs
 from .faults import unplugged
 from .health import clear_logs
 from .podman import shell, wait_for
 from .pool import POOL
 
-Incident = dict[str, Any]
 UNIT = "poolnet-watch"
 WITHIN = 15  # seconds of a fault's true start
 _READ = """
@@ -47,11 +40,6 @@ def asked(node: str, arguments: str) -> dict[str, Any]:
 
 def histories(since: float) -> dict[str, Any]:
     return {n.name: json.loads(shell(n.name, f"python3 - {since}", stdin=_READ)) for n in POOL}
-
-
-def incidents_of(recorded: dict[str, Any], since: float) -> list[Incident]:
-    chronicle = past.Chronicle(times.Period(since, 2**32), recorded)
-    return list(map(past_data.incident_data, chronicle.incidents))
 
 
 def moment(text: str) -> float:

@@ -77,12 +77,11 @@ def test_a_nat_is_known_by_the_brokers_record_and_neighbours_by_the_settings(typ
     behind = "CCB_ADDRESS = $(COLLECTOR_HOST)\nNETWORK_HOSTNAME = pilot.elsewhere.test"
     with (
         configured("cm", "FLOCK_FROM = gate.pool.test, *.partner.test"),
-        configured("submit1", "FLOCK_TO = cm.partner.test"),
+        restarted("submit1", "FLOCK_TO = cm.partner.test"),
         restarted("worker2", behind),
     ):
         wait_for("its ad", lambda: "pilot" in shell("cm", "condor_status -af Machine"))
-        record = "cat $(condor_config_val SPOOL)/*.ccb_reconnect | wc -l"
-        wait_for("the broker's record", lambda: shell("cm", record) != "0")
+        wait_for("the broker's record", lambda: "on record yet" not in typed(DISCOVER).output)
         run = typed(DISCOVER)
     text, hosts, variables = written(tmp_path)
     assert list(hosts["worker"]) == ["worker1.pool.test"]

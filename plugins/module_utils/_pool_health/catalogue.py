@@ -237,8 +237,8 @@ CATALOGUE = {
         " USE_SHARED_PORT: daemons that reread it keep new jobs from starting.",
     ),
     "host_unreachable": Kind(
-        "In the playbook: Ansible cannot reach the host. As an incident: it was cut off from several"
-        " hosts, or in both directions"
+        "In the playbook: Ansible cannot reach the host. As an incident: it was cut off from"
+        " several hosts, or in both directions"
     ),
     "check_failed": Kind(
         "In the playbook: the module did not run there",

@@ -10,6 +10,7 @@ from ..._text import counted, name_a_few
 from ..findings import CRITICAL, PACKETS, Finding
 from ..fleet.causes import LOCKED_OUT_FIX
 from ..fold import Link, fold
+from ..rules.addresses import INTERFACE_FIX
 from .records import Node, end_of, start_of
 
 CUTS = ("path_broken", "path_mtu")
@@ -96,7 +97,7 @@ class Causes:
                 blamed[next(at_fault, next(workers, callee))].append(cut)
         for host, its in blamed.items():
             for run in runs_of(its):
-                cause = self._add(_cut_of(host, run), run)
+                cause = self._add(_wrong_address(host, run, self._nodes) or _cut_of(host, run), run)
                 for end in {host, *cause.peers}:
                     self._cuts[end].append(cause)
 
@@ -166,6 +167,25 @@ def _at_home(episode: Finding) -> Finding:
     if episode.subject != UNLISTED or not episode.peers:
         return episode
     return replace(episode, host=episode.peers[0], peers=[episode.host])
+
+
+def _wrong_address(host: str, cuts: list[Finding], nodes: Mapping[str, Node]) -> Finding | None:
+    """Only calls to it failed, and only at other addresses than the one that it calls from."""
+    own = nodes[host]["calls_from"] if host in nodes else ""
+    called = sorted({address for each in cuts if each.calls for address in each.calls.peers})
+    is_elsewhere = all(each != own and (":" in each) == (":" in own) for each in called)
+    if not (own and is_elsewhere) or any(e.host == host or e.id == "path_mtu" for e in cuts):
+        return None
+    callers = sorted({each.host for each in cuts})
+    summary = (
+        f"This host advertises {_few(called)}, where {_few(callers)} could not reach it. It calls"
+        f" its collector from {own}."
+    )
+    fix = f"If that interface was down or filtered, mend that. Otherwise: {INTERFACE_FIX}"
+    facts = {"advertised": called, "calls_from": own}
+    return Finding(
+        "address_unusable", CRITICAL, summary, facts, fix, peers=callers, stops=[PACKETS], host=host
+    )
 
 
 def _cut_of(host: str, cuts: list[Finding]) -> Finding:

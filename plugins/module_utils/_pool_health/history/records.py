@@ -33,6 +33,7 @@ class Node(TypedDict):
     machine: str
     kinds: list[str]
     addresses: list[str]  # those that it has had lately
+    calls_from: str  # the one of them from which it calls its collector
     timers: list[tuple[str, int]]  # what recurs here, and its period
     interval: int  # between its ads
 
@@ -62,7 +63,7 @@ class Attempt(NamedTuple):
 
 
 def no_node() -> Node:
-    return Node(machine="", kinds=[], addresses=[], timers=[], interval=300)
+    return Node(machine="", kinds=[], addresses=[], calls_from="", timers=[], interval=300)
 
 
 def write_episode(episode: Finding) -> dict[str, Any]:
@@ -116,6 +117,7 @@ def read_node(written: Mapping[str, Any]) -> Node:
         machine=printable(written["machine"]),
         kinds=[kind for kind in KINDS if kind in written["kinds"]],
         addresses=_texts(written["addresses"]),
+        calls_from=printable(written.get("calls_from", "")),
         timers=[(printable(n), int(moment(s))) for n, s in written["timers"][:_MAX_LISTED]],
         interval=int(moment(written["interval"])),
     )

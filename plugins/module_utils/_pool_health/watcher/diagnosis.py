@@ -93,6 +93,7 @@ def diagnose_for_watcher(order: Order) -> Outcome:
         machine=evidence.settings.machine if evidence.settings else "",
         kinds=order.kinds or [kind for kind, name in _DAEMON_OF.items() if name in running],
         addresses=sorted(evidence.own_hosts() - _NO_ADDRESSES),
+        calls_from=evidence.calls_from,
         timers=timers_here(running),
         interval=_interval(config) if "startd" in running else 300,
     )

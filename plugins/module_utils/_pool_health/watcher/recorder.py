@@ -59,6 +59,7 @@ class Recorder:
             machine=node["machine"] or self.node["machine"],
             kinds=node["kinds"] or self.node["kinds"],
             addresses=addresses[:_MAX_ADDRESSES],
+            calls_from=node["calls_from"] or self.node["calls_from"],
             timers=node["timers"] or self.node["timers"],
             interval=node["interval"],
         )

@@ -56,6 +56,12 @@ def test_who_is_blamed_for_a_broken_path(episodes, expected):
     assert causes(pool(8, **episodes)) == expected
 
 
+def test_a_host_that_is_missed_only_at_its_other_address_advertises_the_wrong_one():
+    histories = pool(submit=[cut(100, 150, "side")])
+    histories["w1"]["node"]["addresses"].append("at-side")
+    assert causes(histories) == [("address_unusable", ["w1"])]
+
+
 def test_a_fault_that_begins_long_after_another_has_ended_is_not_its_echo():
     down = episode("daemon_down", 100, 150, stops=["*"])
     later = episode("collector_unreachable", 900, 990, "at-cm", how="failed")
