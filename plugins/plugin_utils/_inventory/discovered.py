@@ -124,7 +124,7 @@ def _networks(networks: list[Network]) -> Iterator[str]:
             yield from (f"    # {meaning}", f"    {variable}:")
         yield from (f'      - "{harmless(n)}"  # {harmless(own[n]["reason"])}' for n in sure)
         if claimed:
-            yield "      # Only those hosts themselves say these. Take the # off each that you know."
+            yield "      # Only those hosts say these. Take the # off each that you know."
         for name in claimed[:_MAX_COMMENTS]:
             yield f'      # - "{harmless(name)}"  # {harmless(own[name]["reason"])}'
 

@@ -171,7 +171,7 @@ def _at_home(episode: Finding) -> Finding:
 
 def _wrong_address(host: str, cuts: list[Finding], nodes: Mapping[str, Node]) -> Finding | None:
     """Only calls to it failed, and only at other addresses than the one that it calls from."""
-    own = nodes[host]["calls_from"] if host in nodes else ""
+    own = nodes[host].get("calls_from", "") if host in nodes else ""
     called = sorted({address for each in cuts if each.calls for address in each.calls.peers})
     is_elsewhere = all(each != own and (":" in each) == (":" in own) for each in called)
     if not (own and is_elsewhere) or any(e.host == host or e.id == "path_mtu" for e in cuts):
