@@ -64,6 +64,8 @@ OTHERWISE: dict[str, tuple[str, set[str]]] = {
     # It is where the second one runs.
     "two_negotiators": ("submit1", {"negotiator_rivalled"}),
 }
+# It is not told that its clock is the reason, as only HTCondor's processes have the wrong time.
+MISSED = {"slow_clock": ("worker1", {"authentication_failed"})}
 
 
 def incidents_in(recording: dict[str, Any]) -> list[Incident]:
@@ -72,9 +74,9 @@ def incidents_in(recording: dict[str, Any]) -> list[Incident]:
 
 
 def naming(name: str, recording: dict[str, Any]) -> Incident:
-    """The incident that names the fault, with its host and its start."""
+    """The one incident, which names the fault, with its host and its start."""
     fault, (first, last) = TABLE[name], recording["began"]
-    host, ids = OTHERWISE.get(name, (fault.host, {fault.finding}))
+    host, ids = (OTHERWISE | MISSED).get(name, (fault.host, {fault.finding}))
     incidents = incidents_in(recording)
     told = [
         (i["id"], i["hosts"], round(moment(i["start"]) - last), i["summary"]) for i in incidents
@@ -82,4 +84,5 @@ def naming(name: str, recording: dict[str, Any]) -> Incident:
     named = [each for each in incidents if each["id"] in ids and host in each["hosts"]]
     assert named, told
     assert first - WITHIN <= moment(named[0]["start"]) <= last + WITHIN, told
+    assert len(incidents) == 1, told
     return named[0]

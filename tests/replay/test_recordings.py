@@ -4,6 +4,7 @@ import lzma
 import re
 
 import pytest
+from lab import passing_faults
 from lab.fault_table import FAULTS, ONLY_OURS
 from lab.judge import is_over, require_named, require_no_alarm
 from lab.odd_pools import ODD_POOLS
@@ -55,3 +56,8 @@ def test_no_recording_holds_a_cookie_or_a_token():
     assert files
     for each in files:
         assert not re.search(rb"[0-9a-f]{32}|eyJ", lzma.decompress(each.read_bytes())), each
+
+
+@pytest.mark.parametrize("name", passing_faults.TABLE)
+def test_a_fault_that_is_over_is_one_incident_with_its_host_and_its_start(name):
+    assert passing_faults.naming(name, kept("watched", name))["fix"]

@@ -60,13 +60,17 @@ class Causes:
         self._on: dict[str, list[Finding]] = defaultdict(list)
         for each in self._all:
             self._on[each.host].append(each)
+        self._refused_by: dict[str, list[Finding]] = defaultdict(list)
+        for each in (e for e in self._all if e.id == _UNPROVEN and _how(e) == "failed"):
+            for peer in each.peers:
+                self._refused_by[peer].append(each)
         self._links: list[Link] = []
         self._cuts: dict[str, list[Finding]] = defaultdict(list)  # by each host at either end
 
     def folded(self) -> list[Finding]:
         own = list(self._all)
         self._blame_cuts([each for each in own if each.id in CUTS and each.peers])
-        self._blame_lock_outs(own)
+        self._blame_lock_outs()
         self._links += [(cause, each) for each in own for cause in self._causes_of(each)]
         return fold(self._all, self._links)
 
@@ -115,10 +119,9 @@ class Causes:
         crowded = {host for host in self._servers if len(others[host]) > max(1, half)}
         return crowded if len(crowded) == 1 else set()
 
-    def _blame_lock_outs(self, episodes: list[Finding]) -> None:
-        refused = [each for each in episodes if each.id == _UNPROVEN and _how(each) == "failed"]
+    def _blame_lock_outs(self) -> None:
         for manager in self._managers:
-            for run in runs_of(e for e in refused if manager in e.peers and e.host != manager):
+            for run in runs_of(e for e in self._refused_by[manager] if e.host != manager):
                 count = len({each.host for each in run})
                 if count > max(1, (len(self._nodes) - 1) / 2):
                     summary = f"{count:,} hosts could not authenticate to this collector."
@@ -157,6 +160,8 @@ class Causes:
         if echo.id == _UNPROVEN:
             causes += [each for each in here if each.id == "clock_skewed"]
             causes += [each for each in here if each.fix == LOCKED_OUT_FIX]
+            if not echo.peers:  # The log names no caller.
+                causes += self._during(echo, self._refused_by[echo.host])
         # The host that cannot prove itself is at fault, and so is the host that denies.
         if (echo.id, _how(echo)) in {(_UNPROVEN, "incoming"), (_DENIED, "failed")}:
             causes += [each for each in there if each.id == echo.id and _how(each) != _how(echo)]

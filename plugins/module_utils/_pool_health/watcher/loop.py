@@ -28,12 +28,11 @@ from .recorder import Recorder
 from .sockets import LASTING, Sockets
 from .state import state_of
 from .suspicion import Suspicion
-from .verdicts import Round, Verdicts
+from .verdicts import STEADY, Round, Verdicts
 
 _LOOK = 2
 _BREAK = 20  # between two looks, as when the watcher or its host was suspended
 _STEP, _SKEW = 2, 60
-_STEADY = 7
 _LOGS_READ = 150  # Some faults show only in a minute of lines.
 _FOR_A_DIAGNOSIS = 120
 _SOCKETS_SHARE = {True: 0.002, False: 0.008}  # of a core, on a worker and on any other node
@@ -173,7 +172,7 @@ class Watcher:
                 self._suspicion.look_again(moment, at_once=False)
         if not self._diagnosis and self._suspicion.is_due(moment):
             onset, signs = self._suspicion.begin_diagnosis(moment)
-            cutoff = max(self._started, min(onset - _STEADY, moment - _LOGS_READ)) + self._offset
+            cutoff = max(self._started, min(onset - STEADY, moment - _LOGS_READ)) + self._offset
             order = Order(
                 self._settings.condor_config,
                 self._settings.kinds,
@@ -200,13 +199,13 @@ class Watcher:
         round_ = Round(
             diagnosis.onset + self._offset,
             diagnosis.began + self._offset,
-            is_steady=suspicion.last_change < diagnosis.began - _STEADY,
+            suspicion.last_change + self._offset,
             is_complete=outcome.is_complete,
         )
         if not verdicts.take([*outcome.findings, *verdicts.unlisted(outcome.roster)], round_):
             suspicion.found_nothing_new(diagnosis.signs, moment)
         if verdicts.is_in_doubt:
-            suspicion.look_again(diagnosis.began + _STEADY, at_once=True)
+            suspicion.look_again(diagnosis.began + STEADY, at_once=True)
         elif verdicts.is_open or not outcome.sees_all:
             suspicion.look_again(moment, at_once=False)
 

@@ -17,7 +17,7 @@ _NOTICED_AFTER = 3
 _LASTING = 10  # A swap of the shared port daemon holds its callers for less.
 _AT_ONCE, _MAX_PEERS = 10, 1000
 _PAUSE, _LONGEST_PAUSE = 2, 60
-_FORGOTTEN = 900  # when no daemon has called it for that long
+_FORGOTTEN = 660  # when no daemon has called it for that long
 _ITSELF = "self"  # the endpoint of a shared port daemon
 
 
@@ -52,18 +52,20 @@ class Paths:
         self._suspects: dict[str, _Suspect] = {}
         self._cleared: dict[str, float] = {}  # until when each is not called again
         self._next_round = 0.0
+        self._being_probed: list[Address] = []
 
     def suspect(self, unanswered: Collection[Address], now: float) -> None:
         moment = time.monotonic()
         self._cleared = {host: until for host, until in self._cleared.items() if until > moment}
         for each in unanswered:
             if each.host in self._suspects:
-                self._suspects[each.host].last_call = now
+                if each not in self._being_probed:  # That call may be our own.
+                    self._suspects[each.host].last_call = now
             elif each.host not in self._cleared and len(self._suspects) < _MAX_PEERS:
                 self._suspects[each.host] = _Suspect(each, now - _NOTICED_AFTER, now, 0, moment)
         for host, suspect in list(self._suspects.items()):
             if now - suspect.last_call > _FORGOTTEN:
-                self._forget(host, now)
+                self._forget(host, suspect.last_call)
 
     def due(self) -> list[Address]:
         moment = time.monotonic()
@@ -71,10 +73,12 @@ class Paths:
         if not waiting or moment < self._next_round:
             return []
         self._next_round = moment + PATIENCE + _PAUSE
-        return [each.address for each in sorted(waiting, key=lambda s: s.next_probe)[:_AT_ONCE]]
+        waiting.sort(key=lambda each: each.next_probe)
+        self._being_probed = [each.address for each in waiting[:_AT_ONCE]]
+        return self._being_probed
 
     def take(self, outcomes: dict[Address, str], now: float) -> None:
-        moment = time.monotonic()
+        moment, self._being_probed = time.monotonic(), []
         for address, outcome in outcomes.items():
             if not (suspect := self._suspects.get(address.host)) or outcome == UNCHECKED:
                 continue

@@ -16,6 +16,7 @@ _IN_BURSTS = {
     *("ports_exhausted", "descriptors_low", "dns_slow"),
 }
 _OTHERS_KEYS = {"path", "jobs", "clock"}
+STEADY = 7  # seconds without a change, after which no restart is under way
 _CONFIRMED_AFTER = 6
 _MAX_UNLISTED = 50
 _UNLISTED_FIX = (
@@ -29,8 +30,12 @@ class Round(NamedTuple):
 
     onset: float
     began: float
-    is_steady: bool  # nothing has changed here since well before it began
+    last_change: float  # of the host's state, up to when it ended
     is_complete: bool
+
+    @property
+    def is_steady(self) -> bool:
+        return self.last_change < self.began - STEADY
 
 
 class Verdicts:
@@ -72,7 +77,7 @@ class Verdicts:
         for key in list(episodes.lasting.keys() - seen):
             is_known = round_.is_complete or key not in self._of_the_collector
             if key[0] not in _OTHERS_KEYS and is_known:
-                episodes.end(key, round_.onset)
+                episodes.end(key, self._end_of(round_))
         self._of_the_collector &= {*self._pending, *episodes.lasting}
         self._previous = round_.began
         return is_new or bool(self._pending) or episodes.changes != changes
@@ -100,6 +105,11 @@ class Verdicts:
         """A collector that has restarted is empty."""
         self._with_slots.clear()
 
+    def _end_of(self, round_: Round) -> float:
+        """A fault that is gone went with the host's last change, if there has been one."""
+        has_changed = self._previous < round_.last_change < round_.began
+        return round_.last_change if has_changed else round_.began
+
     def _is_fresh(
         self, key: Key, finding: Finding, pending: dict[Key, tuple[float, float]]
     ) -> bool:
@@ -111,10 +121,11 @@ class Verdicts:
     def _take_bursts(self, key: Key, finding: Finding, round_: Round, *, is_now: bool) -> bool:
         bursts, is_new = bursts_of(finding.spans), False
         if is_now or key in self._episodes.lasting:
-            start = bursts[-1][0] if bursts[-1][0] > self._episodes.last_end(key) else round_.onset
+            (start, last_line), known_end = bursts[-1], self._episodes.last_end(key)
+            start = max(start, known_end) if last_line > known_end else round_.onset
             self._episodes.begin(key, finding, start)
             if not is_now:
-                self._episodes.end(key, max(bursts[-1][1], round_.onset))
+                self._episodes.end(key, max(bursts[-1][1], self._end_of(round_)))
             return False
         for start, end in bursts:
             is_new |= self._episodes.take_burst(key, finding, start, end)

@@ -1,12 +1,14 @@
 import time
 
 import pytest
+from ansible_collections.poolnet.htcondor.plugins.module_utils._cedar.sinful import Address
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.errors import NodeError
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.findings import Finding
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.watcher import (
     episodes,
     errands,
     logs,
+    paths,
     suspicion,
     verdicts,
 )
@@ -19,7 +21,8 @@ def judged(*rounds):
     kept = episodes.Episodes()
     judge = verdicts.Verdicts(kept)
     for moment, is_steady, *findings in rounds:
-        judge.take(findings, verdicts.Round(moment - 10, moment, is_steady, is_complete=True))
+        changed = moment - (10 if is_steady else 1)
+        judge.take(findings, verdicts.Round(moment - 10, moment, changed, is_complete=True))
     return [(each.id, each.first, each.last) for each in kept.recent(0)]
 
 
@@ -79,3 +82,18 @@ def test_no_line_is_lost_or_cut_when_a_log_rotates(tmp_path):
         b"three\n",
         b"",
     ]
+
+
+def test_a_peer_that_only_the_watcher_still_calls_is_given_up(monkeypatch):
+    kept, peer, now = episodes.Episodes(), Address("192.0.2.7", 9618), 0
+    monkeypatch.setattr(paths.time, "monotonic", lambda: now)
+    watch, probes = paths.Paths(kept, lambda _address: "w7"), 0
+    for now in range(1000, 5000, 2):
+        watch.suspect([peer] * (now < 1100), now)
+        if due := watch.due():
+            probes += 1
+            watch.suspect(due, now)
+            watch.take(dict.fromkeys(due, "dropped"), now)
+    [only] = kept.recent(0)
+    assert (only.id, only.subject, only.first, only.last) == ("path_broken", "w7", 997, 1098)
+    assert probes < 70
