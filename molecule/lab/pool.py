@@ -192,6 +192,7 @@ def wait_for_boot(name: str) -> None:
         return shell(name, "systemctl is-system-running", check=False) in {"running", "degraded"}
 
     wait_for(f"{name} to boot", booted)
+    wait_for("its IPv6 address", lambda: not shell(name, "ip -6 address show tentative"))
 
 
 def join(node: Node, password: str, layout: Layout | None = None) -> None:

@@ -17,13 +17,13 @@ from lab.pool import INVENTORY, wait_until_formed
         ("[central_manager]", "[head]", ["cm.pool.test"]),
     ],
 )
-def test_what_only_the_collector_knows_is_counted_as_not_checked(tmp_path, old, new, missing):
+def test_what_only_the_collector_knows_is_not_called_healthy(tmp_path, old, new, missing):
     inventory = tmp_path / "hosts.ini"
     inventory.write_text(INVENTORY.read_text().replace(old, new))
     run, report = fleet(inventory=inventory)
     assert (report["status"], run.status) == ("unknown", 0), run.output
     assert report["not_in_inventory"] == {"count": len(missing), "machines": missing}
-    assert f"Not checked: {len(missing)} machine" in " ".join(run.output.split())
+    assert f"Checked only from outside: {len(missing)} machine" in " ".join(run.output.split())
 
 
 def test_a_host_outside_the_limit_is_not_counted_twice():

@@ -44,14 +44,11 @@ class Errand(Generic[Result]):
         return True
 
     def result(self) -> Result:
-        """Ends it, with any tool that it has started. Raises NodeError if it gave none."""
+        """If it is late, this ends it and its tools. Raises NodeError if it gave no result."""
         os.close(self._pipe)
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(self._pid, signal.SIGKILL)
-        # One that waits for a dead disk cannot be waited for. It is reaped with a later one.
-        with contextlib.suppress(ChildProcessError):
-            while os.waitpid(-1, os.WNOHANG)[0]:
-                pass
+        if time.monotonic() > self._deadline and not self._received:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self._pid, signal.SIGKILL)
         try:
             failure, result = pickle.loads(self._received)  # noqa: S301 - from our own child
         except (pickle.UnpicklingError, EOFError):
@@ -59,6 +56,13 @@ class Errand(Generic[Result]):
         if failure:
             raise NodeError(failure)
         return result  # type: ignore[no-any-return]
+
+
+def reap() -> None:
+    """Those that have ended. One that is stuck on a dead disk cannot be waited for."""
+    with contextlib.suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
 
 
 def _do(work: Callable[[], object], pipe: int) -> None:

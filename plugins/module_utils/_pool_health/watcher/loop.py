@@ -20,7 +20,7 @@ from ..._pool_watch.places import STORE
 from ..findings import WARNING, Finding
 from ..logs.stamps import Clock
 from .diagnosis import Order, Outcome, Targets, diagnose_for_watcher
-from .errands import Errand
+from .errands import Errand, reap
 from .logs import Logs
 from .paths import PATIENCE, Paths, probe_paths
 from .publisher import Publisher
@@ -84,6 +84,7 @@ class Watcher:
         _notify(systemd, b"READY=1")
         while not self._is_stopping:
             self._look()
+            reap()
             _notify(systemd, b"WATCHDOG=1")
             errands = [self._diagnosis and self._diagnosis.errand, self._probing]
             select.select([each for each in errands if each], [], [], _LOOK)
