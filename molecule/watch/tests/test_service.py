@@ -4,7 +4,7 @@ import time
 
 import pytest
 from lab import pool, watchers
-from lab.faults import meanwhile, stopped
+from lab.faults import configured, meanwhile, stopped
 from lab.health import health
 from lab.playbooks import play
 from lab.podman import shell, wait_for, write
@@ -133,3 +133,13 @@ def test_a_site_that_replaces_the_list_of_cron_jobs_keeps_its_list_and_is_told()
         assert "99-site.config, line 1 replaces STARTD_CRON_JOBLIST" in run.output
         assert not play("site.yml", "--tags=watch", "--limit=worker1").changed
         assert watchers.command("worker1", "history")[0] == 0
+
+
+def test_a_server_whose_summary_is_refused_says_so_and_raises_no_alarm():
+    with configured("cm", "COLLECTOR.DENY_DAEMON = condor@cm.pool.test/*"):
+        watchers.start_afresh()
+        journal = f"journalctl -u {UNIT} -o cat --since -1min"
+        wait_for("its word", lambda: "did not get this host's summary" in shell("submit1", journal))
+        assert "UPDATE_AD_GENERIC" in shell("cm", "cat /var/log/condor/CollectorLog")
+        assert health("cm")["status"] == "healthy"
+    assert shell("submit1", "poolnet-health history", user="submitter").startswith("HEALTHY: ")

@@ -116,7 +116,7 @@ def report(action: NodeAction) -> dict[str, object]:
     members, results = gathered.members, gathered.results
     past = past_of(action, gathered)
     built = build_report(members, results, time.time(), _inventory(action, results))
-    built = built._replace(past=past)
+    built = built._replace(past=past, servers=servers_of(action.pool.members))
     if strangers := sorted(gathered.outside.keys() - all_hosts(action.pool.members).keys()):
         others = NotInInventory(count=len(strangers), machines=strangers[:1000])
         built = built._replace(not_in_inventory=others, has_the_others=True)

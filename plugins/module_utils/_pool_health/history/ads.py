@@ -139,6 +139,7 @@ def read_pool(pool: str = "") -> dict[str, Listed]:
     return {
         machine: _listed(machine, rows)._replace(startd=_startd(rows))
         for machine, rows in sorted(by_machine.items())
+        if any(row[0] != "Collector" for row in rows)  # Anyone may send that one.
     }
 
 

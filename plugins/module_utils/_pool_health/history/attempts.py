@@ -41,6 +41,7 @@ _REQUEUED = "the job ended, and its own policy, such as on_exit_remove, queued i
 class Attempts:
     def __init__(self, running: Iterable[Attempt] = ()) -> None:
         self.running = {each.job: each for each in running}
+        self.last_heard: dict[str, float] = {}  # from the shadows that are cut off
         self._ends: dict[str, tuple[str, str]] = {}  # what a shadow has said before it exits
 
     def read(self, block: bytes, clock: Clock) -> list[Attempt]:
@@ -55,6 +56,9 @@ class Attempts:
                     self.running.pop(job, None)
                     if each.end is None and len(self.running) < _MAX_RUNNING:
                         self.running[job] = each
+                self.last_heard.pop(job, None)
+                if job in self.running and self.running[job].is_cut_off:
+                    self.last_heard[job] = moment
         return changed
 
     def _take(self, job: str, message: str, moment: float) -> list[Attempt]:

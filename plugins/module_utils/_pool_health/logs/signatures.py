@@ -177,7 +177,12 @@ _NAMES = (
 
 _SERVER = "DC_AUTHENTICATE: "
 _CALLER = r"<?\[?(?P<subject>[0-9A-Fa-f:.]{2,45}?)(?:\]?:\d{1,5}[?>]\S{0,600}|) "
-_DENIAL = r".{1,300}? from host (?P<subject>\S{1,45}) for (?P<detail>.{1,120}?, access level \w+):"
+# A watcher whose summary is refused says so itself, and no job needs that ad.
+_NO_SUMMARY = r"(?!.{0,1400}UPDATE_AD_GENERIC)"
+_DENIAL = (
+    _NO_SUMMARY
+    + r".{1,300}? from host (?P<subject>\S{1,45}) for (?P<detail>.{1,120}?, access level \w+):"
+)
 _SECURITY = (
     _message(
         "caller_unproven",
@@ -186,7 +191,11 @@ _SECURITY = (
     ),
     _message("caller_gave_up", f"{_SERVER}required authentication of ", _CALLER),
     _message("caller_unproven", f"{_SERVER}authentication of ", _CALLER + "did not result in a "),
-    _message("token_limited", f"{_SERVER}authentication of ", _CALLER + "was successful but "),
+    _message(
+        "token_limited",
+        f"{_SERVER}authentication of ",
+        _NO_SUMMARY + _CALLER + "was successful but ",
+    ),
     _message("policies_differ", f"{_SERVER}Unable to reconcile"),
     _message("policies_differ", f"{_SERVER}No crypto methods enabled for request"),
     _message("policies_differ", f"{_SERVER}unable to generate key for request"),

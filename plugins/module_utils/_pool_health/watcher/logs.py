@@ -16,7 +16,7 @@ from .diagnosis import Targets
 Position = tuple[int, int]  # an inode, and an offset
 _CURRENT_LOG = re.compile(r"(?!Tool)\w+Log(\.slot\w+)?")
 _SAMPLE = 1 << 19  # of a log's new bytes. The diagnosis reads them all.
-_AT_ONCE = 1 << 21
+AT_ONCE = 1 << 21
 
 
 class Follower:
@@ -39,8 +39,8 @@ class Follower:
         return b""
 
     def _read(self, path: Path, inode: int, offset: int) -> bytes:
-        data = _read(str(path), offset, _AT_ONCE)
-        lines = data[: data.rfind(b"\n") + 1] or data * (len(data) == _AT_ONCE)
+        data = _read(str(path), offset, AT_ONCE)
+        lines = data[: data.rfind(b"\n") + 1] or data * (len(data) == AT_ONCE)
         self.position = inode, offset + len(lines)
         return lines
 

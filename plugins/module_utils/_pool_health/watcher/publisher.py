@@ -23,7 +23,7 @@ from .recorder import Recorder
 
 _PAUSE = 10  # between two updates that a change calls for
 _INTERVAL = 300
-_AFTER_A_REFUSAL = 6 * 3600  # The collector logs each.
+_LONGEST_WAIT = 6 * 3600  # The collector logs each refusal.
 _log = logging.getLogger(__name__)
 
 
@@ -40,6 +40,7 @@ class Publisher:
         self._recorder, self._condor_config = recorder, condor_config
         self._metrics_file, self._is_its_turn = metrics_file, is_its_turn
         self._written_at, self._next_ad = -math.inf, 0.0
+        self._wait = 0  # after a failure
         self._told: object = None
         self._failures: dict[str, str] = {}
         self._errand: Errand[None] | None = None
@@ -62,8 +63,7 @@ class Publisher:
             self._write(
                 self._metrics_file, render_watch_metrics(host, episodes, totals, facts, now)
             )
-        is_refused = "DENIED" in self._failures.get("ad", "")
-        is_due = moment >= self._next_ad or (is_news and not is_refused)
+        is_due = moment >= self._next_ad or (is_news and self._wait < _LONGEST_WAIT)
         is_server = "master" in daemons and recorder.node["kinds"] not in ([], ["worker"])
         if is_server and "startd" not in daemons and is_due and not self._errand:
             self._next_ad = moment + _INTERVAL - BEAT
@@ -78,9 +78,11 @@ class Publisher:
         try:
             errand.result()
             self._failures.pop("ad", None)
+            self._wait = 0
         except NodeError as error:
             self._fail("ad", f"The collector did not get this host's summary: {error}")
-            self._next_ad = moment + (_AFTER_A_REFUSAL if "DENIED" in str(error) else BEAT / 2)
+            self._wait = min(_LONGEST_WAIT, 2 * self._wait or BEAT)
+            self._next_ad = moment + self._wait
 
     def _write(self, path: Path, text: str) -> None:
         """The folder may be another account's, so a link there is not followed."""

@@ -4,9 +4,11 @@ import pytest
 from ansible_collections.poolnet.htcondor.plugins.module_utils._cedar.sinful import Address
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.errors import NodeError
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.findings import Finding
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.logs.stamps import Clock
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.watcher import (
     episodes,
     errands,
+    jobs,
     logs,
     paths,
     suspicion,
@@ -97,3 +99,14 @@ def test_a_peer_that_only_the_watcher_still_calls_is_given_up(monkeypatch):
     [only] = kept.recent(0)
     assert (only.id, only.subject, only.first, only.last) == ("path_broken", "w7", 997, 1098)
     assert probes < 70
+
+
+def test_a_shadow_that_was_killed_while_cut_off_does_not_strand_its_job_for_ever(tmp_path):
+    kept, now, log = episodes.Episodes(), time.time(), tmp_path / "ShadowLog"
+    watch = jobs.Jobs(kept, [], (0, 0))
+    log.write_text(f"{now:.0f} (4.1) (50): Can no longer talk to condor_starter <192.0.2.7:9618>\n")
+    lasting = []
+    for later in (5, 600, 700):
+        watch.look(str(log), Clock(now), now + later)
+        lasting.append([each.jobs for each in kept.lasting.values()])
+    assert lasting == [[], [["4.1"]], []]
