@@ -139,5 +139,5 @@ def _show_incident() -> bool:
     time.sleep(20)  # for the worker's next ad
     told = watchers.command("submit1", f"pool --since {time.time() - began:.0f}s")[1]
     print(textwrap.indent(told.partition("\n\n[")[1].strip() + told.partition("\n\n[")[2], "    "))
-    jobs.remove_all()
+    watchers.remove_jobs()
     return all(ids[effect] in told for effect in ("reran", "disconnected", "delayed"))

@@ -101,6 +101,13 @@ def cut_off_under_jobs(seconds: int = 45) -> dict[str, str]:
     return ids
 
 
+def remove_jobs() -> None:
+    """On HTCondor 23 a job that has reconnected stays until its program ends."""
+    jobs.as_user("condor_rm -all || true")
+    shell("worker2", "pkill -x sleep || true")
+    jobs.remove_all()
+
+
 def starts() -> int:
     """By the job logs. The schedd's NumJobStarts lags."""
     return jobs.as_user("cat jobs-*/job.log").count("Job executing")

@@ -20,7 +20,7 @@ METRICS = {"pool_watch_metrics_file": f"{monitoring.TEXTFILES}/poolnet-watch.pro
 @pytest.fixture(autouse=True)
 def _no_job_is_left():
     yield
-    jobs.remove_all()
+    watchers.remove_jobs()
 
 
 def effects(incident):
@@ -134,7 +134,6 @@ def test_every_alert_and_every_panel_sees_a_fault_in_a_real_prometheus():
                 (float(v) for s in series for _, v in s["values"]), default=0
             )
         assert len(monitoring.ask("label/host/values")) == 4
-    jobs.remove_all()
     play("site.yml", "--tags=watch")
     assert shell("worker1", f"ls -A {monitoring.TEXTFILES}") == ""
     alerts = {(each["metric"]["alertname"], each["metric"]["host"]) for each in fired["result"]}

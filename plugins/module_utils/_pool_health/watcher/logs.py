@@ -16,6 +16,7 @@ from .diagnosis import Targets
 Position = tuple[int, int]  # an inode, and an offset
 _CURRENT_LOG = re.compile(r"(?!Tool)\w+Log(\.slot\w+)?")
 _SAMPLE = 1 << 19  # of a log's new bytes. The diagnosis reads them all.
+_END = 2048
 AT_ONCE = 1 << 21
 
 
@@ -47,19 +48,20 @@ class Follower:
 
 class Logs:
     def __init__(self) -> None:
-        self._positions: dict[str, Position] | None = None
+        self._positions: dict[str, Position] = {}
 
     def look(self, targets: Targets, clock: Clock) -> tuple[set[str], bool]:
         """The kinds of trouble in the new lines, and whether the master has logged anything."""
         before, self._positions = self._positions, dict(_sizes(targets))
         troubles, has_master_spoken = set(), False
         pattern = line_pattern(clock.site_pattern or None)
-        for path, (inode, size) in self._positions.items() if before is not None else ():
-            old_inode, offset = (before or {}).get(path, (0, 0))
+        for path, (inode, size) in self._positions.items():
+            # At first it reads the end, which may be newer than the diagnosis that named the log.
+            old_inode, offset = before.get(path, (0, 0)) if before else (inode, max(0, size - _END))
             offset = offset if old_inode == inode and offset <= size else 0
             if size == offset:
                 continue
-            has_master_spoken |= path == targets.master_log
+            has_master_spoken |= bool(before) and path == targets.master_log
             block = _read(path, max(offset, size - _SAMPLE), min(size - offset, _SAMPLE))
             found = {each.meaning.signature for each in find_messages(block, pattern)} - EVENTS
             troubles |= found & OF_STARTERS if "StarterLog" in path else found

@@ -26,7 +26,7 @@ from .paths import PATIENCE, Paths, probe_paths
 from .publisher import Publisher
 from .recorder import Recorder
 from .sockets import LASTING, Sockets
-from .state import state_of
+from .state import is_outdated, state_of
 from .suspicion import Suspicion
 from .verdicts import STEADY, Round, Verdicts
 
@@ -221,6 +221,8 @@ class Watcher:
         if targets.time_format != self._targets.time_format:
             self._clock = Clock(time.time(), targets.time_format)
         self._targets, self._state = targets, state_of(targets)
+        if is_outdated(targets):
+            self._suspicion.changed(time.monotonic())
 
     def _is_its_turn(self) -> bool:
         is_worker = self._settings.kinds == ["worker"]

@@ -25,6 +25,14 @@ def state_of(targets: Targets) -> tuple[object, ...]:
     )
 
 
+def is_outdated(targets: Targets) -> bool:
+    """Whether a daemon has ended, stopped or resumed since the diagnosis."""
+    return any(
+        _process(each.pid, 0) != ("stopped" if each.is_stopped else "running")
+        for each in targets.daemons
+    )
+
+
 def _process(pid: int, descriptor_limit: int) -> str:
     status = _read(f"/proc/{pid}/stat").rpartition(b") ")[2][:1]
     if status in b"ZT":
