@@ -60,7 +60,8 @@ def outcomes(addresses: Mapping[str, str], probes: Sequence[Probe]) -> dict[str,
     """For each host, the worst of its probes."""
     worst: dict[str, Probe] = {}
     for probe in sorted(probes, key=lambda each: each["outcome"] != ANSWERED):
-        worst[probe["advertised"]] = worst[split_host_port(probe["address"])[0]] = probe
+        for name in (probe["advertised"], probe["address"], split_host_port(probe["address"])[0]):
+            worst[name] = probe
     paths = {}
     for host, address in addresses.items():
         if found := worst.get(address):
