@@ -45,7 +45,7 @@ class Episodes:
             self._numbers[key] = time.time_ns()
             self.changes += 1
             _log.warning("%s began at %s: %s", finding.id, iso_time(start), finding.summary)
-        best = known if known and RANK[known.severity] > RANK[finding.severity] else finding
+        best = _more_telling(known, finding) if known else finding
         echoes = {each.id: each for its in (known, finding) if its for each in its.echoes}
         new = replace(
             best,
@@ -68,19 +68,24 @@ class Episodes:
         length = spoken(end_of(episode) - start_of(episode))
         _log.warning("%s ended at %s, after %s.%s", episode.id, iso_time(end), length, jobs)
 
+    def resume(self, key: Key, start: float) -> None:
+        """Lines that follow the last ones closely belong to their episode."""
+        if (
+            key in self._ended
+            and key not in self.lasting
+            and start <= self.last_end(key) + SAME_BURST
+        ):
+            episode = self.lasting[key] = self._ended.pop(key)
+            self._recent = [each for each in self._recent if each is not episode]
+
     def take_burst(self, key: Key, finding: Finding, start: float, end: float) -> bool:
         """Of log lines, which the last diagnosis may have read too. Returns whether any are new."""
         known_end = self.last_end(key)
         if end <= known_end:
             return False
-        if key not in self.lasting and start <= known_end + SAME_BURST:
-            longer = self._ended[key]
-            longer.last, longer.summary, longer.evidence = end, finding.summary, finding.evidence
-            longer.jobs = list(dict.fromkeys([*longer.jobs, *finding.jobs]))
-            self._keep(key, longer)
-        else:
-            self.begin(key, finding, start)
-            self.end(key, end)
+        self.resume(key, start)
+        self.begin(key, finding, start)
+        self.end(key, end)
         return True
 
     def shift(self, seconds: float) -> None:
@@ -92,3 +97,10 @@ class Episodes:
 
     def _keep(self, key: Key, episode: Finding) -> None:
         self.unsaved[self._numbers[key]] = episode
+
+
+def _more_telling(known: Finding, new: Finding) -> Finding:
+    """At one severity the later has the fuller counts, unless the host has been mended meanwhile."""
+    if RANK[new.severity] != RANK[known.severity]:
+        return max(known, new, key=lambda each: RANK[each.severity])
+    return new if new.fix == known.fix and not new.passed else known

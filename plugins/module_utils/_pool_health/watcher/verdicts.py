@@ -123,6 +123,7 @@ class Verdicts:
         if is_now or key in self._episodes.lasting:
             (start, last_line), known_end = bursts[-1], self._episodes.last_end(key)
             start = max(start, known_end) if last_line > known_end else round_.onset
+            self._episodes.resume(key, start)
             self._episodes.begin(key, finding, start)
             if not is_now:
                 self._episodes.end(key, max(bursts[-1][1], self._end_of(round_)))

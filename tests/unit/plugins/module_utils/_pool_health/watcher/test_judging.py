@@ -43,6 +43,20 @@ def test_each_burst_of_lines_is_told_once_though_it_is_read_again():
     assert judged(*rounds) == [("endpoint_busy", 90, 115), ("endpoint_busy", 190, 191)]
 
 
+def test_an_episode_keeps_the_evidence_from_before_the_mend():
+    kept = episodes.Episodes()
+    for start, fix in ((100, "Free the range."), (110, "Find the range.")):
+        kept.take_burst(
+            ("ports_exhausted", ""),
+            Finding("ports_exhausted", "warning", "", {}, fix),
+            start,
+            start + 5,
+        )
+    assert [(each.first, each.last, each.fix) for each in kept.recent(0)] == [
+        (100, 115, "Free the range.")
+    ]
+
+
 def diagnoses_in_an_hour(provoke):
     watch, count = suspicion.Suspicion(0), 0
     for now in range(0, 3600, 2):
