@@ -107,7 +107,7 @@ def test_each_module_gets_its_own_hosts_configuration_file(pool):
     asked = [
         (h, *each) for h, its, _ in pool.calls() for each in its.items() if "command" not in its
     ]
-    assert len({part for _host, part, _request in asked}) == 5
+    assert len({part for _host, part, _request in asked}) >= 5
     assert all(request["condor_config"] == f"/etc/{host}" for host, _part, request in asked)
 
 

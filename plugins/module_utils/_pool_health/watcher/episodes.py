@@ -100,7 +100,7 @@ class Episodes:
 
 
 def _more_telling(known: Finding, new: Finding) -> Finding:
-    """At one severity the later has the fuller counts, unless the host has been mended meanwhile."""
+    """At one severity the later has the fuller counts, unless the host was mended meanwhile."""
     if RANK[new.severity] != RANK[known.severity]:
         return max(known, new, key=lambda each: RANK[each.severity])
     return new if new.fix == known.fix and not new.passed else known

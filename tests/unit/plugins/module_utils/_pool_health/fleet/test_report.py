@@ -6,6 +6,8 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.flee
 )
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.render.data import (
     render_json,
+)
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.render.metrics import (
     render_metrics,
 )
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.render.text import (
