@@ -61,7 +61,7 @@ def measure(folder, since):
     The seconds are the processor's, which other work on the machine disturbs least.
     """
     started = time.process_time()
-    unset = dict.fromkeys(("condor_config", "nat_idle_timeout"))
+    unset = dict.fromkeys(("condor_config", "nat_idle_timeout", "until", "job"))
     result = check_health(unset | {"log_dir": folder, "since": since, "fail_on": "never"})
     return {
         "seconds": time.process_time() - started,

@@ -4,7 +4,7 @@ import time
 
 import pytest
 from lab import pool, watchers
-from lab.faults import configured, meanwhile, stopped
+from lab.faults import meanwhile, stopped
 from lab.health import health
 from lab.playbooks import play
 from lab.podman import shell, wait_for, write
@@ -136,7 +136,12 @@ def test_a_site_that_replaces_the_list_of_cron_jobs_keeps_its_list_and_is_told()
 
 
 def test_a_server_whose_summary_is_refused_says_so_and_raises_no_alarm():
-    with configured("cm", "COLLECTOR.DENY_DAEMON = condor@cm.pool.test/*"):
+    levels = " ".join(f"-authz {each}" for each in ("READ", "ADVERTISE_SCHEDD", "ADVERTISE_MASTER"))
+    limit = f"""cd /etc/condor; mv tokens.d/pool /root/
+        condor_token_create -identity condor@cm.pool.test {levels} > /root/limited
+        install -m 600 /root/limited tokens.d/pool; mv passwords.d/POOL /root/"""
+    restore = "mv /root/pool /etc/condor/tokens.d/; mv /root/POOL /etc/condor/passwords.d/"
+    with meanwhile("submit1", limit, restore):
         watchers.start_afresh()
         journal = f"journalctl -u {UNIT} -o cat --since -1min"
         wait_for("its word", lambda: "did not get this host's summary" in shell("submit1", journal))

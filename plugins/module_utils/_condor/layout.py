@@ -154,10 +154,13 @@ def daemon_endpoints(config: Config) -> dict[str, str]:
     # Another master on this host, such as a pilot job's, has a cookie of its own.
     cookies = {cookie for cookie, _slash, endpoint in sockets if endpoint == master.endpoint}
     own = _GENERATED.fullmatch(master.endpoint)
+    # With a port of its own, the collector names its endpoint itself.
+    collector = find_sinful(read_text(Path(config.text("COLLECTOR_ADDRESS_FILE", "/dev/null"))))
 
     def is_lasting(endpoint: str) -> bool:
         found = _GENERATED.fullmatch(endpoint)
-        return not found or (not found[3] and (not own or found[2] == own[2]))
+        is_the_collectors = collector is not None and endpoint == collector.endpoint
+        return not found or is_the_collectors or (not found[3] and (not own or found[2] == own[2]))
 
     return {
         endpoint: f"{cookie}/{endpoint}"

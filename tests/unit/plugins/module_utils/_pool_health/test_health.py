@@ -50,7 +50,7 @@ LINES = {
     "SharedPortEndpoint: did not successfully find SharedPortServer address.": "ad_file_wrong",
 }  # fmt: skip
 
-OPTIONS = dict.fromkeys(("condor_config", "log_dir", "since", "nat_idle_timeout"))
+OPTIONS = dict.fromkeys(("condor_config", "log_dir", "since", "nat_idle_timeout", "until", "job"))
 
 
 def diagnose(folder, *lines, since=None, fail_on="warning"):

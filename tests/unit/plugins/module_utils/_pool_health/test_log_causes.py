@@ -69,7 +69,7 @@ def health_of(folder, **logs):
                 for second, message in sorted(lines, key=lambda line: line[0])
             )
         )
-    unset = dict.fromkeys(("condor_config", "since", "nat_idle_timeout"))
+    unset = dict.fromkeys(("condor_config", "since", "nat_idle_timeout", "until", "job"))
     return check_health(unset | {"log_dir": str(folder), "fail_on": "never"})
 
 
