@@ -30,6 +30,7 @@ def history(host, episodes=(), timers=(), watched=((0, 10_000),)):
     node |= {
         "addresses": [f"at-{host}"],
         "calls_from": f"at-{host}",
+        "one_ip_version": [],
         "timers": list(timers),
         "interval": 300,
     }

@@ -64,8 +64,6 @@ OTHERWISE: dict[str, tuple[str, set[str]]] = {
     # It is where the second one runs.
     "two_negotiators": ("submit1", {"negotiator_rivalled"}),
 }
-# It is not told that its clock is the reason, as only HTCondor's processes have the wrong time.
-MISSED = {"slow_clock": ("worker1", {"authentication_failed"})}
 
 
 def incidents_in(recording: dict[str, Any]) -> list[Incident]:
@@ -76,7 +74,7 @@ def incidents_in(recording: dict[str, Any]) -> list[Incident]:
 def naming(name: str, recording: dict[str, Any]) -> Incident:
     """The one incident, which names the fault, with its host and its start."""
     fault, (first, last) = TABLE[name], recording["began"]
-    host, ids = (OTHERWISE | MISSED).get(name, (fault.host, {fault.finding}))
+    host, ids = OTHERWISE.get(name, (fault.host, {fault.finding}))
     incidents = incidents_in(recording)
     told = [
         (i["id"], i["hosts"], round(moment(i["start"]) - last), i["summary"]) for i in incidents

@@ -123,6 +123,7 @@ def test_every_alert_and_every_panel_sees_a_fault_in_a_real_prometheus():
                 lambda: "PoolnetWatcherQuiet" in str(monitoring.ask("alerts")),
                 200,
             )
+        time.sleep(7)  # for the last alert to be stored
         span = {"start": began, "end": time.time(), "step": 3}
         fired = monitoring.ask("query_range", query="group by (alertname, host) (ALERTS)", **span)
         board = json.loads((monitoring.FILES / "dashboard.json").read_text())

@@ -158,7 +158,7 @@ class Causes:
         if (echo.id, echo.subject) == ("receiver_stalled", "sender"):
             causes += [each for each in there if each.id == echo.id]
         if echo.id == _UNPROVEN:
-            causes += [each for each in here if each.id == "clock_skewed"]
+            causes += [each for each in (*here, *there) if each.id == "clock_skewed"]
             causes += [each for each in here if each.fix == LOCKED_OUT_FIX]
             if not echo.peers:  # The log names no caller.
                 causes += self._during(echo, self._refused_by[echo.host])

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ..._text import name_a_few
 from ..findings import RANK, Echo, Finding, by_id
 from .causes import CUTS, Causes, runs_of
+from .ip_versions import version_clashes
 from .periods import is_near, period_of
 from .records import History, Node, end_of, read_episode, start_of
 
@@ -73,6 +74,7 @@ def incidents_in(histories: Mapping[str, History], host_at: Mapping[str, str]) -
     episodes = [read_episode(e, host) for host, its in histories.items() for e in its["episodes"]]
     for each in episodes:
         each.peers = list(dict.fromkeys(host_at.get(name.lower(), name) for name in each.peers))
+    episodes += version_clashes(nodes)
     alike: dict[tuple[str, str, str], list[Finding]] = defaultdict(list)
     for cause in map(_with_its_echoes_times, Causes(episodes, nodes).folded()):
         alike[cause.id, cause.subject, cause.fix].append(cause)

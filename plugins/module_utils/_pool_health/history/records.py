@@ -34,6 +34,8 @@ class Node(TypedDict):
     kinds: list[str]
     addresses: list[str]  # those that it has had lately
     calls_from: str  # the one of them from which it calls its collector
+    # When HTCondor used only IP version 4, or only 6. The last has no end while that holds.
+    one_ip_version: list[tuple[int, float, float | None]]
     timers: list[tuple[str, int]]  # what recurs here, and its period
     interval: int  # between its ads
 
@@ -63,7 +65,15 @@ class Attempt(NamedTuple):
 
 
 def no_node() -> Node:
-    return Node(machine="", kinds=[], addresses=[], calls_from="", timers=[], interval=300)
+    return Node(
+        machine="",
+        kinds=[],
+        addresses=[],
+        calls_from="",
+        one_ip_version=[],
+        timers=[],
+        interval=300,
+    )
 
 
 def write_episode(episode: Finding) -> dict[str, Any]:
@@ -118,6 +128,10 @@ def read_node(written: Mapping[str, Any]) -> Node:
         kinds=[kind for kind in KINDS if kind in written["kinds"]],
         addresses=_texts(written["addresses"]),
         calls_from=printable(written.get("calls_from", "")),
+        one_ip_version=[
+            (6 if version == 6 else 4, moment(start), None if end is None else moment(end))
+            for version, start, end in written.get("one_ip_version", [])[:_MAX_LISTED]
+        ],
         timers=[(printable(n), int(moment(s))) for n, s in written["timers"][:_MAX_LISTED]],
         interval=int(moment(written["interval"])),
     )

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..._cedar.sinful import find_sinful
-from ..._condor.collector import as_rows
+from ..._condor.collector import as_rows, status_rows
 from ..._condor.config import Config, ConfigError
 from ..._condor.environment import follow_master
 from ..._condor.layout import CORE_DAEMONS, DEFAULT_PORT, master_config, named_collectors
@@ -29,6 +29,7 @@ from ..interface import Roster
 from ..rules.registry import diagnose
 
 _TIMEOUT = 4
+_SKEW = 55  # A daemon's own token lasts a minute.
 _LOGS = tuple(f"{name}_LOG" for name in (*CORE_DAEMONS, "SHARED_PORT", "SHADOW"))
 # A change to one of these can shut a host out of the pool, and leave no line in any log.
 _CREDENTIALS = ("SEC_TOKEN_SYSTEM_DIRECTORY", "SEC_PASSWORD_DIRECTORY", "SEC_PASSWORD_FILE")
@@ -69,6 +70,7 @@ class Outcome(NamedTuple):
     sees_all: bool  # the host's sockets, daemons and logs
     targets: Targets | None  # None while HTCondor's settings cannot be read
     node: Node
+    ip_versions: set[int]  # that HTCondor advertises; empty while it does not run
     roster: Roster | None
     running: list[Attempt]
 
@@ -85,15 +87,19 @@ def diagnose_for_watcher(order: Order) -> Outcome:
     with contextlib.suppress(ConfigError):
         config = master_config(*_SETTINGS)
     findings = diagnose(evidence)
+    if order.may_call:
+        findings = [_or_its_clock(each) for each in findings]
     if not any(each.severity == CRITICAL and not each.passed for each in findings):
         findings += _missing_daemons(order.kinds, evidence)
         with contextlib.suppress(NodeError, ConfigError):
             roster = ask_roster() if "collector" in running else None
+    shared = evidence.addresses.shared if evidence.addresses else None
     node = Node(
         machine=evidence.settings.machine if evidence.settings else "",
         kinds=order.kinds or [kind for kind, name in _DAEMON_OF.items() if name in running],
         addresses=sorted(evidence.own_hosts() - _NO_ADDRESSES),
         calls_from=evidence.calls_from,
+        one_ip_version=[],
         timers=timers_here(running),
         interval=_interval(config) if "startd" in running else 300,
     )
@@ -103,9 +109,26 @@ def diagnose_for_watcher(order: Order) -> Outcome:
         sees_all=bool(config) and _ESSENTIALS.isdisjoint(each.what for each in evidence.unchecked),
         targets=_targets(config, evidence) if config else None,
         node=node,
+        ip_versions={6 if each.is_ipv6 else 4 for each in shared.addresses} if shared else set(),
         roster=roster,
         running=list(_running_jobs()) if order.is_first and "schedd" in running else [],
     )
+
+
+def _or_its_clock(finding: Finding) -> Finding:
+    """A login fails like any other when the clocks are apart."""
+    if finding.id != "authentication_failed" or finding.severity != CRITICAL or finding.passed:
+        return finding
+    with contextlib.suppress(NodeError):
+        # The tool works out what it prints, and the collector works out the constraint.
+        for (own,) in status_rows("collector", "true", ["time()"], timeout=_TIMEOUT)[:1]:
+            apart = f"time() - {own} > {_SKEW + _TIMEOUT} || {own} - time() > {_SKEW}"
+            if own.isdecimal() and status_rows("collector", apart, ["Name"], timeout=_TIMEOUT):
+                summary = "This host's clock and the collector's are apart, so its logins fail."
+                return Finding(
+                    "clock_skewed", CRITICAL, summary, {}, echoes=[finding, *finding.echoes]
+                )
+    return finding
 
 
 def _missing_daemons(kinds: list[str], evidence: Evidence) -> Iterator[Finding]:

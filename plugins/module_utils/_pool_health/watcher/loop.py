@@ -192,6 +192,7 @@ class Watcher:
         if self._can_diagnose is False:
             recorder.note_watched(moment + self._offset, None)
         recorder.describe(outcome.node)
+        recorder.note_ip_versions(outcome.ip_versions, diagnosis.onset + self._offset)
         self._aim_at(outcome.targets or self._targets._replace(daemons=()))
         while outcome.running and recorder.jobs.look(self._targets.shadow_log, self._clock, 0):
             pass

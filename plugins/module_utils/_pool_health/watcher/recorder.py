@@ -60,9 +60,17 @@ class Recorder:
             kinds=node["kinds"] or self.node["kinds"],
             addresses=addresses[:_MAX_ADDRESSES],
             calls_from=node["calls_from"] or self.node["calls_from"],
+            one_ip_version=self.node["one_ip_version"],
             timers=node["timers"] or self.node["timers"],
             interval=node["interval"],
         )
+
+    def note_ip_versions(self, versions: set[int], since: float) -> None:
+        spans = self.node["one_ip_version"]
+        current = {spans[-1][0]} if spans and spans[-1][2] is None else {4, 6}
+        if versions and versions != current:
+            spans[:] = [(version, start, end or since) for version, start, end in spans[-4:]]
+            spans += [(min(versions), since, None)] * (len(versions) == 1)
 
     def note_watched(self, now: float, seconds: float | None) -> None:
         """For that long since the last call, or with None after a break."""

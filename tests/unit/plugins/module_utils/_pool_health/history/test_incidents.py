@@ -62,6 +62,18 @@ def test_a_host_that_is_missed_only_at_its_other_address_advertises_the_wrong_on
     assert causes(histories) == [("address_unusable", ["w1"])]
 
 
+def test_only_a_worker_and_a_submit_node_with_different_ip_versions_clash():
+    histories = pool()
+    for host, version in {"submit": 4, "w0": 4, "w1": 6}.items():
+        histories[host]["node"]["one_ip_version"] = [(version, T0 + 10 * version, None)]
+    [incident] = told(histories).incidents
+    assert (incident.cause.id, incident.hosts, incident.times) == (
+        "path_broken",
+        ["w1"],
+        [(T0 + 60, None)],
+    )
+
+
 def test_a_fault_that_begins_long_after_another_has_ended_is_not_its_echo():
     down = episode("daemon_down", 100, 150, stops=["*"])
     later = episode("collector_unreachable", 900, 990, "at-cm", how="failed")
