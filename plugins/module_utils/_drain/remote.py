@@ -19,13 +19,15 @@ from .interface import Leaver, Request
 _PROBE_TIMEOUT, _TIMEOUT = 5, 120
 _SERVERS_ADS = {"Scheduler", "Negotiator", "Collector"}
 _TYPES = ("DaemonMaster", "Machine", *sorted(_SERVERS_ADS))
-_WANTED = f'stringListMember(MyType, "{",".join(_TYPES)}") && DynamicSlot =!= true'
+_WANTED = f'stringListMember(MyType, "{",".join(_TYPES)}") '
+_WANTED += ' && (DynamicSlot =!= true || Activity == "Retiring")'
 
 
 class _Ad(NamedTuple):
     kind: str
     machine: str
     address: Sinful
+    is_retiring: bool
 
 
 def send_off(request: Request, changes: Changes) -> dict[str, Leaver]:
@@ -40,11 +42,13 @@ def send_off(request: Request, changes: Changes) -> dict[str, Leaver]:
             f"poolnet_retire_hosts: {name_a_few(missing, 5)}: neither the inventory nor the"
             " collector has such a worker, so none was retired. It may have left."
         )
-    for name in _alive({name: its for name, its in chosen.items() if its}):
+    for name in _alive(
+        {name: its for name, its in chosen.items() if its and not _is_stopping(its)}
+    ):
         machine = chosen[name][0].machine
         changes.record("set", f"HTCondor on {printable(machine)}", "running", "stop after its jobs")
         if not changes.check_mode:
-            _turn_off(machine, "-peaceful")
+            _tell(machine, "condor_off", "-peaceful", "-master")
     return {name: _as_leaver(its, ads) for name, its in chosen.items() if its}
 
 
@@ -58,7 +62,8 @@ def see_off(request: Request, changes: Changes) -> list[str]:
         running = _alive({name: its for name, its in listed.items() if its})
         for name in running if request["evict"] else ():
             changes.record("set", f"the jobs on {printable(names[name])}", "running", "evicted")
-            _turn_off(listed[name][0].machine, "-graceful")
+            # A peaceful stop lets a job run for ever, whatever else is asked politely.
+            _tell(listed[name][0].machine, "condor_vacate", "-fast")
         if not running or time.monotonic() > deadline:
             return running
         request = {**request, "evict": False}
@@ -67,8 +72,12 @@ def see_off(request: Request, changes: Changes) -> list[str]:
 
 
 def _ads() -> list[_Ad]:
-    rows = status_rows("any", _WANTED, ("MyType", "Machine", "MyAddress"), timeout=_TIMEOUT)
-    return [_Ad(kind, name, found) for kind, name, text in rows if (found := safe_to_call(text))]
+    rows = status_rows("any", _WANTED, ("MyType", "Machine", "MyAddress", "Activity"), (), _TIMEOUT)
+    return [
+        _Ad(kind, name, found, activity == "Retiring")
+        for kind, name, text, activity in rows
+        if (found := safe_to_call(text))
+    ]
 
 
 def _own_ads(name: str, leaver: Leaver, ads: list[_Ad]) -> list[_Ad]:
@@ -87,7 +96,7 @@ def _own_ads(name: str, leaver: Leaver, ads: list[_Ad]) -> list[_Ad]:
         )
     elif any(ad.kind in _SERVERS_ADS for ad in own):
         problem = "it is a submit node or a central manager too"
-    elif own and len(masters) != 1:
+    elif own and len(masters) != 1 and not _is_stopping(own):
         problem = (
             f"the collector lists {len(masters)} masters there, as for pilots. Use the tools of"
             " whatever started them"
@@ -105,14 +114,18 @@ def _alive(listed: dict[str, list[_Ad]]) -> list[str]:
     return [name for name in listed if name not in dead]
 
 
-def _turn_off(machine: str, manner: str) -> None:
-    chosen = ("-master", "-constraint", f"Machine == {json.dumps(machine)}")
-    done = attempt("condor_off", manner, *chosen, timeout=_TIMEOUT)
+def _is_stopping(own: list[_Ad]) -> bool:
+    """A master withdraws its ad as soon as it begins to stop."""
+    return any(ad.is_retiring for ad in own) and all(ad.kind != "DaemonMaster" for ad in own)
+
+
+def _tell(machine: str, *command: str) -> None:
+    done = attempt(*command, "-constraint", f"Machine == {json.dumps(machine)}", timeout=_TIMEOUT)
     said = printable(" ".join(f"{done.stdout} {done.stderr}".split()))
     if done.returncode or "Can't" in said or "ERROR" in said:
         raise NodeError(
-            f"{printable(machine)} did not take `condor_off {manner}`: {said} This central manager"
-            " needs ADMINISTRATOR access there."
+            f"{printable(machine)} did not take `{' '.join(command)}`: {said} This central"
+            " manager needs ADMINISTRATOR access there."
         )
 
 
