@@ -144,4 +144,5 @@ def cause_and_mend(
             time.sleep(max(0, began[1] + seconds - time.time()))
         mended = time.time()
     time.sleep(8)
-    return {"began": began, "mended": mended, "histories": wait_until_over(began[0])}
+    histories = wait_until_over(int(began[0]))  # A log has whole seconds.
+    return {"began": began, "mended": mended, "histories": histories}
