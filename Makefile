@@ -167,8 +167,9 @@ unit-core-%: package-tools ## The controller's tests on ansible-core 2.14, 2.16 
 docs: venv ## Write the roles' defaults, specs and READMEs, docs/variables.md, and the table of findings
 	python tools/generate.py
 
-picture: venv browser-tools ## Draw docs/images/health.png with the real rules and page
-	PYTHONPATH=collections:tests python -m browser.picture docs/images/health.png
+picture: browser-tools ## Photograph the health page of the pool that make demo left
+	$(MAKE) lab-play PLAY=health ARGS="-e pool_health_since=10m -e pool_health_report_folder=$(CURDIR)/.lab"
+	PYTHONPATH=tests python -m browser.picture .lab/pool-health.html docs/images/health.png
 
 health: ## Build dist/poolnet-health
 	$(PYTHON) -m plugins.plugin_utils._health_file dist/poolnet-health

@@ -16,6 +16,10 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.flee
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.for_the_pool import (
     diagnosis_of,
 )
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.health import (
+    as_result,
+    check,
+)
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.pool import (
     registration as asked,
 )
@@ -25,6 +29,10 @@ from fake_pool.answers import sound_diagnosis
 CM = "192.0.2.10"
 DROPPED = {"outcome": "dropped", "address": "192.0.2.7:9618", "meaning": "The port never replied."}
 ROOM = {"running_jobs": 300, "more_jobs": 900, "limited_by": "ports", "max_jobs_running": 10000}
+
+
+def check_health(request):
+    return as_result(check(request))
 
 
 def logs_request(folder, since=None):

@@ -67,7 +67,7 @@ OTHERWISE: dict[str, tuple[str, set[str]]] = {
 
 
 def incidents_in(recording: dict[str, Any]) -> list[Incident]:
-    chronicle = past.Chronicle(times.Period(recording["began"][0], 2**32), recording["histories"])
+    chronicle = past.Chronicle(times.Period(0, 2**32), recording["histories"])
     return list(map(past_data.incident_data, chronicle.incidents))
 
 

@@ -36,8 +36,8 @@ Recording = dict[str, Any]  # the pool's members, and each host's result with it
 _ADDED = {
     "module_utils/_pool_health/for_the_pool.py": """
 import base64, pickle
-def diagnosis_of(evidence, seconds, real=diagnosis_of):
-    return real(evidence, seconds) | {"evidence": base64.b64encode(pickle.dumps(evidence)).decode()}
+def diagnosis_of(evidence, *more, real=diagnosis_of):
+    return real(evidence, *more) | {"evidence": base64.b64encode(pickle.dumps(evidence)).decode()}
 """,
     "plugin_utils/_work/health.py": """
 import json

@@ -43,6 +43,7 @@ options:
     description:
       - The mildest RV(status) at which the task fails, from V(unknown), V(warning) and
         V(critical), or V(never). The findings are returned either way.
+      - A warning about an incident that the watcher saw end does not fail it.
     type: str
     default: warning
   nat_idle_timeout:
@@ -190,8 +191,7 @@ from typing import cast
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._node.errors import NodeError
-from ..module_utils._pool_health.findings import fails
-from ..module_utils._pool_health.health import check_health
+from ..module_utils._pool_health.health import as_result, check
 from ..module_utils._pool_health.interface import HealthRequest
 
 
@@ -210,12 +210,12 @@ def main() -> None:
     )
     request = cast("HealthRequest", module.params)
     try:
-        result = check_health(request)
+        checked = check(request)
     except NodeError as error:
         module.fail_json(msg=str(error))
-    if fails(result["status"], request["fail_on"]):
-        module.fail_json(**result)
-    module.exit_json(**result)
+    if checked.fails(request["fail_on"]):
+        module.fail_json(**as_result(checked))
+    module.exit_json(**as_result(checked))
 
 
 if __name__ == "__main__":

@@ -9,7 +9,8 @@ import time
 from pathlib import Path
 
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.health import (
-    check_health,
+    as_result,
+    check,
 )
 
 SIZE = 10**9
@@ -62,7 +63,7 @@ def measure(folder, since):
     """
     started = time.process_time()
     unset = dict.fromkeys(("condor_config", "nat_idle_timeout", "until", "job"))
-    result = check_health(unset | {"log_dir": folder, "since": since, "fail_on": "never"})
+    result = as_result(check(unset | {"log_dir": folder, "since": since, "fail_on": "never"}))
     return {
         "seconds": time.process_time() - started,
         "resident_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6,

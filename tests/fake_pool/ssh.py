@@ -57,7 +57,7 @@ def diagnosis(address, request):
     if has("freezes", address):
         finding = {"id": "peer_unreachable", "severity": "critical", "summary": "It waits."}
         finding |= {"evidence": {}, "fix": "Wait.", "cure": {"poolnet_fail_fast": True}}
-        finding |= dict.fromkeys(("first", "last", "calls"))
+        finding |= dict.fromkeys(("first", "last", "calls", "is_over"))
         found["findings"] = [finding | {name: [] for name in ("peers", "jobs", "stops", "echoes")}]
     return found
 

@@ -32,16 +32,18 @@ def test_a_worker_that_was_cut_off_is_one_incident_with_the_jobs_that_it_cost():
     ids = watchers.cut_off_under_jobs()
     unharmed = ids.pop("unharmed")
     watchers.wait_until_over(began)
+    time.sleep(15)  # The worker gives the lost job up last.
     wanted = {job: effect for effect, job in ids.items()}
     for source in ("ssh", "collector"):
         time.sleep(20 * (source == "collector"))  # for the next ad
-        run, report = fleet("-vvv", pool_health_source=source, pool_health_fail_on="critical")
+        run, report = fleet("-vvv", pool_health_source=source)
         [incident] = report["incidents"]
         assert (incident["id"], incident["hosts"]) == ("host_unreachable", ["worker2"])
         assert effects(incident) == wanted, incident
         assert set(incident["jobs"]) == set(wanted)
         assert incident["end"] and incident["lost_seconds"] >= 20  # noqa: PT018
-        assert run.status == 0
+        assert run.status == 0, run.output
+        assert report["status"] == ("warning" if source == "ssh" else "healthy")
         assert ("10.77.0.22" in ssh_commands(run)) == (source == "ssh")
     assert ids["reran"] in PAGE.read_text()
 
@@ -59,7 +61,7 @@ def test_a_worker_that_was_cut_off_is_one_incident_with_the_jobs_that_it_cost():
     starts = watchers.starts()
     jobs.as_user(f"condor_vacate_job -fast {unharmed}")
     wait_for("a second run", lambda: watchers.starts() > starts)
-    told = health("submit1", job=unharmed, fail_on="never")["job"]
+    told = health("submit1", job=unharmed)["job"]
     assert (told["is_network"], len(told["attempts"])) == (False, 2), told
     assert "The network was not the cause." in told["answer"]
 

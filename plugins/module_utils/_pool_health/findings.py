@@ -36,7 +36,7 @@ MAX_JOBS = 1000  # that a finding names
 EVERY_DAEMON, PACKETS = "*", "packets"
 _FOR_THE_POOL = (
     *("id", "severity", "summary", "evidence", "fix", "cure"),
-    *("first", "last", "peers", "jobs", "calls", "stops"),
+    *("first", "last", "peers", "jobs", "calls", "stops", "is_over"),
 )
 
 
@@ -64,6 +64,7 @@ class Finding:
     evidence: Mapping[str, object]  # for people to read: no code may rely on its keys
     fix: str = ""  # the same on every host with the same cause, so that the report groups them
     passed: bool = False  # it is over, or did no harm: shown only to those who ask for history
+    is_over: bool = False  # it stays a warning for its log lines, but fails no run
     subject: str = ""  # the daemon or the peer that it is about
     explains: Echoes = frozenset()
     doubt: Unchecked | None = None  # what could not be told about it
@@ -82,6 +83,10 @@ class Finding:
     def __post_init__(self) -> None:
         self.fix = self.fix or CATALOGUE[self.id].fix
         self.peers = self.peers or (self.calls.peers if self.calls else ())
+
+    @property
+    def lasts(self) -> bool:
+        return not self.is_over or any(e.severity != INFO and e.lasts for e in self.echoes)
 
     def logged_in(self, lines: Sequence[Burst]) -> Finding:
         """With the times of these lines, and the jobs that they name."""

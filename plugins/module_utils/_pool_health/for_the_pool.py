@@ -12,6 +12,7 @@ from .evidence import Evidence
 from .health import RECENT, examine, judge, period_of_history
 from .history.ads import Listed, read_pool
 from .history.local import read_history
+from .history.records import History
 from .instance import choose_instance
 from .interface import Diagnosis, DiagnosisRequest, HealthRequest, Roster, SummariesRequest
 from .pool.registration import INTERVALS, START_UP, USUAL_INTERVAL, has_just_started
@@ -34,8 +35,7 @@ def diagnose_host(request: DiagnosisRequest) -> Diagnosis:
     history = None
     with evidence.checking("The watcher's record"):
         history = read_history(period_of_history(asked, evidence.now))
-    diagnosis = diagnosis_of(evidence, seconds)
-    diagnosis["history"] = history
+    diagnosis = diagnosis_of(evidence, seconds, history)
     if request["with_roster"]:
         with contextlib.suppress(NodeError, ConfigError):  # The report says when no host gave one.
             diagnosis["roster"] = ask_roster()
@@ -43,8 +43,10 @@ def diagnose_host(request: DiagnosisRequest) -> Diagnosis:
     return diagnosis
 
 
-def diagnosis_of(evidence: Evidence, seconds: float | None = RECENT) -> Diagnosis:
-    findings, unchecked = judge(evidence, seconds)
+def diagnosis_of(
+    evidence: Evidence, seconds: float | None = RECENT, history: History | None = None
+) -> Diagnosis:
+    findings, unchecked = judge(evidence, seconds, history)
     return Diagnosis(
         findings=[each.packed() for each in findings],
         unchecked=[(what, why) for what, why in unchecked],
@@ -60,7 +62,7 @@ def diagnosis_of(evidence: Evidence, seconds: float | None = RECENT) -> Diagnosi
         roster=None,
         callers=evidence.callers,
         clock=[evidence.now] * 2,
-        history=None,
+        history=history,
         summary_age=None,
     )
 

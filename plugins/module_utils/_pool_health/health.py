@@ -11,11 +11,13 @@ from typing import NamedTuple
 from .._node.errors import NodeError
 from .._text import counted
 from .evidence import Evidence
-from .findings import FAIL_ON, INFO, Finding, Unchecked, status_of
+from .findings import FAIL_ON, INFO, Finding, Unchecked, fails, status_of
 from .gather import Host
-from .history.local import own_past
+from .history.local import own_past, read_history
+from .history.over import marked_if_over
 from .history.past import USUAL, Past
 from .history.periods import bursts_of, is_near, period_of
+from .history.records import History
 from .history.story import parse_job
 from .history.times import Period, parse_period, spoken
 from .instance import choose_instance
@@ -37,9 +39,9 @@ class Checked(NamedTuple):
     evidence: Evidence
     past: Past | None  # None for a copy of logs
 
-
-def check_health(request: HealthRequest) -> HealthResult:
-    return as_result(check(request))
+    def fails(self, fail_on: str) -> bool:
+        lasting = (each.severity for each in self.findings if each.lasts)
+        return fails(status_of(lasting, complete=not self.unchecked), fail_on)
 
 
 def check(request: HealthRequest) -> Checked:
@@ -48,11 +50,13 @@ def check(request: HealthRequest) -> Checked:
     except ValueError as error:
         raise NodeError(f"job: {error}.") from None
     evidence, seconds = examine(request, _TIMEOUT)
-    past = None
+    past = history = None
     with evidence.checking("The watcher's record"):
         if not evidence.is_of_a_copy:
-            past = own_past(period_of_history(request, evidence.now), job, request["condor_config"])
-    findings, unchecked = judge(evidence, seconds)
+            period = period_of_history(request, evidence.now)
+            history = read_history(period)
+            past = own_past(period, history, job, request["condor_config"])
+    findings, unchecked = judge(evidence, seconds, history)
     unchecked += _doubts_of_address(evidence)
     status = status_of((each.severity for each in findings), complete=not unchecked)
     message = _message(status, findings, unchecked, evidence)
@@ -112,9 +116,11 @@ def examine(request: HealthRequest, timeout: float) -> tuple[Evidence, float | N
     return evidence, round(evidence.now - start) if start else None
 
 
-def judge(evidence: Evidence, seconds: float | None) -> tuple[list[Finding], list[Unchecked]]:
+def judge(
+    evidence: Evidence, seconds: float | None, history: History | None
+) -> tuple[list[Finding], list[Unchecked]]:
     wants_history = seconds is None or seconds > RECENT
-    everything = list(map(_with_its_period, diagnose(evidence)))
+    everything = marked_if_over(list(map(_with_its_period, diagnose(evidence))), evidence, history)
     findings = [
         e.as_history() if e.passed else e for e in everything if wants_history or not e.passed
     ]

@@ -11,7 +11,6 @@ from ansible.utils.display import Display
 
 from ...module_utils._members import KINDS, all_hosts, needed_paths, servers_of
 from ...module_utils._node.changes import read_text, store
-from ...module_utils._pool_health.findings import fails
 from ...module_utils._pool_health.fleet.coverage import NotInInventory
 from ...module_utils._pool_health.fleet.probes import Callees, probe_needed
 from ...module_utils._pool_health.fleet.report import Report, build_report
@@ -132,7 +131,7 @@ def report(action: NodeAction) -> dict[str, object]:
             _write("pool_health_metrics_file", file, render_metrics(built))
     in_play = set(action.task_vars["ansible_play_hosts_all"])
     hosts = [h for h in at_fault(built, given.pool_health_fail_on) if h in in_play][:_MAX_AT_FAULT]
-    is_failure = fails(built.status, given.pool_health_fail_on)
+    is_failure = built.fails(given.pool_health_fail_on)
     return {"failed": is_failure and not hosts, "at_fault": hosts, "msg": verdict(built)}
 
 

@@ -2,9 +2,9 @@ PRAGMA user_version = 1;
 BEGIN TRANSACTION;
 CREATE TABLE attempts (
     job TEXT, start REAL, machine TEXT, address TEXT, end REAL, outcome TEXT, reason TEXT,
-    cut_off REAL, reconnected REAL, age REAL, PRIMARY KEY (job, start)
+    cut_off REAL, reconnected REAL, earlier_cuts TEXT, age REAL, PRIMARY KEY (job, start)
 );
-INSERT INTO "attempts" VALUES('4.1',1700000000.0,'w7','192.0.2.7',1700000160.0,'lost','The lease expired',1700000100.0,NULL,900.0);
+INSERT INTO "attempts" VALUES('4.1',1700000000.0,'w7','192.0.2.7',1700000160.0,'lost','The lease expired',1700000100.0,NULL,'[]',900.0);
 CREATE TABLE episodes (key INTEGER PRIMARY KEY, start REAL, end REAL, age REAL, body TEXT);
 INSERT INTO "episodes" VALUES(2,1700000100.0,1700000160.0,900.0,'{"id": "jobs_stranded", "severity": "warning", "subject": "", "start": 1700000100, "end": 1700000160, "summary": "This host has lost touch with 1 job on w7.", "fix": "Bring it back.", "evidence": {"lines": 3}, "peers": ["192.0.2.7"], "jobs": ["4.1"], "calls": ["dropped", "startd"], "stops": [], "echoes": {"peer_unreachable": "1 peer did not answer."}}');
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT);

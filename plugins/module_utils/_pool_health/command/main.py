@@ -20,7 +20,7 @@ from ..fleet.published import published_results, roster_of, with_members
 from ..fleet.report import build_report
 from ..health import Checked, as_result, check
 from ..history.ads import Listed, read_pool
-from ..history.local import name_of, read_history, with_own_jobs
+from ..history.local import name_of, own_past, read_history, with_own_jobs
 from ..history.past import USUAL, Chronicle, Past, is_current
 from ..history.records import History
 from ..history.story import parse_job
@@ -91,8 +91,7 @@ def _told(checked: Checked) -> str:
 def _history(arguments: Namespace) -> Answer:
     period = _period(arguments, USUAL)
     history = read_history(period)
-    host = name_of(history)
-    past = with_own_jobs(Chronicle(period, {host: history}), host, None, arguments.condor_config)
+    past = own_past(period, history, None, arguments.condor_config)
     lasting = (each.cause.severity for each in past.incidents if each.end is None)
     status = status_of(lasting, complete=bool(history and is_current(history, period.end)))
     if arguments.json:

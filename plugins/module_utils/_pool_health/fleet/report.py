@@ -18,6 +18,7 @@ from ..findings import (
     WARNING,
     Finding,
     Unchecked,
+    fails,
     status_of,
 )
 from ..fold import fold
@@ -55,6 +56,15 @@ class Report(NamedTuple):
     summary_ages: Sequence[int] = ()  # of the hosts that are reported from their summaries
     past: Past | None = None
     has_the_others: bool = False  # those that are not in the inventory are among its hosts
+
+    def fails(self, fail_on: str) -> bool:
+        others, hosts = self.not_in_inventory, self.hosts.values()
+        lasting = (each.severity for host in hosts for each in host.findings if each.lasts)
+        is_whole = self.has_the_others or (others is not None and not others["count"])
+        is_checked = is_whole and not any(host.unchecked for host in hosts)
+        return fails(self.status, fail_on) and fails(
+            status_of(lasting, complete=is_checked), fail_on
+        )
 
 
 def build_report(

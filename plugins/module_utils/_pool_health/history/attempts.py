@@ -11,7 +11,7 @@ from ..logs.stamps import Clock
 from ..logs.transfers import without_secrets
 from .records import EVICTED, FAILED, FINISHED, HELD, LOST, REMOVED, UNKNOWN_END, Attempt
 
-_MAX_RUNNING = 50_000
+_MAX_RUNNING, _MAX_CUTS = 50_000, 20
 _LINE = re.compile(
     rb"\((\d{1,9}\.\d{1,9})\) \(\d{1,9}\): "
     rb"((?:Request to run on |Can no longer talk to |Attempting to locate |Reconnect [SF]|Job \d"
@@ -71,9 +71,9 @@ class Attempts:
             return [ended, new] if ended and is_earlier else [attempt or new]
         if message.startswith(("Can no longer", "Attempting to locate")):
             attempt = attempt or Attempt(job, 0, address=_address_in(message))
-            return (
-                [] if attempt.is_cut_off else [attempt._replace(cut_off=moment, reconnected=None)]
-            )
+            earlier = attempt.survived_cuts[-_MAX_CUTS:]
+            cut = attempt._replace(cut_off=moment, reconnected=None, earlier_cuts=earlier)
+            return [] if attempt.is_cut_off else [cut]
         if attempt and message.startswith("Reconnect SUCCESS"):
             return [attempt._replace(reconnected=moment)]
         if attempt and (status := _STATUS.search(message)):

@@ -11,6 +11,7 @@ from .incidents import Cost, Incident
 from .records import EVICTED, FAILED, FINISHED, LOST, UNKNOWN_END, Attempt, Span
 
 DELAYED, DISCONNECTED, RERAN = "delayed", "disconnected", "reran"
+_WORST = (RERAN, DISCONNECTED, DELAYED)
 _EARLY = 15  # by which a job may feel a fault before a watcher does
 _LONGEST_RETRY = 120  # that TCP waits before it sends again
 _MAX_WINDOWS = 200
@@ -38,11 +39,11 @@ def add_costs(
     attempts: Mapping[str, Sequence[Attempt]],
     host_at: Mapping[str, str],
 ) -> None:
-    """An attempt is counted once, for the incident that began last before it was harmed."""
+    """Each harm to an attempt is counted once, for the incident that began last before it."""
     for submit, its in attempts.items():
         on: dict[str, set[Attempt]] = {}
         for each in its:
-            on.setdefault(worker_of(each, host_at), set()).add(each)
+            on.setdefault(worker_of(each, host_at), set()).update(_harms(each))
         for incident in filter(_can_cost_jobs, reversed(incidents)):
             workers = _workers_of(incident, submit)
             for worker in list(on) if workers is None else filter(on.__contains__, workers):
@@ -52,7 +53,20 @@ def add_costs(
                     cost = Cost(each.job, submit, worker, effect, round(lost), each.start)
                     incident.costs.append(cost)
     for incident in incidents:
-        incident.costs.sort(key=lambda each: (-each.lost_seconds, each.effect == DELAYED, each))
+        worst: dict[tuple[str, str, float], Cost] = {}
+        for cost in sorted(
+            incident.costs, key=lambda c: (-c.lost_seconds, _WORST.index(c.effect), c)
+        ):
+            worst.setdefault((cost.job, cost.submit, cost.attempt), cost)
+        incident.costs = list(worst.values())
+
+
+def _harms(attempt: Attempt) -> Iterator[Attempt]:
+    """Each cut that it came back from, and how it ended, as if each were an attempt."""
+    alone = attempt._replace(earlier_cuts=(), reconnected=None)
+    for cut_off, _back in attempt.survived_cuts:
+        yield alone._replace(cut_off=cut_off, end=None, outcome="")
+    yield alone._replace(cut_off=None) if attempt.reconnected else alone
 
 
 def worker_of(attempt: Attempt, host_at: Mapping[str, str]) -> str:

@@ -44,8 +44,9 @@ def read_history(period: Period) -> History | None:
         return store.history(period)
 
 
-def own_past(period: Period, job: str | None, condor_config: str | None) -> Past:
-    history = read_history(period)
+def own_past(
+    period: Period, history: History | None, job: str | None, condor_config: str | None
+) -> Past:
     host = name_of(history)
     return with_own_jobs(Chronicle(period, {host: history}), host, job, condor_config)
 

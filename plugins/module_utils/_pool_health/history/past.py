@@ -96,8 +96,7 @@ def is_current(history: History, now: float) -> bool:
 
 
 def _attempts(rows: Sequence[Attempt]) -> list[Attempt]:
-    """JSON has made lists of them."""
-    return [Attempt(*row) for row in rows]
+    return list(map(Attempt.from_json, rows))
 
 
 def _gaps(watched: Sequence[Span], period: Period) -> list[Span]:

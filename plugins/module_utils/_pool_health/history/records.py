@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypedDict, cast
 
 from ..._members import KINDS
@@ -58,6 +58,17 @@ class Attempt(NamedTuple):
     reason: str = ""
     cut_off: float | None = None  # when the shadow last lost its starter
     reconnected: float | None = None
+    earlier_cuts: tuple[Span, ...] = ()  # those two times, for each time before
+
+    @classmethod
+    def from_json(cls, row: Sequence[Any]) -> Attempt:
+        """JSON makes lists of tuples."""
+        return cls(*row)._replace(earlier_cuts=tuple((cut, back) for cut, back in row[-1]))
+
+    @property
+    def survived_cuts(self) -> tuple[Span, ...]:
+        last = [(self.cut_off, self.reconnected)] if self.cut_off and self.reconnected else []
+        return *self.earlier_cuts, *last
 
     @property
     def is_cut_off(self) -> bool:

@@ -24,7 +24,7 @@ CREATE TABLE watched (key INTEGER PRIMARY KEY, start REAL, end REAL, age REAL);
 CREATE TABLE episodes (key INTEGER PRIMARY KEY, start REAL, end REAL, age REAL, body TEXT);
 CREATE TABLE attempts (
     job TEXT, start REAL, machine TEXT, address TEXT, end REAL, outcome TEXT, reason TEXT,
-    cut_off REAL, reconnected REAL, age REAL, PRIMARY KEY (job, start)
+    cut_off REAL, reconnected REAL, earlier_cuts TEXT, age REAL, PRIMARY KEY (job, start)
 );
 CREATE INDEX attempts_by_end ON attempts (end);
 PRAGMA user_version = {FORMAT};
@@ -95,8 +95,8 @@ class Store:
         return self._attempts("end IS NULL", limit=-1)
 
     def attempts_during(self, span: Span, workers: Sequence[str] | None) -> list[Attempt]:
-        """Those that ended or were cut off then, on these workers or on any."""
-        where = "(end BETWEEN ?1 AND ?2 OR (ifnull(end, ?1) >= ?1 AND cut_off BETWEEN ?1 AND ?2))"
+        """Those that ended then or may have been cut off then, on these workers or on any."""
+        where = "(end BETWEEN ?1 AND ?2 OR (start <= ?2 AND cut_off >= ?1))"
         names = set(workers or ())
         self._db.create_function("is_wanted", 2, lambda *its: not names.isdisjoint(its))
         return self._attempts(where + " AND is_wanted(machine, address)" * bool(workers), *span)
@@ -124,7 +124,7 @@ class Store:
                 (key, its["start"], its["end"], age, json.dumps(its, default=str))
                 for key, its in episodes.items()
             ],
-            "attempts": [(*each, age) for each in attempts],
+            "attempts": [(*each[:-1], json.dumps(each.earlier_cuts), age) for each in attempts],
         }
         with self._translated(), self._db:
             for table, rows in tables.items():
@@ -160,7 +160,7 @@ class Store:
         rows = self._rows(
             f"{_ATTEMPTS} WHERE {where} ORDER BY {troubled_first}, start LIMIT {limit}", *values
         )
-        return [Attempt(*row) for row in rows]
+        return [Attempt.from_json([*row[:-1], json.loads(row[-1])]) for row in rows]
 
     def _one(self, query: str, *values: object) -> Any:  # noqa: ANN401
         return next((row[0] for row in self._rows(query, *values)), None)

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypedDict
 
 from ..._text import counted
 from ..logs.stamps import show_time
-from .costs import worker_of
+from .costs import RERAN, worker_of
 from .incidents import Incident
 from .records import EVICTED, FAILED, FINISHED, HELD, JOB_ID, LOST, REMOVED, Attempt
 
@@ -29,7 +29,8 @@ class JobRecord(TypedDict):
 class Run(NamedTuple):
     attempt: Attempt
     worker: str
-    incidents: list[Incident]
+    incidents: list[Incident]  # that it felt
+    ended_by: Incident | None
 
 
 class Story(NamedTuple):
@@ -60,7 +61,7 @@ def stories_of(
     stories = []
     for submit, record in records.items():
         runs = [
-            Run(each, worker_of(each, host_at), _incidents_of(each, submit, incidents))
+            _run(each, submit, worker_of(each, host_at), incidents)
             for each in sorted(record["attempts"], key=lambda each: each.start)
         ]
         if runs or record["starts"] is not None:
@@ -69,9 +70,10 @@ def stories_of(
     return stories or [Story(job, "", unknown, None, [])]
 
 
-def _incidents_of(attempt: Attempt, submit: str, incidents: Sequence[Incident]) -> list[Incident]:
+def _run(attempt: Attempt, submit: str, worker: str, incidents: Sequence[Incident]) -> Run:
     key = attempt.job, submit, attempt.start
-    return [i for i in incidents if any((c.job, c.submit, c.attempt) == key for c in i.costs)]
+    felt = {i: c.effect for i in incidents for c in i.costs if (c.job, c.submit, c.attempt) == key}
+    return Run(attempt, worker, list(felt), next((i for i in felt if felt[i] == RERAN), None))
 
 
 def _answer(job: str, runs: list[Run], starts: int) -> tuple[str, bool | None]:
@@ -102,13 +104,12 @@ def _why(run: Run) -> tuple[str, bool | None]:
     attempt = run.attempt
     said = f" ({attempt.reason.rstrip('.')})" * bool(attempt.reason)
     if attempt.outcome in {FINISHED, HELD, REMOVED} or not (
-        run.incidents or attempt.outcome == LOST
+        run.ended_by or attempt.outcome == LOST
     ):
         if attempt.outcome in _NOT_THE_NETWORK:
             return _NOT_THE_NETWORK[attempt.outcome] + said, False
         what = "its shadow failed" if attempt.outcome == FAILED else "its shadow logged no end"
         return f"{what}{said}, and no incident is on record for that time", None
-    if not run.incidents:
+    if not (incident := run.ended_by):
         return f"its shadow lost the connection to the worker{said}, for no cause on record", True
-    incident = run.incidents[0]
     return f"{incident.cause.id} on {', '.join(incident.hosts[:3])}{said}", True

@@ -39,7 +39,10 @@ def parse_period(since: str, until: str, now: float, usual: float | None) -> Per
         raise ValueError(f"until: {until.strip()!r} is no end. Leave it out, to go on until now")
     if not since.strip():
         return Period(end - usual if usual else 0, end)
-    # From 23:00 until 05:30 is last night.
+    if _is_a_bare_clock(since) and _is_a_bare_clock(until):
+        # From 22:00 until 06:00 is the night that began last, though it may not be over.
+        start = _named("since", since, now, is_end=False)
+        return Period(start, end if end > start else now)
     start = _named("since", since, end if _is_a_bare_clock(since) else now, is_end=False)
     if start >= end:
         raise ValueError(

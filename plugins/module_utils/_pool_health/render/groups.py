@@ -82,7 +82,7 @@ def finding_groups(report: Report) -> list[Group]:
 def at_fault(report: Report, fail_on: str) -> list[str]:
     """The hosts with a cause that fails the run, the worst first. An echo does not count."""
     groups = (each for each in finding_groups(report) if fails(each.example.severity, fail_on))
-    hosts = [host for each in groups for host in each.findings]
+    hosts = [host for each in groups for host, finding in each.findings.items() if finding.lasts]
     if fails(UNKNOWN, fail_on):
         hosts += [host for host, entry in report.hosts.items() if entry.status == UNKNOWN]
     return list(dict.fromkeys(hosts))

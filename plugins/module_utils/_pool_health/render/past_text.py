@@ -116,7 +116,9 @@ def run_told(run: Run) -> str:
         told = f"On {run.worker} since {show_time(attempt.start)}: running."
     if attempt.cut_off:
         back = f", and reconnected at {show_time(attempt.reconnected)}" * bool(attempt.reconnected)
-        told += f" It was disconnected at {show_time(attempt.cut_off)}{back}."
+        before = f" ({counted(len(attempt.earlier_cuts), 'time')} before that too)"
+        told += f" It was disconnected at {show_time(attempt.cut_off)}"
+        told += f"{before * bool(attempt.earlier_cuts)}{back}."
     for each in run.incidents:
         told += f" Incident: {each.cause.id} on {name_a_few(each.hosts, 3)}, {when(each)}."
     return told

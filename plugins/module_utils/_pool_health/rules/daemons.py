@@ -83,7 +83,15 @@ def _busy(name: str, queue: Queue | None, lines: list[Burst], *, is_crowded: boo
     fix = remedy + _BURSTS
     cure = {"pool_collector_children": 2} if name == "collector" else {}
     return Finding(
-        "endpoint_busy", severity, summary, facts, fix, passed, name, explains, cure=cure
+        "endpoint_busy",
+        severity,
+        summary,
+        facts,
+        fix,
+        passed,
+        subject=name,
+        explains=explains,
+        cure=cure,
     ).logged_in(lines)
 
 

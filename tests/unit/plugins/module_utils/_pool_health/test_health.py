@@ -4,10 +4,8 @@ import json
 
 import pytest
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.errors import NodeError
-from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.findings import fails
-from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.health import (
-    check_health,
-)
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.health import check
+from sample_fleet import check_health, logs_request
 
 BUSY = (
     "SharedPortServer: server was busy, failed to connect to collector as requested by"
@@ -109,7 +107,7 @@ def test_old_logs_are_outside_a_short_since_and_that_is_said(tmp_path):
 def test_fail_on(tmp_path, fail_on, failed):
     result = diagnose(tmp_path, f"{BUSY}{FULL} (err=11)", fail_on=fail_on)
     assert (result["status"], len(result["findings"])) == ("warning", 1)
-    assert fails(result["status"], fail_on) == failed
+    assert check(logs_request(tmp_path)).fails(fail_on) == failed
 
 
 @pytest.mark.parametrize(

@@ -4,12 +4,10 @@ import re
 import time
 
 import pytest
-from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.health import (
-    check_health,
-)
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.logs.signatures import (
     SIGNATURES,
 )
+from sample_fleet import check_health
 
 START = 1_700_000_000
 HERE = "<192.0.2.21:9618?addrs=192.0.2.21-9618&noUDP&sock=master_7_1aef>"

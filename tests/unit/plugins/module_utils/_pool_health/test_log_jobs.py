@@ -3,11 +3,8 @@
 import time
 
 import pytest
-from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.health import (
-    check_health,
-)
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.logs import shadows
-from sample_fleet import logs_request
+from sample_fleet import check_health, logs_request
 
 START = 1_700_000_000
 SLOT = "slot1_2@n4.example.net"

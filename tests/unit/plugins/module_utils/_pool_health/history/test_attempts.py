@@ -32,6 +32,12 @@ def test_an_eviction_after_a_reconnection_is_no_loss():
     assert (only.outcome, only.reconnected - only.cut_off) == ("evicted", 1)
 
 
+def test_each_cut_is_remembered():
+    cut = ("Can no longer talk to condor_starter", "Reconnect SUCCESS: again")
+    [only] = read(PLACED, *cut * 3)
+    assert [cut_off - only.start for cut_off, _back in only.survived_cuts] == [1, 3, 5]
+
+
 def test_a_shadow_that_was_killed_leaves_an_attempt_with_no_known_end():
     assert [each.outcome for each in read(PLACED, "Other.", "Other.", PLACED)] == ["unknown", ""]
 

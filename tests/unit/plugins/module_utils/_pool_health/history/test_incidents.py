@@ -161,3 +161,20 @@ def test_an_incident_costs_only_the_jobs_that_it_touched():
 def test_why_a_job_started_again(job, starts, is_network, says):
     [story] = told(CUT_OFF, ATTEMPTS, job, starts).stories
     assert (story.is_network, says in story.answer) == (is_network, True), story.answer
+
+
+def test_a_job_that_lives_through_several_incidents_is_in_each():
+    histories = pool(submit=[cut(1000, 1100, "w1"), cut(5000, 5100, "w1")])
+    last_cut = attempt("1.0", 900, 5090, "lost", cut_off=5010)
+    past = told(histories, [last_cut._replace(earlier_cuts=((T0 + 1010, T0 + 1110),))], "1.0", 1)
+    assert [[c.effect for c in each.costs] for each in past.incidents] == [
+        ["disconnected"],
+        ["reran"],
+    ]
+    assert past.stories[0].runs[0].ended_by is past.incidents[1]
+
+
+def test_an_incident_that_a_job_survived_is_not_blamed_for_its_eviction():
+    evicted = attempt("1.0", 900, 7000, "evicted", cut_off=1010, reconnected=1110)
+    [story] = told(CUT_OFF, [evicted], "1.0", 1).stories
+    assert (story.is_network, len(story.runs[0].incidents)) == (False, 1)
