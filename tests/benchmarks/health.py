@@ -1,13 +1,9 @@
-"""What health costs a sound host, beside the first release, and a collector of 5,000 nodes."""
+"""What health costs a sound host, beside a ping, and a collector of 5,000 nodes."""
 
 import os
-import subprocess
-import tempfile
 import time
-from pathlib import Path
 from statistics import median
 
-from daemon.rig.builds import FIRST_RELEASE
 from lab import jobs, pool
 from lab.playbooks import PROJECT, run_tool
 from lab.podman import shell
@@ -28,12 +24,17 @@ Requirements = false
 """
 
 
-def run_health(folder, node):
+def run_module(module, node):
     command = ("ansible", "-i", str(pool.INVENTORY), node, "-b", "--playbook-dir", "playbooks")
     started = time.monotonic()
-    run = run_tool(*command, "-m", "poolnet.htcondor.health", folder=folder, ANSIBLE_PIPELINING="1")
+    run = run_tool(*command, "-m", module, folder=PROJECT, ANSIBLE_PIPELINING="1")
+    return time.monotonic() - started, run
+
+
+def run_health(node):
+    seconds, run = run_module("poolnet.htcondor.health", node)
     assert run.result["status"] == "healthy", run.output
-    return time.monotonic() - started
+    return seconds
 
 
 def collector_milliseconds():
@@ -53,15 +54,10 @@ def collector_cost(work):
 
 def main():
     table = Table(["first", "second", "figure"])
-    with tempfile.TemporaryDirectory() as release:
-        tree = subprocess.check_output(["git", "archive", FIRST_RELEASE], cwd=PROJECT)
-        subprocess.run(["tar", "-x"], input=tree, cwd=release, check=True)
-        jobs.start_sleepers(10)
-        for node in ("worker1", "submit1", "cm"):
-            rounds = [
-                [run_health(f, node) for f in (PROJECT, Path(release))] for _ in range(ROUNDS)
-            ]
-            ratio_row(table, f"health on {node}, s: now / 0.1.0", *map(median, zip(*rounds)))
+    jobs.start_sleepers(10)
+    for node in ("worker1", "submit1", "cm"):
+        rounds = [(run_health(node), run_module("ping", node)[0]) for _ in range(ROUNDS)]
+        ratio_row(table, f"s on {node}: health / ping", *map(median, zip(*rounds)))
     shell("cm", "condor_off -negotiator")  # It would query all the ads every few seconds.
     for kind, command in (("Machine", "UPDATE_STARTD_AD"), ("DaemonMaster", "UPDATE_MASTER_AD")):
         ads = "".join(AD.format(kind=kind, n=n) for n in range(NODES))
@@ -69,7 +65,7 @@ def main():
     assert len(shell("cm", "condor_status -master -af Name").split()) > NODES
     runs = 2 * ROUNDS
     listing = f"for n in $(seq {runs}); do condor_status > /dev/null; done"
-    ours = collector_cost(lambda: [run_health(PROJECT, "worker1") for _ in range(runs)])
+    ours = collector_cost(lambda: [run_health("worker1") for _ in range(runs)])
     theirs = collector_cost(lambda: shell("worker1", listing))
     ratio_row(
         table, "collector's ms: a worker's health / condor_status", ours / runs, theirs / runs
