@@ -101,9 +101,20 @@ class Causes:
                 blamed[next(at_fault, next(workers, callee))].append(cut)
         for host, its in blamed.items():
             for run in runs_of(its):
-                cause = self._add(_wrong_address(host, run, self._nodes) or _cut_of(host, run), run)
+                both_ways = [*run, *self._dropped_updates(host, run[0])]
+                new = _wrong_address(host, both_ways, self._nodes) or _cut_of(host, both_ways)
+                cause = self._add(new, run)
                 for end in {host, *cause.peers}:
                     self._cuts[end].append(cause)
+
+    def _dropped_updates(self, host: str, cut: Finding) -> list[Finding]:
+        """They tell of a cut too, where the watcher missed the calls themselves."""
+        return [
+            each
+            for each in self._on[host]
+            if (each.id, _how(each)) == ("collector_unreachable", "dropped") and each.peers
+            if self._during(each, [cut])
+        ]
 
     def _shut_servers(self, cuts: list[Finding]) -> set[str]:
         """A rack that fails is not the fault of the servers, though they are in every path."""

@@ -23,6 +23,7 @@ _QUEUES, _BOTH_EMPTY = slice(72, 80), bytes(8)
 _TCP_INFO = struct.Struct("=52xI44xI16xQQI")
 # Of the socket's memory: what it holds, its buffer, and the packets that it dropped.
 _SOCKET_MEMORY = struct.Struct("=II24xI")
+UNANSWERED = 3  # tries in a row
 _MAPPED = bytes(10) + b"\xff\xff"
 
 
@@ -83,7 +84,8 @@ def _decode(message: bytes, attributes: dict[int, bytes]) -> Connection:
         unread=unread,
         unsent=unsent,
         retries=retries,
-        is_probing_window=timer == _PERSIST_TIMER and unsent > 0,
+        # That timer also runs when this host's own firewall drops, but then no probe is answered.
+        is_probing_window=timer == _PERSIST_TIMER and unsent > 0 and retries < UNANSWERED,
         # The kernel starts to close the window when half of the buffer is taken.
         is_buffer_full=unread > 0 and 2 * held >= buffer > 0,
         drops=drops,

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from ..._cedar.sinful import Address
 from ..._node.sockets import unix_listeners
-from ..host.tcp import SYN_SENT, Connection, busy_connections
+from ..host.tcp import SYN_SENT, UNANSWERED, Connection, busy_connections
 from .diagnosis import Targets
 
 LASTING = 5  # seconds for which a queue or a stream has stood still
 _FULL_BUFFER = 1 << 15
-_RETRIES, _SYN_RETRIES = 3, 2
+_SYN_RETRIES = 2
 
 
 class Seen(NamedTuple):
@@ -53,7 +53,7 @@ class Sockets:
 
 
 def _is_unanswered(call: Connection, targets: Targets) -> bool:
-    if call.retries < (_SYN_RETRIES if call.state == SYN_SENT else _RETRIES):
+    if call.retries < (_SYN_RETRIES if call.state == SYN_SENT else UNANSWERED):
         return False
     # A shadow may call as its job's owner. On a worker, such a call is the job's own business.
     is_submit = any(each.name == "schedd" for each in targets.daemons)

@@ -31,6 +31,13 @@ def test_a_dead_collector_is_one_incident_however_many_felt_it():
         ({"submit": [cut(100, 150, "w1")]}, [("path_broken", ["w1"])]),
         ({"w1": [cut(100, 150, "cm")]}, [("path_broken", ["w1"])]),
         (
+            {
+                "submit": [cut(100, 150, "w1")],
+                "w1": [episode("collector_unreachable", 98, 170, "at-cm", how="dropped")],
+            },
+            [("host_unreachable", ["w1"])],
+        ),
+        (
             {"submit": [cut(100, 150, "w1")], "w1": [cut(105, 150, "cm")]},
             [("host_unreachable", ["w1"])],
         ),

@@ -5,6 +5,7 @@ import os
 import socket
 
 import pytest
+from ansible_collections.poolnet.htcondor.plugins.module_utils._node.processes import wait_until
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.evidence import Evidence
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.host.census import (
     Census,
@@ -16,6 +17,7 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.host
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.rules.registry import (
     diagnose,
 )
+from wire import sh
 
 
 @pytest.fixture
@@ -48,6 +50,17 @@ def test_a_receiver_that_does_not_read(stream):
     [finding] = diagnose(Evidence(0, stalls=stalls, owners=Census(None).owners))
     assert (finding.id, finding.severity) == ("receiver_stalled", "info")  # We are not a job.
     assert finding.evidence["connections"][0]["pid"] == os.getpid()
+
+
+@pytest.mark.scratch_node(real_root=True)
+def test_a_sender_whose_own_firewall_drops_is_not_held_up_by_the_receiver():
+    sh("ip link set lo up")
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        sender = socket.create_connection(listener.getsockname())
+        sh("nft 'table inet fault { chain out { type filter hook output priority 0; drop; }; }'")
+        sender.send(b"hello")
+        assert wait_until(lambda: any(each.retries >= 3 for each in ends_of(sender)), 20)
+        assert watch(ends_of(sender))[0] == []
 
 
 def test_a_receiver_that_catches_up(stream):
