@@ -55,7 +55,11 @@ def test_restart_off_and_on(worker):
 @pytest.mark.parametrize("stop", ["condor_off -master", "pkill -KILL -x condor_master"])
 def test_nothing_outlives_the_master(worker, stop):
     worker.check_output(stop)
-    wait_for("all to exit", lambda: worker.run("pgrep 'poolnet|condor_master'").failed, 60)
+    wait_for(
+        "all to exit",
+        lambda: worker.run("pgrep 'poolnet-port|poolnet-handoff|condor_master'").failed,
+        60,
+    )
     assert not worker.socket("tcp://9618").is_listening
     worker.check_output("systemctl stop condor")
 

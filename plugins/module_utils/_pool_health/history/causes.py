@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 
+from ..._probe.prober import REFUSED
 from ..._text import counted, name_a_few
 from ..findings import CRITICAL, PACKETS, Finding
+from ..fleet.broken_paths import PATH_FIXES
 from ..fleet.causes import LOCKED_OUT_FIX
 from ..fold import Link, fold
 from ..rules.addresses import INTERFACE_FIX
@@ -18,6 +21,7 @@ CUT_OFF = "host_unreachable"
 UNLISTED = "unlisted"  # the subject of what a collector's host says of a worker
 ONE_UPDATE = 330  # Within this time every daemon has called its collector.
 _SLACK = 30
+_CRASH = "daemon_crashing"
 _UNPROVEN, _DENIED = "authentication_failed", "permission_denied"
 _FAILED_CALLS = {
     *("peer_unreachable", "collector_unreachable", "ccb_unregistered", "not_in_pool"),
@@ -71,6 +75,7 @@ class Causes:
         own = list(self._all)
         self._blame_cuts([each for each in own if each.id in CUTS and each.peers])
         self._blame_lock_outs()
+        self._blame_rejections()
         self._links += [(cause, each) for each in own for cause in self._causes_of(each)]
         return fold(self._all, self._links)
 
@@ -89,6 +94,9 @@ class Causes:
         for cut in cuts:
             ends = [*self._on[cut.peers[0]], *self._on[cut.host]]
             causes = [each for each in self._during(cut, ends) if PACKETS in each.stops]
+            if _how(cut) == "failed":  # A host whose HTCondor is down refuses calls too.
+                there = self._during(cut, self._on[cut.peers[0]])
+                causes += [each for each in there if each.stops or each.id == _CRASH]
             self._links += [(cause, cut) for cause in causes]
             open_cuts += [] if causes else [cut]
         blamed: dict[str, list[Finding]] = defaultdict(list)
@@ -125,7 +133,11 @@ class Causes:
         pairs = ((cut.peers[0], cut.host) for cut in cuts)
         between = {pair for pair in pairs if self._servers.issuperset(pair)}
         if between:
-            return {max(pair, key=lambda host: len(others[host])) for pair in between}
+            # Where each lost the other, a central manager that kept its workers is not at fault.
+            def blame(host: str, pair: tuple[str, str]) -> tuple[int, bool]:
+                return len(others[host]), pair[::-1] in between and host not in self._managers
+
+            return {max(pair, key=partial(blame, pair=pair)) for pair in between}
         half = max(1, len(self._nodes) - len(self._servers)) / 2
         crowded = {host for host in self._servers if len(others[host]) > max(1, half)}
         return crowded if len(crowded) == 1 else set()
@@ -139,6 +151,16 @@ class Causes:
                     facts = {"example": run[0].summary}
                     new = Finding(_UNPROVEN, run[0].severity, summary, facts, LOCKED_OUT_FIX)
                     self._add(replace(new, host=manager), run)
+
+    def _blame_rejections(self) -> None:
+        """A collector that is sound, and turns several hosts away, is behind a firewall."""
+        failed = [e for e in self._all if (e.id, _how(e)) == ("collector_unreachable", "failed")]
+        for manager in self._managers:
+            its = (each for each in failed if each.peers[:1] == [manager] != [each.host])
+            for run in runs_of(each for each in its if not self._causes_of(each)):
+                if len({e.host for e in run}) > 1 and not self._during(run[0], self._on[manager]):
+                    cause = _cut_of(manager, run)
+                    self._add(replace(cause, id="path_broken", fix=PATH_FIXES[REFUSED]), run)
 
     def _add(self, cause: Finding, echoes: list[Finding]) -> Finding:
         cause.first = min(map(start_of, echoes))
@@ -164,6 +186,7 @@ class Causes:
         if echo.subject == UNLISTED or echo.id == "jobs_lost":
             causes += [each for each in here if each.severity == CRITICAL]
         if echo.id == "jobs_lost":
+            causes += [each for each in (*here, *there) if each.id == _CRASH and stopped_by(each)]
             cut_off = (each for each in here if each.id == "jobs_stranded")
             causes += [each for each in cut_off if not set(each.peers).isdisjoint(peers)]
         if (echo.id, echo.subject) == ("receiver_stalled", "sender"):
@@ -177,6 +200,12 @@ class Causes:
         if (echo.id, _how(echo)) in {(_UNPROVEN, "incoming"), (_DENIED, "failed")}:
             causes += [each for each in there if each.id == echo.id and _how(each) != _how(echo)]
         return causes
+
+
+def stopped_by(episode: Finding) -> set[str]:
+    """A crash that was over before anyone looked has stopped its daemon too."""
+    is_crash = episode.id == _CRASH and episode.subject in {"master", "schedd", "startd"}
+    return {*episode.stops, *[episode.subject] * is_crash}
 
 
 def _at_home(episode: Finding) -> Finding:
@@ -209,6 +238,7 @@ def _cut_of(host: str, cuts: list[Finding]) -> Finding:
     called = sorted({each.peers[0] for each in cuts} - {host})
     example = next((each for each in cuts if each.id == "path_mtu"), cuts[0])
     others = sorted({*callers, *called})
+    failed = "got no answer" if _how(example) == "dropped" else "were turned away"
     id_, fix = example.id, example.fix
     if id_ == "path_mtu":
         summary = f"Small packets passed between this host and {_few(others)}, and large ones not."
@@ -216,9 +246,9 @@ def _cut_of(host: str, cuts: list[Finding]) -> Finding:
         id_, fix = CUT_OFF, _CUT_OFF_FIX
         summary = f"This host was cut off: no packets passed between it and {_few(others)}."
     elif called:
-        summary = f"This host's calls to {_few(called)} got no answer."
+        summary = f"This host's calls to {_few(called)} {failed}."
     else:
-        summary = f"Calls from {_few(callers)} to this host got no answer."
+        summary = f"Calls from {_few(callers)} to this host {failed}."
     facts = {"paths": counted(len(cuts), "path"), "example": example.summary, **example.evidence}
     return Finding(id_, CRITICAL, summary, facts, fix, peers=others, stops=[PACKETS], host=host)
 

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 
 from ..findings import EVERY_DAEMON, PACKETS
-from .causes import ONE_UPDATE
+from .causes import ONE_UPDATE, stopped_by
 from .incidents import Cost, Incident
 from .records import EVICTED, FAILED, FINISHED, LOST, UNKNOWN_END, Attempt, Span
 
@@ -75,20 +75,20 @@ def worker_of(attempt: Attempt, host_at: Mapping[str, str]) -> str:
 
 
 def _can_cost_jobs(incident: Incident) -> bool:
-    return bool(incident.cause.stops) or incident.cause.id in {"jobs_stranded", "jobs_lost"}
+    return bool(stopped_by(incident.cause)) or incident.cause.id in {"jobs_stranded", "jobs_lost"}
 
 
 def _workers_of(incident: Incident, submit: str) -> list[str] | None:
     """None if the fault is the submit node's own."""
     if submit not in incident.hosts:
         return incident.hosts
-    return None if incident.cause.stops else incident.peers or None
+    return None if stopped_by(incident.cause) else incident.peers or None
 
 
 def _effects(
     incident: Incident, attempts: set[Attempt], *, is_its_own: bool
 ) -> Iterator[tuple[Attempt, str]]:
-    stops = set(incident.cause.stops)
+    stops = stopped_by(incident.cause)
     ends_jobs = is_its_own and PACKETS not in stops and bool(stops)
     holds_jobs = bool(stops & {PACKETS, EVERY_DAEMON, "schedd"})
     for each in attempts:

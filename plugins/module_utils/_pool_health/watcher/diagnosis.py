@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ..._cedar.sinful import find_sinful
+from ..._cedar.sinful import Address, find_sinful
 from ..._condor.collector import as_rows, status_rows
 from ..._condor.config import Config, ConfigError
 from ..._condor.environment import follow_master
@@ -27,6 +27,7 @@ from ..host.census import NEEDS_ROOT
 from ..host.timers import timers_here
 from ..interface import Roster
 from ..rules.registry import diagnose
+from .rejections import rejecting_peers
 
 _TIMEOUT = 4
 _SKEW = 55  # A daemon's own token lasts a minute.
@@ -46,6 +47,7 @@ class Order(NamedTuple):
     cutoff: float
     may_call: bool  # the collector
     is_first: bool
+    rejecting: frozenset[Address]
 
 
 class Targets(NamedTuple):
@@ -73,6 +75,7 @@ class Outcome(NamedTuple):
     ip_versions: set[int]  # that HTCondor advertises; empty while it does not run
     roster: Roster | None
     running: list[Attempt]
+    rejecting: dict[Address, float]
 
 
 def diagnose_for_watcher(order: Order) -> Outcome:
@@ -112,6 +115,7 @@ def diagnose_for_watcher(order: Order) -> Outcome:
         ip_versions={6 if each.is_ipv6 else 4 for each in shared.addresses} if shared else set(),
         roster=roster,
         running=list(_running_jobs()) if order.is_first and "schedd" in running else [],
+        rejecting=rejecting_peers(evidence, order.rejecting, may_ask=order.may_call),
     )
 
 

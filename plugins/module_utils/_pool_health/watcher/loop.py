@@ -180,6 +180,7 @@ class Watcher:
                 cutoff,
                 may_call=self._verdicts.needs_the_collector or self._is_its_turn(),
                 is_first=not self._can_diagnose,
+                rejecting=self._paths.rejecting,
             )
             try:
                 errand = Errand(partial(diagnose_for_watcher, order), _FOR_A_DIAGNOSIS)
@@ -204,7 +205,9 @@ class Watcher:
             suspicion.last_change + self._offset,
             is_complete=outcome.is_complete,
         )
-        if not verdicts.take([*outcome.findings, *verdicts.unlisted(outcome.roster)], round_):
+        self._paths.rejected_by(outcome.rejecting, moment + self._offset)
+        is_new = verdicts.take([*outcome.findings, *verdicts.unlisted(outcome.roster)], round_)
+        if not is_new and not outcome.rejecting:
             suspicion.found_nothing_new(diagnosis.signs, moment)
         if verdicts.is_in_doubt:
             suspicion.look_again(diagnosis.began + STEADY, at_once=True)

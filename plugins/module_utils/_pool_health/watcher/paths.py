@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
 from ..._cedar.sinful import Address
-from ..._probe.prober import DROPPED, MTU, UNCHECKED, Target, probe
+from ..._probe.prober import DROPPED, MTU, REFUSED, UNCHECKED, Target, probe
 from ..findings import CRITICAL, Calls, Finding
 from ..fleet.broken_paths import PATH_FIXES
 from .episodes import Episodes
@@ -30,10 +30,11 @@ class _Suspect:
     noticed: float = 0
     failures: int = 0
     machine: str = ""
+    should_listen: bool = False  # The collector lists it.
 
 
 def probe_paths(addresses: list[Address]) -> dict[Address, str]:
-    """DROPPED, MTU or UNCHECKED; or nothing if packets pass, whatever the daemon there does."""
+    """DROPPED, REFUSED, MTU or UNCHECKED; or nothing if it connects, whatever the daemon does."""
     outcomes = {}
     large = probe([Target(each, _ITSELF, is_padded=True) for each in addresses], PATIENCE)
     lost = [each.target.address for each in large if each.is_lost]
@@ -42,7 +43,7 @@ def probe_paths(addresses: list[Address]) -> dict[Address, str]:
         if again := small.get(address):
             outcomes[address] = DROPPED if again.is_lost or again.outcome == DROPPED else MTU
         else:
-            outcomes[address] = result.outcome * (result.outcome in {DROPPED, UNCHECKED})
+            outcomes[address] = result.outcome * (result.outcome in {DROPPED, REFUSED, UNCHECKED})
     return outcomes
 
 
@@ -67,6 +68,17 @@ class Paths:
             if now - suspect.last_call > _FORGOTTEN:
                 self._forget(host, suspect.last_call)
 
+    @property
+    def rejecting(self) -> frozenset[Address]:
+        return frozenset(each.address for each in self._suspects.values() if each.should_listen)
+
+    def rejected_by(self, peers: Mapping[Address, float], now: float) -> None:
+        self.suspect(peers, now)
+        for address, since in peers.items():
+            if (suspect := self._suspects.get(address.host)) and not suspect.failures:
+                suspect.since = max(since, self._episodes.last_end(("path", address.host)))
+                suspect.should_listen = True
+
     def due(self) -> list[Address]:
         moment = time.monotonic()
         waiting = [each for each in self._suspects.values() if each.next_probe <= moment]
@@ -82,7 +94,7 @@ class Paths:
         for address, outcome in outcomes.items():
             if not (suspect := self._suspects.get(address.host)) or outcome == UNCHECKED:
                 continue
-            if not outcome:
+            if not outcome or (outcome == REFUSED and not suspect.should_listen):
                 self._forget(address.host, now - PATIENCE / 2)
                 self._cleared[address.host] = moment + _LASTING
                 continue
@@ -102,13 +114,15 @@ class Paths:
 
 def _finding(suspect: _Suspect, outcome: str) -> Finding:
     address = suspect.address
-    what = "Large packets do not reach" if outcome == MTU else "Nothing answers at"
+    what = {MTU: "Large packets do not reach", REFUSED: "Calls are refused at"}.get(
+        outcome, "Nothing answers at"
+    )
     return Finding(
         "path_mtu" if outcome == MTU else "path_broken",
         CRITICAL,
         f"{what} {address}, which HTCondor on this host is calling.",
         {"address": str(address), "probe": outcome},
-        "" if outcome == MTU else PATH_FIXES[DROPPED],
+        "" if outcome == MTU else PATH_FIXES[outcome],
         subject=suspect.machine,
-        calls=Calls("dropped", "", (address.host,)),
+        calls=Calls("failed" if outcome == REFUSED else "dropped", "", (address.host,)),
     )

@@ -31,6 +31,28 @@ def test_a_dead_collector_is_one_incident_however_many_felt_it():
         ({"submit": [cut(100, 150, "w1")]}, [("path_broken", ["w1"])]),
         ({"w1": [cut(100, 150, "cm")]}, [("path_broken", ["w1"])]),
         (
+            {"cm": [cut(100, 150, "submit")], "submit": [cut(99, 150, "cm")]},
+            [("host_unreachable", ["submit"])],
+        ),
+        (
+            on_workers(4, episode("collector_unreachable", 100, 150, "at-cm", how="failed")),
+            [("path_broken", ["cm"])],
+        ),
+        (
+            {
+                "submit": [episode("path_broken", 100, 150, "at-w1", how="failed")],
+                "w1": [episode("daemon_down", 95, 150, stops=["*"])],
+            },
+            [("daemon_down", ["w1"])],
+        ),
+        (
+            {
+                "submit": [episode("jobs_lost", 117, 117, "at-w1")],
+                "w1": [episode("daemon_crashing", 100, 100, subject="startd")],
+            },
+            [("daemon_crashing", ["w1"])],
+        ),
+        (
             {
                 "submit": [cut(100, 150, "w1")],
                 "w1": [episode("collector_unreachable", 98, 170, "at-cm", how="dropped")],
