@@ -82,10 +82,12 @@ def turned_off(node: str, *daemons: str) -> contextlib.AbstractContextManager[No
     return meanwhile(node, f"{off}; sleep 2", on)
 
 
-def dropping(node: str, packets: str) -> contextlib.AbstractContextManager[None]:
+def dropping(
+    node: str, packets: str, verdict: str = "drop"
+) -> contextlib.AbstractContextManager[None]:
     """The node drops the packets that an nftables expression matches."""
     chain = "add chain inet fault input { type filter hook input priority -10; }"
-    rules = f"nft 'add table inet fault; {chain}; add rule inet fault input {packets} drop'"
+    rules = f"nft 'add table inet fault; {chain}; add rule inet fault input {packets} {verdict}'"
     return meanwhile(node, rules, "nft delete table inet fault")
 
 

@@ -15,8 +15,9 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.rend
 
 from . import cures, jobs
 from .fault_table import FAULTS, ONLY_OURS, ONLY_STOCK, Fault
-from .faults import configured, crowd, hung
-from .podman import shell, wait_for
+from .faults import configured, crowd, dropping, hung, meanwhile, stopped
+from .podman import container, podman, shell, wait_for
+from .pool import reboot
 from .streams import stalled_stream
 from .watchers import WITHIN, moment
 
@@ -55,7 +56,39 @@ FROM_THE_FIELD = {
     ),
     "stalled_stream": Fault(_stalled_stream, "worker1", "receiver_stalled", ""),
 }
-TABLE = FROM_THE_FIELD | FAULTS | ONLY_OURS
+
+
+def _rejecting(node: str, how: str) -> Fault:
+    packets = 'iif != "lo" tcp dport 9618'
+    return Fault(lambda: dropping(node, packets, f"reject with {how}"), node, "path_broken", "")
+
+
+def _killed(node: str, process: str) -> Fault:
+    kill = f"pkill -KILL -x {process}"
+    return Fault(lambda: meanwhile(node, kill, ":"), node, "daemon_crashing", "")
+
+
+@contextlib.contextmanager
+def _power_cut() -> Iterator[None]:
+    podman("kill", container("worker1"))
+    yield
+    reboot("worker1")
+
+
+# These are caused while short jobs run.
+UNDER_JOBS = {
+    "worker_resets": _rejecting("worker1", "tcp reset"),
+    "worker_rejects": _rejecting("worker1", "icmpx admin-prohibited"),
+    "submit_node_resets": _rejecting("submit1", "tcp reset"),
+    "manager_resets": _rejecting("cm", "tcp reset"),
+    "schedd_killed": _killed("submit1", "condor_schedd"),
+    "startd_killed": _killed("worker1", "condor_startd"),
+    "collector_stopped": Fault(
+        lambda: stopped("cm", "condor_collecto"), "cm", "daemon_stopped", ""
+    ),
+    "power_cut": Fault(_power_cut, "worker1", "path_broken", ""),
+}
+TABLE = UNDER_JOBS | FROM_THE_FIELD | FAULTS | ONLY_OURS
 # Where an incident rightly says something else than health.yml does: its host, and its ids.
 OTHERWISE: dict[str, tuple[str, set[str]]] = {
     # The table's come from SSH. A worker that nobody calls just then is only seen not to get out.

@@ -8,6 +8,7 @@ import pytest
 import yaml
 from daemon.rig.tools import TOOLS
 from lab.nodes import serving
+from lab.podman import shell
 from lab.pool import INVENTORY, POOL, can_connect
 from package.copies import Installed, build_tarball, make_clone, succeed
 from package.public import MODULES, ROLES, entry_points
@@ -86,6 +87,8 @@ def test_the_roles_examples_run(installed, worker):
         found = (entry_points(role).get(entry_point) for role in ROLES)
         return [each["examples"] for each in found if each]
 
+    for node in EVERY_NODE:
+        shell(node, "mkdir -p /var/lib/prometheus/node-exporter")
     assert play_examples(installed, examples("remove")).changed == EVERY_NODE
     assert worker() == ("stock", False, False)
     assert play_examples(installed, examples("main")).changed == EVERY_NODE

@@ -25,9 +25,12 @@ class Advertised(NamedTuple):
     address: Sinful
 
 
-def query(kind: str, constraint: str = "true", pool: str = "") -> list[Advertised]:
+def query(
+    kind: str, constraint: str = "true", pool: str = "", timeout: float = _TIMEOUT
+) -> list[Advertised]:
     """Ask for one kind of ad, such as `master` or `any`. Raises NodeError."""
-    rows = status_rows(kind, constraint, ("Machine", "MyAddress"), ("-pool", pool) if pool else ())
+    where = ("-pool", pool) if pool else ()
+    rows = status_rows(kind, constraint, ("Machine", "MyAddress"), where, timeout)
     return [Advertised(name, found) for name, address in rows if (found := find_sinful(address))]
 
 

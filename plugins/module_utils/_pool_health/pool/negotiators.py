@@ -31,7 +31,7 @@ class Negotiators(NamedTuple):
 
 def find_negotiators(config: Config, timeout: float, *, runs_here: bool) -> Negotiators | None:
     """None for a collector without slots, such as a CE's, which needs no negotiator."""
-    ads = query("negotiator")[:_MAX_ASKED]
+    ads = query("negotiator", timeout=timeout)[:_MAX_ASKED]
     asked = [each for each in ads if not each.address.is_behind_ccb]
     targets = [Target(each.address.primary, each.address.endpoint) for each in asked]
     results = probe(targets, min(timeout, _PATIENCE))

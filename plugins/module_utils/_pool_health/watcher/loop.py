@@ -35,6 +35,7 @@ _BREAK = 20  # between two looks, as when the watcher or its host was suspended
 _STEP, _SKEW = 2, 60
 _LOGS_READ = 150  # Some faults show only in a minute of lines.
 _FOR_A_DIAGNOSIS = 120
+_GATHERING = 10  # One that takes longer is waiting for what is at fault.
 _SOCKETS_SHARE = {True: 0.002, False: 0.008}  # of a core, on a worker and on any other node
 _log = logging.getLogger(__name__)
 
@@ -55,6 +56,7 @@ class _Diagnosis(NamedTuple):
     onset: float  # this and `began` are monotonic
     began: float
     signs: set[str]
+    last_change: float  # of the host, up to when the evidence was taken
 
 
 class Watcher:
@@ -162,6 +164,8 @@ class Watcher:
             self._probing = Errand(partial(probe_paths, addresses), 5 * PATIENCE)
 
     def _see_to_diagnosis(self, moment: float) -> None:
+        if self._diagnosis and moment < self._diagnosis.began + _GATHERING:
+            self._diagnosis = self._diagnosis._replace(last_change=self._suspicion.last_change)
         if (running := self._diagnosis) and running.errand.is_done():
             self._diagnosis = None
             try:
@@ -184,7 +188,9 @@ class Watcher:
             )
             try:
                 errand = Errand(partial(diagnose_for_watcher, order), _FOR_A_DIAGNOSIS)
-                self._diagnosis = _Diagnosis(errand, onset, moment, signs)
+                self._diagnosis = _Diagnosis(
+                    errand, onset, moment, signs, self._suspicion.last_change
+                )
             except OSError:
                 self._suspicion.changed(onset)
 
@@ -202,7 +208,7 @@ class Watcher:
         round_ = Round(
             diagnosis.onset + self._offset,
             diagnosis.began + self._offset,
-            suspicion.last_change + self._offset,
+            diagnosis.last_change + self._offset,
             is_complete=outcome.is_complete,
         )
         self._paths.rejected_by(outcome.rejecting, moment + self._offset)

@@ -13,7 +13,7 @@ from ..._node.errors import NodeError
 from ..evidence import Evidence
 from ..failed_calls import lines_about_peers
 
-_RECENT, _MAX_PEERS = 30, 10
+_RECENT, _MAX_PEERS, _TIMEOUT = 30, 10, 4
 
 
 def rejecting_peers(
@@ -38,6 +38,6 @@ def rejecting_peers(
         # An ad writes the colons of an IPv6 address as hyphens.
         pattern = "|".join(re.escape(host).replace(":", ".") for host in new[:_MAX_PEERS])
         with contextlib.suppress(NodeError):
-            ads = query("master", f"regexp({json.dumps(pattern)}, MyAddress)")
+            ads = query("master", f"regexp({json.dumps(pattern)}, MyAddress)", timeout=_TIMEOUT)
             listed |= {address for each in ads for address in each.address.addresses}
     return {address: first for address, first in since.items() if address in listed}

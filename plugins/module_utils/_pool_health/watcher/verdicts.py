@@ -30,7 +30,7 @@ class Round(NamedTuple):
 
     onset: float
     began: float
-    last_change: float  # of the host's state, up to when it ended
+    last_change: float  # of the host's state, up to when the evidence was taken
     is_complete: bool
 
     @property
