@@ -35,8 +35,8 @@ def rejecting_peers(
         each.host for each in since if each not in listed and each.host not in evidence.own_hosts()
     ]
     if new and may_ask:
-        # An ad writes the colons of an IPv6 address as hyphens.
-        pattern = "|".join(re.escape(host).replace(":", ".") for host in new[:_MAX_PEERS])
+        # A dot matches anything, such as the hyphens with which an ad writes an IPv6 address.
+        pattern = "|".join(re.sub(r"\W", ".", host) for host in new[:_MAX_PEERS])
         with contextlib.suppress(NodeError):
             ads = query("master", f"regexp({json.dumps(pattern)}, MyAddress)", timeout=_TIMEOUT)
             listed |= {address for each in ads for address in each.address.addresses}
