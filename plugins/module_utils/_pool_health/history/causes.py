@@ -182,7 +182,7 @@ class Causes:
                 for cut in cuts
                 if not peers or not {cut.host, *cut.peers}.isdisjoint(set(peers) - {echo.host})
             ]
-            causes += [each for each in there if each.stops and each.id not in CUTS]
+            causes += [each for each in there if stopped_by(each) and each.id not in CUTS]
         if echo.subject == UNLISTED or echo.id == "jobs_lost":
             causes += [each for each in here if each.severity == CRITICAL]
         if echo.id == "jobs_lost":
