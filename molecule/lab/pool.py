@@ -155,8 +155,6 @@ def reboot(name: str) -> None:
     podman("stop", "--time", "30", container(name))
     podman("start", container(name))
     wait_for_boot(name)
-    for node in POOL:  # Unlike a machine, it comes back with another MAC address.
-        shell(node.name, "ip neighbour flush all", check=False)
 
 
 def can_connect(source: str, address: str, port: int = 9618) -> bool:

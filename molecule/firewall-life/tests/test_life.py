@@ -67,6 +67,7 @@ def test_rules_outlast_a_reload_and_a_reboot_and_go_though_their_state_is_lost(f
     assert admitted() == [PEER]
     for event in (lambda: shell(NODE, RELOAD[firewall]), lambda: reboot(NODE)):
         event()
+        wait_for("our unit to follow", lambda: not shell(NODE, "systemctl list-jobs --no-legend"))
         assert admitted() == [PEER]
         assert can_connect(STRANGER, NODES[NODE].ipv4, 8080)
         assert NODES[STRANGER].ipv6 in shell(NODE, "nft list set inet poolnet_callers refused6")
