@@ -51,7 +51,9 @@ def dead_claims(*, has_a_job_waiting: bool = True) -> Iterator[None]:
     """worker2 vanishes with eight idle claims for parallel jobs, while another such job waits."""
     with configured("worker2", _DEDICATED), configured("submit1", "UNUSED_CLAIM_TIMEOUT = 5"):
         folder = jobs.submit(_PARALLEL.format(8), 1)
-        jobs.as_user(f"condor_wait -wait 90 {folder}/job.log")
+        # condor_wait may notice the end only when the claims have been given back.
+        has_ended = f"until grep -q 'Job terminated' {folder}/job.log; do sleep 0.1; done"
+        jobs.as_user(f'timeout 90 sh -c "{has_ended}"')
         with dropping("worker2", 'iif != "lo" tcp dport 9618'):
             if has_a_job_waiting:
                 jobs.submit(_PARALLEL.format(50), 1)

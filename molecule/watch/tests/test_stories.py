@@ -43,7 +43,7 @@ def test_a_worker_that_was_cut_off_is_one_incident_with_the_jobs_that_it_cost():
         assert set(incident["jobs"]) == set(wanted)
         assert incident["end"] and incident["lost_seconds"] >= 20  # noqa: PT018
         assert run.status == 0, run.output
-        assert report["status"] == ("warning" if source == "ssh" else "healthy")
+        assert report["status"] == "warning"  # A job was lost in the last ten minutes.
         assert ("10.77.0.22" in ssh_commands(run)) == (source == "ssh")
     assert ids["reran"] in PAGE.read_text()
 

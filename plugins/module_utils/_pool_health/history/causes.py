@@ -185,6 +185,9 @@ class Causes:
             causes += [each for each in there if stopped_by(each) and each.id not in CUTS]
         if echo.subject == UNLISTED or echo.id == "jobs_lost":
             causes += [each for each in here if each.severity == CRITICAL]
+        if echo.id == "daemon_silent":  # A daemon waits for a collector that is stuck.
+            stuck = (e for e in here if (e.id, e.severity) == ("collector_unreachable", CRITICAL))
+            causes += stuck
         if echo.id == "jobs_lost":
             causes += [each for each in (*here, *there) if each.id == _CRASH and stopped_by(each)]
             cut_off = (each for each in here if each.id == "jobs_stranded")
