@@ -16,6 +16,7 @@ from ..logs.bursts import (
     is_lasting,
     last_time,
     latest,
+    line_count,
     quoted,
     when,
 )
@@ -122,7 +123,9 @@ def _callers_are_unproven(evidence: Evidence, callers: dict[str, list[Burst]]) -
     own_hosts = evidence.own_hosts()
     # One failure from this very host is a user's command.
     faulty = {
-        h: lines for h, lines in callers.items() if h not in own_hosts or is_lasting(lines, 5)
+        host: lines
+        for host, lines in callers.items()
+        if is_lasting(lines, 5) or not (host in own_hosts or _hung_up_once(lines))
     }
     peers = list(faulty or callers)
     lines = [line for host in peers for line in callers[host]]
@@ -141,6 +144,11 @@ def _callers_are_unproven(evidence: Evidence, callers: dict[str, list[Burst]]) -
         passed=not faulty,
         calls=calls_in("incoming", lines),
     ).logged_in(lines)
+
+
+def _hung_up_once(lines: list[Burst]) -> bool:
+    """As a tool or a daemon does that is ended in the middle of its login."""
+    return line_count(lines) == 1 and "Failure performing handshake" in lines[0].sample
 
 
 def _tried(methods: list[str]) -> str:
