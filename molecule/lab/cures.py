@@ -49,11 +49,11 @@ def cure(*options: str, **variables: Any) -> Run:  # noqa: ANN401
 @contextlib.contextmanager
 def dead_claims(*, has_a_job_waiting: bool = True) -> Iterator[None]:
     """worker2 vanishes with eight idle claims for parallel jobs, while another such job waits."""
-    with configured("worker2", _DEDICATED), configured("submit1", "UNUSED_CLAIM_TIMEOUT = 5"):
-        folder = jobs.submit(_PARALLEL.format(8), 1)
-        # condor_wait may notice the end only when the claims have been given back.
-        has_ended = f"until grep -q 'Job terminated' {folder}/job.log; do sleep 0.1; done"
-        jobs.as_user(f'timeout 90 sh -c "{has_ended}"')
+    # The schedd must not give them back before that job is in, or it holds up condor_submit.
+    unused = f"UNUSED_CLAIM_TIMEOUT = {15 if has_a_job_waiting else 5}"
+    with configured("worker2", _DEDICATED), configured("submit1", unused):
+        jobs.submit(_PARALLEL.format(8), 1)
+        wait_for("the job to end", lambda: not jobs.as_user("condor_q -af JobStatus"))
         with dropping("worker2", 'iif != "lo" tcp dport 9618'):
             if has_a_job_waiting:
                 jobs.submit(_PARALLEL.format(50), 1)

@@ -55,7 +55,7 @@ def test_no_job_start_is_lost(silence):
 @pytest.mark.idle
 def test_a_worker_that_has_vanished_still_holds_condor_q_only_once():
     with dead_claims():
-        waits = queue_waits(30)
+        waits = queue_waits(40)
     print(f"condor_q's longest waits: {sorted(waits)[-3:]}")
     assert 1.5 < max(waits) < 5
     assert sum(each > 1.5 for each in waits) == 1
