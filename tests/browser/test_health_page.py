@@ -1,4 +1,7 @@
+import time
+
 import pytest
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.evidence import Evidence
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.fleet.report import (
     build_report,
 )
@@ -11,11 +14,24 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.for_
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.health import (
     examine,
 )
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.logs.folder import (
+    read_logs,
+)
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.logs.stamps import Clock
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.render.page import (
     render_page,
 )
-from browser import picture
-from sample_fleet import dead_collector, give, logs_request, refusing, sound_pool, troubled_report
+from sample_fleet import (
+    dead_collector,
+    give,
+    logs_request,
+    refusing,
+    registration,
+    sound_pool,
+    troubled_report,
+)
+
+NO_TOKEN = "AUTHENTICATE:1004:Failed to authenticate using IDTOKENS"
 
 
 @pytest.fixture(scope="module")
@@ -78,7 +94,18 @@ def test_log_text_and_host_names_stay_text(browser, tmp_path):
 
 
 def test_echoes_are_shown_under_their_cause(browser, tmp_path):
-    (tmp_path / "page.html").write_text(render_page(picture.report(tmp_path)))
+    now = time.mktime((2026, 3, 2, 9, 6, 0, 0, 0, -1))
+    line = "Failed to start non-blocking update to <192.0.2.10:9618>."
+    (tmp_path / "StartLog").write_text("".join(f"03/02/26 09:0{n}:02 {line}\n" for n in (0, 5)))
+    without_a_token = Evidence(
+        now,
+        bursts=read_logs(tmp_path / "StartLog", Clock(now), None).bursts,
+        registrations=[registration("UNPROVEN", said=NO_TOKEN)],
+    )
+    members, results = sound_pool(50)
+    for host in members["worker"][:12]:
+        give(results, host, without_a_token)
+    (tmp_path / "page.html").write_text(render_page(build_report(members, results, now)))
     browser.show(tmp_path / "page.html")
     assert browser.texts("h3")[0] == "CRITICAL 12 workers authentication_failed"
     assert browser.texts("article:first-of-type .echoes code") == ["collector_unreachable"]
