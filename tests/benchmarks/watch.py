@@ -14,11 +14,11 @@ from .health import collector_milliseconds
 from .scale.ratio import ratio_row
 from .table import Table
 
-NODES, SLOTS, ROUNDS = 5000, 20, 3
+NODES, SLOTS, ROUNDS, CYCLES, TURNS = 5000, 20, 3, 5, 41
 SOCKETS, JOBS_A_SECOND, SECONDS = 10_000, 10, 90
 # Each socket has both its ends here, and each shadow has a listener. The lines are a real job's.
 LOAD = f"""
-import re, resource, socket, time
+import os, re, resource, socket, time
 resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
 log = "/var/log/condor/ShadowLog"
 runs = open(log).read().split("STARTING UP")[1:]
@@ -26,6 +26,10 @@ lines = next(each for each in runs if "STATUS 1" in each and "ACCEPTED" in each)
 server, held = socket.create_server(("127.0.0.1", 0), backlog=100), []
 for n in range({SOCKETS // 2}):
     held += [socket.create_connection(server.getsockname()), server.accept()[0]]
+if os.fork():  # One process may not hold them all.
+    os.wait()
+    raise SystemExit
+held.clear()
 for n in range({SOCKETS}):
     held.append(socket.socket(socket.AF_UNIX)); held[-1].bind(f"\\0shadow_{{n}}"); held[-1].listen()
 for n in range({JOBS_A_SECOND * (SECONDS + 60)}):
@@ -33,7 +37,7 @@ for n in range({JOBS_A_SECOND * (SECONDS + 60)}):
     open(log, "a").write(re.sub(r"\\(\\d+\\.\\d+\\)", f"(999.{{n}})", text) + "\\n")
     time.sleep({1 / JOBS_A_SECOND})
 """
-# They are never called: no negotiator runs. The addresses are set aside for benchmarks.
+# They are never called: no job is idle. The addresses are set aside for benchmarks.
 ADS = r"""
 import re, subprocess, sys
 slot, count, slots, command = sys.stdin.read(), *map(int, sys.argv[1:3]), sys.argv[3]
@@ -52,7 +56,7 @@ FEW += ",PoolnetTime,PoolnetSummary"
 
 def advertise(ad, slots=1, command="UPDATE_STARTD_AD", nodes=NODES):
     write("cm", "/root/ads.py", ADS)
-    shell("cm", f"python3 /root/ads.py {nodes} {slots} {command}", stdin=ad)
+    shell("cm", f"python3 /root/ads.py {nodes} {slots} {command}; sleep 0.1", stdin=ad)
 
 
 def ad_of_worker1(*options):
@@ -98,6 +102,32 @@ def throughput(table):
     short_jobs.stop()
 
 
+def cost(work):
+    before = collector_milliseconds()
+    work()
+    shell("cm", "condor_status -collector")  # It has then read all that was sent.
+    return collector_milliseconds() - before
+
+
+def update_cost(ad, nodes):
+    """In ms. No query worker takes part, so the kernel's finer count will do."""
+
+    def spent():
+        return int(shell("cm", "cat /proc/$(pgrep -ox condor_collecto)/schedstat").split()[0]) / 1e6
+
+    before = spent()
+    advertise(ad, nodes=nodes)
+    return spent() - before
+
+
+def negotiate():
+    """As many cycles as five minutes have by default. No job is idle."""
+    log = "/var/log/condor/NegotiatorLog"
+    finished = f"$(grep -c 'Finished Negotiation Cycle' {log})"
+    shell("cm", f": > {log}; condor_on -negotiator")
+    shell("cm", f"until [ {finished} -ge {CYCLES} ]; do sleep 0.1; done; condor_off -negotiator")
+
+
 def at_the_collector(table):
     shell("cm", "condor_off -negotiator")
     calm = ad_of_worker1()
@@ -106,23 +136,24 @@ def at_the_collector(table):
         time.sleep(2)
     bare = "\n".join(each for each in calm.splitlines() if not each.startswith("Poolnet"))
 
-    def cost(ad, nodes=NODES):
-        before = collector_milliseconds()
-        advertise(ad, nodes=nodes)
-        shell("cm", "condor_status -collector")  # It has then read them all.
-        return collector_milliseconds() - before
-
-    cost(bare)
-    rounds = [(cost(bare), cost(calm), cost(troubled)) for _ in range(2 * ROUNDS + 1)]
-    without, with_calm, with_fault = map(median, zip(*rounds))
-    ratio_row(
-        table, "collector's ms for 5,000 updates: with summaries / without", with_calm, without
-    )
+    master = ad_of_worker1("-master")
+    for server in ("cm", "submit1"):  # They would ask why the negotiator comes and goes.
+        shell(server, f"systemctl stop {watchers.UNIT}")
+    advertise(bare)
+    advertise(master, command="UPDATE_MASTER_AD")
+    rest = cost(lambda: advertise(master, command="UPDATE_MASTER_AD")) + cost(negotiate)
+    # The machine's speed varies by more than the difference, so the turns are short and many.
+    turns = [[update_cost(ad, NODES // 10) for ad in (bare, calm, troubled)] for _ in range(TURNS)]
+    without = 10 * median(each[0] for each in turns)
+    with_calm, with_fault = (without * median(x[n] / x[0] for x in turns) for n in (1, 2))
     # One worker in 400 diagnoses with the collector and sends an update of its own.
-    before = collector_milliseconds()
-    shell("worker1", f"for n in $(seq {NODES // 400}); do poolnet-health & done > /dev/null; wait")
-    asked = collector_milliseconds() - before
-    ratio_row(table, "the same when all see one fault", with_fault * 401 / 400 + asked, without)
+    diagnose = f"for n in $(seq {NODES // 400}); do poolnet-health & done > /dev/null; wait"
+    with_fault += cost(lambda: shell("worker1", diagnose)) + update_cost(troubled, NODES // 400)
+    for label, more in (("5,000 slot updates", 0), ("those, the masters' and 5 cycles", rest)):
+        title = f"collector's ms for {label}: watched / not"
+        ratio_row(table, title, with_calm + more, without + more)
+        ratio_row(table, "the same when all see one fault", with_fault + more, without + more)
+    advertise(troubled)
     timed(
         table,
         "poolnet-health pool",
@@ -136,7 +167,6 @@ def at_the_collector(table):
             lambda: play("playbooks/health.yml", pool_health_source="collector", **options),
         )
         advertise(ad_of_worker1("-attributes", FEW), SLOTS)
-        advertise(ad_of_worker1("-master"), command="UPDATE_MASTER_AD")
         assert int(shell("cm", "condor_status -af SlotID | wc -l")) >= NODES * SLOTS
         file = f"{folder}/inventory.yml"
         run = timed(
