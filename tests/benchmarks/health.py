@@ -6,7 +6,7 @@ from statistics import median
 
 from lab import jobs, pool
 from lab.playbooks import PROJECT, run_tool
-from lab.podman import shell
+from lab.podman import shell, wait_for
 
 from .scale.ratio import ratio_row
 from .table import Table
@@ -62,7 +62,8 @@ def main():
     for kind, command in (("Machine", "UPDATE_STARTD_AD"), ("DaemonMaster", "UPDATE_MASTER_AD")):
         ads = "".join(AD.format(kind=kind, n=n) for n in range(NODES))
         shell("cm", f"condor_advertise -multiple {command}", stdin=ads)
-    assert len(shell("cm", "condor_status -master -af Name").split()) > NODES
+    masters = "condor_status -master -af Name | wc -l"
+    wait_for("the collector to read them all", lambda: int(shell("cm", masters)) > NODES)
     runs = 2 * ROUNDS
     listing = f"for n in $(seq {runs}); do condor_status > /dev/null; done"
     ours = collector_cost(lambda: [run_health("worker1") for _ in range(runs)])
