@@ -76,6 +76,7 @@ def assert_all_is_in_force():
     assert vm.shell("getenforce") == "Enforcing"
     assert keys() == KEYS
     assert vm.shell("pgrep -x poolnet-port")
+    assert vm.shell("systemctl is-active poolnet-watch") == "active"
     assert not vm.admits_its_neighbour(9618)
     assert vm.NEIGHBOUR in vm.shell("nft list set inet poolnet_callers refused4")
     assert vm.shell("nft list table ip poolnet_fail_fast")
