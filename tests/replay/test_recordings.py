@@ -5,12 +5,12 @@ import re
 
 import pytest
 from lab import passing_faults
-from lab.fault_table import FAULTS, ONLY_OURS
+from lab.fault_table import FAULTS, ON_HTCONDOR_25, ONLY_OURS, ONLY_STOCK
 from lab.judge import is_over, require_named, require_no_alarm
 from lab.odd_pools import ODD_POOLS
 from lab.recordings import FOLDER, kept, replay
 
-TABLES = {"23-ours": FAULTS | ONLY_OURS}
+TABLES = {"23-ours": FAULTS | ONLY_OURS, "25-stock": FAULTS | ONLY_STOCK | ON_HTCONDOR_25}
 each_fault = pytest.mark.parametrize(
     ("pool", "name"), [(pool, name) for pool, table in TABLES.items() for name in table]
 )
