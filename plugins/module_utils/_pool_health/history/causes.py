@@ -9,7 +9,7 @@ from functools import partial
 
 from ..._probe.prober import REFUSED
 from ..._text import counted, name_a_few
-from ..findings import CRITICAL, PACKETS, Finding
+from ..findings import CRITICAL, PACKETS, WARNING, Finding, Severity
 from ..fleet.broken_paths import PATH_FIXES
 from ..fleet.causes import LOCKED_OUT_FIX
 from ..fold import Link, fold
@@ -74,6 +74,7 @@ class Causes:
     def folded(self) -> list[Finding]:
         own = list(self._all)
         self._blame_cuts([each for each in own if each.id in CUTS and each.peers])
+        self._blame_cuts(list(filter(self._is_a_missed_cut, own)))
         self._blame_lock_outs()
         self._blame_rejections()
         self._links += [(cause, each) for each in own for cause in self._causes_of(each)]
@@ -114,6 +115,12 @@ class Causes:
                 cause = self._add(new, run)
                 for end in {host, *cause.peers}:
                     self._cuts[end].append(cause)
+
+    def _is_a_missed_cut(self, episode: Finding) -> bool:
+        """HTCondor's call to a node timed out, and the watcher's own call came too late."""
+        is_time_out = (episode.id, _how(episode)) == ("peer_unreachable", "dropped")
+        is_to_a_node = len(episode.peers) == 1 and episode.host != episode.peers[0] in self._nodes
+        return is_time_out and is_to_a_node and not self._causes_of(episode)
 
     def _dropped_updates(self, host: str, cut: Finding) -> list[Finding]:
         """They tell of a cut too, where the watcher missed the calls themselves."""
@@ -160,7 +167,7 @@ class Causes:
             for run in runs_of(each for each in its if not self._causes_of(each)):
                 if len({e.host for e in run}) > 1 and not self._during(run[0], self._on[manager]):
                     cause = _cut_of(manager, run)
-                    self._add(replace(cause, id="path_broken", fix=PATH_FIXES[REFUSED]), run)
+                    self._add(replace(cause, fix=PATH_FIXES[REFUSED]), run)
 
     def _add(self, cause: Finding, echoes: list[Finding]) -> Finding:
         cause.first = min(map(start_of, echoes))
@@ -242,7 +249,7 @@ def _cut_of(host: str, cuts: list[Finding]) -> Finding:
     example = next((each for each in cuts if each.id == "path_mtu"), cuts[0])
     others = sorted({*callers, *called})
     failed = "got no answer" if _how(example) == "dropped" else "were turned away"
-    id_, fix = example.id, example.fix
+    id_, fix = example.id if example.id in CUTS else "path_broken", example.fix
     if id_ == "path_mtu":
         summary = f"Small packets passed between this host and {_few(others)}, and large ones not."
     elif called and (callers or called[1:]):
@@ -253,7 +260,9 @@ def _cut_of(host: str, cuts: list[Finding]) -> Finding:
     else:
         summary = f"Calls from {_few(callers)} to this host {failed}."
     facts = {"paths": counted(len(cuts), "path"), "example": example.summary, **example.evidence}
-    return Finding(id_, CRITICAL, summary, facts, fix, peers=others, stops=[PACKETS], host=host)
+    is_mild = all(each.id == "peer_unreachable" for each in cuts)  # Its echoes may raise it.
+    severity: Severity = WARNING if is_mild else CRITICAL
+    return Finding(id_, severity, summary, facts, fix, peers=others, stops=[PACKETS], host=host)
 
 
 def _few(hosts: list[str]) -> str:

@@ -14,6 +14,10 @@ def on_workers(count, *episodes):
     return {f"w{n}": list(episodes) for n in range(count)}
 
 
+def timed_out(peer, **more):
+    return episode("peer_unreachable", 100, 120, f"at-{peer}", how="dropped", **more)
+
+
 def test_a_dead_collector_is_one_incident_however_many_felt_it():
     felt = episode("collector_unreachable", 110, 400, "at-cm", how="failed")
     down = episode("daemon_down", 100, 150, stops=["collector"])
@@ -79,10 +83,22 @@ def test_a_dead_collector_is_one_incident_however_many_felt_it():
             [("path_broken", ["w1"]), ("path_broken", ["w2"])],
         ),
         ({"submit": [cut(100, 150, "elsewhere")]}, [("path_broken", ["at-elsewhere"])]),
+        # It was over before the watcher's own call, and HTCondor's had timed out.
+        ({"submit": [timed_out("w1")]}, [("path_broken", ["w1"])]),
+        ({"submit": [timed_out("elsewhere")]}, [("peer_unreachable", ["submit"])]),
+        (
+            {"submit": [timed_out("w1")], "w1": [episode("daemon_silent", 95, 150, stops=["*"])]},
+            [("daemon_silent", ["w1"])],
+        ),
     ],
 )
 def test_who_is_blamed_for_a_broken_path(episodes, expected):
     assert causes(pool(8, **episodes)) == expected
+
+
+def test_a_time_out_is_no_more_severe_for_being_put_down_to_its_peer():
+    [incident] = told(pool(submit=[timed_out("w1", severity="warning")])).incidents
+    assert (incident.hosts, incident.cause.severity) == (["w1"], "warning")
 
 
 def test_a_host_that_is_missed_only_at_its_other_address_advertises_the_wrong_one():
