@@ -9,10 +9,11 @@ from functools import partial
 
 from ..._probe.prober import REFUSED
 from ..._text import counted, name_a_few
-from ..findings import CRITICAL, PACKETS, WARNING, Finding, Severity
+from ..findings import CRITICAL, PACKETS, WARNING, Finding
 from ..fleet.broken_paths import PATH_FIXES
 from ..fleet.causes import LOCKED_OUT_FIX
 from ..fold import Link, fold
+from ..interface import Severity
 from ..rules.addresses import INTERFACE_FIX
 from .records import Node, end_of, start_of
 
