@@ -63,7 +63,7 @@ def waiting_edits(
     config: Config, patience: float = _PATIENCE, only: Collection[str] | None = None
 ) -> list[Edit]:
     """Of a running HTCondor. The master speaks for any daemon that is too busy to answer."""
-    addresses = _addresses(config)
+    addresses = daemon_addresses(config)
     if only is not None:
         addresses = {name: each for name, each in addresses.items() if daemon_of(name) in only}
     with ThreadPoolExecutor(_ASKED_AT_ONCE) as threads:
@@ -93,7 +93,7 @@ def _sources(config: Config) -> list[Path]:
     return list(map(Path, files + folders))
 
 
-def _addresses(config: Config) -> dict[str, str]:
+def daemon_addresses(config: Config) -> dict[str, str]:
     """Never at port 0, and never through CCB."""
     outside = {name: each for name, each in daemons_outside(config).items() if each}
     found = {name: f"<{_nearest(each)}>" for name, each in outside.items()}

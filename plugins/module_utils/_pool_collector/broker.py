@@ -13,16 +13,16 @@ import time
 
 from .._cedar.sinful import Sinful
 from .._condor.claims import WORKLIFE, ending_with_their_jobs, for_every_slot
-from .._condor.collector import own_slots
+from .._condor.collector import own_slots, status_rows
 from .._condor.config import Config
 from .._condor.dependents import copies
 from .._condor.dropin import render, store_for_daemons
-from .._condor.layout import advertised_address
+from .._condor.layout import advertised_address, daemon_of
 from .._condor.master import STOCK_PROCESS_NAME, children_of, find_master, find_shared_port
 from .._condor.our_files import assignments, mark_due
 from .._condor.raw_settings import RawSettings
 from .._condor.settings_file import COLLECTOR, SettingsFile
-from .._condor.waiting_edits import require_no_waiting_edits
+from .._condor.waiting_edits import daemon_addresses, require_no_waiting_edits
 from .._node.changes import RUN_FOLDER, Changes, read_text, store
 from .._node.errors import NodeError
 from .._node.processes import wait_until
@@ -118,7 +118,7 @@ class Brokering:
 
     def is_moving(self) -> bool:
         with contextlib.suppress(NodeError):
-            return bool(self._leaving or own_slots(self._config, f"!{_BROKERED}"))
+            return bool(self._leaving or self._slots(f"!{_BROKERED}"))
         return True
 
     def _copy_ad_file(self, address: Sinful) -> None:
@@ -138,19 +138,30 @@ class Brokering:
         old = f'(State == "Claimed" || State == "Preempting") && EnteredCurrentState < {since}'
         if self._wait_for_none(old, since + _SHORT_JOB):
             return ""
-        return f"for {counted(len(own_slots(self._config, old)), 'job')} that began under it"
+        return f"for {counted(len(self._slots(old)), 'job')} that began under it"
 
     def _brokered_slots(self) -> str:
         with contextlib.suppress(NodeError):
-            if slots := own_slots(self._config, _BROKERED):
+            if slots := self._slots(_BROKERED):
                 return f" for {name_a_few(slots, 3)}"
         return ""
+
+    def _slots(self, constraint: str) -> list[str]:
+        """Those that the collector lists as such. An ad can outlive its slot by many minutes."""
+        listed = own_slots(self._config, constraint)
+        addresses = daemon_addresses(self._config) if listed else {}
+        startds = [each for name, each in addresses.items() if daemon_of(name) == "startd"]
+        with contextlib.suppress(NodeError):
+            told = [status_rows("startd", "true", ["Name"], ("-direct", each)) for each in startds]
+            if told and all(told):
+                return [name for name in listed if any([name] in rows for rows in told)]
+        return listed
 
     def _wait_for_none(self, constraint: str, deadline: float) -> bool:
         """Until the collector lists this worker, and none of its slots is such."""
         while self.has_startd():
             with contextlib.suppress(NodeError):
-                if not own_slots(self._config, constraint) and own_slots(self._config, "true"):
+                if not self._slots(constraint) and own_slots(self._config, "true"):
                     return True
             if time.time() > deadline:
                 return False

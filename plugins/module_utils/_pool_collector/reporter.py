@@ -50,8 +50,10 @@ class Reporter:
         if brokers:
             values[ADDRESS] = Value(brokers, "pool_collector_ccb")
         started = int(time.time())
-        file.bring_to(values, self._changes, brokering.INCLUDE if brokers else "")
-        brokering.apply()
+        include = brokering.INCLUDE if brokers else ""
+        file.require_possible(values, include)
+        brokering.apply()  # First: without the include, its settings would look like an edit.
+        file.bring_to(values, self._changes, include)
         if not self._changes.check_mode:
             reconfigure_if_due()
             brokering.clear_up()

@@ -102,6 +102,16 @@ def ports_of_ten_new_jobs():
         return sum(f"pid={pid}," in calls for pid in shadows)
 
 
+def ad_of_a_slot_that_has_gone():
+    """As when a slot's last update reaches the collector after its withdrawal."""
+    real = "condor_status -long -limit 1 -constraint 'Machine == \"worker2.pool.test\"'"
+    name = 'Name = "slot1_99@worker2.pool.test"'
+    more = f"'{name}' 'State = \"Claimed\"' 'Requirements = false' 'ClassAdLifetime = 900'"
+    send = f"({real} | grep .; printf '%s\\n' {more}) | condor_advertise UPDATE_STARTD_AD"
+    query = f"""'MyType = "Query"' 'Requirements = {name.replace("=", "==")}'"""
+    return meanwhile("cm", send, f"printf '%s\\n' {query} | condor_advertise INVALIDATE_STARTD_ADS")
+
+
 def test_a_with_brokers_a_job_holds_no_port_and_workers_take_jobs_both_ways():
     few = "sysctl -w net.ipv4.ip_local_reserved_ports={}"
     with meanwhile("submit1", few.format("1024-50000"), few.format(9618)):
@@ -112,7 +122,9 @@ def test_a_with_brokers_a_job_holds_no_port_and_workers_take_jobs_both_ways():
         assert ports_of_ten_new_jobs() == 0
         assert_healthy()
     short_jobs.start()  # One stream does not last for both moves.
-    run = play("site.yml")
+    with ad_of_a_slot_that_has_gone():
+        assert "CCBID" in shell("cm", "condor_status slot1_99@worker2.pool.test -af MyAddress")
+        run = play("site.yml")
     assert not re.search("stays registered|was kept", run.output), run.output
     assert [serving(each).kind for each in ("worker1", "worker2")] == ["python"] * 2
     assert ports_of_ten_new_jobs() == 10
