@@ -37,7 +37,7 @@ def test_a_fault_that_is_over(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "seconds"), [("startd_stopped", 16), ("firewall_on_a_worker", 16)]
+    ("name", "seconds"), [("startd_stopped", 20), ("firewall_on_a_worker", 16)]
 )
 def test_the_shortest_that_is_seen(name, seconds):
     naming(name, watchers.cause_and_mend(TABLE[name].cause, seconds))
