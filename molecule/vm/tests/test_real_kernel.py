@@ -21,6 +21,8 @@ KEYS = {
 }
 # The handoff itself, as for stock, and raising the descriptor limit.
 LOGGED_FOR_THE_DAEMON = r"{ (connectto|setrlimit|sys_resource) } .*:condor_master_t:.*permissive=1"
+# The startd reads the watcher's summary.
+LOGGED_FOR_THE_STARTD = r'"tail" .*:condor_startd_t:.*permissive=1'
 SITE = """
 echo 'table inet site { chain in { type filter hook input priority 0; ct state invalid drop; }; }' \
     > /etc/nftables.conf
@@ -87,7 +89,8 @@ def assert_no_file_of_ours_was_denied():
     # HTCondor's own daemons fill the log, so grep fails only if nothing is audited.
     denials = vm.shell("grep -ah 'avc: *denied' /var/log/audit/audit.log*").splitlines()
     ours = [line for line in denials if re.search(r'poolnet|"nft"', line)]
-    assert [line for line in ours if not re.search(LOGGED_FOR_THE_DAEMON, line)] == []
+    logged = f"{LOGGED_FOR_THE_DAEMON}|{LOGGED_FOR_THE_STARTD}"
+    assert [line for line in ours if not re.search(logged, line)] == []
 
 
 @pytest.mark.timeout(5400)
