@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .podman import shell, write
+from .podman import shell, wait_for, write
 from .pool import INVENTORY
 
 _NFTABLES = """\
@@ -72,6 +72,12 @@ def start_firewall(node: str, firewall: str) -> None:
         write(node, "/etc/site.rules", _IPTABLES)
         write(node, "/etc/systemd/system/iptables.service", _IPTABLES_UNIT)
     shell(node, _START[firewall])
+
+
+def wait_for_our_unit(*nodes: str) -> None:
+    """It puts our rules back just after the site's firewall has reloaded."""
+    jobs = "systemctl list-jobs --no-legend"
+    wait_for("our unit to follow", lambda: not any(shell(node, jobs) for node in nodes))
 
 
 def listen(node: str, *more_ports: int) -> None:

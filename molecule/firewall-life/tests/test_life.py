@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from lab import image
 from lab.bare import NODE, PEER, STRANGER, admitted, deploy, remove, scattered, what_is_left
-from lab.firewalls import RELOAD, SITE_CHAIN, start_firewall
+from lab.firewalls import RELOAD, SITE_CHAIN, start_firewall, wait_for_our_unit
 from lab.podman import shell, wait_for, write
 from lab.pool import NODES, can_connect, reboot
 
@@ -67,7 +67,7 @@ def test_rules_outlast_a_reload_and_a_reboot_and_go_though_their_state_is_lost(f
     assert admitted() == [PEER]
     for event in (lambda: shell(NODE, RELOAD[firewall]), lambda: reboot(NODE)):
         event()
-        wait_for("our unit to follow", lambda: not shell(NODE, "systemctl list-jobs --no-legend"))
+        wait_for_our_unit(NODE)
         assert admitted() == [PEER]
         assert can_connect(STRANGER, NODES[NODE].ipv4, 8080)
         assert NODES[STRANGER].ipv6 in shell(NODE, "nft list set inet poolnet_callers refused6")

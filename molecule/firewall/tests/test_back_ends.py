@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from lab import short_jobs
+from lab.firewalls import wait_for_our_unit
 from lab.nodes import snapshot
 from lab.playbooks import attempt, play
-from lab.podman import wait_for
 from lab.pool import INVENTORY, NODES, POOL, can_connect, reboot, wait_until_formed
 
 FIREWALL = ("site.yml", "--tags=firewall")
@@ -105,8 +105,7 @@ def test_a_second_run_changes_nothing_and_limit_shrinks_no_list():
 def test_the_rules_outlast_the_firewalls_own_reload(nodes):
     for name, reload in RELOAD.items():
         nodes[name].check_output(reload)
-    jobs = "systemctl list-jobs --no-legend"
-    wait_for("our unit to follow", lambda: not any(nodes[n].check_output(jobs) for n in RELOAD))
+    wait_for_our_unit(*RELOAD)
     assert_rules_hold()
     assert 'ipset="poolnet-pool6"' in nodes["cm"].check_output("firewall-cmd --list-rich-rules")
     assert not play(*FIREWALL).changed

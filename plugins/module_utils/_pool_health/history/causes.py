@@ -119,9 +119,10 @@ class Causes:
 
     def _is_a_missed_cut(self, episode: Finding) -> bool:
         """HTCondor's call to a node timed out, and the watcher's own call came too late."""
-        is_time_out = (episode.id, _how(episode)) == ("peer_unreachable", "dropped")
-        is_to_a_node = len(episode.peers) == 1 and episode.host != episode.peers[0] in self._nodes
-        return is_time_out and is_to_a_node and not self._causes_of(episode)
+        if (episode.id, _how(episode), len(episode.peers)) != ("peer_unreachable", "dropped", 1):
+            return False
+        [peer] = episode.peers
+        return peer != episode.host and peer in self._nodes and not self._causes_of(episode)
 
     def _dropped_updates(self, host: str, cut: Finding) -> list[Finding]:
         """They tell of a cut too, where the watcher missed the calls themselves."""
