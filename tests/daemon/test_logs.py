@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 from daemon.rig import builds
+from daemon.rig.node import text_if_there
 from daemon.rig.processes import eventually
 from daemon.rig.wire import is_closed, request
 
@@ -83,7 +84,7 @@ def test_the_audit_log_names_who_received_a_connection_on_disk(node):
         (client,) = node.line_up(name, [1])
         assert tool.numbers(1) == [1]
         ending = f"via {tool.address} from 127.0.0.1:{client.getsockname()[1]}.\n"
-        eventually(lambda: audit.exists() and audit.read_text().endswith(ending))  # noqa: B023
+        eventually(lambda: text_if_there(audit).endswith(ending))  # noqa: B023
     lines = audit.read_text().splitlines()
     assert len(lines) == 2
     for line in lines:

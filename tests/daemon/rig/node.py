@@ -22,6 +22,13 @@ MASTER_ENDPOINT = "master_1_abcd"
 _PORTS = itertools.count(9618)
 
 
+def text_if_there(path):
+    """A file can go at any moment: a log rotates, and stock deletes the ad file as it starts."""
+    with contextlib.suppress(FileNotFoundError):
+        return path.read_text()
+    return ""
+
+
 class Node:
     def __init__(self, python):
         self.folder = Path(tempfile.mkdtemp(prefix="poolnet-"))
@@ -111,7 +118,7 @@ class Node:
         """Wait for the whole ad. Ours first writes the address alone, before it serves."""
 
         def is_whole():
-            return self.ad_file.exists() and "RequestsSucceeded" in self.ad_file.read_text()
+            return "RequestsSucceeded" in text_if_there(self.ad_file)
 
         eventually(lambda: is_whole() or self.process.poll() is not None)
         assert self.process.poll() is None, self.log
@@ -150,7 +157,7 @@ class Node:
 
     @property
     def log(self):
-        return self.log_file.read_text() if self.log_file.exists() else ""
+        return text_if_there(self.log_file)
 
     @property
     def ad(self):
