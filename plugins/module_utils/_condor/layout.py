@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .._cedar.sinful import MAX_PORT, Address, Sinful, find_sinful
-from .._node.changes import read_text
+from .._node.changes import read_text, stat_of
 from .._node.sockets import abstract_listeners, strangers_listeners
 from .config import Config, find_tool
 
@@ -146,10 +146,11 @@ def daemon_endpoints(config: Config) -> dict[str, str]:
     Shadows, starters and tools come and go, and are left out. A socket's name holds the cookie.
     """
     master = master_address(config)
-    if master is None or not master.endpoint:
+    address_file = stat_of(Path(config.text("MASTER_ADDRESS_FILE", "/dev/null")))
+    if master is None or not master.endpoint or address_file is None:
         return {}
     # Any user can see the cookie, and listen on a name that begins with it.
-    strangers = strangers_listeners({0, Path(config.text("MASTER_ADDRESS_FILE")).stat().st_uid})
+    strangers = strangers_listeners({0, address_file.st_uid})
     sockets = [name.partition("/") for name in abstract_listeners() if name not in strangers]
     # Another master on this host, such as a pilot job's, has a cookie of its own.
     cookies = {cookie for cookie, _slash, endpoint in sockets if endpoint == master.endpoint}

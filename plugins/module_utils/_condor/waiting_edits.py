@@ -8,15 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from .._cedar.sinful import Address, Sinful
-from .._node.changes import read_text
+from .._node.changes import read_text, stat_of
 from .._node.errors import NodeError
 from .._text import name_a_few, printable
 from .config import Config, ConfigError, Setting, ask_config_val, config_files
-from .layout import daemon_endpoints, daemon_of, master_address, master_config, port_in_use
+from .daemon_addresses import daemon_addresses
+from .layout import daemon_of, master_config
 from .master import find_master
 from .our_files import RECONFIGURE_DUE, assignments, due_keys, file_of, is_ours
-from .own_ports import daemons_outside
 from .raw_settings import CHANGING, DEFAULT, ENVIRONMENT, RawSettings, parse_listing
 
 _PATIENCE = 15
@@ -81,9 +80,10 @@ def waiting_edits(
 
 def unread_files(files: Iterable[Path], config: Config) -> list[str]:
     """Those that changed after the master's last reconfig, at which it writes its address."""
-    address_file = Path(config.text("MASTER_ADDRESS_FILE", "/"))
-    last_read = address_file.stat().st_mtime if address_file.is_file() else 0
-    return [str(each) for each in files if each.exists() and each.stat().st_ctime > last_read]
+    address_file = config.text("MASTER_ADDRESS_FILE")
+    written = stat_of(Path(address_file)) if address_file else None
+    last_read = written.st_mtime if written else 0
+    return [str(each) for each in files if (its := stat_of(each)) and its.st_ctime > last_read]
 
 
 def _sources(config: Config) -> list[Path]:
@@ -91,20 +91,6 @@ def _sources(config: Config) -> list[Path]:
     # A folder shows that a file has gone, unless it is we who changed it.
     folders = [] if RECONFIGURE_DUE.exists() else config.words("LOCAL_CONFIG_DIR")
     return list(map(Path, files + folders))
-
-
-def daemon_addresses(config: Config) -> dict[str, str]:
-    """Never at port 0, and never through CCB."""
-    outside = {name: each for name, each in daemons_outside(config).items() if each}
-    found = {name: f"<{_nearest(each)}>" for name, each in outside.items()}
-    if own := master_address(config):
-        shared = Address(_nearest(own).host, port_in_use(config))
-        found |= {each: str(Sinful(shared, {"sock": each})) for each in daemon_endpoints(config)}
-    return found
-
-
-def _nearest(address: Sinful) -> Address:
-    return (address.private_addresses or [address.primary])[0]
 
 
 def _ask(address: str, patience: float, *question: str) -> str:

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import stat
 from pathlib import Path
+
+from .._node.changes import stat_of
 
 _MOST_BEFORE, _MOST_SINCE = 1 << 20, 1 << 24
 
@@ -11,8 +14,8 @@ _MOST_BEFORE, _MOST_SINCE = 1 << 20, 1 << 24
 class LogTail:
     def __init__(self, path: str) -> None:
         self.path = Path(path or "/")
-        self.exists = self.path.is_file()
-        status = self.path.stat() if self.exists else None
+        status = stat_of(self.path)
+        self.exists = status is not None and stat.S_ISREG(status.st_mode)
         self._inode, self._offset = (status.st_ino, status.st_size) if status else (0, 0)
         start = max(0, self._offset - _MOST_BEFORE)
         self.before = _read(self.path, start, self._offset - start)

@@ -36,6 +36,14 @@ def read_bytes(path: Path) -> bytes | None:
         return None
 
 
+def stat_of(path: Path) -> os.stat_result | None:
+    """In one step: a file that was there a moment ago may have gone."""
+    try:
+        return path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
 def read_text(path: Path) -> str:
     return (read_bytes(path) or b"").decode(errors="surrogateescape")
 

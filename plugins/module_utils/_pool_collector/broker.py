@@ -15,6 +15,7 @@ from .._cedar.sinful import Sinful
 from .._condor.claims import WORKLIFE, ending_with_their_jobs, for_every_slot
 from .._condor.collector import own_slots, status_rows
 from .._condor.config import Config
+from .._condor.daemon_addresses import daemon_addresses
 from .._condor.dependents import copies
 from .._condor.dropin import render, store_for_daemons
 from .._condor.layout import advertised_address, daemon_of
@@ -22,7 +23,7 @@ from .._condor.master import STOCK_PROCESS_NAME, children_of, find_master, find_
 from .._condor.our_files import assignments, mark_due
 from .._condor.raw_settings import RawSettings
 from .._condor.settings_file import COLLECTOR, SettingsFile
-from .._condor.waiting_edits import daemon_addresses, require_no_waiting_edits
+from .._condor.waiting_edits import require_no_waiting_edits
 from .._node.changes import RUN_FOLDER, Changes, read_text, store
 from .._node.errors import NodeError
 from .._node.processes import wait_until
@@ -100,14 +101,14 @@ class Brokering:
         self._leaving = {}
         return True
 
+    def has_new_settings(self) -> bool:
+        text = render(self._leaving) or ""
+        return not self._changes.check_mode and text != read_text(_SETTINGS)
+
     def apply(self) -> None:
-        if self._changes.check_mode:
-            return
-        text = render(self._leaving)
-        if (text or "") != read_text(_SETTINGS):
-            require_no_waiting_edits()
-            self._changes.undoing.append(functools.partial(_store_settings, read_text(_SETTINGS)))
-            _store_settings(text or "")
+        require_no_waiting_edits()
+        self._changes.undoing.append(functools.partial(_store_settings, read_text(_SETTINGS)))
+        _store_settings(render(self._leaving) or "")
 
     def clear_up(self) -> None:
         """Once no daemon reads the copy."""

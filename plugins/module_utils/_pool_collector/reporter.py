@@ -51,8 +51,9 @@ class Reporter:
             values[ADDRESS] = Value(brokers, "pool_collector_ccb")
         started = int(time.time())
         include = brokering.INCLUDE if brokers else ""
-        file.require_possible(values, include)
-        brokering.apply()  # First: without the include, its settings would look like an edit.
+        if brokering.has_new_settings():
+            file.require_possible(values, include)
+            brokering.apply()  # First: without the include, its settings would look like an edit.
         file.bring_to(values, self._changes, include)
         if not self._changes.check_mode:
             reconfigure_if_due()

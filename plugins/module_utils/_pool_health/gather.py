@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import stat
 import time
 from pathlib import Path
 from typing import Literal
@@ -26,6 +27,7 @@ from .._condor.master import find_master, is_sharing
 from .._condor.pending_restart import pending_restart
 from .._condor.waiting_edits import waiting_edits
 from .._daemon.status import Status, StatusError, read_status
+from .._node.changes import stat_of
 from .._node.errors import NodeError
 from .._node.processes import Process, wait_until
 from .._node.sockets import unix_listeners
@@ -246,10 +248,12 @@ class Host:
 
     def _may_be_matching(self, result: Result, config: Config) -> bool:
         """A negotiator answers nobody during a cycle, which in a large pool takes minutes."""
-        log = Path(config.text("NEGOTIATOR_LOG"))
-        if (result.target.daemon, result.outcome) != ("negotiator", SILENT) or not log.is_file():
+        if (result.target.daemon, result.outcome) != ("negotiator", SILENT):
             return False
-        pause = time.time() - log.stat().st_mtime
+        log = stat_of(Path(config.text("NEGOTIATOR_LOG")))
+        if log is None or not stat.S_ISREG(log.st_mode):
+            return False
+        pause = time.time() - log.st_mtime
         if result.seconds < pause < _LOG_PAUSE:
             why = "it is silent, and so is its log for now."
             self._evidence.could_not_check("Whether the negotiator is at work", why)
