@@ -15,6 +15,7 @@ from .faults import (
     restarted,
     stopped,
     turned_off,
+    withdraw_slot_ads,
     without_ad_file,
 )
 from .layouts import child_collector, had_standby
@@ -116,11 +117,8 @@ def _port_taken() -> Provocation:
 
 @contextlib.contextmanager
 def _ads_rejected() -> Iterator[None]:
-    query = (
-        'MyType = "Query"\nTargetType = "Machine"\nRequirements = Machine == "worker1.pool.test"'
-    )
     with configured("cm", 'COLLECTOR_REQUIREMENTS = Machine =!= "worker1.pool.test"'):
-        shell("cm", "condor_advertise INVALIDATE_STARTD_ADS", stdin=query + "\n")
+        withdraw_slot_ads('Machine == "worker1.pool.test"')
         yield
 
 

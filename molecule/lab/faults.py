@@ -67,6 +67,11 @@ def restarted(node: str, settings: str = "", fault: str = "", remedy: str = "") 
         wait_until_ready(node)
 
 
+def withdraw_slot_ads(constraint: str) -> None:
+    query = f'MyType = "Query"\nTargetType = "Machine"\nRequirements = {constraint}\n'
+    shell("cm", "condor_advertise INVALIDATE_STARTD_ADS", stdin=query)
+
+
 def hung(node: str, process: str) -> contextlib.AbstractContextManager[None]:
     """It makes no progress, though no signal has stopped it."""
     write(node, "/root/hang.py", _HANG)

@@ -3,7 +3,7 @@
 import pytest
 import yaml
 from lab import pool
-from lab.faults import configured, meanwhile, restarted
+from lab.faults import configured, meanwhile, restarted, withdraw_slot_ads
 from lab.podman import shell, wait_for
 
 DISCOVER = "ansible-playbook -i cm.example.org, poolnet.htcondor.discover"
@@ -34,8 +34,7 @@ def advertise(machine, address, system="LINUX"):
 
 
 def withdraw():
-    query = 'MyType = "Query"\nTargetType = "Machine"\nRequirements = Cpus =?= undefined\n'
-    shell("cm", "condor_advertise INVALIDATE_STARTD_ADS", stdin=query)
+    withdraw_slot_ads("Cpus =?= undefined")
 
 
 def written(folder):

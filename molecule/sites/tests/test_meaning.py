@@ -5,7 +5,7 @@ import time
 import pytest
 from lab import jobs
 from lab.cures import reports_to
-from lab.faults import configured
+from lab.faults import configured, withdraw_slot_ads
 from lab.health import faults, health
 from lab.playbooks import attempt, play
 from lab.podman import shell, wait_for, write
@@ -75,8 +75,7 @@ def test_a_burst_of_ads_all_pass_through_a_child():
     try:
         wait_for(f"{ADS} ads at the top", lambda: at_the_top() == ADS, 30)
     finally:
-        gone = f'MyType = "Query"\nTargetType = "Machine"\nRequirements = {burst}\n'
-        shell("cm", "condor_advertise INVALIDATE_STARTD_ADS", stdin=gone)
+        withdraw_slot_ads(burst)
         play(REMOVE, "--tags=collector")
 
 

@@ -1,5 +1,6 @@
 """For A to D: the fault, health, site.yml with its file, the same provocation, and no fault."""
 
+import contextlib
 import re
 
 import pytest
@@ -16,7 +17,7 @@ from lab.cures import (
     queue_waits,
     strangle,
 )
-from lab.faults import configured, crowd, meanwhile, stopped
+from lab.faults import configured, crowd, meanwhile, stopped, withdraw_slot_ads
 from lab.health import clear_logs, faults, fleet, health, wait_until_healthy
 from lab.nodes import serving, snapshot
 from lab.playbooks import attempt, play
@@ -102,14 +103,17 @@ def ports_of_ten_new_jobs():
         return sum(f"pid={pid}," in calls for pid in shadows)
 
 
+@contextlib.contextmanager
 def ad_of_a_slot_that_has_gone():
     """As when a slot's last update reaches the collector after its withdrawal."""
     real = "condor_status -long -limit 1 -constraint 'Machine == \"worker2.pool.test\"'"
     name = 'Name = "slot1_99@worker2.pool.test"'
     more = f"'{name}' 'State = \"Claimed\"' 'Requirements = false' 'ClassAdLifetime = 900'"
-    send = f"({real} | grep .; printf '%s\\n' {more}) | condor_advertise UPDATE_STARTD_AD"
-    query = f"""'MyType = "Query"' 'Requirements = {name.replace("=", "==")}'"""
-    return meanwhile("cm", send, f"printf '%s\\n' {query} | condor_advertise INVALIDATE_STARTD_ADS")
+    shell("cm", f"({real} | grep .; printf '%s\\n' {more}) | condor_advertise UPDATE_STARTD_AD")
+    try:
+        yield
+    finally:
+        withdraw_slot_ads(name.replace("=", "=="))
 
 
 def test_a_with_brokers_a_job_holds_no_port_and_workers_take_jobs_both_ways():
