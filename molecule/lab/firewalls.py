@@ -47,10 +47,11 @@ Accept=yes
 [Install]
 WantedBy=sockets.target
 """
+# systemd calls firewalld 0.9 started before it has any rules. It answers once it has them.
+_WAIT_FOR_FIREWALLD = "! systemctl --quiet is-active firewalld || firewall-cmd --state"
 _START = {
-    # systemd calls firewalld 0.9 started before it has any rules. It answers once it has them.
     "firewalld": "firewall-offline-cmd --add-port=8080/tcp; systemctl enable --now firewalld;"
-    " firewall-cmd --state",
+    f" {_WAIT_FOR_FIREWALLD}",
     "ufw": "sed -i '/^IPT_SYSCTL/d' /etc/default/ufw; ufw logging off; ufw allow 22/tcp;"
     " ufw allow 8080/tcp; systemctl enable ufw; ufw --force enable",
     "nftables": "systemctl enable --now nftables",
@@ -78,6 +79,8 @@ def wait_for_our_unit(*nodes: str) -> None:
     """It puts our rules back just after the site's firewall has reloaded."""
     jobs = "systemctl list-jobs --no-legend"
     wait_for("our unit to follow", lambda: not any(shell(node, jobs) for node in nodes))
+    for node in nodes:
+        shell(node, _WAIT_FOR_FIREWALLD)
 
 
 def listen(node: str, *more_ports: int) -> None:
