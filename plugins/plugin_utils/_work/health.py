@@ -94,7 +94,11 @@ def probe(action: NodeAction) -> None:
     needed = needed_paths(action.host, members)
     others = {host: its for host in needed if (its := _RESULTS.get(run, host))}
     needed = {host: name for host, name in needed.items() if name != "startd" or host in others}
-    gathered = _gathered(action) if action.host in servers_of(members) else None
+    has_jobs = "schedd" in result["diagnosis"]["ages"] or action.host in members["submit"]
+    needs_the_pool = action.host in servers_of(members) and (
+        has_jobs or not _is_by_collector(action)
+    )
+    gathered = _gathered(action) if needs_the_pool else None
     outside = gathered.outside if gathered and not _is_by_collector(action) else {}
     if gathered:
         others |= {host: gathered.results[host] for host, its in outside.items() if its.startd}
@@ -106,7 +110,7 @@ def probe(action: NodeAction) -> None:
     except (HostError, AnsibleError) as error:
         result["unprobed"] = [printable(str(error))]
     _RESULTS.put(result, run, action.host)
-    if gathered and ("schedd" in result["diagnosis"]["ages"] or action.host in members["submit"]):
+    if gathered and has_jobs:
         fetch_jobs(action, gathered)
 
 

@@ -74,7 +74,7 @@ def _result(listed: Listed | None, *, is_filling: bool) -> HostResult:
         deployed=None,
         machine=listed.machine if listed else "",
         ages={},
-        hosts=listed.addresses if listed else [],
+        hosts=list(listed.addresses) if listed else [],
         calls_from="",
         chosen_by={},
         is_welcome=False,

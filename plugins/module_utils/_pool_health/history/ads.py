@@ -67,20 +67,12 @@ class Listed(NamedTuple):
     history: History | None = None
     age: int = 0  # of its summary
     startd: str = ""  # its address, if that is safe to call
+    addresses: Sequence[str] = ()
 
     @property
     def doubt(self) -> str:
         """Why its state now is not known, or nothing."""
         return _DOUBTS[self.condition]
-
-    @property
-    def addresses(self) -> list[str]:
-        """Behind CCB they are private ones, which other hosts may have too."""
-        found = find_sinful(self.startd)
-        if found and found.is_behind_ccb:
-            return []
-        own = self.history["node"]["addresses"] if self.history else []
-        return list(dict.fromkeys([*(host_addresses(found) if found else ()), *own]))
 
 
 def write_ad(
@@ -137,10 +129,19 @@ def read_pool(pool: str = "") -> dict[str, Listed]:
     for row in status_rows("any", _OF_NODES, _ATTRIBUTES, options, _TIMEOUT):
         by_machine.setdefault(printable(row[1]).lower(), []).append(row)
     return {
-        machine: _listed(machine, rows)._replace(startd=_startd(rows))
+        machine: _located(_listed(machine, rows), _startd(rows))
         for machine, rows in sorted(by_machine.items())
         if any(row[0] != "Collector" for row in rows)  # Anyone may send that one.
     }
+
+
+def _located(listed: Listed, startd: str) -> Listed:
+    found = find_sinful(startd)
+    if found and found.is_behind_ccb:  # Its addresses are private, and other hosts may have them.
+        return listed._replace(startd=startd)
+    own = listed.history["node"]["addresses"] if listed.history else []
+    addresses = dict.fromkeys([*(host_addresses(found) if found else ()), *own])
+    return listed._replace(startd=startd, addresses=list(addresses))
 
 
 def _startd(rows: list[list[str]]) -> str:
