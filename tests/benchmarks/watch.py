@@ -115,6 +115,7 @@ def update_cost(ad, nodes):
     def spent():
         return int(shell("cm", "cat /proc/$(pgrep -ox condor_collecto)/schedstat").split()[0]) / 1e6
 
+    advertise(ad, nodes=nodes)  # An update also frees the ad before it, so that must be its like.
     before = spent()
     advertise(ad, nodes=nodes)
     return spent() - before
@@ -130,7 +131,8 @@ def negotiate():
 
 def at_the_collector(table):
     shell("cm", "condor_off -negotiator")
-    calm = ad_of_worker1()
+    while "PoolnetSummary" not in (calm := ad_of_worker1()):
+        time.sleep(2)
     shell("worker1", "sysctl -qw net.core.somaxconn=128")
     while "backlog_capped" not in (troubled := ad_of_worker1()):
         time.sleep(2)
