@@ -48,7 +48,7 @@ Accept=yes
 WantedBy=sockets.target
 """
 # systemd calls firewalld 0.9 started before it has any rules. It answers once it has them.
-_WAIT_FOR_FIREWALLD = "! systemctl --quiet is-active firewalld || firewall-cmd --state"
+_WAIT_FOR_FIREWALLD = "firewall-cmd --state"
 _START = {
     "firewalld": "firewall-offline-cmd --add-port=8080/tcp; systemctl enable --now firewalld;"
     f" {_WAIT_FOR_FIREWALLD}",
@@ -80,7 +80,7 @@ def wait_for_our_unit(*nodes: str) -> None:
     jobs = "systemctl list-jobs --no-legend"
     wait_for("our unit to follow", lambda: not any(shell(node, jobs) for node in nodes))
     for node in nodes:
-        shell(node, _WAIT_FOR_FIREWALLD)
+        shell(node, f"! systemctl --quiet is-active firewalld || {_WAIT_FOR_FIREWALLD}")
 
 
 def listen(node: str, *more_ports: int) -> None:

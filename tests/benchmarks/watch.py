@@ -8,7 +8,7 @@ from statistics import median
 
 from lab import pool, short_jobs, watchers
 from lab.playbooks import play
-from lab.podman import shell, write
+from lab.podman import shell, wait_for, write
 
 from .health import collector_milliseconds
 from .scale.ratio import ratio_row
@@ -131,11 +131,11 @@ def negotiate():
 
 def at_the_collector(table):
     shell("cm", "condor_off -negotiator")
-    while "PoolnetSummary" not in (calm := ad_of_worker1()):
-        time.sleep(2)
+    wait_for("the watcher's summary", lambda: "PoolnetSummary" in ad_of_worker1())
+    calm = ad_of_worker1()
     shell("worker1", "sysctl -qw net.core.somaxconn=128")
-    while "backlog_capped" not in (troubled := ad_of_worker1()):
-        time.sleep(2)
+    wait_for("the fault in its summary", lambda: "backlog_capped" in ad_of_worker1(), 300)
+    troubled = ad_of_worker1()
     bare = "\n".join(each for each in calm.splitlines() if not each.startswith("Poolnet"))
 
     master = ad_of_worker1("-master")

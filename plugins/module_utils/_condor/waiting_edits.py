@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from .._node.changes import read_text, stat_of
+from .._node.changes import read_text, stat_of, stat_of_file
 from .._node.errors import NodeError
 from .._text import name_a_few, printable
 from .config import Config, ConfigError, Setting, ask_config_val, config_files
@@ -80,9 +80,8 @@ def waiting_edits(
 
 def unread_files(files: Iterable[Path], config: Config) -> list[str]:
     """Those that changed after the master's last reconfig, at which it writes its address."""
-    address_file = config.text("MASTER_ADDRESS_FILE")
-    written = stat_of(Path(address_file)) if address_file else None
-    last_read = written.st_mtime if written else 0
+    address_file = stat_of_file(Path(config.text("MASTER_ADDRESS_FILE", "/")))
+    last_read = address_file.st_mtime if address_file else 0
     return [str(each) for each in files if (its := stat_of(each)) and its.st_ctime > last_read]
 
 

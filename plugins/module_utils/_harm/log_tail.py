@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import contextlib
-import stat
 from pathlib import Path
 
-from .._node.changes import stat_of
+from .._node.changes import stat_of_file
 
 _MOST_BEFORE, _MOST_SINCE = 1 << 20, 1 << 24
 
@@ -14,8 +13,8 @@ _MOST_BEFORE, _MOST_SINCE = 1 << 20, 1 << 24
 class LogTail:
     def __init__(self, path: str) -> None:
         self.path = Path(path or "/")
-        status = stat_of(self.path)
-        self.exists = status is not None and stat.S_ISREG(status.st_mode)
+        status = stat_of_file(self.path)
+        self.exists = status is not None
         self._inode, self._offset = (status.st_ino, status.st_size) if status else (0, 0)
         start = max(0, self._offset - _MOST_BEFORE)
         self.before = _read(self.path, start, self._offset - start)

@@ -36,6 +36,10 @@ def read_bytes(path: Path) -> bytes | None:
         return None
 
 
+def read_text(path: Path) -> str:
+    return (read_bytes(path) or b"").decode(errors="surrogateescape")
+
+
 def stat_of(path: Path) -> os.stat_result | None:
     """In one step: a file that was there a moment ago may have gone."""
     try:
@@ -44,8 +48,10 @@ def stat_of(path: Path) -> os.stat_result | None:
         return None
 
 
-def read_text(path: Path) -> str:
-    return (read_bytes(path) or b"").decode(errors="surrogateescape")
+def stat_of_file(path: Path) -> os.stat_result | None:
+    """None too for a folder or a device, such as a log that goes to /dev/null."""
+    status = stat_of(path)
+    return status if status and stat.S_ISREG(status.st_mode) else None
 
 
 def store(

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import stat
 import time
 from pathlib import Path
 from typing import Literal
@@ -27,7 +26,7 @@ from .._condor.master import find_master, is_sharing
 from .._condor.pending_restart import pending_restart
 from .._condor.waiting_edits import waiting_edits
 from .._daemon.status import Status, StatusError, read_status
-from .._node.changes import stat_of
+from .._node.changes import stat_of_file
 from .._node.errors import NodeError
 from .._node.processes import Process, wait_until
 from .._node.sockets import unix_listeners
@@ -250,8 +249,7 @@ class Host:
         """A negotiator answers nobody during a cycle, which in a large pool takes minutes."""
         if (result.target.daemon, result.outcome) != ("negotiator", SILENT):
             return False
-        log = stat_of(Path(config.text("NEGOTIATOR_LOG")))
-        if log is None or not stat.S_ISREG(log.st_mode):
+        if not (log := stat_of_file(Path(config.text("NEGOTIATOR_LOG")))):
             return False
         pause = time.time() - log.st_mtime
         if result.seconds < pause < _LOG_PAUSE:

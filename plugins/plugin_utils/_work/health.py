@@ -37,6 +37,7 @@ from .history import (
     fetch_summaries,
     forget_leavers,
     gather,
+    is_submit_node,
     past_of,
 )
 from .paths import addresses_of, paths_request
@@ -94,12 +95,11 @@ def probe(action: NodeAction) -> None:
     needed = needed_paths(action.host, members)
     others = {host: its for host in needed if (its := _RESULTS.get(run, host))}
     needed = {host: name for host, name in needed.items() if name != "startd" or host in others}
-    has_jobs = "schedd" in result["diagnosis"]["ages"] or action.host in members["submit"]
-    needs_the_pool = action.host in servers_of(members) and (
-        has_jobs or not _is_by_collector(action)
-    )
+    is_submit = is_submit_node(action.host, result["diagnosis"], members)
+    probes_outside = not _is_by_collector(action)
+    needs_the_pool = action.host in servers_of(members) and (is_submit or probes_outside)
     gathered = _gathered(action) if needs_the_pool else None
-    outside = gathered.outside if gathered and not _is_by_collector(action) else {}
+    outside = gathered.outside if gathered and probes_outside else {}
     if gathered:
         others |= {host: gathered.results[host] for host, its in outside.items() if its.startd}
         needed |= {host: "startd" for host, its in outside.items() if its.startd}
@@ -110,7 +110,7 @@ def probe(action: NodeAction) -> None:
     except (HostError, AnsibleError) as error:
         result["unprobed"] = [printable(str(error))]
     _RESULTS.put(result, run, action.host)
-    if gathered and has_jobs:
+    if gathered and is_submit:
         fetch_jobs(action, gathered)
 
 

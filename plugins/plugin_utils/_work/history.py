@@ -25,7 +25,7 @@ from ...module_utils._pool_health.history.past import (
     Past,
 )
 from ...module_utils._pool_health.history.times import Period, is_duration, parse_period
-from ...module_utils._pool_health.interface import SummariesRequest
+from ...module_utils._pool_health.interface import Diagnosis, SummariesRequest
 from ...module_utils._probe.interface import BEHIND_CCB, Path
 from ...module_utils._probe.prober import ANSWERED
 from ...module_utils._text import printable
@@ -130,6 +130,10 @@ def _workers_by_address(action: NodeAction) -> dict[str, str]:
     return {}
 
 
+def is_submit_node(host: str, diagnosis: Diagnosis, members: Members) -> bool:
+    return "schedd" in diagnosis["ages"] or host in members["submit"]
+
+
 def fetch_jobs(action: NodeAction, gathered: Gathered) -> None:
     windows = gathered.chronicle.windows_for(action.host)
     request = action.given.fill(JobsRequest, "pool_health", windows=windows)
@@ -144,7 +148,7 @@ def past_of(action: NodeAction, gathered: Gathered) -> Past:
     """A submit node that could not be asked for its jobs is told so in its result."""
     answers = {}
     for host, diagnosis in diagnoses_in(gathered.results).items():
-        is_submit = "schedd" in diagnosis["ages"] or host in gathered.members["submit"]
+        is_submit = is_submit_node(host, diagnosis, gathered.members)
         answer = _JOBS.get(action.account.run, host) if is_submit else None
         if isinstance(answer, str):
             diagnosis["unchecked"].append(("What the incidents cost its jobs", answer))

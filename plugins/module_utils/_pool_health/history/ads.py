@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..._cedar.sinful import find_sinful
+from ..._cedar.sinful import Sinful
 from ..._condor.advertised import host_addresses, safe_to_call
 from ..._condor.collector import status_rows
 from ..._text import printable
@@ -135,19 +135,18 @@ def read_pool(pool: str = "") -> dict[str, Listed]:
     }
 
 
-def _located(listed: Listed, startd: str) -> Listed:
-    found = find_sinful(startd)
-    if found and found.is_behind_ccb:  # Its addresses are private, and other hosts may have them.
-        return listed._replace(startd=startd)
+def _located(listed: Listed, startd: Sinful | None) -> Listed:
+    if startd and startd.is_behind_ccb:  # Its addresses are private, and other hosts may have them.
+        return listed._replace(startd=str(startd))
     own = listed.history["node"]["addresses"] if listed.history else []
-    addresses = dict.fromkeys([*(host_addresses(found) if found else ()), *own])
-    return listed._replace(startd=startd, addresses=list(addresses))
+    addresses = dict.fromkeys([*(host_addresses(startd) if startd else ()), *own])
+    return listed._replace(startd=str(startd or ""), addresses=list(addresses))
 
 
-def _startd(rows: list[list[str]]) -> str:
+def _startd(rows: list[list[str]]) -> Sinful | None:
     """An ad outlives a daemon that was restarted, so the latest counts."""
     ads = [row for row in rows if _KINDS.get(row[0]) == "worker"]
-    return str(safe_to_call(min(ads, key=lambda row: _number(row[2]))[4]) or "") if ads else ""
+    return safe_to_call(min(ads, key=lambda row: _number(row[2]))[4]) if ads else None
 
 
 def _listed(machine: str, rows: list[list[str]]) -> Listed:
