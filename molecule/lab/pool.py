@@ -80,9 +80,9 @@ MAX_SCHEDD_LOG = 1000000000
 # A claim that grows too old between two jobs fails the second one's start, with stock too.
 CLAIM_WORKLIFE = 86400
 """
-_HOST_BASED_ROLES = {"central_manager": "CentralManager", "submit": "Submit", "execute": "Execute"}
-_HOST_BASED = """\
-use role:{role}
+# The roles named get_htcondor bring token security with them, and these bring none.
+_PLAIN_ROLES = {"central_manager": "CentralManager", "submit": "Submit", "execute": "Execute"}
+HOST_BASED = """\
 use security:host_based
 ALLOW_WRITE = *.pool.test
 ALLOW_DAEMON = *.pool.test
@@ -96,7 +96,8 @@ class Layout:
 
     more_nodes: Sequence[Node] = ()
     settings: Mapping[str, str] = field(default_factory=dict)  # by group, or for "all"
-    host_based_security: bool = False
+    security: str = ""  # the settings of a pool that has no tokens
+    node_image: str = image.IMAGE
     before_condor: Callable[[Node], None] = lambda _node: None
 
 
@@ -109,7 +110,7 @@ def up(size: int = len(POOL), layout: Layout | None = None) -> None:
     image.build()
     new_network()
     for node in (*pool, GATE):
-        start(node, (*pool, GATE))
+        start(node, (*pool, GATE), layout.node_image)
     password = secrets.token_hex(32)
     with ThreadPoolExecutor() as threads:
         join(pool[0], password, layout)
@@ -200,15 +201,16 @@ def join(node: Node, password: str, layout: Layout | None = None) -> None:
     wait_for_boot(node.name)
     admit_operator(node)
     role = f"use role:get_htcondor_{node.condor_role}"
-    if layout.host_based_security:
+    if layout.security:
         shell(node.name, "rm /etc/condor/config.d/00-*")
-        role = _HOST_BASED.format(role=_HOST_BASED_ROLES[node.condor_role])
+        role = f"use role:{_PLAIN_ROLES[node.condor_role]}\n{layout.security}"
     settings = _CONDOR_CONFIG.format(role=role, slots=SLOTS_PER_WORKER)
     settings += "".join(f"{layout.settings.get(name, '')}\n" for name in ("all", node.group))
     write(node.name, "/etc/condor/config.d/10-lab.config", settings)
-    write(node.name, "/etc/condor/passwords.d/POOL", password, "600")
-    token = shell(node.name, "condor_token_create -identity condor@cm.pool.test")
-    write(node.name, "/etc/condor/tokens.d/pool", token + "\n", "600")
+    if not layout.security:
+        write(node.name, "/etc/condor/passwords.d/POOL", password, "600")
+        token = shell(node.name, "condor_token_create -identity condor@cm.pool.test")
+        write(node.name, "/etc/condor/tokens.d/pool", token + "\n", "600")
     layout.before_condor(node)
     shell(node.name, "systemctl enable --now condor")
 
@@ -228,14 +230,18 @@ def inventory_of(pool: Sequence[Node]) -> str:
             for node in pool
             if node.group == group
         ]
+    lines += ["[all:vars]", *(f"{name}={value}" for name, value in connection().items())]
+    return "\n".join(lines) + "\n"
+
+
+def connection() -> dict[str, str]:
+    """The variables with which Ansible logs in to a node, through the gate."""
     proxy = f"{' '.join(inside(GATE.name))} nc %h %p"
     ssh = f'-o "ProxyCommand={proxy}" -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null'
-    lines += [
-        "[all:vars]",
-        "ansible_user=operator1",
-        "ansible_python_interpreter=/usr/bin/python3",
-        f"ansible_ssh_private_key_file={STATE / 'key'}",
-        f"ansible_control_path_dir={_SSH_SOCKETS}",
-        f"ansible_ssh_common_args={ssh} -o LogLevel=ERROR",
-    ]
-    return "\n".join(lines) + "\n"
+    return {
+        "ansible_user": "operator1",
+        "ansible_python_interpreter": "/usr/bin/python3",
+        "ansible_ssh_private_key_file": str(STATE / "key"),
+        "ansible_control_path_dir": _SSH_SOCKETS,
+        "ansible_ssh_common_args": f"{ssh} -o LogLevel=ERROR",
+    }

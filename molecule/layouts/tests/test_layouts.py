@@ -11,7 +11,7 @@ from lab.layouts import CE_CONFIG, HAD, start_ce
 from lab.nodes import is_master_reachable, serving, snapshot
 from lab.playbooks import attempt, handoff, play
 from lab.podman import shell, wait_for, write
-from lab.pool import POOL, Layout, Node, can_connect, wait_until_formed
+from lab.pool import HOST_BASED, POOL, Layout, Node, can_connect, wait_until_formed
 
 CM2 = Node("cm2", 12, "central_manager", "central_manager")
 
@@ -112,7 +112,7 @@ def test_a_collector_on_another_port_with_host_based_security():
     refusal = ("/etc/condor/config.d/50-site.config", "DENY_ADMINISTRATOR = *\n")
     start_pool(
         settings=settings,
-        host_based_security=True,
+        security=HOST_BASED,
         before_condor=lambda node: node.name == "worker1" and write(node.name, *refusal),
     )
     with taken_over() as run:
