@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 COLLECTION = Path(__file__).resolve().parents[2]
-_SOURCES = ("_cedar/*.py", "_condor/config.py", "_daemon/**/*.py")
+_SOURCES = ("_atomic.py", "_cedar/*.py", "_condor/config.py", "_daemon/**/*.py")
 _LOADER = "poolnet/_daemon/archive_loader.py"
 
 

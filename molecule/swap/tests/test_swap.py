@@ -175,7 +175,8 @@ def test_a_node_whose_daemons_are_all_off_is_swapped_and_they_stay_off():
 def test_an_unwritable_status_file_is_no_reason_to_swap(edited_clone):
     deploy("worker1")
     before = serving("worker1")
-    with meanwhile("worker1", f"mkdir {STATUS}.new; rm {STATUS}", f"rmdir {STATUS}.new"):
+    temporary = "/var/lock/condor/.shared_port_ad.poolnet.poolnet"
+    with meanwhile("worker1", f"mkdir {temporary}; rm {STATUS}", f"rmdir {temporary}"):
         assert not deploy("worker1").changed
         assert deploy("worker1", folder=edited_clone("cli.py", "# newer\n")).changed
     assert serving("worker1") == before

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, TypedDict
 
+from .._atomic import make_folder, remove_file, replace_file, require_safe_link
 from .labels import is_mislabelled, label_for, label_of, set_label
 
 HEADER = "# Managed by the Ansible collection poolnet.htcondor. Its next run undoes any edit.\n"
@@ -59,7 +60,7 @@ def store(
 ) -> None:
     """Replace a file in one step, or with None remove it."""
     if content is None:
-        path.unlink(missing_ok=True)
+        remove_file(path)
         if path.parent.name == "poolnet":
             with contextlib.suppress(OSError):
                 path.parent.rmdir()
@@ -67,8 +68,7 @@ def store(
     for folder in reversed(path.parents):
         if not folder.exists():
             label = label_for(folder, stat.S_IFDIR)
-            folder.mkdir()
-            folder.chmod(0o755)
+            make_folder(folder, 0o755)
             set_label(folder, label)
     _replace(path, content, mode, label_for(labelled_as or path))
 
@@ -76,19 +76,24 @@ def store(
 def _replace(
     path: Path, content: str | bytes, mode: int, label: str, owner: tuple[int, int] = (-1, -1)
 ) -> None:
-    # The leading dot keeps HTCondor and sysctl from reading it half written.
-    temporary = path.with_name(f".{path.name}.poolnet")
+    def prepare(descriptor: int, temporary: str) -> None:
+        os.fchown(descriptor, *owner)
+        set_label(Path(temporary), label)  # A rename keeps the label, so set the final one now.
+        os.fsync(descriptor)
+
+    replace_file(path, _as_bytes(content), mode, prepare=prepare)
+
+
+def _content_to_replace(path: Path) -> bytes | None:
+    """None too for a pipe or a link that another account left: neither is ours to show or copy."""
+    target = stat_of_file(path)
+    if target is None:
+        return None
     try:
-        with temporary.open("wb") as file:
-            os.fchown(file.fileno(), *owner)
-            os.fchmod(file.fileno(), mode)
-            set_label(temporary, label)  # A rename keeps the label, so set the final one now.
-            file.write(_as_bytes(content))
-            file.flush()
-            os.fsync(file.fileno())
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
+        require_safe_link(str(path), path.lstat(), target)
+    except (PermissionError, FileNotFoundError):
+        return None
+    return read_bytes(path)
 
 
 class Changes:
@@ -105,7 +110,7 @@ class Changes:
             self.undoing.pop()()
 
     def keep_for_undoing(self, path: Path) -> None:
-        before = read_bytes(path)
+        before = _content_to_replace(path)
         mode = 0 if before is None else stat.S_IMODE(path.stat().st_mode)
         self.undoing.append(lambda: store(path, before, mode))
 
@@ -122,7 +127,8 @@ class Changes:
 
     def plan_file(self, path: Path, content: str | bytes | None, mode: int = 0o644) -> bool:
         """Record what storing this would change, and return whether that is anything."""
-        before, after = read_bytes(path), None if content is None else _as_bytes(content)
+        before = _content_to_replace(path)
+        after = None if content is None else _as_bytes(content)
         if before != after:
             self.record_text(str(path), _shown(before), _shown(after))
             return True
@@ -158,6 +164,7 @@ class Changes:
         self.record_text(str(path), _shown(_as_bytes(before)), _shown(_as_bytes(text)))
         if not self.check_mode:
             old = path.stat()
+            require_safe_link(str(path), path.lstat(), old)
             owner = (old.st_uid, old.st_gid)
             _replace(
                 path.resolve(), text, stat.S_IMODE(old.st_mode), label_of(path.resolve()), owner

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Generic, Literal, TypedDict, TypeVar
 
+from ...module_utils._atomic import replace_file
 from .._ansible.internals import run_folder
 
 Value = TypeVar("Value")
@@ -25,10 +26,7 @@ class Record(Generic[Value]):
         return json.loads(path.read_bytes()) if path.exists() else None
 
     def put(self, value: Value | None, *key: str) -> None:
-        path = self._path(key)
-        temporary = path.with_suffix(f".{os.getpid()}")
-        temporary.write_text(json.dumps(value), "utf-8")
-        temporary.replace(path)
+        replace_file(self._path(key), json.dumps(value).encode(), writer=str(os.getpid()))
 
     def _path(self, key: tuple[str, ...]) -> Path:
         digest = hashlib.sha256(json.dumps(key).encode()).hexdigest()

@@ -96,6 +96,8 @@ class Log:
         with contextlib.suppress(OSError):
             self._rotate_if_due()
         flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NONBLOCK
+        if os.geteuid() == 0:  # Another account may have left a link in the log folder.
+            flags |= os.O_NOFOLLOW
         descriptor = os.open(self.settings.path, flags, 0o644)
         try:
             os.write(descriptor, text)

@@ -7,6 +7,7 @@ import json
 import os
 import time
 
+from ..._atomic import remove_file, replace_file
 from ..prometheus import render_prometheus
 from ..shared.counters import KIND_COUNTERS
 from ..status import REFRESH_INTERVAL, Status, status_path
@@ -75,20 +76,12 @@ class Publisher:
     def withdraw(self, settings: Settings) -> None:
         for path in (settings.ad_file, status_path(settings.ad_file), settings.metrics_file):
             with contextlib.suppress(OSError):
-                os.unlink(path)
+                remove_file(path)
 
     def _write(self, path: str, text: str) -> None:
-        temporary = f"{path}.new"
         try:
-            with contextlib.suppress(FileNotFoundError):
-                os.unlink(temporary)
-            with open(temporary, "x", encoding="utf-8") as file:
-                os.fchmod(file.fileno(), 0o644)
-                file.write(text)
-            os.replace(temporary, path)
+            replace_file(path, text.encode())
         except OSError as error:
-            with contextlib.suppress(OSError):
-                os.unlink(temporary)
             if path not in self._failing:
                 self._log.write(f"Cannot write {path}: {error.strerror}. Handoffs go on.")
             self._failing.add(path)

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from ..._atomic import replace_file
 from ..._condor.environment import follow_master
 from ..._node.commands import run
 from ..._node.errors import NodeError
@@ -85,13 +86,8 @@ class Publisher:
             self._next_ad = moment + self._wait
 
     def _write(self, path: Path, text: str) -> None:
-        """The folder may be another account's, so a link there is not followed."""
-        temporary = path.with_name(f".{path.name}.new")
         try:
-            temporary.unlink(missing_ok=True)
-            with temporary.open("x", encoding="utf-8") as file:
-                file.write(text)
-            temporary.replace(path)
+            replace_file(path, text.encode())
         except OSError as error:
             self._fail(str(path), f"{path} cannot be written: {error.strerror}.")
 
