@@ -8,7 +8,7 @@ import resource
 import secrets
 import shutil
 import subprocess
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,6 +21,7 @@ INVENTORY = STATE / "hosts.ini"
 SLOTS_PER_WORKER = 25
 _SSH_SOCKETS = f"/run/{PREFIX}"  # short, as a socket's path must be
 _NETWORKS = Path("/etc/containers/networks")
+_PUBLIC = f"{PREFIX}.public"  # It is as internal as the first network, whatever it stands for.
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,11 @@ class Node:
     @property
     def ipv6(self) -> str:
         return f"fd77::{self.number}"
+
+    @property
+    def public(self) -> str:
+        """Its address on the second network, if its layout gives it one."""
+        return f"10.78.0.{self.number}"
 
 
 POOL = (
@@ -99,6 +105,16 @@ class Layout:
     security: str = ""  # the settings of a pool that has no tokens
     node_image: str = image.IMAGE
     before_condor: Callable[[Node], None] = lambda _node: None
+    has_ipv4: bool = True
+    public_nodes: Collection[str] = ()  # They have a second interface, and meet each other there.
+
+    def addresses(self, node: Node) -> list[str]:
+        """Those on the network that every node has."""
+        return [node.ipv4, node.ipv6] if self.has_ipv4 else [node.ipv6]
+
+    def resolved_by(self, node: Node, peer: Node) -> list[str]:
+        are_public = {node.name, peer.name}.issubset(self.public_nodes)
+        return [peer.public] if are_public else self.addresses(peer)
 
 
 def up(size: int = len(POOL), layout: Layout | None = None) -> None:
@@ -108,45 +124,53 @@ def up(size: int = len(POOL), layout: Layout | None = None) -> None:
     pool = (*POOL, *(Node(f"worker{each}", 20 + each, "worker", "execute") for each in more))
     pool += tuple(layout.more_nodes)
     image.build()
-    new_network()
+    new_network(layout)
     for node in (*pool, GATE):
-        start(node, (*pool, GATE), layout.node_image)
+        start(node, (*pool, GATE), layout.node_image, layout=layout)
     password = secrets.token_hex(32)
     with ThreadPoolExecutor() as threads:
         join(pool[0], password, layout)
         list(threads.map(lambda node: join(node, password, layout), pool[1:]))
-    INVENTORY.write_text(inventory_of(pool))
+    INVENTORY.write_text(inventory_of(pool, layout))
     shell("submit1", f"useradd --create-home {short_jobs.USER}")
     wait_until_formed(pool)
 
 
-def new_network() -> None:
+def new_network(layout: Layout | None = None) -> None:
+    layout = layout or Layout()
     down()
     STATE.mkdir(parents=True)
     keygen = ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", str(STATE / "key")]
     subprocess.run(keygen, check=True)
+    _define_network(PREFIX, ["10.77.0.0/24", "fd77::/64"] if layout.has_ipv4 else ["fd77::/64"])
+    if layout.public_nodes:
+        _define_network(_PUBLIC, ["10.78.0.0/24"])
+
+
+def _define_network(name: str, subnets: list[str]) -> None:
     # `podman network create` refuses a subnet that another lab has. The host has no address in
     # either, so they cannot clash.
-    digest = hashlib.sha256(PREFIX.encode()).hexdigest()
+    digest = hashlib.sha256(name.encode()).hexdigest()
     network = {
-        "name": PREFIX,
+        "name": name,
         "id": digest,
         "driver": "bridge",
         "network_interface": f"poolnet{digest[:8]}",
-        "subnets": [{"subnet": "10.77.0.0/24"}, {"subnet": "fd77::/64"}],
-        "ipv6_enabled": True,
+        "subnets": [{"subnet": each} for each in subnets],
+        "ipv6_enabled": any(":" in each for each in subnets),
         "internal": True,
         "dns_enabled": False,
         "ipam_options": {"driver": "host-local"},
     }
     _NETWORKS.mkdir(parents=True, exist_ok=True)
-    (_NETWORKS / f"{PREFIX}.json").write_text(json.dumps(network))
+    (_NETWORKS / f"{name}.json").write_text(json.dumps(network))
 
 
 def down() -> None:
     if names := podman("ps", "--all", "--quiet", "--filter", f"label={PREFIX}").split():
         podman("rm", "--force", "--time", "0", *names)
-    podman("network", "rm", PREFIX, check=False)
+    for network in (PREFIX, _PUBLIC):
+        podman("network", "rm", network, check=False)
     for folder in (STATE, _SSH_SOCKETS):
         shutil.rmtree(folder, ignore_errors=True)
 
@@ -171,17 +195,27 @@ def wait_until_formed(pool: Sequence[Node] = POOL) -> None:
     wait_for("the pool to form", formed)
 
 
-def start(node: Node, peers: Sequence[Node], source: str = image.IMAGE, boot: str = BOOT) -> None:
+def start(
+    node: Node,
+    peers: Sequence[Node],
+    source: str = image.IMAGE,
+    boot: str = BOOT,
+    layout: Layout | None = None,
+) -> None:
+    layout = layout or Layout()
     descriptors = min(resource.getrlimit(resource.RLIMIT_NOFILE)[1], 524288)
     hosts = [
         f"--add-host={peer.hostname}:{address}"
         for peer in peers
-        for address in (peer.ipv4, peer.ipv6)
+        for address in layout.resolved_by(node, peer)
     ]
+    own = "".join(f"ip={address}," for address in layout.addresses(node))
+    networks = [f"--network={PREFIX}:{own}mac=02:77:00:00:00:{node.number},interface_name=eth0"]
+    if node.name in layout.public_nodes:
+        networks.append(f"--network={_PUBLIC}:ip={node.public},interface_name=eth1")
     podman(
         *("run", "--detach", f"--name={container(node.name)}", f"--label={PREFIX}"),
-        *(f"--hostname={node.hostname}", "--dns=none", *hosts),
-        f"--network={PREFIX}:ip={node.ipv4},ip={node.ipv6},mac=02:77:00:00:00:{node.number}",
+        *(f"--hostname={node.hostname}", "--dns=none", *hosts, *networks),
         *(f"--ulimit=nofile={descriptors}:{descriptors}", "--ulimit=nproc=4096:4096"),
         *("--systemd=always", "--cap-add=NET_ADMIN,NET_RAW,SYS_ADMIN,SYS_PTRACE,AUDIT_WRITE"),
         *(source, "sh", "-c", boot),
@@ -221,15 +255,17 @@ def admit_operator(node: Node) -> None:
     write(node.name, "/usr/lib/python3/dist-packages/usercustomize.py", keeper)
 
 
-def inventory_of(pool: Sequence[Node]) -> str:
+def inventory_of(pool: Sequence[Node], layout: Layout | None = None) -> str:
+    layout = layout or Layout()
+
+    def line(node: Node) -> str:
+        own = layout.addresses(node) + ([node.public] if node.name in layout.public_nodes else [])
+        return f"{node.name} ansible_host={own[0]} poolnet_addresses={','.join(own)}"
+
     lines = []
     for group in dict.fromkeys(node.group for node in pool):
         lines.append(f"[{group}]")
-        lines += [
-            f"{node.name} ansible_host={node.ipv4} poolnet_addresses={node.ipv4},{node.ipv6}"
-            for node in pool
-            if node.group == group
-        ]
+        lines += [line(node) for node in pool if node.group == group]
     lines += ["[all:vars]", *(f"{name}={value}" for name, value in connection().items())]
     return "\n".join(lines) + "\n"
 
