@@ -21,6 +21,9 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health impo
     for_the_pool,
 )
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.fleet import report
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.fleet.results import (
+    no_result,
+)
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.render import data
 
 from .health import fleet
@@ -73,12 +76,12 @@ def replay(recording: Recording) -> dict[str, Any]:
     """What pool-health.json would hold, by the rules as they are now."""
     results = {}
     for host, result in recording["results"].items():
-        results[host] = dict(result)
+        results[host] = no_result("") | result
         if result["diagnosis"]:
             gathered = msgspec.convert(result["evidence"], evidence.Evidence, str_keys=True)
             diagnosis = for_the_pool.diagnosis_of(gathered) | result["diagnosis"]
             results[host]["diagnosis"] = json.loads(json.dumps(diagnosis))
-    built = report.build_report(recording["members"], results, 0, recording["at"])  # type: ignore[arg-type]
+    built = report.build_report(recording["members"], results, 0, recording["at"])
     return dict(json.loads(data.render_json(built)))
 
 

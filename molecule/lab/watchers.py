@@ -13,7 +13,7 @@ from typing import Any
 from . import jobs
 from .faults import unplugged
 from .health import clear_logs
-from .podman import shell, wait_for
+from .podman import LabError, shell, wait_for
 from .pool import POOL
 
 UNIT = "poolnet-watch"
@@ -146,3 +146,13 @@ def cause_and_mend(
     time.sleep(8)
     histories = wait_until_over(int(began[0]))  # A log has whole seconds.
     return {"began": began, "mended": mended, "histories": histories}
+
+
+def wait_for_exit(node: str, arguments: str, status: int, seconds: float = 120) -> str:
+    """Until poolnet-health exits with this status. Returns what it printed, on one line."""
+    deadline = time.monotonic() + seconds
+    while (said := command(node, arguments))[0] != status:
+        if time.monotonic() > deadline:
+            raise LabError(f"`poolnet-health {arguments}` on {node} exits {said[0]}:\n{said[1]}")
+        time.sleep(3)
+    return " ".join(said[1].split())

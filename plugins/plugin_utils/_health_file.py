@@ -15,8 +15,8 @@ from ._daemon_file import COLLECTION, collection_version, python_files
 _SOURCES = (
     *("_members.py", "_ports.py", "_text.py", "_cedar/*.py", "_condor/*.py", "_node/*.py"),
     *("_probe/*.py", "_daemon/status.py", "_daemon/shared/*.py", "_pool_health/**/*.py"),
-    *("_pool_firewall/**/*.py", "_pool_sysctl/*.py", "_pool_watch/places.py", "_shared_port/*.py"),
-    *("_pool_collector/*.py", "_harm/*.py", "_reconfigure.py", "_atomic.py"),
+    *("_pool_firewall/**/*.py", "_pool_sysctl/*.py", "_pool_watch/*.py", "_shared_port/*.py"),
+    *("_pool_collector/*.py", "_harm/*.py", "_reconfigure.py", "_atomic.py", "_matching.py"),
 )
 # An old Python must get as far as the message.
 _MAIN = """\

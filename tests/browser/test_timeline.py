@@ -6,7 +6,7 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.flee
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.fleet.report import (
     build_report,
 )
-from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.history.ads import (
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.history.listing import (
     Listed,
 )
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.history.records import (

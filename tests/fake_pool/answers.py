@@ -36,4 +36,6 @@ def sound_diagnosis(machine, address, listed):
         "clock": [time.time()] * 2,
         "history": None,
         "summary_age": None,
+        "written": {},
+        "retired_workers": [],
     }

@@ -13,6 +13,7 @@ from .._condor.layout import daemon_list, own_collector_port, port_in_use
 from .._node.changes import Changes
 from .._node.commands import run
 from .._node.errors import NodeError
+from .._node.retired_workers import remember
 from .._probe.prober import DROPPED, REFUSED, Target, probe
 from .._text import printable
 from .interface import Leaver, Request
@@ -35,6 +36,7 @@ def let_go(
     if gone and config and "COLLECTOR" in daemons:
         port = own_collector_port(config) or port_in_use(config)
         _withdraw_ads(gone, f"{config.text('FULL_HOSTNAME')}:{port}", changes)
+        remember([host for host in gone if host not in busy or request["evict"]], changes)
     return answering, busy
 
 

@@ -11,6 +11,7 @@ import time
 
 from .._condor.claims import WORKLIFE, ending_with_their_jobs, for_every_slot, wait_for_idle_claims
 from .._condor.config import Config
+from .._condor.drain import CLOSED, takes_no_new_jobs
 from .._condor.dropin import Value
 from .._condor.master import is_capability_probe
 from .._condor.pending_restart import pending_restart
@@ -23,7 +24,7 @@ from .._reconfigure import reconfigure_if_due
 from .._shared_port.restart import restart_condor
 from .interface import Request
 
-_CLOSED = Value("False", "retire.yml; site.yml or remove.yml undoes it")
+_CLOSED = Value(CLOSED, "retire.yml; site.yml or remove.yml undoes it")
 _BETWEEN_JOBS = 2  # in which a claim that was just granted starts its job
 
 
@@ -96,13 +97,12 @@ class Worker:
 
     def _draining(self) -> dict[str, Value]:
         """A claim that was granted may still start its job, and ends with it."""
-        is_open = 'State == "Claimed"'
-        if seconds := self._request["seconds"]:
-            is_open += f" || time() > {time.time() + seconds:.0f}"
+        seconds = self._request["seconds"]
+        is_open = takes_no_new_jobs(time.time() + seconds if seconds else None)
         starts = self._forms_of("START")
         site = self._file.sites_view(starts, "STARTD")
         worklife = self._file.written().get(f"STARTD.{WORKLIFE}")
-        values = {name: f"({is_open}) && ({site.text(name, 'True')})" for name in starts}
+        values = {name: f"{is_open} && ({site.text(name, 'True')})" for name in starts}
         values |= dict.fromkeys(
             self._forms_of(WORKLIFE), worklife or ending_with_their_jobs(time.time())
         )

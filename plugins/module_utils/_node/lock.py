@@ -12,6 +12,18 @@ from collections.abc import Iterator
 LOCK = "/root"
 
 
+def is_free() -> bool:
+    """Whether no run is at work on this node just now. Raises OSError without root."""
+    descriptor = os.open(LOCK, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    finally:
+        os.close(descriptor)
+    return True
+
+
 @contextlib.contextmanager
 def one_at_a_time() -> Iterator[None]:
     descriptor = os.open(LOCK, os.O_RDONLY)

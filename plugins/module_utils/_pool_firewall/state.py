@@ -8,7 +8,7 @@ from .._node.state import STATE_FOLDER, load_state, save_state
 from .._ports import Ports
 from .rules import Rule, Rules
 
-_FILE = STATE_FOLDER / "firewall.json"
+FILE = STATE_FOLDER / "firewall.json"
 
 
 class Kept(NamedTuple):
@@ -31,11 +31,11 @@ class _Format2(TypedDict):
 
 
 def load_kept() -> Kept | None:
-    return load_state(_FILE, {1: _read_format_1, 2: _read})
+    return load_state(FILE, {1: _read_format_1, 2: _read})
 
 
 def save_kept(kept: Kept | None) -> None:
-    save_state(_FILE, 2, _stored(kept) if kept else None)
+    save_state(FILE, 2, _stored(kept) if kept else None)
 
 
 def _read_format_1(stored: Any) -> Kept:  # noqa: ANN401

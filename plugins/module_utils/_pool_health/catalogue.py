@@ -189,8 +189,8 @@ CATALOGUE = {
     "address_unusable": Kind(
         "The host advertises port 0, an address that it does not have or, unless it runs a"
         " collector, loopback. In the playbook also: peers cannot reach the advertised"
-        " address, and can reach another. It names the setting that chose it. A warning while"
-        " only the master says port 0",
+        " address, and can reach another. It names the setting that chose it. While only the"
+        " master says port 0 it is a warning, or `info` just after a swap",
         stops="packets",
     ),
     "ccb_unregistered": Kind(
@@ -209,6 +209,34 @@ CATALOGUE = {
     "drift": Kind(
         "A setting, kernel key, firewall rule or the serving daemon differs from what"
         " `site.yml` left. Also when one of our files was edited or deleted"
+    ),
+    "rollout_unfinished": Kind(
+        "In the playbook: `site.yml` has changes left for this host, of a part that it changed"
+        " later on another (`info`). A warning if our rules refuse a caller that the inventory"
+        " admits",
+        fix="Run site.yml for this host, with the same variables. With --check --diff it first"
+        " shows what it would change.",
+    ),
+    "summary_not_published": Kind(
+        "A file of yours replaces `STARTD_CRON_JOBLIST`, so the collector lacks the watcher's"
+        " summary (`info`)"
+    ),
+    "draining": Kind(
+        "`restart.yml` or `retire.yml` keeps new jobs off this worker (`info`)",
+        fix="If that playbook has ended, run it again once the jobs here have. To have the worker"
+        " take jobs again, run site.yml.",
+    ),
+    "retired": Kind(
+        "`retire.yml` took this worker out of the pool, so nothing else is checked there (`info`)",
+        fix="Take it out of the inventory: the next site.yml would end its retirement.",
+    ),
+    "asleep": Kind(
+        "The collector lists this worker's slots as offline, as when it hibernates (`info`)",
+        fix="None. condor_rooster, or whatever you use, wakes it when jobs need it.",
+    ),
+    "pool_empty": Kind(
+        "In `poolnet-health`: the collector lists no slot",
+        fix="Run poolnet-health on a worker, which says why it is not in the pool.",
     ),
     "edits_waiting": Kind(
         "HTCondor's files hold settings that its daemons have not read. It names them and"

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from .._cedar.sinful import Sinful
 from .._condor.config import ConfigError
+from .._condor.drain import Drain
 from .._condor.waiting_edits import Edit
 from .._node.errors import NodeError
 from .._node.sockets import ESTABLISHED
@@ -112,6 +113,9 @@ class Evidence:
     refused: list[str] = field(default_factory=list)  # by the fail-fast rules
     callers: Callers | None = None
     drift: list[str] = field(default_factory=list)
+    overridden: list[str] = field(default_factory=list)  # our settings, by the site's
+    cron_list_at: str = ""  # where the site has replaced the list that had the watcher's job
+    drain: Drain = field(default_factory=Drain)
     waiting_edits: list[Edit] = field(default_factory=list)
     pending_restart: list[str] = field(default_factory=list)
     deployed: Deployed | None = None

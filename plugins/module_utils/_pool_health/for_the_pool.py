@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import time
 
 from .._condor.collector import status_rows
-from .._condor.config import Config, ConfigError
+from .._condor.config import ConfigError
 from .._node.errors import NodeError
+from .._node.retired_workers import retired_workers
 from .evidence import Evidence
 from .health import RECENT, examine, judge, period_of_history
-from .history.ads import Listed, read_pool
+from .history.listing import Listed, read_pool
 from .history.local import read_history
 from .history.records import History
+from .host.written import last_written
 from .instance import choose_instance
 from .interface import Diagnosis, DiagnosisRequest, HealthRequest, Roster, SummariesRequest
-from .pool.registration import INTERVALS, START_UP, USUAL_INTERVAL, has_just_started
+from .pool.slots import are_filling
 from .registration_faults import is_welcome_everywhere
 
 _ROSTER_TIMEOUT = 60
@@ -35,7 +38,11 @@ def diagnose_host(request: DiagnosisRequest) -> Diagnosis:
     history = None
     with evidence.checking("The watcher's record"):
         history = read_history(period_of_history(asked, evidence.now))
+    retired: list[str] = []
+    with evidence.checking("Which workers were retired"):
+        retired = retired_workers() if os.geteuid() == 0 else []
     diagnosis = diagnosis_of(evidence, seconds, history)
+    diagnosis["written"], diagnosis["retired_workers"] = last_written(), retired
     if request["with_roster"]:
         with contextlib.suppress(NodeError, ConfigError):  # The report says when no host gave one.
             diagnosis["roster"] = ask_roster()
@@ -64,12 +71,14 @@ def diagnosis_of(
         clock=[evidence.now] * 2,
         history=history,
         summary_age=None,
+        written=None,
+        retired_workers=[],
     )
 
 
 def published_summaries(request: SummariesRequest) -> dict[str, Listed]:
     choose_instance(request["condor_config"])
-    return read_pool()
+    return read_pool().machines
 
 
 def ask_roster() -> Roster:
@@ -77,10 +86,9 @@ def ask_roster() -> Roster:
         rows = status_rows(kind, constraint, ["Machine"], timeout=_ROSTER_TIMEOUT)
         return [row[0].lower() for row in rows]
 
-    interval = Config([INTERVALS["startd"]], "STARTD").integer(INTERVALS["startd"], USUAL_INTERVAL)
     return Roster(
         startd=machines("startd", "DynamicSlot =!= true"),
         schedd=machines("schedd", "true"),
         master=machines("master", "true"),
-        is_filling=has_just_started("", interval + START_UP, _ROSTER_TIMEOUT),
+        is_filling=are_filling([""]),
     )

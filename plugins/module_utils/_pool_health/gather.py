@@ -14,6 +14,7 @@ from typing import Literal
 
 from .._condor.collector import query
 from .._condor.config import Config, UnreadableConfigError
+from .._condor.drain import read_drain
 from .._condor.layout import (
     CORE_DAEMONS,
     configured_port,
@@ -44,7 +45,7 @@ from .host.advertised import ADDRESS_SETTINGS, read_addresses
 from .host.callers import recorded_callers
 from .host.census import NEEDS_ROOT, Census
 from .host.deployed import DEPLOYED_SETTINGS, describe_deployed
-from .host.drift import kernel_drift, settings_drift
+from .host.drift import kernel_drift, overridden_settings, replaced_cron_list, settings_drift
 from .host.last_words import words_to_systemd
 from .host.own_addresses import is_local, source_toward
 from .host.ports import BUDGET_SETTINGS, port_budget
@@ -116,6 +117,7 @@ class Host:
             self._read_logs(config, cutoff)
             with evidence.checking("HTCondor's settings"):
                 evidence.settings = _settings(config, master)
+                evidence.drain = read_drain(config)
         if config and master:
             with evidence.checking("Whether the daemons answer"):
                 self._ask_daemons(config, master)
@@ -153,6 +155,8 @@ class Host:
             return
         with evidence.checking("HTCondor's settings"):
             evidence.drift += settings_drift(config, master, self._status)
+            evidence.overridden = overridden_settings(config)
+            evidence.cron_list_at = replaced_cron_list(config)
             evidence.pending_restart = pending_restart(master) if master else []
             evidence.deployed = describe_deployed(
                 config, master, self._status, evidence.pending_restart

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from .._node.errors import NodeError
 from .._text import counted
 from .evidence import Evidence
-from .findings import FAIL_ON, INFO, Finding, Unchecked, fails, status_of
+from .findings import FAIL_ON, INFO, RANK, Finding, Unchecked, fails, status_of
 from .gather import Host
 from .history.local import own_past, read_history
 from .history.over import marked_if_over
@@ -38,6 +38,13 @@ class Checked(NamedTuple):
     unchecked: list[Unchecked]
     evidence: Evidence
     past: Past | None  # None for a copy of logs
+    history: History | None
+
+    def with_more(self, findings: list[Finding], unchecked: list[Unchecked]) -> Checked:
+        findings = sorted([*self.findings, *findings], key=lambda each: -RANK[each.severity])
+        return _checked(
+            findings, self.unchecked + unchecked, self.evidence, self.past, self.history
+        )
 
     def fails(self, fail_on: str) -> bool:
         lasting = (each.severity for each in self.findings if each.lasts)
@@ -57,10 +64,19 @@ def check(request: HealthRequest) -> Checked:
             history = read_history(period)
             past = own_past(period, history, job, request["condor_config"])
     findings, unchecked = judge(evidence, seconds, history)
-    unchecked += _doubts_of_address(evidence)
+    return _checked(findings, unchecked + _doubts_of_address(evidence), evidence, past, history)
+
+
+def _checked(
+    findings: list[Finding],
+    unchecked: list[Unchecked],
+    evidence: Evidence,
+    past: Past | None,
+    history: History | None,
+) -> Checked:
     status = status_of((each.severity for each in findings), complete=not unchecked)
     message = _message(status, findings, unchecked, evidence)
-    return Checked(status, message, findings, unchecked, evidence, past)
+    return Checked(status, message, findings, unchecked, evidence, past, history)
 
 
 def as_result(checked: Checked) -> HealthResult:

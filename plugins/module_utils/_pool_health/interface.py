@@ -113,6 +113,8 @@ class Diagnosis(TypedDict):
     clock: list[float]  # at the start and at the end
     history: History | None
     summary_age: int | None  # None unless this is from the summary that its watcher publishes
+    written: dict[str, float] | None  # when site.yml last changed each part; None if not known
+    retired_workers: list[str]  # on a central manager
 
 
 class PortInfoRequest(TypedDict):

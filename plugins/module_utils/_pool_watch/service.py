@@ -17,9 +17,8 @@ from .._node.processes import Process
 from .._node.systemd import has_systemd, is_enabled
 from .._text import printable
 from .interface import Request
-from .places import AD, PROGRAM, STORE, UNIT
+from .places import AD, PROGRAM, STORE, UNIT, UNIT_FILE
 
-_UNIT_FILE = Path("/etc/systemd/system", UNIT)
 # It reads which sockets the daemons and the jobs hold, and HTCondor's tools take on the condor
 # account. They prove who they are by a folder in /tmp, so that cannot be private.
 _UNIT_TEXT = f"""\
@@ -72,7 +71,7 @@ def install(request: Request, changes: Changes) -> None:
     command = [str(PROGRAM), *_arguments(request)]
     folder = os.path.dirname(request["metrics_file"] or "")
     text = _UNIT_TEXT.format(command=" ".join(command), more_paths=f" -{folder}" * bool(folder))
-    is_new = changes.write(_UNIT_FILE, text)
+    is_new = changes.write(UNIT_FILE, text)
     if is_new or not is_enabled(UNIT):
         if not is_enabled(UNIT):
             changes.record("enable", UNIT)
@@ -85,9 +84,9 @@ def install(request: Request, changes: Changes) -> None:
 
 
 def remove(changes: Changes) -> None:
-    if _UNIT_FILE.exists() and not changes.check_mode:
+    if UNIT_FILE.exists() and not changes.check_mode:
         run("systemctl", "disable", *["--now"] * has_systemd(), UNIT)
-    was_installed = changes.remove(_UNIT_FILE)
+    was_installed = changes.remove(UNIT_FILE)
     if was_installed and has_systemd() and not changes.check_mode:
         run("systemctl", "daemon-reload")
         attempt("systemctl", "reset-failed", UNIT)
@@ -101,7 +100,7 @@ def remove(changes: Changes) -> None:
 
 
 def metrics_file_in_use() -> Path | None:
-    words = (read_bytes(_UNIT_FILE) or b"").decode().split()
+    words = (read_bytes(UNIT_FILE) or b"").decode().split()
     return Path(words[words.index("--metrics-file") + 1]) if "--metrics-file" in words else None
 
 

@@ -16,7 +16,7 @@ from .._condor.layout import (
     master_address,
     named_collectors,
 )
-from .prober import ANSWERED, Result, Target, probe
+from .prober import ANSWERED, CLOSED, Result, Target, probe
 
 # A daemon may have a COLLECTOR_HOST of its own.
 _CALLERS = tuple(name for name in CORE_DAEMONS if name != "COLLECTOR")
@@ -74,3 +74,8 @@ def targets_of(collector: NamedCollector, config: Config) -> list[Target]:
     if config.boolean("PREFER_IPV4", default=True):
         usable = [each for each in usable if not each.is_ipv6] or usable
     return [Target(each, collector.endpoint) for each in usable]
+
+
+def best_of(results: list[Result]) -> Result:
+    """Of the probes of one collector's addresses, the one that got furthest."""
+    return min(results, key=lambda each: (each.outcome != ANSWERED, each.outcome != CLOSED))

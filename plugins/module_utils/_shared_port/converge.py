@@ -17,6 +17,7 @@ from .._condor.settings_file import DRAIN, SettingsFile
 from .._condor.waiting_edits import advice, describe, require_no_waiting_edits, waiting_edits
 from .._daemon.status import status_path
 from .._harm.watch import undone_if_harmful
+from .._node import retired_workers
 from .._node.changes import Changes, read_bytes, read_text
 from .._node.errors import NodeError
 from .._reconfigure import reconfigure_if_due
@@ -91,6 +92,10 @@ class _Deployment:
         if self._master and not self._changes.check_mode:
             wait_for_idle_claims(drain)
         drain.bring_to({}, self._changes)
+        if self._request["state"] == "absent":
+            retired_workers.forget_all(self._changes)
+        else:
+            retired_workers.forget(self._request["workers"], self._changes)
 
     def install(self) -> None:
         request, config = self._request, self._config

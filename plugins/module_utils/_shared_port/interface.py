@@ -12,6 +12,7 @@ class Request(TypedDict):
     version: str
     implementation: Literal["auto", "python", "stock"]
     needs_broker: bool
+    workers: list[str]  # of the inventory, for a central manager
     port: int | None
     max_waiting: int
     metrics_file: str | None

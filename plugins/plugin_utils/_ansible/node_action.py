@@ -76,7 +76,7 @@ class NodeAction(PoolAction):
         return cast("Result", answer["result"])
 
     def send(
-        self, requests: Mapping[str, Mapping[str, object]], *, is_survey: bool
+        self, requests: Mapping[str, Mapping[str, object]], *, is_survey: bool, module: str = ""
     ) -> dict[str, Answer]:
         """One SSH command, however many requests."""
         if not (
@@ -86,7 +86,7 @@ class NodeAction(PoolAction):
         self._prefer_pipelining()
         self.account.was_asked |= self.node == self.host
         calls = Calls(requests=requests, is_survey=is_survey)
-        result = self._execute(self.module, {"calls": json.dumps(calls)})
+        result = self._execute(module or self.module, {"calls": json.dumps(calls)})
         self._for_ansible |= {key: result[key] for key in _FOR_ANSIBLE if key in result}
         if result.get("failed"):
             if advice := old_python_advice(self):

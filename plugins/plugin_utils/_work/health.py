@@ -14,7 +14,14 @@ from ...module_utils._node.changes import read_text, store
 from ...module_utils._pool_health.fleet.coverage import NotInInventory
 from ...module_utils._pool_health.fleet.probes import Callees, probe_needed
 from ...module_utils._pool_health.fleet.report import Report, build_report
-from ...module_utils._pool_health.fleet.results import HostResult, Results, diagnoses_in, no_result
+from ...module_utils._pool_health.fleet.results import (
+    HostResult,
+    Results,
+    diagnoses_in,
+    no_result,
+    retired_hosts,
+)
+from ...module_utils._pool_health.fleet.rollout import left_behind
 from ...module_utils._pool_health.interface import Diagnosis, DiagnosisRequest
 from ...module_utils._pool_health.render.data import render_json
 from ...module_utils._pool_health.render.groups import at_fault
@@ -40,6 +47,7 @@ from .history import (
     is_submit_node,
     past_of,
 )
+from .lacks import lacks_of
 from .paths import addresses_of, paths_request
 
 _MAX_AT_FAULT = 100  # Each prints a line, and every host's task reads the list.
@@ -109,9 +117,26 @@ def probe(action: NodeAction) -> None:
         forget_leavers(action, outside, result["paths"])
     except (HostError, AnsibleError) as error:
         result["unprobed"] = [printable(str(error))]
+    _find_lacks(action, result, result["diagnosis"])
     _RESULTS.put(result, run, action.host)
     if gathered and is_submit:
         fetch_jobs(action, gathered)
+
+
+def _find_lacks(action: NodeAction, result: HostResult, diagnosis: Diagnosis) -> None:
+    def survey() -> tuple[dict[str, list[str]], bool]:
+        results = _results(action)
+        retired = retired_hosts(results)
+        return left_behind(results), not action.pool.workers.isdisjoint(retired)
+
+    parts, has_retired = action.cache.once("left behind", survey)
+    if has_retired and action.host in servers_of(action.pool.members):
+        return  # It is meant to lack the retired worker, and site.yml would bring that back.
+    try:
+        result["lacks"] = lacks_of(action, diagnosis, parts.get(action.host, []))
+    except (HostError, AnsibleError) as error:
+        what = "Whether site.yml has changes left for it"
+        diagnosis["unchecked"].append((what, printable(str(error))))
 
 
 def report(action: NodeAction) -> dict[str, object]:

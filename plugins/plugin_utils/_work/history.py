@@ -15,8 +15,13 @@ from ...module_utils._pool_health.fleet.published import (
     published_results,
     with_members,
 )
-from ...module_utils._pool_health.fleet.results import HostResult, diagnoses_in, hosts_by_address
-from ...module_utils._pool_health.history.ads import Listed
+from ...module_utils._pool_health.fleet.results import (
+    HostResult,
+    diagnoses_in,
+    hosts_by_address,
+    retired_hosts,
+)
+from ...module_utils._pool_health.history.listing import Listed
 from ...module_utils._pool_health.history.past import (
     USUAL,
     Chronicle,
@@ -26,6 +31,7 @@ from ...module_utils._pool_health.history.past import (
 )
 from ...module_utils._pool_health.history.times import Period, is_duration, parse_period
 from ...module_utils._pool_health.interface import Diagnosis, SummariesRequest
+from ...module_utils._pool_health.out_of_service import AWAY
 from ...module_utils._probe.interface import BEHIND_CCB, Path
 from ...module_utils._probe.prober import ANSWERED
 from ...module_utils._text import printable
@@ -103,7 +109,9 @@ def gather(action: NodeAction, results: dict[str, HostResult]) -> Gathered:
     is_whole = action.given.pool_health_source == "collector"
     in_run = inventory if is_whole else action.task_vars["ansible_play_hosts_all"]
     others = [host for host in in_run if host not in results]
-    if not by_machine or not (others or by_machine.keys() - host_at.keys()):
+    retired = retired_hosts(results)
+    silent = [host for host, each in results.items() if each["is_unreachable"]]
+    if not by_machine or not (others or silent or by_machine.keys() - host_at.keys()):
         return Gathered(members, results, Chronicle(period, histories, host_at), {})
     host_at = _workers_by_address(action) | host_at
     names = match_hosts(inventory, {m: its.addresses for m, its in by_machine.items()}, host_at)
@@ -114,12 +122,18 @@ def gather(action: NodeAction, results: dict[str, HostResult]) -> Gathered:
         names |= new
         others += new.values()
     listed = {host: by_machine[machine] for machine, host in names.items()}
+    # One that the collector lists is back, unless its ad says that it sleeps.
+    others += [
+        h for h in silent if (listed[h].out_of_service in AWAY if h in listed else h in retired)
+    ]
     outside = {host: listed[host] for host in others if host in listed}
     histories |= {host: listed[host].history if host in listed else None for host in others}
     at_addresses = {address: host for host, its in outside.items() for address in its.addresses}
     chronicle = Chronicle(period, histories, at_addresses | host_at | names)
     is_filling = any(each["roster"] and each["roster"]["is_filling"] for each in known.values())
-    published = published_results(others, listed, chronicle.lasting, is_filling=is_filling)
+    published = published_results(
+        others, listed, chronicle.lasting, is_filling=is_filling, retired=retired
+    )
     return Gathered(with_members(members, outside), results | published, chronicle, outside)
 
 

@@ -9,6 +9,7 @@ from ...module_utils._calls import Answer
 from ...module_utils._shared_port.interface import Request, Result
 from .._ansible.node_action import NodeAction
 from .._daemon_file import build_daemon_file
+from .._inventory.pool import group_names, kinds_of, members_of
 from .._run.journal import Record
 from .part import Part
 
@@ -18,6 +19,9 @@ STAGED = Record[bool]("staged")
 
 def _request(action: NodeAction) -> Request:
     program, version = action.cache.once("daemon", _packed_daemon)
+    groups = action.task_vars["groups"]
+    names = group_names(action.given, groups)
+    is_manager = "central_manager" in kinds_of(action.task_vars, names)
     return action.wanted.fill(
         Request,
         "shared_port",
@@ -25,6 +29,7 @@ def _request(action: NodeAction) -> Request:
         program=program,
         version=version,
         needs_broker=action.wanted.pool_collector_ccb and action.own_kinds() == ["worker"],
+        workers=members_of(names, groups)["worker"] if is_manager else [],
     )
 
 

@@ -11,15 +11,16 @@ import time
 import traceback
 from argparse import Namespace
 from collections.abc import Callable
+from functools import partial
 
+from ..._atomic import replace_file
 from ..._condor.config import ConfigError
 from ..._node.errors import NodeError
 from ..._text import printable
 from ..findings import CRITICAL, HEALTHY, UNKNOWN, WARNING, status_of
-from ..fleet.published import published_results, roster_of, with_members
-from ..fleet.report import build_report
+from ..fleet.from_collectors import report_of
 from ..health import Checked, as_result, check
-from ..history.ads import Listed, read_pool
+from ..history.listing import Listed, read_pool
 from ..history.local import name_of, own_past, read_history, with_own_jobs
 from ..history.past import USUAL, Chronicle, Past, is_current
 from ..history.records import History
@@ -27,10 +28,13 @@ from ..history.story import parse_job
 from ..history.times import Period, parse_period
 from ..instance import choose_instance
 from ..interface import HealthRequest, Status
+from ..pool.collectors import as_pool
+from ..pool.slots import are_filling
 from ..render.past_data import past_data, story_data
 from ..render.past_text import render_past, render_story
 from ..render.wrapping import wrap
 from .arguments import UNKNOWN_STATUS, parse_arguments
+from .verdict import lack_of_slots, open_incidents
 
 _EXIT = {HEALTHY: 0, WARNING: 1, CRITICAL: 2, UNKNOWN: UNKNOWN_STATUS}
 Answer = tuple[Status, str]  # and the text or the JSON
@@ -73,6 +77,8 @@ def _host(arguments: Namespace) -> Answer:
         nat_idle_timeout=None,
     )
     checked = check(request)
+    checked = checked.with_more(*lack_of_slots(checked.evidence))
+    checked = checked.with_more(*open_incidents(checked))
     return checked.status, _json(**as_result(checked)) if arguments.json else _told(checked)
 
 
@@ -107,16 +113,12 @@ def _pool(arguments: Namespace) -> Answer:
 
     period = _period(arguments, USUAL)
     choose_instance(arguments.condor_config)
-    if not (listed := read_pool(arguments.pool)):
-        raise NodeError("The collector lists no host.")
-    chronicle, past = _past_of_the_pool(period, listed, None, arguments)
-    results = published_results(listed, listed, chronicle.lasting)
-    for each in filter(None, [next(iter(results.values()))["diagnosis"]]):
-        each["roster"] = roster_of(listed)
-    members = with_members({}, listed)
-    report = build_report(members, results, time.time())._replace(past=past, servers=[])
+    listing = read_pool(arguments.pool)
+    chronicle, past = _past_of_the_pool(period, listing.machines, None, arguments)
+    is_new = partial(are_filling, map(as_pool, listing.answering))
+    report = report_of(listing, chronicle.lasting, time.time(), is_new)._replace(past=past)
     if arguments.html:
-        arguments.html.write_text(render_page(report), "utf-8")
+        replace_file(arguments.html, render_page(report).encode())
     return report.status, render_json(report) if arguments.json else render_summary(report)
 
 
@@ -128,7 +130,7 @@ def _job(arguments: Namespace) -> Answer:
     period, listed = _period(arguments, None), {}
     choose_instance(arguments.condor_config)
     with contextlib.suppress(NodeError):  # Then this host's own record has to do.
-        listed = read_pool()
+        listed = read_pool().machines
     [story] = _past_of_the_pool(period, listed, job, arguments)[1].stories
     status: Status = HEALTHY if story.submit else UNKNOWN
     return status, _json(status, **story_data(story)) if arguments.json else render_story(story)
@@ -141,7 +143,7 @@ def _past_of_the_pool(
     histories: dict[str, History | None] = {name: each.history for name, each in listed.items()}
     is_own_pool = not getattr(arguments, "pool", "")
     own = read_history(period._replace(end=time.time())) if is_own_pool else None
-    if own and (name_of(own) in listed or job):
+    if own:
         histories[name_of(own)] = own
     host_at = {address: name for name, each in listed.items() for address in each.addresses}
     chronicle = Chronicle(period, histories, host_at)

@@ -7,10 +7,11 @@ from typing import TypedDict
 
 from ..._members import Members
 from ..._text import name_a_few
+from ..catalogue import CATALOGUE
 from ..findings import WARNING, Calls, Finding
 from ..host.callers import describe_call
-from ..interface import Callers
-from .results import Results, diagnoses_in
+from .results import HostResult, Results, diagnoses_in
+from .rollout import UNFINISHED
 
 MEMBER_REFUSED = "member_refused"
 _MAX_EVIDENCE = 10
@@ -38,9 +39,9 @@ def monitors(members: Members, results: Results) -> set[str]:
 
 
 def reported_callers(
-    callers: Callers | None, host_at: Mapping[str, str], monitors: Collection[str]
+    result: HostResult, host_at: Mapping[str, str], monitors: Collection[str]
 ) -> list[ReportedCaller]:
-    if callers is None:
+    if not (callers := result["diagnosis"]["callers"] if result["diagnosis"] else None):
         return []
     reported = []
     for each in callers["listed"]:
@@ -49,6 +50,7 @@ def reported_callers(
             "poolnet_monitor_networks" if address in monitors else "poolnet_trusted_networks"
         )
         variable = "poolnet_addresses" if host else strangers
+        to_admit = f'{variable}: [..., "{address}"]' if each["can_be_trusted"] else ""
         reported.append(
             ReportedCaller(
                 address=address,
@@ -58,7 +60,7 @@ def reported_callers(
                 seconds_ago=each["seconds_ago"],
                 is_refused=callers["is_enforced"],
                 host=host,
-                to_admit=f'{variable}: [..., "{address}"]' if each["can_be_trusted"] else "",
+                to_admit="site.yml" if address in result["lacks"]["callers"] else to_admit,
             )
         )
     return reported
@@ -77,6 +79,8 @@ def refused_members(results: Results, host_at: Mapping[str, str]) -> Iterator[Fi
         evidence = {"callers": told[:_MAX_EVIDENCE]}
         peers = list(dict.fromkeys(each["address"] for each in members))
         calls = Calls("incoming", "", peers) if callers["is_enforced"] else None
+        is_in_inventory = set(peers) <= set(results[host]["lacks"]["callers"])
+        fix = CATALOGUE[UNFINISHED].fix if is_in_inventory else ""
         yield Finding(
-            MEMBER_REFUSED, WARNING, summary, evidence, calls=calls, peers=peers, host=host
+            MEMBER_REFUSED, WARNING, summary, evidence, fix, calls=calls, peers=peers, host=host
         )

@@ -22,7 +22,8 @@ def not_in_inventory(members: Members, results: Results) -> NotInInventory | Non
     rosters = [roster for each in known.values() if (roster := each["roster"])]
     if not rosters:
         return None
-    listed = {name for r in rosters for name in (*r["startd"], *r["schedd"], *r["master"])}
+    # A schedd without a master is a neighbour's, which flocks here.
+    listed = {name for roster in rosters for name in (*roster["startd"], *roster["master"])}
     listed -= {each["machine"] for each in known.values()}
     unasked = {h.lower() for h in all_hosts(members) if h not in known or not known[h]["machine"]}
     unmatched = []

@@ -46,7 +46,8 @@ def missing_hosts(
     rosters = [(roster, each) for each in managers if (roster := each["roster"])]
     if not rosters:
         why = Unchecked("Whether every host is in the collector", "this host could not query it.")
-        silent = known.keys() & members["central_manager"]
+        asked = (host for host in members["central_manager"] if host in known)
+        silent = {host for host in asked if known[host]["summary_age"] is None}
         return [], dict.fromkeys(silent.difference(explained), why)
     findings, doubts = [], {}
     taken = min(each["clock"][0] for _roster, each in rosters)

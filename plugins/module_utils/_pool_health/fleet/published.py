@@ -5,17 +5,23 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
+from ..._condor.drain import RETIRED
 from ..._members import KINDS, Members
 from ..findings import CRITICAL, INFO, Finding
-from ..history.ads import Listed
 from ..history.incidents import Incident
-from ..interface import Diagnosis, Roster
+from ..history.listing import Listed
+from ..interface import Diagnosis
+from ..out_of_service import AWAY, out_of_service
 from .results import HostResult, no_result
 
 _STATE = "Its state now"
 _MISSING_FIX = (
     "Check that it is up and that HTCondor runs there. If it has gone for good, run retire.yml for"
     " it, and take it out of the inventory."
+)
+_NO_SLOT_FIX = (
+    "Run condor_reconfig there, which sends its ads at once. If they stay away, poolnet-health"
+    " there says why."
 )
 
 
@@ -32,9 +38,22 @@ def published_results(
     incidents: Sequence[Incident],
     *,
     is_filling: bool = False,
+    retired: Collection[str] = (),
 ) -> dict[str, HostResult]:
-    results = {host: _result(listed.get(host), is_filling=is_filling) for host in hosts}
-    diagnoses = {host: its for host, each in results.items() if (its := each["diagnosis"])}
+    diagnoses = {host: diagnosis_from(listed.get(host)) for host in hosts}
+    add_incidents(diagnoses, incidents)
+    for host, diagnosis in diagnoses.items():
+        if host in listed:
+            _judge_listed(diagnosis, listed[host], is_filling=is_filling)
+        elif host in retired:
+            diagnosis["findings"].append(out_of_service(RETIRED).packed())
+        else:
+            summary = "The collector does not list this host."
+            _add_absence(diagnosis, summary, _MISSING_FIX, is_filling=is_filling)
+    return {host: result_of(diagnosis) for host, diagnosis in diagnoses.items()}
+
+
+def add_incidents(diagnoses: Mapping[str, Diagnosis], incidents: Sequence[Incident]) -> None:
     for each in incidents:
         if each.end is not None or each.cause.severity == INFO:
             continue
@@ -42,33 +61,44 @@ def published_results(
         # A host that has left the collector is known only by those that miss it.
         at_fault = [host for host in each.hosts if host in diagnoses]
         for host in at_fault or feeling[:1]:
-            finding = replace(each.cause, calls=None, echoes=(), jobs=each.jobs)
-            if not at_fault:
-                finding.summary = f"On {each.hosts[0]}: {finding.summary}"
-            diagnoses[host]["findings"].append(finding.packed())
+            diagnoses[host]["findings"].append(as_finding(each, host).packed())
         for host in feeling:
             why = f"it feels {each.cause.id} on {each.hosts[0]}."
             diagnoses[host]["unchecked"].append(("Whether it would be sound otherwise", why))
-    return results
 
 
-def roster_of(listed: Mapping[str, Listed]) -> Roster:
-    return Roster(startd=[], schedd=[], master=list(listed), is_filling=False)
+def as_finding(incident: Incident, told_on: str) -> Finding:
+    finding = replace(incident.cause, calls=None, echoes=(), jobs=incident.jobs)
+    if told_on not in incident.hosts:
+        finding.summary = f"On {incident.hosts[0]}: {finding.summary}"
+    return finding
 
 
-def _result(listed: Listed | None, *, is_filling: bool) -> HostResult:
-    findings, unchecked = [], []
-    if listed is None and is_filling:
-        unchecked.append((_STATE, "the collector has only just started, and does not list it yet."))
-    elif listed is None:
-        summary = "The collector does not list this host."
-        findings.append(Finding("not_in_pool", CRITICAL, summary, {}, _MISSING_FIX).packed())
-    elif listed.doubt:
-        unchecked.append((f"{_STATE} ({listed.condition})", listed.doubt))
-    history = listed.history if listed else None
-    diagnosis = Diagnosis(
-        findings=findings,
-        unchecked=unchecked,
+def _judge_listed(diagnosis: Diagnosis, listed: Listed, *, is_filling: bool) -> None:
+    if listed.out_of_service:
+        diagnosis["findings"].append(out_of_service(listed.out_of_service).packed())
+    if listed.out_of_service in AWAY:
+        return
+    if listed.doubt:
+        diagnosis["unchecked"].append((f"{_STATE} ({listed.condition})", listed.doubt))
+    is_explained = any(each["severity"] == CRITICAL for each in diagnosis["findings"])
+    if "worker" in listed.kinds and not listed.has_slot and not is_explained:
+        summary = "The collector lists no slot of this worker, so no job is matched to it."
+        _add_absence(diagnosis, summary, _NO_SLOT_FIX, is_filling=is_filling)
+
+
+def _add_absence(diagnosis: Diagnosis, summary: str, fix: str, *, is_filling: bool) -> None:
+    if is_filling:
+        why = "the collector has only just started, and does not list it yet."
+        diagnosis["unchecked"].append((_STATE, why))
+    else:
+        diagnosis["findings"].append(Finding("not_in_pool", CRITICAL, summary, {}, fix).packed())
+
+
+def diagnosis_from(listed: Listed | None) -> Diagnosis:
+    return Diagnosis(
+        findings=[],
+        unchecked=[],
         daemons={"startd": listed.startd} if listed and listed.startd else {},
         headroom=None,
         deployed=None,
@@ -81,7 +111,12 @@ def _result(listed: Listed | None, *, is_filling: bool) -> HostResult:
         roster=None,
         callers=None,
         clock=[0, 0],
-        history=history,
+        history=listed.history if listed else None,
         summary_age=listed.age if listed and not listed.doubt else 0,
+        written=None,
+        retired_workers=[],
     )
+
+
+def result_of(diagnosis: Diagnosis) -> HostResult:
     return {**no_result(""), "diagnosis": diagnosis, "asked": [0, 0]}

@@ -24,12 +24,21 @@ from ..findings import (
 from ..fold import fold
 from ..history.past import Past
 from ..interface import Deployed, Headroom, Status
+from ..out_of_service import AWAY
 from .broken_paths import broken_paths, wrong_addresses
 from .callers import ReportedCaller, monitors, refused_members, reported_callers
 from .causes import Causes
 from .coverage import NotInInventory, not_in_inventory
 from .pool_checks import missing_hosts, skewed_clocks, warn_of_watchers, without_early_alarms
-from .results import Results, diagnoses_in, hosts_by_address, own_findings
+from .results import (
+    Results,
+    diagnoses_in,
+    hosts_by_address,
+    hosts_with,
+    own_findings,
+    without_paths_of,
+)
+from .rollout import with_rollout
 
 
 class HostReport(NamedTuple):
@@ -71,9 +80,11 @@ def build_report(
     members: Members, given: Results, now: float, inventory: Mapping[str, str] | None = None
 ) -> Report:
     """`inventory` has the host at each address, for those that were not asked too."""
-    results = {host: given[host] for host in all_hosts(members) if host in given}
+    asked = {host: given[host] for host in all_hosts(members) if host in given}
+    away = hosts_with(AWAY, asked)
+    results = without_paths_of(away, asked)
     host_at = {**(inventory or {}), **hosts_by_address(results)}
-    found, doubts = _investigate(members, results, host_at)
+    found, doubts = _investigate(members, results, host_at, away)
     felt: dict[str, list[Finding]] = {host: [] for host in results}
     for cause in fold([each for its in found.findings.values() for each in its], found.links):
         for host in {cause.host, *(each.host for each in cause.echoes)}:
@@ -97,9 +108,7 @@ def build_report(
             headroom=diagnosis["headroom"] if diagnosis else None,
             deployed=diagnosis["deployed"] if diagnosis else None,
             paths=result["paths"],
-            callers=reported_callers(diagnosis["callers"], host_at, of_managers_alone)
-            if diagnosis
-            else [],
+            callers=reported_callers(result, host_at, of_managers_alone),
         )
     statuses = Counter(each.status for each in hosts.values())
     others = not_in_inventory(members, results)
@@ -120,7 +129,7 @@ def build_report(
 
 
 def _investigate(
-    members: Members, results: Results, host_at: Mapping[str, str]
+    members: Members, results: Results, host_at: Mapping[str, str], away: set[str]
 ) -> tuple[Causes, dict[str, Unchecked]]:
     """Each host's findings, linked to their causes, and what is in doubt there."""
     paths = (pair for each in results.values() for pair in each["paths"].items())
@@ -128,7 +137,12 @@ def _investigate(
     findings = [
         finding
         for host, each in results.items()
-        for finding in own_findings(host, each, answers_a_peer=host in answering)
+        for finding in with_rollout(
+            host,
+            each,
+            own_findings(host, each, answers_a_peer=host in answering),
+            is_manager=host in members["central_manager"],
+        )
     ]
     findings = without_early_alarms(results, findings)
     warn_of_watchers(results, findings)
@@ -136,6 +150,8 @@ def _investigate(
     stopped = {each.host for each in findings if each.stops}
     findings += [each for each in wrong_addresses(broken, results) if each.host not in stopped]
     critical = {each.host for each in findings if each.severity == CRITICAL}
-    missing, doubts = missing_hosts(members, results, critical)
-    findings += refused_members(results, host_at)
+    missing, doubts = missing_hosts(members, results, critical | away)
+    findings += refused_members(
+        results, {k: host for k, host in host_at.items() if host not in away}
+    )
     return Causes(members, results, [*skewed_clocks(results), *findings, *missing], broken), doubts

@@ -2,15 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import TypedDict
 
+from ..._condor.drain import RETIRED
 from ..._probe.interface import Path
 from ..._text import printable
 from ..findings import CRITICAL, EVERY_DAEMON, PACKETS, Finding
 from ..interface import Diagnosis
 
 EVERYTHING = (EVERY_DAEMON, PACKETS)
+
+
+class Lacks(TypedDict):
+    """What the inventory says, and site.yml has yet to do on a host."""
+
+    changes: list[str]
+    callers: list[str]  # the addresses on its record of refused callers that it is to admit
+    enforcement: bool  # Its rules are to enforce.
 
 
 class HostResult(TypedDict):
@@ -21,6 +30,7 @@ class HostResult(TypedDict):
     addresses: list[str]  # the inventory's, where the host could not tell its own
     paths: dict[str, Path]
     unprobed: list[str]  # why some paths are missing
+    lacks: Lacks
 
 
 Results = Mapping[str, HostResult]
@@ -35,11 +45,35 @@ def no_result(error: str, *, is_unreachable: bool = False) -> HostResult:
         addresses=[],
         paths={},
         unprobed=[],
+        lacks=Lacks(changes=[], callers=[], enforcement=False),
     )
 
 
 def diagnoses_in(results: Results) -> dict[str, Diagnosis]:
     return {host: its for host, each in results.items() if (its := each["diagnosis"])}
+
+
+def hosts_with(ids: Collection[str], results: Results) -> set[str]:
+    return {
+        host
+        for host, diagnosis in diagnoses_in(results).items()
+        if any(each["id"] in ids for each in diagnosis["findings"])
+    }
+
+
+def retired_hosts(results: Results) -> set[str]:
+    """By their own word, or by a central manager's."""
+    lists = (each["retired_workers"] for each in diagnoses_in(results).values())
+    return hosts_with([RETIRED], results).union(*lists)
+
+
+def without_paths_of(hosts: Collection[str], results: Results) -> Results:
+    def kept(caller: str, result: HostResult) -> HostResult:
+        if caller in hosts:
+            return {**result, "paths": {}, "unprobed": []}
+        return {**result, "paths": {h: p for h, p in result["paths"].items() if h not in hosts}}
+
+    return {host: kept(host, each) for host, each in results.items()} if hosts else results
 
 
 def hosts_by_address(results: Results) -> dict[str, str]:

@@ -8,41 +8,61 @@ from pathlib import Path
 from ..._condor.config import Config
 from ..._condor.dropin import DropIn, is_in_force, views
 from ..._condor.master import OUR_PROGRAM_NAME, STOCK_PROCESS_NAME, find_shared_port
-from ..._condor.our_files import PREFIX, assignments, tampered
+from ..._condor.our_files import PREFIX, assignments, is_ours, tampered
 from ..._condor.settings_file import SettingsFile
 from ..._daemon.status import Status
 from ..._node.changes import read_text
 from ..._node.processes import Process
 from ..._pool_sysctl.kernel import Kernel
 from ..._pool_sysctl.model import RESERVED_PORTS
+from ..._pool_watch.cron_job import CRON_LIST, list_without_our_job
 from ..._ports import expand
 from ..._shared_port.settings import IS_WHOLE, PROGRAM
 
 
 def settings_drift(config: Config, master: Process | None, status: Status) -> list[str]:
     drift = tampered() if os.geteuid() == 0 else []
-    folders = config.words("LOCAL_CONFIG_DIR")
-    paths = [path for each in folders for path in sorted(Path(each).glob(f"{PREFIX}*.config"))]
-    written = {k: v for path in paths for k, v in _assignments(path).items() if "." not in k}
     if is_program_lost(config):
         drift.append(f"{PROGRAM} is missing or damaged")
-        written.pop("SHARED_PORT", None)
-    elif written.get("SHARED_PORT") == str(PROGRAM):
+    elif _written(config).get("SHARED_PORT") == str(PROGRAM):
         serving = find_shared_port(master) if master else None
         if serving and serving.name == STOCK_PROCESS_NAME:
             reason = status.get("reason", "SharedPortLog says why")
             drift.append(f"the stock daemon serves in place of ours: {reason}")
-    drift += [
-        f"{name} is {now.text(name) or 'unset'} ({now.source(name)}), and was deployed as {value}"
-        for name, value, now in views(written, "MASTER")
-        if not is_in_force(value, now.text(name))
-    ]
-    for path in paths:
+    for path in _our_files(config):
         file = SettingsFile(path.stem.removeprefix(PREFIX), config)
         drift += [
             f"{each} has changed, and daemons have our copy" for each in file.outdated_copies()
         ]
     return drift
+
+
+def overridden_settings(config: Config) -> list[str]:
+    """site.yml cannot mend these, as it never edits a file of the site's."""
+    written = _written(config)
+    written.pop(CRON_LIST, None)  # The site may have a list of its own.
+    if is_program_lost(config):
+        written.pop("SHARED_PORT", None)
+    return [
+        f"{name} is {now.text(name) or 'unset'} ({now.source(name)}), and was deployed as {value}"
+        for name, value, now in views(written, "MASTER")
+        if not (is_ours(now.source(name)) or is_in_force(value, now.text(name)))
+    ]
+
+
+def replaced_cron_list(config: Config) -> str:
+    return list_without_our_job() if CRON_LIST in _written(config) else ""
+
+
+def _our_files(config: Config) -> list[Path]:
+    folders = map(Path, config.words("LOCAL_CONFIG_DIR"))
+    return [path for each in folders for path in sorted(each.glob(f"{PREFIX}*.config"))]
+
+
+def _written(config: Config) -> dict[str, str]:
+    """Our settings that are for every daemon."""
+    pairs = (pair for path in _our_files(config) for pair in _assignments(path).items())
+    return {name: value for name, value in pairs if "." not in name}
 
 
 def is_program_lost(config: Config) -> bool:

@@ -17,7 +17,7 @@ from ..._condor.config import Config
 from ..._condor.layout import COLLECTOR_SETTINGS, NamedCollector, named_collectors
 from ..._node.commands import attempt
 from ..._node.errors import NodeError
-from ..._probe.collectors import targets_of
+from ..._probe.collectors import best_of, targets_of
 from ..._probe.prober import ANSWERED, CLOSED, SILENT, UNCHECKED, Result, probe, probe_full_size
 from ..._text import printable
 from ..host.own_addresses import is_local
@@ -128,7 +128,7 @@ class _Inquiry:
             return registration
         # Asked for by its endpoint, a collector logs nothing. One with a port of its own hangs up.
         by_name = [each._replace(endpoint=each.endpoint or "collector") for each in targets]
-        result = _best(probe_full_size(by_name, self._timeout))
+        result = best_of(probe_full_size(by_name, self._timeout))
         registration = registration._replace(probe=result, verdict=Verdict.UNREACHABLE)
         if result.outcome == UNCHECKED:
             return registration._replace(verdict=Verdict.UNKNOWN, said=result.meaning)
@@ -235,7 +235,3 @@ class _Inquiry:
             if has_just_started(pool, seconds, self._timeout):
                 return "the collector has only just started."
         return ""
-
-
-def _best(results: list[Result]) -> Result:
-    return min(results, key=lambda each: (each.outcome != ANSWERED, each.outcome != CLOSED))

@@ -10,6 +10,7 @@ from ..._text import counted, name_a_few
 from ..findings import Echo
 from ..fleet.report import Report
 from ..interface import Deployed
+from ..out_of_service import SUMMARIES
 from .groups import deployments, finding_groups, headrooms, unchecked_groups, who
 from .past_text import render_past
 from .wrapping import wrap
@@ -28,6 +29,9 @@ def totals(report: Report) -> str:
     )
     behind_ccb = paths.pop(BEHIND_CCB, 0)
     text = f"{counted(len(report.hosts), 'host')} ({counts})."
+    ids = Counter(each.id for entry in report.hosts.values() for each in entry.findings)
+    if resting := [f"{ids[state]:,} {state}" for state in SUMMARIES if ids[state]]:
+        text += f" Taking no jobs: {', '.join(resting)}."
     if paths:
         text += f" {paths[ANSWERED]:,} of {counted(sum(paths.values()), 'path')} answered."
     if behind_ccb:

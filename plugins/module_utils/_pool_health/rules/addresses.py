@@ -8,6 +8,7 @@ from ..evidence import SHARED_PORT, Evidence
 from ..findings import ANY, CRITICAL, INFO, RESTART, WARNING, Finding
 from ..logs.bursts import describe, is_lasting, last_time, latest, when
 
+_MASTER_REREADS = 420  # seconds in which a master has read the address of a new shared port daemon
 INTERFACE_FIX = (
     "Set NETWORK_INTERFACE to an address that the pool can reach, or TCP_FORWARDING_HOST behind a"
     f" NAT. {RESTART}"
@@ -79,9 +80,10 @@ def address_unusable(evidence: Evidence) -> Iterator[Finding]:
         summary = f"This host advertises {primary.host}, which no other host can reach. {chooser}"
         yield Finding("address_unusable", CRITICAL, summary, facts, INTERFACE_FIX)
     elif addresses.master is None or not addresses.master.primary.port:
+        ages = (each.age for each in evidence.daemons or () if each.name == SHARED_PORT)
         yield Finding(
             "address_unusable",
-            WARNING,
+            INFO if any(age < _MASTER_REREADS for age in ages) else WARNING,
             "The master advertises port 0 or no address, so tools such as condor_reconfig cannot"
             " reach it. That lasts up to six minutes after it restarts the shared port daemon.",
             {"advertised": str(addresses.master or "")},

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ..._condor.drain import DRAINING, RETIRED
 from ..._condor.our_files import BESIDE_ANOTHER_TOOL, DELETED
-from ..._text import counted, name_a_few
+from ..._pool_watch import cron_job
+from ..._text import name_a_few
 from ..evidence import Evidence
 from ..findings import INFO, WARNING, Finding
-from ..host.callers import describe_call
+from ..host.callers import describe_refusals
 from ..interface import OBSERVING
-
-_MAX_CALLERS = 20
+from ..out_of_service import out_of_service
 
 
 def drift(evidence: Evidence) -> Iterator[Finding]:
@@ -24,6 +25,31 @@ def drift(evidence: Evidence) -> Iterator[Finding]:
             "Run site.yml again. To keep a kernel value, put it in pool_sysctl_overrides."
             + f" {BESIDE_ANOTHER_TOOL}" * any(each.endswith(DELETED) for each in evidence.drift),
         )
+    if evidence.overridden:
+        yield Finding(
+            "drift",
+            WARNING,
+            f"Your settings override ours: {name_a_few(evidence.overridden, 3, '; ')}.",
+            {"differences": evidence.overridden},
+            "Take that setting out of your file, and run condor_reconfig. To keep your value, give"
+            " it to the collection's variable for that setting, and then run site.yml.",
+        )
+
+
+def summary_not_published(evidence: Evidence) -> Iterator[Finding]:
+    if source := evidence.cron_list_at:
+        summary = cron_job.describe_replacement(source)
+        yield Finding("summary_not_published", INFO, summary, {"set_at": source}, cron_job.ADVICE)
+
+
+def draining(evidence: Evidence) -> Iterator[Finding]:
+    if evidence.drain.state_at(evidence.now) == DRAINING:
+        yield out_of_service(DRAINING)
+
+
+def retired(evidence: Evidence) -> Iterator[Finding]:
+    if evidence.drain.state == RETIRED:
+        yield out_of_service(RETIRED)
 
 
 def restart_pending(evidence: Evidence) -> Iterator[Finding]:
@@ -37,28 +63,9 @@ def restart_pending(evidence: Evidence) -> Iterator[Finding]:
 
 
 def callers_refused(evidence: Evidence) -> Iterator[Finding]:
-    if not (callers := evidence.callers) or not callers["listed"]:
-        return
-    listed = callers["listed"][:_MAX_CALLERS]
-    told = list(map(describe_call, listed))
-    addresses = dict.fromkeys(each["address"] for each in listed if each["can_be_trusted"])
-    offer = ", ".join(["...", *(f'"{each}"' for each in addresses)])
-    offers = {"to_admit": f"poolnet_trusted_networks: [{offer}]" if addresses else ""}
-    fix = "To admit one, add its address to poolnet_trusted_networks and run site.yml."
-    if addresses and evidence.settings and "COLLECTOR" in evidence.settings.daemon_list:
-        offers["to_admit_to_the_collectors_alone"] = f"poolnet_monitor_networks: [{offer}]"
-        fix += " For one that only queries the collectors, poolnet_monitor_networks is enough."
-    yield Finding(
-        "callers_refused",
-        INFO,
-        f"Our firewall rules {'have' if callers['is_enforced'] else 'would have'} refused"
-        f" {counted(callers['count'], 'caller')}, such as {', '.join(told[:3])}."
-        + " The record is full, so it lacks the newer ones."
-        * callers["is_full"],
-        {"callers": told, **offers},
-        fix,
-        peers=list(dict.fromkeys(each["address"] for each in callers["listed"])),
-    )
+    if evidence.callers and evidence.callers["listed"]:
+        is_manager = evidence.settings is not None and "COLLECTOR" in evidence.settings.daemon_list
+        yield describe_refusals(evidence.callers, is_manager=is_manager)
 
 
 def firewall_not_enforcing(evidence: Evidence) -> Iterator[Finding]:

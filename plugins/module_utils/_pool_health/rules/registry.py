@@ -61,6 +61,8 @@ RULES = rules_in(
 
 def diagnose(evidence: Evidence) -> list[Finding]:
     """The causes, the worst first, each with its echoes."""
+    if retirement := list(deployment.retired(evidence)):
+        return retirement  # The host is in no pool, so nothing else about it is a fault.
     bursts = without_restart_noise(evidence.bursts, evidence.own_hosts())
     evidence = dataclasses.replace(evidence, bursts=bursts)
     findings = []

@@ -12,8 +12,15 @@ from typing import NamedTuple
 from ..._cedar.sinful import Address, find_sinful
 from ..._condor.collector import as_rows, status_rows
 from ..._condor.config import Config, ConfigError
+from ..._condor.drain import Drain
 from ..._condor.environment import follow_master
-from ..._condor.layout import CORE_DAEMONS, DEFAULT_PORT, master_config, named_collectors
+from ..._condor.layout import (
+    CORE_DAEMONS,
+    DEFAULT_PORT,
+    NamedCollector,
+    master_config,
+    named_collectors,
+)
 from ..._node.commands import attempt
 from ..._node.errors import NodeError
 from ..._node.sockets import unix_listeners
@@ -26,6 +33,7 @@ from ..history.records import JOB_ID, Attempt, Node
 from ..host.census import NEEDS_ROOT
 from ..host.timers import timers_here
 from ..interface import Roster
+from ..pool.collectors import collectors_of
 from ..rules.registry import diagnose
 from .rejections import rejecting_peers
 
@@ -64,6 +72,8 @@ class Targets(NamedTuple):
     time_format: str = ""
     files: tuple[str, ...] = ()
     ad_file: str = ""
+    collectors: tuple[NamedCollector, ...] = ()  # that are to get a server's summary
+    drain: Drain = Drain()
 
 
 class Outcome(NamedTuple):
@@ -158,8 +168,10 @@ def _targets(config: Config, evidence: Evidence) -> Targets:
     with contextlib.suppress(OSError):
         listeners |= {each.inode for each in unix_listeners()}
     ports, accounts = {DEFAULT_PORT}, {0}
+    collectors: list[NamedCollector] = []
     with contextlib.suppress(ConfigError):
         ports |= {each.port for each in named_collectors(config)}
+        collectors = collectors_of()
     with contextlib.suppress(OSError):
         accounts.add(Path(config.text("LOG")).stat().st_uid)
     return Targets(
@@ -179,6 +191,8 @@ def _targets(config: Config, evidence: Evidence) -> Targets:
         time_format=config.text("DEBUG_TIME_FORMAT"),
         files=tuple(filter(None, map(config.text, (*_CREDENTIALS, "MASTER_ADDRESS_FILE")))),
         ad_file=config.text("SHARED_PORT_DAEMON_AD_FILE"),
+        collectors=tuple(collectors),
+        drain=evidence.drain,
     )
 
 

@@ -111,10 +111,8 @@ class Watcher:
             self._see_to_probes(now)
         self._recorder.save()
         if self._can_diagnose is not None:
-            daemons = {each.name: each.pid for each in self._targets.daemons}
-            self._publisher.publish(
-                now, is_sure=self._can_diagnose and self._sees_all, daemons=daemons
-            )
+            is_sure = self._can_diagnose and self._sees_all
+            self._publisher.publish(now, self._targets, is_sure=is_sure)
 
     def _keep_time(self) -> tuple[float, float]:
         moment, now = time.monotonic(), time.time()

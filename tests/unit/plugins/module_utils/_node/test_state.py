@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from ansible_collections.poolnet.htcondor.plugins.module_utils._condor import our_files
+from ansible_collections.poolnet.htcondor.plugins.module_utils._node import retired_workers
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.changes import Changes
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.errors import NodeError
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.state import (
@@ -146,3 +147,14 @@ def test_a_file_that_we_cannot_read_is_never_taken_for_no_file(tmp_path, text, m
     (tmp_path / "state.json").write_text(text)
     with pytest.raises(NodeError, match=message):
         load_state(tmp_path / "state.json", {1: lambda stored: stored["field"]})
+
+
+@pytest.mark.scratch_node
+def test_retired_workers_of_format_1_are_read_and_the_file_goes_with_the_last():
+    place("retired-1.json", STATE_FOLDER / "retired.json")
+    retired_workers.forget(["worker07", "worker09"], Changes(check_mode=True))
+    assert retired_workers.retired_workers() == ["worker07", "10.20.3.7"]
+    retired_workers.forget(["worker07", "worker09"], Changes(check_mode=False))
+    assert retired_workers.retired_workers() == ["10.20.3.7"]
+    retired_workers.forget(["10.20.3.7"], Changes(check_mode=False))
+    assert not (STATE_FOLDER / "retired.json").exists()

@@ -6,6 +6,7 @@ import zlib
 import pytest
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.history import (
     ads,
+    listing,
     records,
 )
 from hypothesis import given, settings
@@ -22,7 +23,8 @@ def published(*episodes, is_sure=True):
 
 
 def listed(summary, unheard=5, lag=5):
-    return ads._listed("w1", [["Machine", "w1", str(unheard), str(lag), "", summary]])
+    ad = listing.Ad("Machine", "w1", unheard, lag, "", summary, is_offline=False)
+    return listing.machines_in([ad])["w1"]
 
 
 def packed(value):
@@ -56,8 +58,8 @@ def test_what_does_not_fit_counts_as_not_watched():
         (published()["PoolnetSummary"], 700, 5, "quiet"),
         (published()["PoolnetSummary"], 5, 400, "watcher quiet"),
         (published(is_sure=False)["PoolnetSummary"], 5, 5, "watcher blind"),
-        ("undefined", 5, "undefined", "no watcher"),
-        ("undefined", 700, "undefined", "quiet"),
+        ("undefined", 5, 0, "no watcher"),
+        ("undefined", 700, 0, "quiet"),
         ("not base 64", 5, 5, "unreadable"),
         (packed({"format": 2}), 5, 5, "unreadable"),
         (packed({"format": 1, "x": "a" * 10**7}), 5, 5, "unreadable"),
@@ -82,7 +84,7 @@ SOUND = episode(
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)
-@given(st.sampled_from([*SOUND, *NODE, "watched", "node", "episodes"]), ANYTHING)
+@given(st.sampled_from([*SOUND, *NODE, "watched", "node", "episodes", "drain"]), ANYTHING)
 def test_no_value_in_a_strangers_summary_stops_the_report(name, value):
     odd = {name: value}
     summary = {

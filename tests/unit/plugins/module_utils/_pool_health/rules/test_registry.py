@@ -10,6 +10,7 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._cedar.sinful imp
     Address,
     find_sinful,
 )
+from ansible_collections.poolnet.htcondor.plugins.module_utils._condor.drain import Drain
 from ansible_collections.poolnet.htcondor.plugins.module_utils._condor.waiting_edits import Edit
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.sockets import (
     ESTABLISHED,
@@ -115,6 +116,7 @@ def found(changes):
 
 
 FOREIGN = {"addresses": Addresses(OWN, OWN, (HERE.host,))}
+MASTER_AT_PORT_0 = {"addresses": Addresses(OWN, find_sinful("<192.0.2.1:0>"))}
 BEHIND_CCB = {"settings": Settings(ccb_address="cm.example.org")}
 STRANGER = Owner(77, "condor_shared_p")
 DIALLING = CALL._replace(state=SYN_SENT, retries=3)
@@ -217,7 +219,8 @@ CASES = [
         | CLOSED
         | {"settings": Settings(forwarding_host=HERE.host), "last_words": {"schedd": str(OWN)}},
     ),
-    ("address_unusable:warning", {"addresses": Addresses(OWN, find_sinful("<192.0.2.1:0>"))}),
+    ("address_unusable:warning", MASTER_AT_PORT_0),
+    ("address_unusable:info", MASTER_AT_PORT_0 | {"daemons": [Daemon("shared_port", 5, age=60)]}),
     ("ccb_unregistered:critical", BEHIND_CCB),
     ("", BEHIND_CCB | advertising("<192.0.2.1:9618?CCBID=192.0.2.9:9618#4>")),
     ("keepalive_too_long:warning", {"nat_idle_timeout": 240}),
@@ -303,6 +306,12 @@ CASES = [
     ("peer_refused:info", {"refused": [PEER.host]} | logged("refused", 200, 100, 5)),
     ("edits_waiting:warning", EDITED),
     ("drift:warning", {"drift": ["a key differs"]}),
+    ("drift:warning", {"overridden": ["a setting differs"]}),
+    ("summary_not_published:info", {"cron_list_at": "a file, line 1"}),
+    ("draining:info", {"drain": Drain("draining")}),
+    ("draining:info", {"drain": Drain("draining", NOW + 1)}),
+    ("", {"drain": Drain("draining", NOW - 1)}),
+    ("retired:info", {"drain": Drain("retired"), "daemons": []}),
     ("callers_refused:info", {"callers": refusing("198.51.100.7").callers}),
     ("restart_pending:info", {"pending_restart": ["the port differs"]}),
 ]

@@ -1,0 +1,51 @@
+"""What `poolnet-health now` adds to this host's own check, so that a monitor misses nothing."""
+
+from __future__ import annotations
+
+import contextlib
+from dataclasses import replace
+
+from ..._condor.drain import RETIRED
+from ..._node.errors import NodeError
+from ..evidence import Evidence
+from ..findings import INFO, RANK, Finding, Unchecked, iso_time
+from ..fleet.published import as_finding
+from ..health import Checked
+from ..history.local import name_of
+from ..history.past import is_current
+from ..pool.collectors import as_pool, ask, collectors_of
+from ..pool.slots import FILLING, are_filling, lists_a_slot, no_slot
+
+Additions = tuple[list[Finding], list[Unchecked]]
+
+
+def open_incidents(checked: Checked) -> Additions:
+    """Those that are worse than all that the check has found. The watcher also probes paths."""
+    past, history = checked.past, checked.history
+    if not (past and history) or checked.evidence.drain.state == RETIRED:
+        return [], []
+    worst = max((RANK[each.severity] for each in checked.findings), default=RANK[INFO])
+    missed = [e for e in past.incidents if e.end is None and RANK[e.cause.severity] > worst]
+    if missed and not is_current(history, past.period.end):
+        why = "the watcher has stopped. `systemctl start poolnet-watch` starts it."
+        return [], [Unchecked(f"Whether {missed[0].cause.id} is over", why)]
+    found = [(each.start, as_finding(each, name_of(history))) for each in missed]
+    return [
+        replace(each, summary=f"{each.summary} The watcher has seen it since {iso_time(start)}.")
+        for start, each in found
+    ], []
+
+
+def lack_of_slots(evidence: Evidence) -> Additions:
+    """On a server. A collector without a negotiator, such as a CE's, needs no slots."""
+    if not (evidence.negotiators and evidence.negotiators.at_work):
+        return [], []
+    empty = []
+    for collector in collectors_of():
+        with contextlib.suppress(NodeError):  # The check has reported one that does not answer.
+            if ask(collector, lists_a_slot):
+                return [], []
+            empty.append(as_pool(collector))
+    if not empty:
+        return [], []
+    return ([], [FILLING]) if are_filling(empty) else ([no_slot()], [])
