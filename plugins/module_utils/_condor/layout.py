@@ -21,8 +21,10 @@ _SETTINGS = (
     *(f"{name}_ADDRESS_FILE" for name in CORE_DAEMONS),
     "COLLECTOR_USES_SHARED_PORT",
     "DAEMON_LIST",
+    "ENABLE_IPV4",
     "FULL_HOSTNAME",
     "IP_ADDRESS",
+    "IPV6_ADDRESS",
     "LOCAL_CONFIG_DIR",
     "LOCK",
     "MASTER_HA_LIST",
@@ -120,7 +122,16 @@ def advertised_address(config: Config) -> Sinful | None:
 
 
 def master_address(config: Config) -> Sinful | None:
-    return find_sinful(read_text(Path(config.text("MASTER_ADDRESS_FILE", "/dev/null"))))
+    """At port 0 a master names any IPv4 address of its host, even if it listens on none."""
+    own = find_sinful(read_text(Path(config.text("MASTER_ADDRESS_FILE", "/dev/null"))))
+    if own is None or own.primary.port or _may_use_ipv4(config):
+        return own
+    return Sinful(Address(config.text("IPV6_ADDRESS", "::1").strip("[]"), 0), own.parameters)
+
+
+def _may_use_ipv4(config: Config) -> bool:
+    is_automatic = config.text("ENABLE_IPV4", "auto").lower() == "auto"
+    return is_automatic or config.boolean("ENABLE_IPV4", default=True)
 
 
 def port_in_use(config: Config) -> int:
