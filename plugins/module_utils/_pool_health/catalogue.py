@@ -49,7 +49,8 @@ CATALOGUE = {
         " listen. On a live host, the finding names the process",
         fix="Move that program to another port; `ss -ltnp` names it. If it is a job, or an"
         " HTCondor that runs jobs, let those end first. A master that runs tries again by"
-        " itself.",
+        " itself, after a pause that grows to an hour: MasterLog says when. With no job here or"
+        " from here, a restart of its service is quicker.",
         stops="every daemon",
     ),
     "ports_exhausted": Kind(
@@ -69,14 +70,15 @@ CATALOGUE = {
     "negotiator_missing": Kind(
         "The collector lists slots, and no negotiator that answers; or it has just started,"
         " and none is configured",
-        fix="A central manager needs NEGOTIATOR in DAEMON_LIST, and running. Where HAD chooses"
-        " the negotiator, HAD must run: HADLog says whom it chose.",
+        fix="Put NEGOTIATOR in a central manager's DAEMON_LIST, and run condor_reconfig there."
+        " Where HAD chooses the negotiator, HAD must run: HADLog says whom it chose.",
     ),
     "negotiator_rivalled": Kind(
         "Several negotiators answer, and one has no `NEGOTIATOR_SLOT_CONSTRAINT`,"
         " `_SUBMITTER_` or `_JOB_CONSTRAINT`",
-        fix="Keep one. Under HAD, the central managers must reach each other and have one"
-        " HAD_LIST. To split the pool on purpose, give each a NEGOTIATOR_SLOT_CONSTRAINT.",
+        fix="Keep one: on the other hosts, take NEGOTIATOR out of DAEMON_LIST and run"
+        " condor_reconfig. Under HAD, the central managers must instead reach each other and have"
+        " one HAD_LIST. To split the pool on purpose, give each a NEGOTIATOR_SLOT_CONSTRAINT.",
     ),
     "jobs_stranded": Kind(
         "Jobs count as running on a worker that drops or refuses connections, or their"
@@ -151,7 +153,7 @@ CATALOGUE = {
     ),
     "daemon_crashing": Kind(
         "A daemon failed, or our daemon's process for handoffs did, within `since`. Critical"
-        " while it is down or keeps restarting",
+        " while it is down or keeps restarting; `info` once it has run steadily",
         stops="its daemon",
     ),
     "daemon_stopped": Kind("A daemon was stopped by a signal", stops="its daemon"),
@@ -202,9 +204,10 @@ CATALOGUE = {
         " and CCB_HEARTBEAT_INTERVAL to half of it.",
     ),
     "dns_slow": Kind(
-        "The logs show slow lookups that add up to 5 s",
+        "The logs show slow lookups that add up to 5 s; `info` once they are quick again",
         fix="Mend the resolvers in /etc/resolv.conf, run a caching one on the host, or put the"
-        " pool's names in /etc/hosts.",
+        " pool's names in /etc/hosts. It is over once the same lookups are quick, and none has"
+        " been slow for a minute.",
     ),
     "drift": Kind(
         "A setting, kernel key, firewall rule or the serving daemon differs from what"

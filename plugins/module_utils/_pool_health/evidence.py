@@ -122,6 +122,7 @@ class Evidence:
     unreadable_settings: str = ""  # what HTCondor says of its files
     absent: dict[str, str] = field(default_factory=dict)  # the master's word for each daemon
     last_words: dict[str, str] = field(default_factory=dict)  # by daemon
+    lookups_are_quick: bool = False  # those that the logs call slow, when they were repeated
 
     registrations: list[Registration] | None = None
     calls_from: str = ""  # this host's address, as its collector sees it

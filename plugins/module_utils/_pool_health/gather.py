@@ -49,6 +49,7 @@ from .host.drift import kernel_drift, overridden_settings, replaced_cron_list, s
 from .host.last_words import words_to_systemd
 from .host.own_addresses import is_local, source_toward
 from .host.ports import BUDGET_SETTINGS, port_budget
+from .host.resolver import are_quick_now
 from .host.tcp import connections
 from .host.watch import watch
 from .logs.folder import read_logs
@@ -125,6 +126,7 @@ class Host:
                 self._ask_master(config)
         if depth == "all":
             self._inspect_deployment(config, master, cutoff)
+            evidence.lookups_are_quick = are_quick_now(evidence.seen("slow_dns"))
         if config is None:
             return
         with evidence.checking("Why daemons ended"):

@@ -11,7 +11,12 @@ from typing import NamedTuple
 from .._node.errors import NodeError
 from .._text import counted
 from .evidence import Evidence
+<<<<<<< ours
 from .findings import FAIL_ON, INFO, RANK, Finding, Unchecked, fails, status_of
+=======
+from .expiry import with_expiry
+from .findings import FAIL_ON, INFO, Finding, Unchecked, fails, status_of
+>>>>>>> theirs
 from .gather import Host
 from .history.local import own_past, read_history
 from .history.over import marked_if_over
@@ -137,6 +142,8 @@ def judge(
 ) -> tuple[list[Finding], list[Unchecked]]:
     wants_history = seconds is None or seconds > RECENT
     everything = marked_if_over(list(map(_with_its_period, diagnose(evidence))), evidence, history)
+    if seconds == RECENT and not evidence.is_of_a_copy:
+        everything = with_expiry(everything, evidence, RECENT)
     findings = [
         e.as_history() if e.passed else e for e in everything if wants_history or not e.passed
     ]

@@ -86,7 +86,10 @@ def _not_listed(host: str, kind: str, daemon: str, diagnosis: Diagnosis) -> Find
         )
     else:
         summary = f"The inventory has this host as a {kind} node, but it runs no {daemon}."
-        fix = f"Add {daemon.upper()} to DAEMON_LIST here, or take the host out of that group."
+        fix = (
+            f"Add {daemon.upper()} to DAEMON_LIST here and run condor_reconfig, or take the"
+            " host out of that group."
+        )
     return Finding(
         "not_in_pool", CRITICAL, summary, {"machine": diagnosis["machine"]}, fix, host=host
     )

@@ -151,7 +151,10 @@ def _missing_daemons(kinds: list[str], evidence: Evidence) -> Iterator[Finding]:
         is_listed = evidence.settings and daemon.upper() in evidence.settings.daemon_list
         if kind in kinds and not is_listed and daemon not in evidence.advertised():
             summary = f"The inventory has this host as a {kind} node, but it runs no {daemon}."
-            fix = f"Add {daemon.upper()} to DAEMON_LIST here, or take the host out of that group."
+            fix = (
+                f"Add {daemon.upper()} to DAEMON_LIST here and run condor_reconfig, or take the"
+                " host out of that group."
+            )
             yield Finding("not_in_pool", CRITICAL, summary, {}, fix, stops=[daemon])
 
 
