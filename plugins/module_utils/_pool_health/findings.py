@@ -27,9 +27,10 @@ CALLS_TO_THIS_HOST: Echoes = frozenset(
 )
 # Not even a peaceful restart spares a submit node's local jobs, DAGMan among them.
 RESTART = (
-    "It takes a restart of HTCondor, which ends jobs: wait until none runs here or from here. On a"
-    " worker, `condor_restart -peaceful` waits for them."
+    "It takes a restart of HTCondor: `condor_restart -peaceful` waits for a worker's jobs. On a"
+    " submit node it ends some, so there wait until none runs."
 )
+START = "If no master runs, `systemctl start condor` starts it."
 
 
 MAX_JOBS = 1000  # that a finding names

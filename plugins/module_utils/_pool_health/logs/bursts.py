@@ -119,6 +119,14 @@ def is_lasting(bursts: list[Burst], at_least: int = 2) -> bool:
     return False
 
 
+def has_stopped_coming(bursts: list[Burst], now: float) -> bool:
+    """Whether none has come for a minute, nor for twice the longest pause between them."""
+    ordered = sorted(bursts, key=lambda each: each.first or 0)
+    pauses = [(b.first or 0) - (a.last or 0) for a, b in zip(ordered, ordered[1:])]
+    quiet = max(LASTING_SECONDS, min(2 * max(pauses, default=0), _LONGEST_PAUSE))
+    return 0 < last_time(bursts) < now - quiet
+
+
 def coinciding(bursts: list[Burst], others: list[Burst]) -> list[Burst]:
     """Those that were logged while one of the others was."""
     spans = {((each.first or 0) - _SAME_MOMENT, (each.last or 0) + _SAME_MOMENT) for each in others}

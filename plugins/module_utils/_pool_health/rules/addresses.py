@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterator
 
+from ..._cedar.sinful import Address, Sinful
 from ..evidence import SHARED_PORT, Evidence
 from ..findings import ANY, CRITICAL, INFO, RESTART, WARNING, Finding
-from ..logs.bursts import describe, is_lasting, last_time, latest, when
+from ..logs.bursts import LASTING_SECONDS, describe, is_lasting, last_time, latest, when
 
 _MASTER_REREADS = 420  # seconds in which a master has read the address of a new shared port daemon
 INTERFACE_FIX = (
-    "Set NETWORK_INTERFACE to an address that the pool can reach, or TCP_FORWARDING_HOST behind a"
-    f" NAT. {RESTART}"
+    "Give the setting that chose it, NETWORK_INTERFACE or PRIVATE_NETWORK_INTERFACE, an address"
+    f" that its peers can reach. Behind a NAT, set TCP_FORWARDING_HOST. {RESTART}"
 )
 
 
@@ -73,7 +75,7 @@ def address_unusable(evidence: Evidence) -> Iterator[Finding]:
             f"{summary} {chooser}",
             facts,
             "Have TCP_FORWARDING_HOST name an address whose port is forwarded here, also for calls"
-            f" from this host, or remove it. {RESTART}",
+            f" from this host, or remove it. {_restart_by_loopback(evidence, addresses.master)}",
             explains=echoes | {("peer_unreachable", primary.host)},
         )
     elif primary.is_loopback and "COLLECTOR" not in settings.daemon_list:
@@ -92,14 +94,28 @@ def address_unusable(evidence: Evidence) -> Iterator[Finding]:
         )
 
 
+def _restart_by_loopback(evidence: Evidence, master: Sinful | None) -> str:
+    """Tools call the master at the address that it advertises, and so do not reach it either."""
+    steady = {each.name for each in evidence.daemons or () if each.age >= LASTING_SECONDS}
+    if master is None or steady & {"startd", "schedd"}:  # These may have jobs.
+        return RESTART
+    port = (evidence.settings and evidence.settings.port) or master.primary.port
+    own = Sinful(Address("127.0.0.1", port), {"sock": master.endpoint} if master.endpoint else {})
+    return (
+        "It takes a restart of HTCondor, and tools reach this master only by loopback:"
+        f" `condor_restart -peaceful -master -addr {shlex.quote(str(own))}`."
+    )
+
+
 def ccb_unregistered(evidence: Evidence) -> Iterator[Finding]:
     settings, lines = evidence.settings, evidence.seen("ccb_failed")
     shared = evidence.addresses.shared if evidence.addresses else None
     facts = describe(lines)
     broker = latest(lines).subject if lines else ""
     fix = (
-        "Check that this host reaches CCB_ADDRESS and may register there. Only the stock daemon"
-        " registers: leave shared_port_implementation at auto, and run site.yml."
+        "Check that this host reaches CCB_ADDRESS and may register there, and after a change to it"
+        " run condor_reconfig. Only the stock daemon registers: leave shared_port_implementation"
+        " at auto, and run site.yml."
     )
     # A broker does not register with itself.
     is_client = settings and settings.ccb_address and "COLLECTOR" not in settings.daemon_list

@@ -24,7 +24,8 @@ _REFUSES = (
     "refuses connections",
     (
         "Check that HTCondor runs on the central manager, and that COLLECTOR_HOST here gives the"
-        " port on which it listens. If both hold, a firewall rejects this host."
+        " port on which it listens; after a change to it, run condor_reconfig. If both hold, a"
+        " firewall rejects this host."
     ),
 )
 _IS_SILENT = (
@@ -46,7 +47,10 @@ _BY_OUTCOME = {
     DROPPED: _IS_SILENT,
     CLOSED: (
         "is not behind that port, which is open",
-        "Start the collector there, or correct the port or the `sock` in COLLECTOR_HOST here.",
+        (
+            "Start the collector there, or correct the port or the `sock` in COLLECTOR_HOST here"
+            " and run condor_reconfig."
+        ),
     ),
     SILENT: ("takes connections, and does not answer", "Run health on the central manager."),
 }

@@ -10,7 +10,7 @@ from ..._text import counted
 from ..evidence import SHARED_PORT, Evidence, Queue
 from ..findings import ANY, CALLS_TO_THIS_HOST, CRITICAL, INFO, WARNING, Echoes, Finding
 from ..interface import Severity
-from ..logs.bursts import Burst, describe, latest, line_count, when
+from ..logs.bursts import Burst, describe, has_stopped_coming, latest, line_count, when
 
 _NEARLY_FULL = 0.8
 _MAX_DAEMONS = 10
@@ -24,6 +24,14 @@ _REMEDIES = {
     "schedd": "Find what blocks the schedd (SchedLog, its disk, heavy condor_q use), raise"
     " MAX_ACCEPTS_PER_CYCLE in poolnet_condor_settings, or add a submit node.",
 }
+_TRY_AGAIN = (
+    "After a change to a setting, run condor_reconfig. The master waits longer after each failure,"
+    " up to an hour: `condor_on -subsystem {}` has it try at once."
+)
+_WHEN_OVER = (
+    "It is over once the new process has run for a minute, and for twice the longest pause between"
+    " failures."
+)
 _BURSTS = (
     " For short bursts, raise SOCKET_LISTEN_BACKLOG in pool_sysctl_overrides; with"
     " shared_port_implementation: auto, clients wait and are not dropped."
@@ -31,14 +39,17 @@ _BURSTS = (
 
 
 def daemon_stopped(evidence: Evidence) -> Iterator[Finding]:
-    stopped = {each.name: each.pid for each in evidence.daemons or () if each.is_stopped}
-    for name, pid in stopped.items():
+    stopped: dict[str, list[int]] = {}  # Our shared port daemon is several processes.
+    for each in evidence.daemons or ():
+        if each.is_stopped:
+            stopped.setdefault(each.name, []).append(each.pid)
+    for name, pids in stopped.items():
         yield Finding(
             "daemon_stopped",
             CRITICAL,
-            f"The {name} (pid {pid}) was stopped by a signal, and answers nobody.",
-            {"daemon": name, "pid": pid},
-            f"Resume the {name} with `kill -CONT`, and find out what stopped it.",
+            f"The {name} (pid {pids[0]}) was stopped by a signal, and answers nobody.",
+            {"daemon": name, "pid": pids[0]},
+            f"Resume it with `kill -CONT {' '.join(map(str, pids))}`. Find out what stopped it.",
             subject=name,
             explains=_calls_that_need(name) | {("listen_overflow", name)},
         )
@@ -111,7 +122,10 @@ def _clients_lost(lines: list[Burst]) -> int:
 
 
 def daemon_silent(evidence: Evidence) -> Iterator[Finding]:
-    fix = "Read the end of its log: a slow disk, slow DNS or a peer that has gone can block it."
+    fix = (
+        "Take away what blocks it, such as a slow disk, slow DNS, a peer that has gone or a"
+        " debugger, and it goes on by itself. The end of its log shows what it did last."
+    )
     silent = {each.target.daemon: each for each in evidence.probes if each.outcome == SILENT}
     stuck = {each.name for each in evidence.daemons or () if each.is_stopped}
     if "collector" in stuck | {each.daemon for each in evidence.queues if each.is_full}:
@@ -141,15 +155,16 @@ def daemon_crashing(evidence: Evidence) -> Iterator[Finding]:
         is_down = name in evidence.absent or name in _unreached(evidence)
         is_looping = line_count(lines) > 1 and bool(ages) and max(ages) < _STEADY
         is_out = is_down or is_looping
+        is_steady = min(ages, default=0) >= _STEADY and has_stopped_coming(lines, evidence.now)
         how = latest(lines).sample.rpartition(") ")[2] if "exited" in latest(lines).sample else ""
         yield Finding(
             "daemon_crashing",
-            _severity(name) if is_out else WARNING,
+            _severity(name) if is_out else INFO if is_steady else WARNING,
             f"The {name} {how or 'died'}, {counted(line_count(lines), 'time')} {when(lines)}"
             f"{'' if is_out or not ages else ', and runs again'}.{_reason(evidence, name)}",
             {"daemon": name, "reason": evidence.last_words.get(name, ""), **describe(lines)},
-            f"Mend what the end of the {name}'s log names. The master waits longer after each"
-            f" failure, up to an hour: `condor_on -subsystem {name.upper()}` has it try at once.",
+            f"Mend what the end of the {name}'s log names. {_TRY_AGAIN.format(name.upper())}"
+            f" {_WHEN_OVER}",
             passed=bool(ages) and not is_down and evidence.has_restarted_since(lines),
             subject=name,
             explains=_calls_that_need(name) | {("daemon_down", name)} if is_out else frozenset(),
@@ -157,12 +172,12 @@ def daemon_crashing(evidence: Evidence) -> Iterator[Finding]:
     if lines := evidence.seen("handoffs_died"):
         yield Finding(
             "daemon_crashing",
-            WARNING,
+            INFO if evidence.daemons and has_stopped_coming(lines, evidence.now) else WARNING,
             f"Our shared port daemon's process for handoffs died"
             f" {counted(line_count(lines), 'time')} {when(lines)}, and was replaced.",
             {"daemon": SHARED_PORT, **describe(lines)},
             "SharedPortLog has the traceback, unless something killed it: see `journalctl -k`."
-            " shared_port_implementation: stock is the way back.",
+            f" {_WHEN_OVER} If it goes on, set shared_port_implementation: stock and run site.yml.",
         ).logged_in(lines)
 
 
@@ -195,9 +210,9 @@ def daemon_down(evidence: Evidence) -> Iterator[Finding]:
             summary + ("" if state == "Hold" else _reason(evidence, name)),
             {"daemon": name, "probe": str(result or ""), "state": state or ""},
             f"`condor_on -subsystem {name.upper()}` starts it. If it is not wanted, take it out of"
-            " DAEMON_LIST."
+            " DAEMON_LIST and run condor_reconfig."
             if state == "Hold"
-            else f"MasterLog says why the {name} ended. The master starts it again by itself.",
+            else f"MasterLog says why the {name} ended. {_TRY_AGAIN.format(name.upper())}",
             subject=name,
             explains=_calls_that_need(name),
         )

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from ..._pool_sysctl.model import CONNTRACK_MAX, SAFETY_LEVEL
 from ..._pool_sysctl.plan import CONDOR_DEFAULTS
 from ..evidence import Evidence, Gauge
-from ..findings import CRITICAL, WARNING, Finding, doubled, slowness_of
+from ..findings import CRITICAL, RESTART, WARNING, Finding, doubled, slowness_of
 from ..interface import Severity
-from ..logs.bursts import describe
+from ..logs.bursts import describe, latest
 
 _NEAR, _AT = 0.8, 0.95
 _HALF_THE_MOST = 32767  # of a backlog
@@ -53,13 +53,8 @@ def backlog_capped(evidence: Evidence) -> Iterator[Finding]:
 
 
 def descriptors_low(evidence: Evidence) -> Iterator[Finding]:
-    fix = (
-        "Set poolnet_running_jobs and poolnet_pool_size, or the daemon's *_MAX_FILE_DESCRIPTORS in"
-        " pool_sysctl_overrides (a startd's in poolnet_condor_settings), and run site.yml with"
-        " shared_port_restart=true."
-    )
     for each in evidence.daemons or ():
-        setting = f"{each.name.upper()}_MAX_FILE_DESCRIPTORS"
+        setting = _limit_of(each.name)
         if severity := _pressure(
             Gauge(each.descriptors, int(SAFETY_LEVEL * each.descriptor_limit))
         ):
@@ -69,7 +64,7 @@ def descriptors_low(evidence: Evidence) -> Iterator[Finding]:
                 f"The {each.name} has {each.descriptors:,} of its {each.descriptor_limit:,}"
                 " descriptors open. HTCondor turns connections away at 80%.",
                 {"daemon": each.name, "used": each.descriptors, "limit": each.descriptor_limit},
-                fix,
+                _more_descriptors(each.name),
                 subject=each.name,
                 explains=slowness_of(each.name) if severity == CRITICAL else frozenset(),
                 cure=doubled(setting, each.descriptor_limit) if setting in CONDOR_DEFAULTS else {},
@@ -77,7 +72,8 @@ def descriptors_low(evidence: Evidence) -> Iterator[Finding]:
     if lines := evidence.seen("descriptors"):
         facts = describe(lines)
         summary = f"{', '.join(facts['logs'])}: descriptors ran out, last at {facts['last']}."
-        yield Finding("descriptors_low", WARNING, summary, facts, fix).logged_in(lines)
+        fix, passed = _more_descriptors(latest(lines).daemon), evidence.has_restarted_since(lines)
+        yield Finding("descriptors_low", WARNING, summary, facts, fix, passed).logged_in(lines)
     if (files := evidence.open_files) and (severity := _pressure(files)):
         yield Finding(
             "descriptors_low",
@@ -87,6 +83,24 @@ def descriptors_low(evidence: Evidence) -> Iterator[Finding]:
             "Raise fs.file-max in pool_sysctl_overrides, and run site.yml.",
             cure=doubled("fs.file-max", files.limit),
         )
+
+
+def _limit_of(daemon: str) -> str:
+    return f"{daemon.upper()}_MAX_FILE_DESCRIPTORS"
+
+
+def _more_descriptors(daemon: str) -> str:
+    """A daemon reads its limit as it starts, and site.yml restarts only for those that it sets."""
+    setting = _limit_of(daemon)
+    if setting in CONDOR_DEFAULTS:
+        return (
+            f"Set poolnet_running_jobs and poolnet_pool_size, or {setting} in"
+            " pool_sysctl_overrides, and run site.yml with shared_port_restart=true."
+        )
+    return (
+        f"Raise {setting} where it is set, or put it in poolnet_condor_settings and run site.yml."
+        f" {RESTART}"
+    )
 
 
 def conntrack_full(evidence: Evidence) -> Iterator[Finding]:

@@ -48,7 +48,8 @@ def not_in_pool(evidence: Evidence) -> Iterator[Finding]:
             each.facts,
             "Run condor_reconfig here, which sends the ads at once. If they stay away, CollectorLog"
             " says why: COLLECTOR_REQUIREMENTS may reject them, or with UPDATE_COLLECTOR_WITH_TCP"
-            " off they may be lost as UDP.",
+            " off they may be lost as UDP. After a change to either, run condor_reconfig there and"
+            " then here.",
             explains=frozenset({("collector_unreachable", ANY)}),
             calls=each.calls,
             is_symptom=True,

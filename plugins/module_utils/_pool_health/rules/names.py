@@ -7,7 +7,15 @@ from collections.abc import Iterator
 from ..._text import counted, name_a_few
 from ..evidence import Evidence
 from ..findings import INFO, RESTART, WARNING, Finding, slowness_of
-from ..logs.bursts import Burst, describe, is_lasting, last_time, line_count, when
+from ..logs.bursts import (
+    Burst,
+    describe,
+    has_stopped_coming,
+    is_lasting,
+    last_time,
+    line_count,
+    when,
+)
 from ..pool.registration import Verdict
 from ..registration_faults import is_settled, registration_faults, severity_of_failed_updates
 
@@ -76,11 +84,12 @@ def dns_slow(evidence: Evidence) -> Iterator[Finding]:
     is_harmful = seconds >= _HARMFUL_SECONDS
     is_current = evidence.now - last_time(lines) < _RECENT_SECONDS
     blocked = {each.daemon for each in lines if each.amount >= _BLOCKING_SECONDS and is_current}
+    is_mended = evidence.lookups_are_quick and has_stopped_coming(lines, evidence.now)
     yield Finding(
         "dns_slow",
-        WARNING if is_harmful else INFO,
+        WARNING if is_harmful and not is_mended else INFO,
         f"{counted(line_count(lines), 'slow DNS lookup')} blocked daemons for at least"
-        f" {seconds:,} s, {when(lines)}.",
+        f" {seconds:,} s, {when(lines)}.{' The same lookups are quick now.' if is_mended else ''}",
         {
             "names": _names(sorted(lines, key=lambda each: -each.amount)),
             "seconds": seconds,

@@ -26,8 +26,8 @@ _MANY_RETRIES = 10
 _NEARLY_FULL = 0.8
 _FREE_THE_CALLS = (
     "LOWPORT and HIGHPORT (or OUT_LOWPORT, OUT_HIGHPORT) bind outbound connections too. Set"
-    " pool_sysctl_free_outbound_ports and run site.yml, or remove them: a firewall needs only the"
-    " shared port, or IN_LOWPORT and IN_HIGHPORT."
+    " pool_sysctl_free_outbound_ports and run site.yml, or remove them and run condor_reconfig: a"
+    " firewall needs only the shared port, or IN_LOWPORT and IN_HIGHPORT."
 )
 _WIDEN = (
     "Set poolnet_running_jobs and run site.yml, which widens net.ipv4.ip_local_port_range. If it"

@@ -1,0 +1,62 @@
+"""A finding from the logs goes once its fault is over, or says when it will."""
+
+import dataclasses
+
+import pytest
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.evidence import (
+    Daemon,
+    Evidence,
+)
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.health import (
+    RECENT,
+    judge,
+)
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.logs.bursts import Burst
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.logs.stamps import (
+    show_time,
+)
+
+NOW = 1_700_000_000
+RUNNING = Evidence(NOW, daemons=[Daemon("master", 5, age=9000), Daemon("startd", 6, age=65)])
+
+
+def findings(signature, *ages, **changes):
+    lines = [Burst(signature, "STARTD", "StartLog", 1, 6, NOW - age, NOW - age) for age in ages]
+    return judge(dataclasses.replace(RUNNING, bursts=lines, **changes), RECENT, None)[0]
+
+
+@pytest.mark.parametrize(
+    ("signature", "ages", "changes", "severity"),
+    [
+        ("daemon_ended", [80], {}, "info"),
+        ("daemon_ended", [110, 95, 80], {}, "info"),
+        ("daemon_ended", [80], {"daemons": [Daemon("startd", 6, age=50)]}, "warning"),
+        ("daemon_ended", [280, 80], {}, "warning"),
+        ("daemon_ended", [80], {"absent": {"startd": "Dead"}}, "critical"),
+        ("daemon_ended", [80], {"daemons": None}, "warning"),
+        ("handoffs_died", [80], {}, "info"),
+        ("handoffs_died", [50], {}, "warning"),
+        ("handoffs_died", [280, 80], {}, "warning"),
+        ("slow_dns", [80], {"lookups_are_quick": True}, "info"),
+        ("slow_dns", [80], {}, "warning"),
+        ("slow_dns", [280, 80], {"lookups_are_quick": True}, "warning"),
+    ],
+)
+def test_it_is_information_once_it_is_seen_to_be_over(signature, ages, changes, severity):
+    assert [each.severity for each in findings(signature, *ages, **changes)] == [severity]
+
+
+def test_descriptors_that_ran_out_go_with_the_restart_that_raises_the_limit():
+    assert findings("descriptors", 80)[0].fix.startswith("Raise STARTD_MAX_FILE_DESCRIPTORS")
+    assert findings("descriptors", 80, daemons=[Daemon("master", 5, age=30)]) == []
+
+
+@pytest.mark.parametrize("signature", ["job_lost", "hung", "ccb_silent", "bad_port_range"])
+def test_what_no_mend_can_clear_says_when_it_goes(signature):
+    [finding] = findings(signature, 200, 100)
+    assert finding.summary.endswith(f"this goes by {show_time(NOW - 100 + RECENT + 1)}.")
+
+
+def test_a_fault_that_the_host_still_shows_promises_no_end():
+    [finding] = findings("daemon_ended", 80, absent={"startd": "Dead"})
+    assert "goes by" not in finding.summary
