@@ -28,7 +28,12 @@ class Reading(NamedTuple):
 
 
 def read_logs(
-    folder: Path, clock: Clock, cutoff: float | None, elsewhere: Iterable[Path] = ()
+    folder: Path,
+    clock: Clock,
+    cutoff: float | None,
+    elsewhere: Iterable[Path] = (),
+    *,
+    may_be_empty: bool = False,
 ) -> Reading:
     """`folder` may be one file. `elsewhere` names logs that must exist, in it or not."""
     try:
@@ -45,7 +50,7 @@ def read_logs(
         if reason := _read(path, window, tally):
             skipped.setdefault(reason, []).append(printable(path.name))
     unchecked = [f"{name_a_few(names, _MAX_NAMED)}: {why}." for why, names in skipped.items()]
-    if not unchecked and not any(each.is_log for each in windows):
+    if not (unchecked or may_be_empty or any(each.is_log for each in windows)):
         unchecked.append(f"{folder} holds no log with times that can be read.")
     has_lines = any(each.has_lines for each in windows)
     return Reading(tally.bursts, unchecked, has_lines, sum(w.bytes_read for w in windows))
