@@ -11,12 +11,8 @@ from typing import NamedTuple
 from .._node.errors import NodeError
 from .._text import counted
 from .evidence import Evidence
-<<<<<<< ours
-from .findings import FAIL_ON, INFO, RANK, Finding, Unchecked, fails, status_of
-=======
 from .expiry import with_expiry
-from .findings import FAIL_ON, INFO, Finding, Unchecked, fails, status_of
->>>>>>> theirs
+from .findings import FAIL_ON, INFO, RANK, Finding, Unchecked, fails, status_of
 from .gather import Host
 from .history.local import own_past, read_history
 from .history.over import marked_if_over
