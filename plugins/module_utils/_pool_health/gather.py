@@ -16,7 +16,6 @@ from .._condor.collector import query
 from .._condor.config import Config, UnreadableConfigError
 from .._condor.drain import read_drain
 from .._condor.layout import (
-    CORE_DAEMONS,
     configured_port,
     daemon_endpoints,
     daemon_list,
@@ -27,7 +26,6 @@ from .._condor.master import find_master, is_sharing
 from .._condor.pending_restart import pending_restart
 from .._condor.waiting_edits import waiting_edits
 from .._daemon.status import Status, StatusError, read_status
-from .._node.changes import stat_of_file
 from .._node.errors import NodeError
 from .._node.processes import Process, wait_until
 from .._node.sockets import unix_listeners
@@ -52,7 +50,7 @@ from .host.ports import BUDGET_SETTINGS, port_budget
 from .host.resolver import are_quick_now
 from .host.tcp import connections
 from .host.watch import watch
-from .logs.folder import read_logs
+from .logs.own import LOG_SETTINGS, last_logged, read_own_logs
 from .logs.stamps import Clock
 from .pool.inquiries import Inquiries
 from .pool.negotiators import INTERVAL as NEGOTIATOR_INTERVAL
@@ -60,10 +58,8 @@ from .pool.negotiators import INTERVAL as NEGOTIATOR_INTERVAL
 _START_UP = 10  # seconds in which a master has started its daemons
 _LOG_PAUSE = 60
 _MAX_ENDED = 20
-_LOGGING_DAEMONS = (*CORE_DAEMONS, "SHARED_PORT")
 _SETTINGS = (
-    *("LOG", "DEBUG_TIME_FORMAT", "LOG_TO_SYSLOG", "SHADOW_LOG"),
-    *(f"{name}_LOG" for name in _LOGGING_DAEMONS),
+    *("DEBUG_TIME_FORMAT", *LOG_SETTINGS),
     *("SOCKET_LISTEN_BACKLOG", "TCP_KEEPALIVE_INTERVAL"),
     *("CCB_ADDRESS", "CCB_HEARTBEAT_INTERVAL", *BUDGET_SETTINGS),
     *(*ADDRESS_SETTINGS, *DEPLOYED_SETTINGS, NEGOTIATOR_INTERVAL),
@@ -204,15 +200,8 @@ class Host:
 
     def _read_logs(self, config: Config, cutoff: float | None) -> None:
         evidence = self._evidence
-        if config.text("LOG_TO_SYSLOG").lower() in {"true", "t", "yes", "1"}:
-            evidence.could_not_check("Logs", "they go to syslog. Export them, and give log_dir.")
-            return
-        running = {each.name.upper() for each in evidence.daemons or ()}
-        names = running.intersection(_LOGGING_DAEMONS)
-        if Path(config.text("SHADOW_LOG", "/")).is_file():
-            names.add("SHADOW")
-        logs = [Path(path) for name in names if (path := config.text(f"{name}_LOG"))]
-        reading = read_logs(Path(config.text("LOG", "/dev/null")), self.clock(), cutoff, logs)
+        running = {each.name for each in evidence.daemons or ()}
+        reading = read_own_logs(config, running, self.clock(), cutoff)
         evidence.bursts = reading.bursts
         evidence.unchecked += [Unchecked("Logs", why) for why in reading.unchecked]
 
@@ -255,9 +244,7 @@ class Host:
         """A negotiator answers nobody during a cycle, which in a large pool takes minutes."""
         if (result.target.daemon, result.outcome) != ("negotiator", SILENT):
             return False
-        if not (log := stat_of_file(Path(config.text("NEGOTIATOR_LOG")))):
-            return False
-        pause = time.time() - log.st_mtime
+        pause = time.time() - last_logged(config, "negotiator")
         if result.seconds < pause < _LOG_PAUSE:
             why = "it is silent, and so is its log for now."
             self._evidence.could_not_check("Whether the negotiator is at work", why)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from ..._condor.config import ConfigError
 from ..._condor.layout import master_config
+from ..._condor.syslog import SYSLOG_SETTINGS, Syslog, goes_to_syslog, senders_of
 from ..._node.commands import attempt
 from ..._pool_watch.places import STORE
 from ..instance import choose_instance
@@ -83,13 +84,20 @@ def answer_for_jobs(request: JobsRequest) -> JobsAnswer:
 
 def _logged(job: str) -> list[Attempt]:
     with contextlib.suppress(ConfigError, OSError):
-        if config := master_config("SHADOW_LOG", "DEBUG_TIME_FORMAT"):
+        if config := master_config("SHADOW_LOG", "DEBUG_TIME_FORMAT", *SYSLOG_SETTINGS):
             log, tag = Path(config.text("SHADOW_LOG", "/dev/null")), f"({job})".encode()
             files = sorted(log.parent.glob(f"{log.name}*"), key=lambda each: each.stat().st_mtime)
             lines: list[bytes] = []
             for path in files[-_MAX_LOGS:]:
                 with path.open("rb") as file:
                     lines += (line for line in file if tag in line)
+            if goes_to_syslog(config, "SHADOW_LOG"):
+                texts = Syslog(senders_of(config), "shadow").read(0).texts
+                lines += (
+                    line
+                    for line in b"".join(texts.values()).splitlines(keepends=True)
+                    if tag in line
+                )
             clock = Clock(time.time(), config.text("DEBUG_TIME_FORMAT"))
             return [each for each in Attempts().read(b"".join(lines), clock) if each.job == job]
     return []

@@ -9,10 +9,12 @@ from pathlib import Path
 from ..._condor.config import Config
 from ..._condor.layout import daemon_list
 from ..._condor.master_report import ask_master
+from ..._condor.syslog import SYSLOG_SETTINGS, Syslog, goes_to_syslog, senders_of
 from ..._node.errors import NodeError
-from .last_words import last_words
+from .last_words import last_words, last_words_in
 
 _ABSENT = {"Hold", "Dead"}
+_LAST_LINES = 500
 
 
 def absent_daemons(config: Config, answered: Collection[str], timeout: float) -> dict[str, str]:
@@ -35,12 +37,15 @@ def absent_daemons(config: Config, answered: Collection[str], timeout: float) ->
 
 def reasons_for_ending(daemons: Collection[str]) -> dict[str, str]:
     names = [name.upper() for name in daemons]
-    config = Config(["LOG", *names, *(f"{name}_LOG" for name in names)], "MASTER")
+    config = Config([*SYSLOG_SETTINGS, *names, *(f"{name}_LOG" for name in names)], "MASTER")
     return {name.lower(): _reason(name, config) for name in names}
 
 
 def _reason(name: str, config: Config) -> str:
     if (program := config.text(name)) and not os.access(program, os.X_OK):
         return f"{program}, which {name} names ({config.source(name)}), cannot be run"
+    if goes_to_syslog(config, f"{name}_LOG"):
+        texts = Syslog(senders_of(config), name, timeout=10).read(0, _LAST_LINES).texts
+        return last_words_in(b"".join(texts.values()), of_last_run=name == "MASTER")
     log = config.text(f"{name}_LOG", f"{config.text('LOG')}/{name.title()}Log")
     return last_words(Path(log), of_last_run=name == "MASTER")

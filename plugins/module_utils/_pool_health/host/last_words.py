@@ -20,9 +20,13 @@ def last_words(log: Path, *, of_last_run: bool = False) -> str:
             return ""
         with log.open("rb") as file:
             file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL))
-            text = file.read(_TAIL).decode("utf-8", "replace")
+            return last_words_in(file.read(_TAIL), of_last_run=of_last_run)
     except OSError:
         return ""
+
+
+def last_words_in(lines: bytes, *, of_last_run: bool) -> str:
+    text = lines.decode("utf-8", "replace")
     found = _FATAL.findall(text.rpartition(" STARTING UP")[2] if of_last_run else text)
     return printable("".join(found[-1])) if found else ""
 

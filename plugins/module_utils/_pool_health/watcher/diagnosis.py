@@ -21,8 +21,10 @@ from ..._condor.layout import (
     master_config,
     named_collectors,
 )
+from ..._condor.syslog import goes_to_syslog, senders_of
 from ..._node.commands import attempt
 from ..._node.errors import NodeError
+from ..._node.journal import Senders
 from ..._node.sockets import unix_listeners
 from ..._text import printable
 from ..evidence import Daemon, Evidence
@@ -33,6 +35,7 @@ from ..history.records import JOB_ID, Attempt, Node
 from ..host.census import NEEDS_ROOT
 from ..host.timers import timers_here
 from ..interface import Roster
+from ..logs.own import LOG_SETTINGS, uses_syslog
 from ..pool.collectors import collectors_of
 from ..rules.registry import diagnose
 from .rejections import rejecting_peers
@@ -42,7 +45,7 @@ _SKEW = 55  # A daemon's own token lasts a minute.
 _LOGS = tuple(f"{name}_LOG" for name in (*CORE_DAEMONS, "SHARED_PORT", "SHADOW"))
 # A change to one of these can shut a host out of the pool, and leave no line in any log.
 _CREDENTIALS = ("SEC_TOKEN_SYSTEM_DIRECTORY", "SEC_PASSWORD_DIRECTORY", "SEC_PASSWORD_FILE")
-_SETTINGS = ("LOG", "DEBUG_TIME_FORMAT", "UPDATE_INTERVAL", *_LOGS, *_CREDENTIALS)
+_SETTINGS = ("DEBUG_TIME_FORMAT", "UPDATE_INTERVAL", *LOG_SETTINGS, *_CREDENTIALS)
 _DAEMON_OF = {"worker": "startd", "submit": "schedd", "central_manager": "collector"}
 _MAY_KEEP_CALLERS_WAITING = {"negotiator", "shadow", "starter"}
 _ESSENTIALS = {"Logs", "Sockets and daemons", NEEDS_ROOT.what}
@@ -68,7 +71,8 @@ class Targets(NamedTuple):
     log_folder: str = ""
     logs: tuple[str, ...] = ()
     master_log: str = ""
-    shadow_log: str = ""
+    shadow_log: str | Senders = ""
+    syslog: Senders | None = None
     time_format: str = ""
     files: tuple[str, ...] = ()
     ad_file: str = ""
@@ -177,6 +181,9 @@ def _targets(config: Config, evidence: Evidence) -> Targets:
         collectors = collectors_of()
     with contextlib.suppress(OSError):
         accounts.add(Path(config.text("LOG")).stat().st_uid)
+    syslog = senders_of(config) if uses_syslog(config) else None
+    has_shadows = any(each.name == "schedd" for each in evidence.daemons or ())
+    in_journal = syslog if has_shadows and goes_to_syslog(config, "SHADOW_LOG") else None
     return Targets(
         daemons=tuple(evidence.daemons or ()),
         listeners=frozenset(
@@ -190,7 +197,8 @@ def _targets(config: Config, evidence: Evidence) -> Targets:
         log_folder=config.text("LOG"),
         logs=tuple(filter(os.path.isabs, map(config.text, _LOGS))),
         master_log=config.text("MASTER_LOG"),
-        shadow_log=config.text("SHADOW_LOG"),
+        shadow_log=in_journal or config.text("SHADOW_LOG"),
+        syslog=syslog,
         time_format=config.text("DEBUG_TIME_FORMAT"),
         files=tuple(filter(None, map(config.text, (*_CREDENTIALS, "MASTER_ADDRESS_FILE")))),
         ad_file=config.text("SHARED_PORT_DAEMON_AD_FILE"),

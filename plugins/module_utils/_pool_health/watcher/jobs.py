@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections import Counter
 
+from ..._node.journal import Senders
 from ..._text import counted
 from ..findings import MAX_JOBS, WARNING, Calls, Finding
 from ..history.attempts import Attempts
@@ -38,7 +39,7 @@ class Jobs:
         running = self._attempts.running.values()
         return next((each.machine for each in running if each.address == address), "")
 
-    def look(self, path: str, clock: Clock, now: float) -> bool:
+    def look(self, path: str | Senders, clock: Clock, now: float) -> bool:
         """Returns whether the log had more."""
         self.log.path = path
         lines = self.log.new_lines() if path else b""
