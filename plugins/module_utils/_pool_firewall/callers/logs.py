@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..._condor.config import Config
+from ..._condor.syslog import NO_LINE, SYSLOG_SETTINGS, Syslog, goes_to_syslog, senders_of
 from ..._node.changes import Changes
 from ..record import DAYS
 from ..rules import Caller
@@ -24,7 +25,7 @@ _LOGS = {
     "SHADOW_LOG": WORKER,
     "STARTD_LOG": SUBMIT,
 }
-LOG_SETTINGS = ("LOG", *_LOGS)
+LOG_SETTINGS = (*SYSLOG_SETTINGS, *_LOGS)
 _MOST_BYTES = 32 << 20  # from the end of each file; HTCondor rotates at 10 MB
 _ADDRESS = re.compile(
     r"(<[\d\[][^<>\s]{1,1000}>)"
@@ -43,17 +44,29 @@ def in_logs(config: Config, port: int, collector_port: int, changes: Changes) ->
     signs, since = set(), time.time() - DAYS * 86400
     for setting, variable in _LOGS.items():
         called = collector_port if setting == "COLLECTOR_LOG" else port
-        if config.text(setting).upper() == "SYSLOG":
-            changes.notes.append(f"Not searched for callers: {setting}, which goes to syslog.")
-        for path in _files(config, setting):
-            try:
-                signs |= {
-                    Sign(Caller(host, called), f"in {path.name}", MONITOR if asks else variable)
-                    for host, asks in set(_callers(path, since))
-                }
-            except OSError as error:
-                changes.notes.append(f"Not searched for callers: {path}: {error.strerror}.")
+        for name, text in _texts(config, setting, since, changes):
+            signs |= {
+                Sign(Caller(host, called), f"in {name}", MONITOR if asks else variable)
+                for host, asks in set(_callers(text, since))
+            }
     return sorted(signs)
+
+
+def _texts(
+    config: Config, setting: str, since: float, changes: Changes
+) -> Iterator[tuple[str, bytes]]:
+    """The name and the end of each log of one daemon."""
+    if goes_to_syslog(config, setting):
+        logged = Syslog(senders_of(config), setting.removesuffix("_LOG")).read(since)
+        # A daemon that does not run here has no line.
+        if logged.gap and (logged.gap != NO_LINE or setting == "MASTER_LOG"):
+            changes.notes.append(f"Not searched for callers: some of {setting}, as {logged.gap}.")
+        yield from logged.texts.items()
+    for path in _files(config, setting):
+        try:
+            yield path.name, _end_of_file(path, since)
+        except OSError as error:
+            changes.notes.append(f"Not searched for callers: {path}: {error.strerror}.")
 
 
 def _files(config: Config, setting: str) -> list[Path]:
@@ -65,15 +78,18 @@ def _files(config: Config, setting: str) -> list[Path]:
     return [each for each in dict.fromkeys(found) if each.is_file()]
 
 
-def _callers(path: Path, since: float) -> Iterator[tuple[str, bool]]:
-    """Each address, and whether it only put a question to the collector."""
+def _end_of_file(path: Path, since: float) -> bytes:
     status = path.stat()
     if status.st_mtime < since:
-        return
+        return b""
     with path.open("rb") as file:
         file.seek(max(0, status.st_size - _MOST_BYTES))
-        lines = file.read(_MOST_BYTES).decode(errors="replace").splitlines()
-    for line in lines:
+        return file.read(_MOST_BYTES)
+
+
+def _callers(text: bytes, since: float) -> Iterator[tuple[str, bool]]:
+    """Each address, and whether it only put a question to the collector."""
+    for line in text.decode(errors="replace").splitlines():
         asks = "Query info:" in line
         # A query's constraint is the asker's own text, and comes ahead of its address.
         found = _ADDRESS.findall(line.rpartition("; peer=")[2] if asks else line)
