@@ -38,6 +38,7 @@ export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/collections
 .PHONY: help demo lab-play lab-down test lint unit test-daemon molecule molecule-all daemon bench fuzz docs
 .PHONY: test-browser picture browser-tools bench-daemon bench-logs bench-health bench-collector bench-scale
 .PHONY: health bench-watch vm bench-firewall
+.PHONY: campaign campaign-replay campaign-check campaign-tools
 .PHONY: lint-python quick dist test-playbooks test-without-lab lab-image test-package sanity test-matrix lab-core-2.14
 .PHONY: venv lab-tools daemon-tools package-tools
 
@@ -80,7 +81,7 @@ lint-python: venv
 
 unit: venv ## The tests that need neither HTCondor nor containers
 	@tools/install-packages nftables iptables
-	pytest -q -n $(PYTEST_WORKERS) tests/unit tests/replay
+	pytest -q -n $(PYTEST_WORKERS) tests/unit tests/replay tests/campaign
 
 test-playbooks: venv ## The playbooks and roles under the real Ansible, on simulated nodes
 	pytest -q -n $(PYTEST_WORKERS) tests/playbooks
@@ -108,6 +109,22 @@ vm: venv ## A pool on a virtual machine: a real kernel, reboots and SELinux
 	@tools/install-packages mmdebstrap debian-archive-keyring e2fsprogs iproute2 netcat-openbsd \
 		openssh-client qemu-system-x86
 	molecule test --scenario-name vm < /dev/null
+
+CAMPAIGN := POOLNET_LAB_NAME=$(or $(POOLNET_LAB_NAME),campaign) PYTHONPATH=collections:molecule
+
+campaign: campaign-tools ## Random faults, and a score: SEED=n, and any NODES, MINUTES or PRODUCT
+	@$(if $(SEED),,$(error Give SEED, a number that is not in molecule/campaign/seeds.txt))
+	@$(CAMPAIGN) python -m campaign run $(SEED) $(NODES:%=--nodes=%) $(MINUTES:%=--minutes=%) \
+		$(PRODUCT:%=--product=%) $(ARGS) < /dev/null
+
+campaign-replay: venv ## Score this tree's engine on a campaign's RECORDING
+	@$(CAMPAIGN) python -m campaign replay $(RECORDING) $(ARGS)
+
+campaign-check: campaign-tools
+	$(CAMPAIGN) pytest -q tests/campaign/in_the_lab.py
+
+campaign-tools: venv lab-tools
+	@tools/install-packages iproute2 vde-switch vde-wirefilter
 
 # Each lab has a name, and a folder for Molecule, of its own.
 IN_ITS_OWN_LAB = POOLNET_LAB_NAME=$(subst .,,$(@:molecule-%=%)) MOLECULE_EPHEMERAL_DIRECTORY=$(CURDIR)/.ansible/$@

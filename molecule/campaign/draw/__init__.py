@@ -1,0 +1,1 @@
+"""Draws the pool, the work, the faults and the ordinary events from a seed."""

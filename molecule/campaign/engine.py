@@ -1,0 +1,75 @@
+"""Has this tree's engine explain the watchers' records of a recording again.
+
+This alone reaches into the product. It stands in for health.yml and `poolnet-health job`, which
+need the pool. What a watcher did not record at the time, no later engine can find.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.history.past import (
+    Chronicle,
+    JobsAnswer,
+)
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.history.store import (
+    Store,
+)
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.history.story import (
+    JobRecord,
+)
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.history.times import (
+    Period,
+)
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.render import past_data
+from msgspec.structs import replace
+
+from .recording import Recording, Story
+
+
+def explained_again(recording: Recording) -> Recording:
+    with contextlib.ExitStack() as stack:
+        folder, stores = Path(stack.enter_context(tempfile.TemporaryDirectory())), {}
+        for host, record in recording.records.items():
+            if record:
+                (folder / host).write_bytes(record)
+                stores[host] = stack.enter_context(contextlib.closing(Store(folder / host)))
+        period = Period(recording.began, recording.ended)
+        histories = {host: store.history(period) for host, store in stores.items()}
+        chronicle = Chronicle(period, histories)
+        submits = stores.keys() & recording.event_logs.keys()
+        past = chronicle.told({host: _answer(chronicle, host, stores) for host in sorted(submits)})
+
+        def told_again(story: Story) -> Story:
+            afresh = Chronicle(period, histories)
+            answers = {story.submit: _answer(afresh, story.submit, stores, story.job)}
+            told = past_data.story_data(afresh.told(answers, story.job).stories[0])
+            # A watcher writes what it has seen of jobs every half minute.
+            return replace(story, asked=recording.ended - 30, told=_as_json(told))
+
+        return replace(
+            recording,
+            product=f"the records of {recording.product}, explained by this tree",
+            is_first_try=False,
+            incidents=[_as_json(past_data.incident_data(each)) for each in past.incidents],
+            stories=[told_again(story) for story in recording.stories if story.submit in submits],
+        )
+
+
+def _answer(
+    chronicle: Chronicle, submit: str, stores: Mapping[str, Store], job: str | None = None
+) -> JobsAnswer:
+    store, windows = stores[submit], chronicle.windows_for(submit)
+    if job:
+        return JobsAnswer(attempts=[], job=JobRecord(attempts=store.attempts_of(job), starts=None))
+    attempts = {each for window in windows for each in store.attempts_during(*window)}
+    return JobsAnswer(attempts=sorted(attempts, key=lambda each: each[:2]), job=None)
+
+
+def _as_json(data: Mapping[str, object]) -> dict[str, Any]:
+    return dict(json.loads(json.dumps(data)))

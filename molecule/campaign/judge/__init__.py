@@ -1,0 +1,1 @@
+"""Scores a recording. Nothing here imports the product."""
