@@ -10,6 +10,7 @@ import ipaddress
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 
+from lab.faults import meanwhile
 from lab.podman import shell, wait_for
 
 from ..plan import Act, Pool
@@ -48,15 +49,6 @@ def rules(act: Act, pool: Pool) -> str:
     return "\n".join(marking + lines if act.flows == "established" else lines)
 
 
-@contextlib.contextmanager
-def _meanwhile(node: str, script: str, mend: str) -> Iterator[None]:
-    shell(node, script)
-    try:
-        yield
-    finally:
-        shell(node, mend)
-
-
 def _addresses(act: Act, pool: Pool) -> str:
     host = pool.host(act.hosts[0])
     return host.network if act.scope == "rack" else host.address
@@ -69,7 +61,7 @@ def _port(act: Act, pool: Pool) -> str:
 def _filtered(act: Act, pool: Pool) -> Fault:
     table = f"table ip fault_{act.hosts[0]}_{act.start}"
     chain = f"chain forward {{\ntype filter hook forward priority 0\n{rules(act, pool)}\n}}"
-    return _meanwhile(ROUTER, f"nft '{table} {{\n{chain}\n}}'", f"nft delete {table}")
+    return meanwhile(ROUTER, f"nft '{table} {{\n{chain}\n}}'", f"nft delete {table}")
 
 
 def _route(act: Act, pool: Pool) -> Fault:
@@ -79,7 +71,7 @@ def _route(act: Act, pool: Pool) -> Fault:
         halves = ipaddress.ip_network(_addresses(act, pool)).subnets()
         node, routes = ROUTER, [f"blackhole {half}" for half in halves]
     add, delete = ("; ".join(f"ip route {how} {r}" for r in routes) for how in ("add", "delete"))
-    return _meanwhile(node, add, delete)
+    return meanwhile(node, add, delete)
 
 
 def _neighbour(act: Act, pool: Pool) -> Fault:
@@ -88,12 +80,12 @@ def _neighbour(act: Act, pool: Pool) -> Fault:
     if act.part == "router":
         node, entry = ROUTER, f"{host.address} dev {network.gateway_of(host)}"
     wrong = f"ip neighbour replace {entry} lladdr 02:00:00:00:00:01 nud permanent"
-    return _meanwhile(node, wrong, f"ip neighbour delete {entry}")
+    return meanwhile(node, wrong, f"ip neighbour delete {entry}")
 
 
 def _unplug(act: Act, pool: Pool) -> Fault:
     port = _port(act, pool)
-    return _meanwhile(ROUTER, f"ip link set {port} down", f"ip link set {port} up")
+    return meanwhile(ROUTER, f"ip link set {port} down", f"ip link set {port} up")
 
 
 def _delay(act: Act, pool: Pool) -> Fault:
@@ -102,7 +94,7 @@ def _delay(act: Act, pool: Pool) -> Fault:
 
 def _names_gone(act: Act, pool: Pool) -> Fault:
     own, every = hosts_file((pool.host(act.hosts[0]),)), hosts_file(pool.hosts)
-    return _meanwhile(act.hosts[0], f"echo '{own}' > /etc/hosts", f"echo '{every}' > /etc/hosts")
+    return meanwhile(act.hosts[0], f"echo '{own}' > /etc/hosts", f"echo '{every}' > /etc/hosts")
 
 
 def _names_slow(act: Act, pool: Pool) -> Fault:
@@ -111,7 +103,7 @@ def _names_slow(act: Act, pool: Pool) -> Fault:
         "echo nameserver {} > /etc/resolv.conf; sed -i 's/^hosts:.*/hosts: {}/' /etc/nsswitch.conf"
     )
     slow = script.format(pool.host(act.hosts[0]).gateway, "dns files")
-    return _meanwhile(act.hosts[0], slow, script.format("127.0.0.1", "files"))
+    return meanwhile(act.hosts[0], slow, script.format("127.0.0.1", "files"))
 
 
 def _daemon(act: Act) -> str:
@@ -130,12 +122,12 @@ def _killed(act: Act, _pool: Pool) -> Iterator[None]:
 
 def _stopped(act: Act, _pool: Pool) -> Fault:
     pid = _daemon(act)
-    return _meanwhile(act.hosts[0], f"kill -STOP {pid}", f"kill -CONT {pid}")
+    return meanwhile(act.hosts[0], f"kill -STOP {pid}", f"kill -CONT {pid}")
 
 
 def _starter_exits(act: Act, _pool: Pool) -> Fault:
     starter = "/usr/sbin/condor_starter"
-    return _meanwhile(act.hosts[0], f"mount --bind /bin/false {starter}", f"umount -l {starter}")
+    return meanwhile(act.hosts[0], f"mount --bind /bin/false {starter}", f"umount -l {starter}")
 
 
 def _disk_full(act: Act, _pool: Pool) -> Fault:
@@ -146,11 +138,11 @@ def _disk_full(act: Act, _pool: Pool) -> Fault:
         f"systemd-run --quiet --collect --unit=filler sh -c 'while sleep 1; do {fill}; done'"
     )
     mend = f"systemctl stop filler; rm {filler}; systemctl start condor"
-    return _meanwhile(act.hosts[0], f"{fill} || {keep_full}", mend)
+    return meanwhile(act.hosts[0], f"{fill} || {keep_full}", mend)
 
 
 def _service_down(act: Act, _pool: Pool) -> Fault:
-    return _meanwhile(act.hosts[0], "systemctl stop web", WEB_SERVER)
+    return meanwhile(act.hosts[0], "systemctl stop web", WEB_SERVER)
 
 
 _OTHERS: dict[str, Callable[[Act, Pool], Fault]] = {
