@@ -102,10 +102,21 @@ def _upgrade_htcondor() -> None:
 
 def for_the_cloud() -> str:
     """The name of a node's image with cloud-init and ansible-core."""
-    name = f"{_BASE}-cloud"
+    return _with_packages("cloud", _INSTALL, "cloud-init", "ansible-core")
+
+
+def for_kerberos() -> str:
+    """The name of a node's image with Kerberos's tools, and a KDC that is switched off."""
+    script = f"{_INSTALL} && systemctl disable krb5-kdc krb5-admin-server"
+    return _with_packages("kerberos", script, "krb5-kdc", "krb5-admin-server", "krb5-user")
+
+
+def _with_packages(purpose: str, script: str, *packages: str) -> str:
+    _bootstrap(_STABLE)
+    name = f"{_BASE}-{purpose}"
     if not podman("images", "--quiet", name):
-        with _downloaded(_STABLE, "cloud-init", "ansible-core") as mount:
-            _derive(_BASE, mount, _INSTALL, name)
+        with _downloaded(_STABLE, *packages) as mount:
+            _derive(_BASE, mount, script, name)
     return name
 
 
@@ -115,7 +126,9 @@ def _downloaded(release: str, *packages: str) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder:
         for name in ("lists/partial", "archives/partial", "parts"):
             Path(folder, name).mkdir(parents=True)
-        source = podman(*_OFFLINE, "--rm", _BASE, "head", "-1", "/etc/apt/sources.list")
+        # A package must match the image's libraries, which have had their security updates.
+        reader = ("cat",) if release == _STABLE else ("head", "-1")
+        source = podman(*_OFFLINE, "--rm", _BASE, *reader, "/etc/apt/sources.list")
         status = podman(*_OFFLINE, "--rm", _BASE, "cat", "/var/lib/dpkg/status")
         Path(folder, "sources.list").write_text(source.replace(_STABLE, release) + "\n")
         Path(folder, "status").write_text(status + "\n")
