@@ -51,6 +51,13 @@ poolnet_drain_timeout:
   description: Seconds that restart.yml and retire.yml wait for a worker's jobs to end.
   type: int
   default: 3600
+poolnet_expiry_warning_days:
+  description: >-
+    How early health and the watcher warn that a certificate, a CA or a token of the daemons will
+    expire. With 0 they tell only of one that has.
+  type: int
+  default: 14
+  roles: [pool_health, pool_watch]
 poolnet_fail_fast:
   description: >-
     Have a submit node refuse the schedd's calls to a silent peer that holds it up, until that peer

@@ -51,6 +51,13 @@ options:
       - Seconds after which a NAT or a firewall between hosts forgets an idle connection. Given
         that, the keepalive timers are checked against it.
     type: int
+  expiry_warning_days:
+    description:
+      - How early to warn that a certificate, a CA or a token of the daemons will expire. With V(0)
+        it tells only of one that has.
+    type: int
+    default: 14
+    version_added: 0.4.0
 attributes:
   check_mode:
     description: Does the same in check mode, since it changes nothing.
@@ -162,6 +169,14 @@ deployed:
       V(unknown). C(pending_restart) lists what waits for a restart.
   returned: unless an option is wrong
   type: dict
+credentials:
+  description:
+    - The certificates, CAs and tokens that the daemons use and that have an end, the soonest first.
+      Each has its C(kind), its C(file), and C(expires) in seconds since 1970.
+  returned: unless an option is wrong
+  type: list
+  elements: dict
+  version_added: 0.4.0
 incidents:
   description:
     - The faults on the record of this host's watcher, the oldest first. Each has C(id), C(hosts),
@@ -205,6 +220,7 @@ def main() -> None:
             "job": {"type": "raw"},
             "fail_on": {"type": "str", "default": "warning"},
             "nat_idle_timeout": {"type": "int"},
+            "expiry_warning_days": {"type": "int", "default": 14},
         },
         supports_check_mode=True,
     )

@@ -36,11 +36,20 @@ def crowded_report():
     return build_report(members, results, 0)
 
 
+def expiring_report():
+    members, results = sound_pool(2)
+    token = {"kind": "token", "file": "/etc/token", "expires": 14 * 86400 + 5400}
+    results["cm"]["diagnosis"]["credentials"] = [token]
+    return build_report(members, results, 0)
+
+
 @pytest.mark.parametrize(
     ("report", "at", "firing"),
     [
         (sound_report, "1h", []),
         (sound_report, "4h", ["PoolHealthStale"]),
+        (expiring_report, "1h", []),
+        (expiring_report, "2h", ["PoolCredentialExpiring"]),
         (troubled_report, "1h", ["PoolFault"]),
         (crowded_report, "4h", ["PoolHeadroomLow", "PoolHealthStale", "PoolNotFullyChecked"]),
         (None, "1h", ["PoolHealthMissing"]),

@@ -125,12 +125,22 @@ CATALOGUE = {
     ),
     "authentication_failed": Kind(
         "This host or a caller could not prove who it is, or the two share no security"
-        " settings. It names the peer and the methods. Critical when it cuts this host off"
+        " settings. It names the peer, and the cause where HTCondor gives one, such as a dead KDC,"
+        " a stale keytab or a token file's owner. Critical when it cuts this host off, and a"
+        " warning while the daemons' sessions hide it"
+    ),
+    "credential_expiring": Kind(
+        "A certificate, a CA or a token that the daemons use expires within"
+        " `poolnet_expiry_warning_days`. It names the file and the date"
+    ),
+    "credential_expired": Kind(
+        "The same, once it has expired. It is listed under `authentication_failed` if a login of"
+        " this host's was seen to fail"
     ),
     "permission_denied": Kind(
         "This host denied a daemon, or was denied. It names the address, the access level and"
-        " the setting to change. Users count only after five `READ` or `WRITE` denials, or"
-        " five commands beyond a token's scope, over a minute or more"
+        " the setting or the map file to change. Users count only after five `READ` or `WRITE`"
+        " denials, or five commands beyond a token's scope, over a minute or more"
     ),
     "name_unresolved": Kind("The collector's name, or the host's own, does not resolve"),
     "setting_unusable": Kind(

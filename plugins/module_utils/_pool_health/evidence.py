@@ -16,6 +16,7 @@ from .._node.errors import NodeError
 from .._node.sockets import ESTABLISHED
 from .._probe.prober import Result
 from .._text import printable
+from .credentials.facts import WARNING_DAYS, Credentials
 from .findings import Unchecked
 from .host.ports import PortBudget
 from .host.tcp import Connection
@@ -92,6 +93,7 @@ class Evidence:
     unchecked: list[Unchecked] = field(default_factory=list)
     bursts: list[Burst] = field(default_factory=list)
     nat_idle_timeout: int = 0
+    expiry_warning_days: int = WARNING_DAYS
     is_of_a_copy: bool = False  # of another host's logs
 
     connections: list[Connection] = field(default_factory=list)
@@ -128,6 +130,7 @@ class Evidence:
     calls_from: str = ""  # this host's address, as its collector sees it
     negotiators: Negotiators | None = None
     stranded: list[Stranded] = field(default_factory=list)
+    credentials: Credentials | None = None
 
     @contextlib.contextmanager
     def checking(self, what: str) -> Iterator[None]:

@@ -14,6 +14,7 @@ from .registration_faults import is_settled, is_welcome_everywhere
 
 UNANSWERED = ("timed_out", "no_route")
 _UNANSWERED_SYNS = 2
+_KEEPS_HANGING_UP = 10  # logins, over a minute or more
 
 
 @dataclass
@@ -66,9 +67,19 @@ def failed_updates(evidence: Evidence, lines: list[Burst]) -> Echoes:
 
 
 def failed_logins(evidence: Evidence) -> list[Burst]:
-    """Without those to a peer that stalled for a moment."""
+    """Without those to a peer that stalled for a moment, or hung up now and then."""
     lines = evidence.seen("we_are_unproven", "methods_failed")
+    broken = [each for each in lines if is_broken_off(evidence, each)]
+    if not is_lasting(broken, _KEEPS_HANGING_UP):
+        lines = [each for each in lines if each not in broken]
     return lines if is_lasting(lines) else [s for s in lines if not has_timed_out(evidence, s)]
+
+
+def is_broken_off(evidence: Evidence, logins: Burst) -> bool:
+    """HTCondor logs a login to a peer that is stopped in the middle of it as one that failed."""
+    breaks = [each for each in evidence.seen("login_broken") if each.log == logins.log]
+    is_all = line_count(coinciding(breaks, [logins])) >= logins.count
+    return logins.signature == "we_are_unproven" and is_all and not has_timed_out(evidence, logins)
 
 
 def has_timed_out(evidence: Evidence, logins: Burst) -> bool:
@@ -78,7 +89,10 @@ def has_timed_out(evidence: Evidence, logins: Burst) -> bool:
         for each in evidence.seen("went_silent", "collector_silent")
         if each.log == logins.log and len({each.host, logins.host} - {""}) <= 1
     ]
-    return line_count(coinciding(silences, [logins])) >= logins.count
+    # The time also runs out while this end waits for its KDC.
+    errors = [each for each in evidence.seen("kerberos_error") if each.log == logins.log]
+    has_no_kdc = any("KDC" in each.sample for each in coinciding(errors, [logins]))
+    return not has_no_kdc and line_count(coinciding(silences, [logins])) >= logins.count
 
 
 def is_accepted_since(evidence: Evidence, lines: list[Burst]) -> bool:

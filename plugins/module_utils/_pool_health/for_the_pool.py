@@ -33,6 +33,7 @@ def diagnose_host(request: DiagnosisRequest) -> Diagnosis:
         job=request["job"],
         fail_on="never",
         nat_idle_timeout=request["nat_idle_timeout"],
+        expiry_warning_days=request["expiry_warning_days"],
     )
     evidence, seconds = examine(asked, request["timeout"])
     history = None
@@ -60,6 +61,7 @@ def diagnosis_of(
         daemons=evidence.advertised(),
         headroom=evidence.ports.headroom() if evidence.ports else None,
         deployed=evidence.deployed,
+        credentials=evidence.credentials.ends() if evidence.credentials else [],
         machine=evidence.settings.machine if evidence.settings else "",
         ages={each.name: round(each.age) for each in evidence.daemons or ()},
         hosts=sorted(evidence.own_hosts() - {"127.0.0.1", "::1", "::", "0.0.0.0"})[:100],  # noqa: S104

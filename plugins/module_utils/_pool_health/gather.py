@@ -16,6 +16,7 @@ from .._condor.collector import query
 from .._condor.config import Config, UnreadableConfigError
 from .._condor.drain import read_drain
 from .._condor.layout import (
+    CORE_DAEMONS,
     configured_port,
     daemon_endpoints,
     daemon_list,
@@ -35,6 +36,7 @@ from .._pool_sysctl.model import CONNTRACK_MAX
 from .._probe.local import local_targets, outside_targets, running_targets, unseen_daemons
 from .._probe.prober import ANSWERED, CLOSED, SILENT, UNCHECKED, Result, probe
 from .._text import printable
+from .credentials.in_use import credentials_of
 from .evidence import SHARED_PORT, Evidence, Gauge, Queue, Settings
 from .failed_calls import unanswering_peers
 from .findings import Unchecked
@@ -133,6 +135,8 @@ class Host:
             evidence.calls_from = next(
                 (source_toward(a) for a in called if not is_local(a.host)), ""
             )
+        with evidence.checking("When the daemons' certificates and tokens expire"):
+            self._read_credentials()
         if depth == "all" and unanswering_peers(evidence):
             with evidence.checking("Whether the collector lists the peers that do not answer"):
                 ads = query("any", 'MyType == "DaemonMaster" || MyType == "Machine"')
@@ -162,6 +166,13 @@ class Host:
         if master:
             with evidence.checking("Whether the files hold edits that the daemons have not read"):
                 self._compare_with_files(config)
+
+    def _read_credentials(self) -> None:
+        evidence = self._evidence
+        running = {each.name for each in evidence.daemons or ()}
+        daemons = [name for name in map(str.lower, CORE_DAEMONS) if name in running]
+        logins = [each.login for each in evidence.registrations or ()]
+        evidence.credentials = credentials_of(daemons or ["master"], logins)
 
     def _read_kernel(self) -> None:
         evidence, kernel = self._evidence, Kernel()

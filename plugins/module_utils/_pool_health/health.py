@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from .._node.errors import NodeError
 from .._text import counted
+from .credentials.facts import WARNING_DAYS
 from .evidence import Evidence
 from .expiry import with_expiry
 from .findings import FAIL_ON, INFO, RANK, Finding, Unchecked, fails, status_of
@@ -94,6 +95,7 @@ def as_result(checked: Checked) -> HealthResult:
         "daemons": evidence.advertised(),
         "headroom": evidence.ports.headroom() if evidence.ports else None,
         "deployed": evidence.deployed,
+        "credentials": evidence.credentials.ends() if evidence.credentials else [],
         "incidents": list(map(incident_data, past.incidents)) if past else [],
         "unwatched": list(map(span_data, gaps)) if past and not past.without_record else None,
         "job": story_data(past.stories[0]) if past and past.stories else None,
@@ -115,8 +117,10 @@ def examine(request: HealthRequest, timeout: float) -> tuple[Evidence, float | N
     """The evidence, and how many seconds of the logs it covers."""
     log_dir, nat_idle_timeout = (request["log_dir"] or "").strip(), request["nat_idle_timeout"]
     _validate(log_dir, request["fail_on"].strip().lower(), nat_idle_timeout)
+    days = _warning_days(request.get("expiry_warning_days"))
     choose_instance(request["condor_config"])
     evidence = Evidence(time.time(), nat_idle_timeout=nat_idle_timeout or 0)
+    evidence.expiry_warning_days = days
     host = Host(evidence, timeout)
     evidence.is_of_a_copy = bool(log_dir) and not host.keeps_logs_in(Path(log_dir))
     start, end = _period(request, evidence.now, None if evidence.is_of_a_copy else RECENT)
@@ -172,6 +176,12 @@ def _doubts_of_address(evidence: Evidence) -> list[Unchecked]:
         " health.yml tries it from peers."
     )
     return [Unchecked(f"Whether peers reach {hosts[0]}, which this host advertises", why)]
+
+
+def _warning_days(given: int | None) -> int:
+    if given is not None and given < 0:
+        raise NodeError("expiry_warning_days must be a number of days, or 0 for no early warning.")
+    return WARNING_DAYS if given is None else given
 
 
 def _validate(log_dir: str, fail_on: str, nat_idle_timeout: int | None) -> None:

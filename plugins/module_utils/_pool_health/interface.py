@@ -12,7 +12,17 @@ Status = Literal["healthy", "unknown", "warning", "critical"]
 OBSERVING = "observing"  # in place of the back end of a firewall that only records
 
 
-class HealthRequest(TypedDict):
+class _WithWarningDays(TypedDict, total=False):
+    expiry_warning_days: int | None
+
+
+class CredentialEnd(TypedDict):
+    kind: str
+    file: str
+    expires: int  # in seconds since 1970
+
+
+class HealthRequest(_WithWarningDays):
     condor_config: str | None
     log_dir: str | None
     since: str | None
@@ -45,6 +55,7 @@ class HealthResult(TypedDict):
     daemons: dict[str, str]  # the address of each daemon that was asked to answer
     headroom: Headroom | None
     deployed: Deployed | None
+    credentials: list[CredentialEnd]
     incidents: list[dict[str, object]]
     unwatched: list[dict[str, str | None]] | None  # None without a record
     job: dict[str, object] | None
@@ -58,6 +69,7 @@ class DiagnosisRequest(TypedDict):
     until: str
     job: str | None
     nat_idle_timeout: int | None
+    expiry_warning_days: int
     timeout: int
     with_roster: bool
 
@@ -94,7 +106,11 @@ class Callers(TypedDict):
     is_enforced: bool
 
 
-class Diagnosis(TypedDict):
+class _WithCredentials(TypedDict, total=False):
+    credentials: list[CredentialEnd]  # A watcher's summary has none.
+
+
+class Diagnosis(_WithCredentials):
     """What a host gives the pool's report. It is no part of the public result."""
 
     findings: list[dict[str, Any]]  # packed

@@ -72,7 +72,7 @@ class RegistrationFault(NamedTuple):
 
 def registration_faults(evidence: Evidence, verdict: Verdict) -> list[RegistrationFault]:
     """Critical where a daemon that jobs need is left without any collector."""
-    registrations = evidence.registrations or []
+    registrations = [_as_far_as_known(evidence, each) for each in evidence.registrations or ()]
     served = {s.reporter.name for s in registrations if s.is_listed or s.verdict is Verdict.UNKNOWN}
     needed = {each.reporter.name for each in registrations} - {"master"} or {"master"}
     groups: dict[object, list[Registration]] = {}
@@ -86,6 +86,16 @@ def registration_faults(evidence: Evidence, verdict: Verdict) -> list[Registrati
         is_here = fault.host in evidence.own_hosts()
         found.append(fault._replace(subject=THIS_HOST if is_here else fault.host))
     return found
+
+
+def _as_far_as_known(evidence: Evidence, asked: Registration) -> Registration:
+    """Where a query needs a login too, the daemon's open connection shows that it is listed."""
+    if asked.has_answered_query or asked.verdict is not Verdict.UNPROVEN or not asked.address:
+        return asked
+    is_connected = (asked.reporter.name, asked.address.port) in evidence.answered_since(
+        asked.address.host, 0
+    )
+    return asked._replace(is_listed=is_connected)
 
 
 def is_welcome_everywhere(evidence: Evidence) -> bool:

@@ -15,3 +15,4 @@ class Request(TypedDict):
     max_megabytes: int
     metrics_file: str | None
     one_in: int
+    expiry_warning_days: int

@@ -100,8 +100,12 @@ def remove(changes: Changes) -> None:
 
 
 def metrics_file_in_use() -> Path | None:
+    return Path(file) if (file := option_in_use("metrics-file")) else None
+
+
+def option_in_use(name: str) -> str:
     words = (read_bytes(UNIT_FILE) or b"").decode().split()
-    return Path(words[words.index("--metrics-file") + 1]) if "--metrics-file" in words else None
+    return words[words.index(f"--{name}") + 1] if f"--{name}" in words else ""
 
 
 def _install_program(request: Request, changes: Changes) -> None:
@@ -126,6 +130,7 @@ def _arguments(request: Request) -> list[str]:
         "keep-days": request["keep_days"],
         "megabytes": request["max_megabytes"],
         "one-in": request["one_in"],
+        "expiry-warning-days": str(request["expiry_warning_days"]),
         "metrics-file": request["metrics_file"],
         "condor-config": request["condor_config"],
         "build": request["digest"][:12],

@@ -61,6 +61,7 @@ class Variables:
     poolnet_condor_settings = _Variable(values.condor_settings)
     poolnet_drain_at_once = _Variable(values.host_count)
     poolnet_drain_timeout = _Variable(values.number(0, 30 * 86400))
+    poolnet_expiry_warning_days = _Variable(values.number(0, 3650))
     poolnet_fail_fast = _Variable(values.switch)
     poolnet_inventory_file = _Variable(values.folder)
     poolnet_log_in = _Variable["bool | None"](values.switch)

@@ -12,6 +12,10 @@ poolnet_central_manager_group: central_manager # noqa: var-naming[no-role-prefix
 # node. Without it, the file is the one that the running master reads.
 # poolnet_condor_config:
 
+# How early health and the watcher warn that a certificate, a CA or a token of the daemons will
+# expire. With 0 they tell only of one that has.
+poolnet_expiry_warning_days: 14 # noqa: var-naming[no-role-prefix]
+
 # With false, Ansible never logs in to this worker, which is only admitted and probed. Without it,
 # that holds for a host whose connection is WinRM or PSRP, or whose shell is Windows's.
 # poolnet_log_in:

@@ -33,3 +33,9 @@ groups:
           severity: warning
         annotations:
           summary: "There are no metrics from health.yml."
+      - alert: PoolCredentialExpiring
+        expr: poolnet_health_credential_expiry_timestamp_seconds - time() < 14 * 86400
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.file }} on {{ $labels.host }} expires within 14 days, or has expired."

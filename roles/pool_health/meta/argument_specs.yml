@@ -34,6 +34,11 @@ argument_specs:
           several HTCondors on a node. Without it, the file is the one that the running master
           reads.
         type: str
+      poolnet_expiry_warning_days:
+        description: How early health and the watcher warn that a certificate, a CA or a token
+          of the daemons will expire. With 0 they tell only of one that has.
+        type: int
+        default: 14
       poolnet_log_in:
         description: With false, Ansible never logs in to this worker, which is only admitted
           and probed. Without it, that holds for a host whose connection is WinRM or PSRP,

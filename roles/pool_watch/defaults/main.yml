@@ -8,6 +8,10 @@ poolnet_central_manager_group: central_manager # noqa: var-naming[no-role-prefix
 # node. Without it, the file is the one that the running master reads.
 # poolnet_condor_config:
 
+# How early health and the watcher warn that a certificate, a CA or a token of the daemons will
+# expire. With 0 they tell only of one that has.
+poolnet_expiry_warning_days: 14 # noqa: var-naming[no-role-prefix]
+
 # The file on the controller that members.yml exported. The rules, the tuning and the collectors
 # then take the pool's members from it, so the inventory may hold any part of the pool.
 # poolnet_members_file:

@@ -33,3 +33,9 @@ groups:
           severity: warning
         annotations:
           summary: "The watcher on {{ $labels.host }} cannot {{ $labels.to }}. Its journal says why."
+      - alert: PoolnetCredentialExpiring
+        expr: poolnet_watch_credential_expiry_timestamp_seconds - time() < 14 * 86400
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.file }} on {{ $labels.host }} expires within 14 days, or has expired."

@@ -27,6 +27,11 @@ argument_specs:
           several HTCondors on a node. Without it, the file is the one that the running master
           reads.
         type: str
+      poolnet_expiry_warning_days:
+        description: How early health and the watcher warn that a certificate, a CA or a token
+          of the daemons will expire. With 0 they tell only of one that has.
+        type: int
+        default: 14
       poolnet_members_file:
         description: The file on the controller that members.yml exported. The rules, the
           tuning and the collectors then take the pool's members from it, so the inventory

@@ -70,6 +70,14 @@ def _add_shared(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--since", default=unset, metavar="TIME", help="where to begin")
     parser.add_argument("--until", default=unset, metavar="TIME", help="where to end")
     _add_config(parser)
+    _add_warning_days(parser)
+
+
+def _add_warning_days(parser: argparse.ArgumentParser) -> None:
+    text = "how early to warn that a certificate or a token expires (as the watcher does, or 14)"
+    parser.add_argument(
+        "--expiry-warning-days", type=_whole, default=argparse.SUPPRESS, metavar="N", help=text
+    )
 
 
 def _add_config(parser: argparse.ArgumentParser) -> None:
@@ -79,6 +87,7 @@ def _add_config(parser: argparse.ArgumentParser) -> None:
 
 def _add_for_watch(parser: argparse.ArgumentParser) -> None:
     _add_config(parser)
+    _add_warning_days(parser)
     parser.add_argument("--kind", action="append", default=[], choices=KINDS, help="of this host")
     parser.add_argument("--keep-days", type=_positive, default=30, metavar="N")
     parser.add_argument(
@@ -88,6 +97,12 @@ def _add_for_watch(parser: argparse.ArgumentParser) -> None:
     text = "the share of the workers that turn to the collector about a fault"
     parser.add_argument("--one-in", type=_positive, default=1, metavar="N", help=text)
     parser.add_argument("--build", help=argparse.SUPPRESS)  # tells the role which file is running
+
+
+def _whole(text: str) -> int:
+    if not text.strip().isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} must be a whole number")
+    return int(text)
 
 
 def _positive(text: str) -> int:

@@ -16,7 +16,9 @@ from functools import partial
 from ..._atomic import replace_file
 from ..._condor.config import ConfigError
 from ..._node.errors import NodeError
+from ..._pool_watch.service import option_in_use
 from ..._text import printable
+from ..credentials.facts import WARNING_DAYS
 from ..findings import CRITICAL, HEALTHY, UNKNOWN, WARNING, status_of
 from ..fleet.from_collectors import report_of
 from ..health import Checked, as_result, check
@@ -75,11 +77,19 @@ def _host(arguments: Namespace) -> Answer:
         job=None,
         fail_on="never",
         nat_idle_timeout=None,
+        expiry_warning_days=_warning_days(arguments),
     )
     checked = check(request)
     checked = checked.with_more(*lack_of_slots(checked.evidence))
     checked = checked.with_more(*open_incidents(checked))
     return checked.status, _json(**as_result(checked)) if arguments.json else _told(checked)
+
+
+def _warning_days(arguments: Namespace) -> int:
+    """By default the watcher's, so that the two agree."""
+    installed = option_in_use("expiry-warning-days")
+    usual = int(installed) if installed.isdecimal() else WARNING_DAYS
+    return getattr(arguments, "expiry_warning_days", usual)
 
 
 def _told(checked: Checked) -> str:
@@ -170,6 +180,7 @@ def _watch(arguments: Namespace) -> int:
         arguments.megabytes,
         arguments.metrics_file,
         arguments.one_in,
+        _warning_days(arguments),
     )
     Watcher(settings).run()
     return 0

@@ -14,10 +14,9 @@ from .callers import MEMBER_REFUSED
 from .results import Results, diagnoses_in, hosts_by_address
 
 _UNPROVEN, _DENIED, _CLOCK = "authentication_failed", "permission_denied", "clock_skewed"
-LOCKED_OUT_FIX = (
-    "The fault is here, not on each host: compare this host's signing key in"
-    " SEC_PASSWORD_DIRECTORY, its TRUST_DOMAIN and its SEC_*_AUTHENTICATION_METHODS with theirs."
-)
+_EXPIRED = "credential_expired"
+# The fix of one of the hosts follows it, which is in the terms of the pool's methods.
+LOCKED_OUT_FIX = "The fault is here, not on each host: compare this end of the login with theirs."
 
 
 class Causes:
@@ -96,13 +95,17 @@ class Causes:
         others = sorted(self._diagnoses.keys() - set(self._members["central_manager"]))
         found = (self._find(host, _UNPROVEN, "failed") for host in others)
         refused = [each for each in found if each and manager in self._peers(each)]
-        if manager in self.findings and len(refused) == len(others) > 1:
+        is_unexplained = manager in self.findings and not self._own_login_fault(manager)
+        if is_unexplained and len(refused) == len(others) > 1:
             summary = f"None of the {len(others):,} other hosts can authenticate to this collector."
             worst = next((each for each in refused if each.severity == CRITICAL), refused[0])
             evidence = {"example": worst.summary}
-            self._add(
-                Finding(_UNPROVEN, worst.severity, summary, evidence, LOCKED_OUT_FIX, host=manager)
-            )
+            fix = f"{LOCKED_OUT_FIX} {worst.fix}"
+            self._add(Finding(_UNPROVEN, worst.severity, summary, evidence, fix, host=manager))
+
+    def _own_login_fault(self, host: str) -> Finding | None:
+        """What keeps every caller from logging in there."""
+        return self._find(host, _UNPROVEN) or self._find(host, _EXPIRED)
 
     def _is_over(self, finding: Finding) -> bool:
         """A log still has the failed calls between hosts that have just been seen to get on."""
@@ -123,7 +126,7 @@ class Causes:
             return self._losing.get(finding.host)
         if finding.id == _UNPROVEN:
             is_incoming = _how(finding) == "incoming"
-            lock_out = self._find(finding.host, _UNPROVEN) if is_incoming else None
+            lock_out = self._own_login_fault(finding.host) if is_incoming else None
             if own := self._find(finding.host, _CLOCK) or lock_out:
                 return own
             if is_incoming and not finding.peers:
@@ -143,7 +146,13 @@ class Causes:
 
     def _cause_on(self, peer: str, finding: Finding, calls: Calls) -> Finding | None:
         if finding.id == _UNPROVEN:
-            its = self._find(peer, _UNPROVEN, "failed" if calls.how == "incoming" else "")
+            its = self._own_login_fault(peer)
+            if calls.how == "incoming":
+                its = (
+                    self._find(peer, _UNPROVEN, "failed")
+                    or self._find(peer, _EXPIRED, "failed")
+                    or its
+                )
             return self._find(peer, _CLOCK) or its
         if finding.id == _DENIED:
             return None if calls.how == "incoming" else self._denial_of(finding.host, peer)

@@ -23,7 +23,7 @@ from ..findings import (
 )
 from ..fold import fold
 from ..history.past import Past
-from ..interface import Deployed, Headroom, Status
+from ..interface import CredentialEnd, Deployed, Headroom, Status
 from ..out_of_service import AWAY
 from .broken_paths import broken_paths, wrong_addresses
 from .callers import ReportedCaller, monitors, refused_members, reported_callers
@@ -52,6 +52,7 @@ class HostReport(NamedTuple):
     deployed: Deployed | None
     paths: dict[str, Path]
     callers: list[ReportedCaller]
+    credentials: Sequence[CredentialEnd] = ()
 
 
 class Report(NamedTuple):
@@ -109,6 +110,7 @@ def build_report(
             deployed=diagnosis["deployed"] if diagnosis else None,
             paths=result["paths"],
             callers=reported_callers(result, host_at, of_managers_alone),
+            credentials=diagnosis.get("credentials", ()) if diagnosis else (),
         )
     statuses = Counter(each.status for each in hosts.values())
     others = not_in_inventory(members, results)

@@ -158,7 +158,8 @@ class Causes:
                 if count > max(1, (len(self._nodes) - 1) / 2):
                     summary = f"{count:,} hosts could not authenticate to this collector."
                     facts = {"example": run[0].summary}
-                    new = Finding(_UNPROVEN, run[0].severity, summary, facts, LOCKED_OUT_FIX)
+                    fix = f"{LOCKED_OUT_FIX} {run[0].fix}"
+                    new = Finding(_UNPROVEN, run[0].severity, summary, facts, fix)
                     self._add(replace(new, host=manager), run)
 
     def _blame_rejections(self) -> None:
@@ -205,7 +206,7 @@ class Causes:
             causes += [each for each in there if each.id == echo.id]
         if echo.id == _UNPROVEN:
             causes += [each for each in (*here, *there) if each.id == "clock_skewed"]
-            causes += [each for each in here if each.fix == LOCKED_OUT_FIX]
+            causes += [each for each in here if each.fix.startswith(LOCKED_OUT_FIX)]
             if not echo.peers:  # The log names no caller.
                 causes += self._during(echo, self._refused_by[echo.host])
         # The host that cannot prove itself is at fault, and so is the host that denies.

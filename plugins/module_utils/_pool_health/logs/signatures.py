@@ -54,6 +54,13 @@ _EVENTS = (
     _message("listening", "DaemonCore: command socket at ", _ADDRESS),
     _message("ccb_registered", "CCBListener: registered with CCB server "),
     _message("token_approved", "Token request ", "(?:auto-|)approved"),
+    _message("reconfigured", "Got SIGHUP.  Re-reading config files"),
+    # These say why a login failed. A sound pool logs them too, of a method that it does not need.
+    _message("login_broken", "AUTHENTICATE: handshake failed!"),
+    _message("login_broken", "ERROR: AUTHENTICATE:", "1002:"),
+    _message("kerberos_error", "AUTH_ERROR: ", "(?P<detail>.{1,30})"),
+    _message("kerberos_error", "Kerberos server authentication error:", "(?P<detail>.{1,30})"),
+    _message("file_unsafe", "ERROR: read_secure_file(", r"(?P<subject>[^)]{1,255})\): file must "),
 )
 
 _OVERLOAD = (
@@ -187,7 +194,9 @@ _SECURITY = (
     _message(
         "caller_unproven",
         f"{_SERVER}required authentication of ",
-        _CALLER + r"failed: (?=.{0,900}AUTHENTICATE:100[34]|.{0,200}does not match connection)",
+        # The newest error comes first. After these two, the caller had hung up or gone silent.
+        _CALLER + r"failed: (?!AUTHENTICATE:100[26])"
+        r"(?=.{0,900}AUTHENTICATE:100[34]|.{0,200}does not match connection)",
     ),
     _message("caller_gave_up", f"{_SERVER}required authentication of ", _CALLER),
     _message("caller_unproven", f"{_SERVER}authentication of ", _CALLER + "did not result in a "),

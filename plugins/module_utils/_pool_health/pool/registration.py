@@ -15,12 +15,13 @@ from ..._cedar.sinful import Address, Sinful
 from ..._condor.collector import status_rows
 from ..._condor.config import Config
 from ..._condor.layout import COLLECTOR_SETTINGS, NamedCollector, named_collectors
-from ..._node.commands import attempt
 from ..._node.errors import NodeError
 from ..._probe.collectors import best_of, targets_of
 from ..._probe.prober import ANSWERED, CLOSED, SILENT, UNCHECKED, Result, probe, probe_full_size
 from ..._text import printable
+from ..credentials.methods import KERBEROS, METHOD_SETTINGS, are_chosen, daemon_methods
 from ..host.own_addresses import is_local
+from .login import LOGIN_SETTINGS, Login, log_in
 
 # The daemons that put a host in the pool, and the setting that says how often each reports.
 INTERVALS = {
@@ -31,20 +32,11 @@ INTERVALS = {
 USUAL_INTERVAL = 300
 START_UP = 60
 _TIME_TO_LISTEN = 10
-_CREDENTIALS = (
-    *("SEC_CLIENT_AUTHENTICATION_METHODS", "SEC_DEFAULT_AUTHENTICATION_METHODS"),
-    *("SEC_TOKEN_DIRECTORY", "SEC_TOKEN_SYSTEM_DIRECTORY", "SEC_PASSWORD_FILE"),
-    *("AUTH_SSL_CLIENT_CERTFILE", "AUTH_SSL_CLIENT_KEYFILE"),
-)
 # Where an older startd exits, a newer one stays up with broken slots or none, and says why.
 _NOT_BROKEN = "SlotBrokenReason =?= undefined"
 _WHY_BROKEN = 'replaceAll("[[:space:]]+", BrokenReasons[0], " ")'
-_ONLY_FOR_DAEMONS = {"KERBEROS", "FAMILY"}  # A tool has neither the keytab's ticket nor that key.
-_KEYTAB = "KERBEROS_SERVER_KEYTAB"
-# Only its debug lines tell a login that stalled from one that was refused.
-_DEBUG_LINE = re.compile(r"(?m)^poolnet: .*$")
-_DEBUGGING = ("_CONDOR_TOOL_DEBUG=D_ALWAYS", '_CONDOR_DEBUG_TIME_FORMAT="poolnet: "')
-_TIMED_OUT = re.compile(r"timed out|timeout (?:reading|during)|AUTHENTICATE:1006")
+_NEEDS_ROOT = "a login with HTCondor's credentials needs root (-b)."
+_ONLY_FOR_DAEMONS = "FAMILY"  # A tool does not have that key.
 
 
 class Verdict(enum.Enum):
@@ -56,6 +48,9 @@ class Verdict(enum.Enum):
     UNLISTED = enum.auto()
     BROKEN = enum.auto()
     UNKNOWN = enum.auto()
+
+
+_REFUSALS = {"unproven": Verdict.UNPROVEN, "denied": Verdict.DENIED}
 
 
 class Reporter(NamedTuple):
@@ -84,6 +79,8 @@ class Registration(NamedTuple):
     probe: Result | None = None
     is_listed: bool = False
     said: str = ""  # a tool's words, or why the verdict is unknown
+    login: Login = Login()
+    has_answered_query: bool = True  # If not, `is_listed` says nothing.
 
     @property
     def address(self) -> Address | None:
@@ -91,8 +88,8 @@ class Registration(NamedTuple):
 
 
 def settings_of(reporter: Reporter) -> Config:
-    names = ("FULL_HOSTNAME", "UPDATE_OFFSET", _KEYTAB, INTERVALS[reporter.name])
-    return Config((*COLLECTOR_SETTINGS, *names, *_CREDENTIALS), reporter.name.upper())
+    names = ("FULL_HOSTNAME", "UPDATE_OFFSET", INTERVALS[reporter.name], *METHOD_SETTINGS)
+    return Config((*COLLECTOR_SETTINGS, *names, *LOGIN_SETTINGS), reporter.name.upper())
 
 
 def registrations_of(reporter: Reporter, master: Config, timeout: float) -> list[Registration]:
@@ -151,15 +148,14 @@ class _Inquiry:
             methods, doubt = self._listed_with(pool), ""
         except NodeError as error:
             methods, doubt = [], f"it did not answer a query. {printable(str(error))}"
-        registration = registration._replace(is_listed=bool(methods))
-        if not (is_local(address.host) or _ONLY_FOR_DAEMONS.intersection(methods)):
-            verdict, said = self._judge_login(registration, pool, answers_queries=not doubt)
-            if verdict is Verdict.UNREACHABLE:
-                silent = registration.probe and registration.probe._replace(outcome=SILENT)
-                return registration._replace(verdict=verdict, probe=silent, said=said)
-            if verdict in {Verdict.UNPROVEN, Verdict.DENIED}:
-                return registration._replace(verdict=verdict, said=said)
-            doubt = doubt or said
+        registration = registration._replace(is_listed=bool(methods), has_answered_query=not doubt)
+        if is_local(address.host):
+            registration = self._try_own_keytab(registration, pool)
+        elif _ONLY_FOR_DAEMONS not in methods:
+            registration = self._judge_login(registration, pool)
+        if registration.verdict in _REFUSALS.values() or registration.login.outcome == "stalled":
+            return registration
+        doubt = doubt or registration.said
         if not (doubt or methods):
             with contextlib.suppress(NodeError):
                 if reasons := self._own_ads("any", pool, _WHY_BROKEN, f"isString({_WHY_BROKEN})"):
@@ -169,21 +165,38 @@ class _Inquiry:
             return registration._replace(verdict=Verdict.UNKNOWN, said=doubt)
         return registration._replace(verdict=Verdict.ACCEPTED if methods else Verdict.UNLISTED)
 
-    def _judge_login(
-        self, registration: Registration, pool: str, *, answers_queries: bool
-    ) -> tuple[Verdict, str]:
-        verdict, said = self._log_in(pool)
-        if verdict is Verdict.UNREACHABLE and answers_queries:  # It may have been busy just then.
-            verdict, said = self._log_in(pool)
-        if registration.is_listed:
-            return verdict, said
-        if verdict is Verdict.UNPROVEN and self._has_a_keytab_for(said):
-            return Verdict.UNKNOWN, ""  # The daemon's own log tells how it fares.
+    def _judge_login(self, registration: Registration, pool: str) -> Registration:
+        if os.geteuid() != 0:
+            return registration._replace(said=_NEEDS_ROOT)
+        login = self._log_in(pool)
+        # The collector may have been busy just then.
+        if login.outcome == "stalled" and registration.has_answered_query:
+            login = self._log_in(pool)
+        registration = registration._replace(login=login, said=login.said)
+        if login.outcome == "stalled":
+            silent = registration.probe and registration.probe._replace(outcome=SILENT)
+            return registration._replace(probe=silent, said="a login timed out.")
+        if login.outcome != "unknown":
+            return registration._replace(verdict=_REFUSALS.get(login.outcome, Verdict.ACCEPTED))
+        said = f"a login neither worked nor was refused. {login.said}"
         # A collector that shares no security settings with the caller just hangs up.
         has_answered = registration.probe is not None and registration.probe.outcome == ANSWERED
-        if verdict is Verdict.UNKNOWN and has_answered and "SECMAN:" in said:
-            return Verdict.UNPROVEN, said
-        return verdict, said
+        is_refusal = has_answered and not registration.is_listed and "SECMAN:" in said
+        return registration._replace(
+            verdict=Verdict.UNPROVEN if is_refusal else Verdict.UNKNOWN, said=said
+        )
+
+    def _try_own_keytab(self, registration: Registration, pool: str) -> Registration:
+        """The daemons of one host need no credential, but every caller depends on its keytab."""
+        uses_kerberos = are_chosen(self._config) and daemon_methods(self._config)[:1] == [KERBEROS]
+        if not uses_kerberos or self._reporter.name != "master":
+            return registration
+        if os.geteuid() != 0:
+            return registration._replace(said=_NEEDS_ROOT)
+        login = self._log_in(pool, SEC_CLIENT_AUTHENTICATION_METHODS=KERBEROS)
+        if login.outcome == "unproven" and login.clues:
+            return registration._replace(verdict=Verdict.UNPROVEN, login=login, said=login.said)
+        return registration
 
     def _listed_with(self, pool: str) -> list[str]:
         """How the daemon that runs now authenticated its ad, if there is a current one."""
@@ -201,29 +214,9 @@ class _Inquiry:
         rows = status_rows(kind, constraint, [attribute], options, self._timeout)
         return [row[0] for row in rows]
 
-    def _log_in(self, pool: str) -> tuple[Verdict, str]:
-        """Afresh, as the daemon would after a restart. Its own session outlasts a lost token."""
-        if os.geteuid() != 0:
-            return Verdict.UNKNOWN, "a login with HTCondor's credentials needs root (-b)."
-        values = {name: self._config.text(name) for name in _CREDENTIALS}
-        settings = [f"_CONDOR_TOOL.{name}={value}" for name, value in values.items() if value]
-        command = ("condor_ping", "-debug", "-address", pool, "-verbose", self._reporter.level)
-        done = attempt("env", *settings, *_DEBUGGING, *command, timeout=self._timeout)
-        output = f"{done.stdout}\n{done.stderr}"
-        said = printable(" ".join(_DEBUG_LINE.sub("", output).split()))
-        if re.search(r"Authorized: +TRUE", done.stdout):
-            return Verdict.ACCEPTED, ""
-        if _TIMED_OUT.search(output):
-            return Verdict.UNREACHABLE, "a login timed out."
-        if "AUTHENTICATE:" in said or "using method ANONYMOUS" in said:
-            return Verdict.UNPROVEN, said
-        if 'Received "DENIED"' in said or re.search(r"Authorized: +FALSE", done.stdout):
-            return Verdict.DENIED, said
-        return Verdict.UNKNOWN, f"a login neither worked nor was refused. {said}"
-
-    def _has_a_keytab_for(self, refusal: str) -> bool:
-        keytab = self._config.text(_KEYTAB, "/etc/krb5.keytab").removeprefix("FILE:")
-        return "using KERBEROS" in refusal and os.path.exists(keytab)
+    def _log_in(self, pool: str, **settings: str) -> Login:
+        own = {name: self._config.text(name) for name in LOGIN_SETTINGS}
+        return log_in(pool, self._reporter.level, own | settings, self._timeout)
 
     def _reason_to_wait(self, pool: str) -> str:
         is_delayed = self._config.text("UPDATE_OFFSET", "0") != "0"

@@ -8,10 +8,11 @@ from itertools import islice
 
 from ..findings import INFO, Finding
 from ..fleet.report import Report
+from ..interface import CredentialEnd
 from .groups import finding_groups, headrooms
 
 # With these the number of series is bounded.
-_MAX_SUBMIT_NODES, _MAX_FINDINGS = 100, 1000
+_MAX_SUBMIT_NODES, _MAX_FINDINGS, _MAX_CREDENTIALS = 100, 1000, 1000
 Families = Mapping[str, tuple[str, Mapping[str, int]]]  # each with its meaning and its samples
 
 
@@ -62,6 +63,7 @@ def render_metrics(report: Report) -> str:
             "More jobs for which a submit node has ports and descriptors.",
             {labels: room["more_jobs"] for labels, room in rooms.items()},
         ),
+        **_expiries({host: entry.credentials for host, entry in report.hosts.items()}),
     }
     return _textfile("poolnet_health", gauges)
 
@@ -99,6 +101,24 @@ def render_watch_metrics(
         "lost_run_seconds_total": ("The run time of those.", {own: jobs["lost_seconds"]}),
     }
     return _textfile("poolnet_watch", families)
+
+
+def render_watch_expiries(host: str, credentials: Sequence[CredentialEnd]) -> str:
+    return _textfile("poolnet_watch", _expiries({host: credentials}))
+
+
+def _expiries(by_host: Mapping[str, Sequence[CredentialEnd]]) -> Families:
+    ends = sorted(
+        (each["expires"], _labels(host=host, kind=each["kind"], file=each["file"]))
+        for host, credentials in by_host.items()
+        for each in credentials
+    )
+    return {
+        "credential_expiry_timestamp_seconds": (
+            "When a certificate, a CA or a token that the daemons use expires.",
+            {labels: end for end, labels in ends[:_MAX_CREDENTIALS]},
+        )
+    }
 
 
 def _textfile(prefix: str, families: Families) -> str:

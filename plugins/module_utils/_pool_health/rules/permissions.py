@@ -7,9 +7,11 @@ from collections.abc import Iterator
 
 from ..._text import counted, name_a_few
 from ..evidence import Evidence
-from ..failed_calls import calls_in, failed_updates, is_accepted_since
+from ..failed_calls import calls_in, failed_updates
 from ..findings import ANY, CRITICAL, INFO, THIS_HOST, WARNING, Finding
 from ..interface import Severity
+from ..logins.access import Caller, admission_fix, map_fix
+from ..logins.mended import Lines, own_denials, refusals_here
 from ..logs.bursts import (
     Burst,
     by_host,
@@ -29,7 +31,10 @@ _LEVEL = r"access level ([A-Z_]{1,30})"
 _COMMAND = r"for (?:command |)\d+ \((\w+)\)"
 _LIMITED = r"\(\d+ (\w+)\)"
 _KEEPS_FAILING = 5  # refusals of users' commands, over a minute or more
-_KEEP_THE_OTHERS = " Keep everyone who is allowed now: a list with the caller alone locks them out."
+_DENIED_TO = re.compile(r"DENIED to (.*?) from host ")
+_SERVER = re.compile(r"authorization of server '([^'/]*)/([^'/]*)' \(I am")
+_KNOWN_AS = re.compile(r"for user (.*) using method (\w+)")
+_ON_THE_MANAGER = "on the central manager"
 _DAEMON_LEVELS = ("ADVERTISE_", "DAEMON", "NEGOTIATOR")
 _DAEMON_COMMAND = re.compile(r"\w*CLAIM\w*|ALIVE|FILETRANS_\w+|TRANSFER_QUEUE_\w+|CCB_\w+")
 _TEST_COMMAND = re.compile(r"DC_(NOP\w*|SEC_QUERY|QUERY_INSTANCE)")  # condor_ping's, and ours
@@ -40,24 +45,36 @@ def permission_denied(evidence: Evidence) -> Iterator[Finding]:
     for each in evidence.seen("denied", "denied_again"):
         if not any(map(_TEST_COMMAND.fullmatch, quoted(_COMMAND, [each]))):
             levels.setdefault("".join(quoted(_LEVEL, [each])[:1]), []).append(each)
-    received = evidence.seen("we_are_denied")
-    denials = [_denial(level, lines, received) for level, lines in levels.items() if level]
+    received = own_denials(evidence)
+    denials = [
+        _denial(evidence, level, refusals_here(evidence, lines), received.standing)
+        for level, lines in levels.items()
+        if level
+    ]
     yield from sorted(denials, key=lambda each: each.passed)[:_MAX_LEVELS]
     refusals = registration_faults(evidence, Verdict.DENIED)
-    yield from (_is_denied_now(each, received) for each in refusals)
-    if received and not refusals:
+    yield from (_is_denied_now(evidence, each, received.standing) for each in refusals)
+    if received.shown and not refusals:
         yield _we_are_denied(evidence, received)
     if lines := evidence.seen("server_denied"):
-        yield Finding(
-            "permission_denied",
-            WARNING,
-            f"This host refused to trust a daemon that it called, {when(lines)}.",
-            describe(lines),
-            "Add that daemon's identity, which the sample line has, to ALLOW_CLIENT here.",
-            explains=failed_updates(evidence, lines),
-        ).logged_in(lines)
+        yield _server_is_denied(evidence, refusals_here(evidence, lines))
     if lines := evidence.seen("token_limited"):
         yield _token_is_limited(lines)
+
+
+def _server_is_denied(evidence: Evidence, found: Lines) -> Finding:
+    lines = found.shown
+    named = (_SERVER.findall(each.sample) for each in lines)
+    servers = [Caller(*each[0]) if len(each) == 1 else Caller("", "") for each in named]
+    return Finding(
+        "permission_denied",
+        WARNING,
+        f"This host refused to trust a daemon that it called, {when(lines)}.",
+        describe(lines),
+        admission_fix(servers, ["CLIENT"], "here", evidence.credentials),
+        passed=not found.standing,
+        explains=failed_updates(evidence, lines),
+    ).logged_in(lines)
 
 
 def _token_is_limited(lines: list[Burst]) -> Finding:
@@ -87,7 +104,8 @@ def _is_a_daemons_command(line: Burst) -> bool:
     )
 
 
-def _denial(level: str, lines: list[Burst], received: list[Burst]) -> Finding:
+def _denial(evidence: Evidence, level: str, found: Lines, received: list[Burst]) -> Finding:
+    lines = found.shown
     of_daemons = [
         each
         for each in lines
@@ -106,7 +124,9 @@ def _denial(level: str, lines: list[Burst], received: list[Burst]) -> Finding:
     summary = f"This host denied {level} access to {name_a_few(hosts, _MAX_NAMED)}"
     summary += f", as {name_a_few(users, _MAX_NAMED)}," if users else ""
     summary += f" {when(lines)}."
-    if nameless:
+    if any(_caller_in(each).is_unmapped for each in lines):
+        summary += " Its map file matched no line to the caller's name."
+    elif nameless:
         summary += f" It finds no name for {name_a_few(nameless, _MAX_NAMED)} (hostname size = 0)."
     # Denied advertisers are out of the pool, and say so. With the other levels, this host is.
     severity: Severity = CRITICAL if level in {"NEGOTIATOR", "DAEMON"} else WARNING
@@ -122,8 +142,8 @@ def _denial(level: str, lines: list[Burst], received: list[Burst]) -> Finding:
             **describe(lines),
             **({"reason": latest(explained).sample.partition(" reason: ")[2]} if explained else {}),
         },
-        _allow_fix(level, lines, is_nameless=bool(nameless)),
-        passed=not is_fault,
+        _allow_fix(evidence, level, lines),
+        passed=not (is_fault and found.standing),
         explains=frozenset(("permission_denied", THIS_HOST) for _ in coinciding(received, lines)),
         # Only of its own updates can a host show that they are accepted again.
         calls=calls_in("incoming", lines)._replace(
@@ -132,46 +152,67 @@ def _denial(level: str, lines: list[Burst], received: list[Burst]) -> Finding:
     ).logged_in(lines)
 
 
-def _allow_fix(level: str, lines: list[Burst], *, is_nameless: bool) -> str:
+def _caller_in(line: Burst) -> Caller:
+    """A caller may choose its own name, and so one that looks like the rest of the line."""
+    names = _DENIED_TO.findall(line.sample)
+    if "(unauthenticated)" in line.sample and not names:
+        return Caller("unauthenticated", line.host)
+    is_clear = len(names) == 1 == line.sample.count(" from host ")
+    return Caller(names[0] if is_clear else "", line.host)
+
+
+def _allow_fix(evidence: Evidence, level: str, lines: list[Burst]) -> str:
+    callers = list(map(_caller_in, lines))
+    if all(each.is_unmapped for each in callers):
+        return map_fix("here", evidence.credentials)
     if any(re.search("policy denies (IP|hostname)", each.sample) for each in lines):
-        change = f"take it out of DENY_{level}"
-    else:
-        change = f"add it to ALLOW_{level}"
-        change += " (or ALLOW_DAEMON, if that is not set)" if "ADVERTISE" in level else ""
-    fix = f"If the caller should have this access, {change} here, and run condor_reconfig."
-    fix += _KEEP_THE_OTHERS if "ALLOW" in change else ""
-    if is_nameless:
+        return (
+            f"If the caller should have this access, take it out of DENY_{level} here, and run"
+            " condor_reconfig. An entry that covers others too must go on covering them."
+        )
+    fix = admission_fix(callers, [level], "here", evidence.credentials)
+    if any("hostname size = 0" in each.sample for each in lines):
         fix += (
-            " An entry by name or domain cannot match an address that has no name: give it one in"
-            " reverse DNS or /etc/hosts, or list the address."
+            " An entry by name or domain cannot match an address that has no name: it may be enough"
+            " to give it one in reverse DNS or /etc/hosts, and run condor_reconfig."
         )
     if all(each.signature == "denied_again" for each in lines):
         fix += " Only the first denial has the reason: look further back, with a longer since."
-    if any("DENIED to unauthenticated" in each.sample for each in lines):
-        fix += " It did not authenticate, so an entry that names a user cannot match it."
     return fix
 
 
-def _is_denied_now(fault: RegistrationFault, lines: list[Burst]) -> Finding:
+def _is_denied_now(evidence: Evidence, fault: RegistrationFault, lines: list[Burst]) -> Finding:
     levels = [each.reporter.level for each in fault.registrations]
-    found = re.search(r"(?:for user|Remote Mapping:) (\S+)", fault.registrations[0].said)
-    who = f", as {found[1]}," if found else ""
+    first = fault.registrations[0]
+    mapped = re.search(r"Remote Mapping: (\S+) Authorized", first.said)
+    caller = _known_as(first.said) or Caller(mapped[1] if mapped else "", "", first.login.method)
+    who = f", as {caller.identity}," if caller.identity else ""
+    fix = admission_fix([caller], levels, _ON_THE_MANAGER, evidence.credentials)
+    if not caller.is_unmapped:
+        fix += " Health there says why no entry matches."
+    if "ADDRESS`" in fix:
+        fix += " ADDRESS is the one from which this host calls it."
     return Finding(
         "permission_denied",
         fault.severity,
         f"This host is denied {' and '.join(levels)} access{who} by {fault.collector}."
         f" {fault.consequence}",
         {**fault.facts, "access_levels": levels, **describe(lines)},
-        f"On the central manager, add this host to ALLOW_{levels[-1]} (or ALLOW_DAEMON, if that is"
-        " not set), and run condor_reconfig. Health there says why no entry matches."
-        + _KEEP_THE_OTHERS,
+        fix,
         subject=THIS_HOST,
         explains=frozenset({("collector_unreachable", fault.subject), ("ccb_unregistered", ANY)}),
         calls=fault.calls,
     ).logged_in(lines)
 
 
-def _we_are_denied(evidence: Evidence, lines: list[Burst]) -> Finding:
+def _known_as(said: str) -> Caller | None:
+    found = _KNOWN_AS.search(said)
+    return Caller(found[1], "", found[2]) if found else None
+
+
+def _we_are_denied(evidence: Evidence, found: Lines) -> Finding:
+    lines = found.shown
+    caller = _known_as(latest(lines).sample)
     users, updates = quoted(r"for user (\S+)", lines), failed_updates(evidence, lines)
     is_lifeline = any(each.daemon in {"master", "startd", "schedd"} for each in lines)
     who = f" It knows them as {name_a_few(users, _MAX_NAMED)}." if users else ""
@@ -180,9 +221,11 @@ def _we_are_denied(evidence: Evidence, lines: list[Burst]) -> Finding:
         CRITICAL if updates or (is_lifeline and is_lasting(lines)) else WARNING,
         f"A peer denied the commands of this host's daemons {when(lines)}.{who}",
         {"users": users, **describe(lines)},
-        "The peer, usually the central manager, logs PERMISSION DENIED with the access level. Run"
-        " health there: it names the ALLOW setting to change.",
-        passed=is_accepted_since(evidence, lines),
+        map_fix("on that peer", evidence.credentials)
+        if caller and caller.is_unmapped
+        else "The peer, usually the central manager, logs PERMISSION DENIED with the access level."
+        " Run health there: it names the setting to change.",
+        passed=not found.standing,
         subject=THIS_HOST,
         explains=updates,
     ).logged_in(lines)

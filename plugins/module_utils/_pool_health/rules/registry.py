@@ -15,11 +15,13 @@ from ..catalogue import CATALOGUE
 from ..evidence import Evidence
 from ..findings import ANY, CRITICAL, EVERY_DAEMON, INFO, PACKETS, RANK, Finding
 from ..fold import fold
+from ..logins.mended import without_mended_updates
 from ..logs.restarts import without_restart_noise
 from . import (
     addresses,
     authentication,
     collector,
+    credentials,
     daemons,
     deployment,
     edits,
@@ -54,9 +56,10 @@ def rules_in(*modules: ModuleType) -> dict[str, Rule]:
 
 # Among findings of one severity, those of an earlier module come first.
 RULES = rules_in(
-    *(settings, ports, daemons, names, authentication, permissions, collector),
+    *(settings, ports, daemons, names, authentication, permissions, credentials, collector),
     *(peers, streams, limits, addresses, membership, jobs, deployment, edits),
 )
+_OF_LOGINS = rules_in(authentication, permissions)
 
 
 def diagnose(evidence: Evidence) -> list[Finding]:
@@ -65,9 +68,11 @@ def diagnose(evidence: Evidence) -> list[Finding]:
         return retirement  # The host is in no pool, so nothing else about it is a fault.
     bursts = without_restart_noise(evidence.bursts, evidence.own_hosts())
     evidence = dataclasses.replace(evidence, bursts=bursts)
+    # The updates that a mended login lost are no fault of the collector's.
+    for_the_others = dataclasses.replace(evidence, bursts=without_mended_updates(evidence))
     findings = []
     for name, rule in RULES.items():
-        for finding in rule(evidence):
+        for finding in rule(evidence if name in _OF_LOGINS else for_the_others):
             if finding.id != name:
                 raise TypeError(f"the rule {name} gave a finding with the id {finding.id}")
             if not finding.fix or finding.cure.keys() - set(CATALOGUE[name].cures):

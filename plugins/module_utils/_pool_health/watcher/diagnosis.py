@@ -27,6 +27,7 @@ from ..._node.errors import NodeError
 from ..._node.journal import Senders
 from ..._node.sockets import unix_listeners
 from ..._text import printable
+from ..credentials.facts import WARNING_DAYS, Credentials
 from ..evidence import Daemon, Evidence
 from ..findings import CRITICAL, INFO, Finding
 from ..for_the_pool import ask_roster
@@ -34,7 +35,7 @@ from ..gather import Host
 from ..history.records import JOB_ID, Attempt, Node
 from ..host.census import NEEDS_ROOT
 from ..host.timers import timers_here
-from ..interface import Roster
+from ..interface import CredentialEnd, Roster
 from ..logs.own import LOG_SETTINGS, uses_syslog
 from ..pool.collectors import collectors_of
 from ..rules.registry import diagnose
@@ -59,6 +60,7 @@ class Order(NamedTuple):
     may_call: bool  # the collector
     is_first: bool
     rejecting: frozenset[Address]
+    expiry_warning_days: int = WARNING_DAYS
 
 
 class Targets(NamedTuple):
@@ -78,6 +80,7 @@ class Targets(NamedTuple):
     ad_file: str = ""
     collectors: tuple[NamedCollector, ...] = ()  # that are to get a server's summary
     drain: Drain = Drain()
+    credentials: tuple[CredentialEnd, ...] = ()
 
 
 class Outcome(NamedTuple):
@@ -97,7 +100,7 @@ def diagnose_for_watcher(order: Order) -> Outcome:
         follow_master(order.condor_config)
     except ConfigError as error:
         raise NodeError(str(error)) from None
-    evidence = Evidence(time.time())
+    evidence = Evidence(time.time(), expiry_warning_days=order.expiry_warning_days)
     Host(evidence, _TIMEOUT).gather(order.cutoff, "faults" if order.may_call else "local faults")
     running = {each.name for each in evidence.daemons or ()}
     config = roster = None
@@ -184,6 +187,8 @@ def _targets(config: Config, evidence: Evidence) -> Targets:
     syslog = senders_of(config) if uses_syslog(config) else None
     has_shadows = any(each.name == "schedd" for each in evidence.daemons or ())
     in_journal = syslog if has_shadows and goes_to_syslog(config, "SHADOW_LOG") else None
+    credentials = evidence.credentials or Credentials()
+    files = (*map(config.text, (*_CREDENTIALS, "MASTER_ADDRESS_FILE")), *credentials.files)
     return Targets(
         daemons=tuple(evidence.daemons or ()),
         listeners=frozenset(
@@ -200,10 +205,11 @@ def _targets(config: Config, evidence: Evidence) -> Targets:
         shadow_log=in_journal or config.text("SHADOW_LOG"),
         syslog=syslog,
         time_format=config.text("DEBUG_TIME_FORMAT"),
-        files=tuple(filter(None, map(config.text, (*_CREDENTIALS, "MASTER_ADDRESS_FILE")))),
+        files=tuple(filter(None, files)),
         ad_file=config.text("SHARED_PORT_DAEMON_AD_FILE"),
         collectors=tuple(collectors),
         drain=evidence.drain,
+        credentials=tuple(credentials.ends()),
     )
 
 

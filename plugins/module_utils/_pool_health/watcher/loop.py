@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import logging
+import math
 import os
 import random
 import select
@@ -36,6 +37,9 @@ _STEP, _SKEW = 2, 60
 _LOGS_READ = 150  # Some faults show only in a minute of lines.
 _FOR_A_DIAGNOSIS = 120
 _GATHERING = 10  # One that takes longer is waiting for what is at fault.
+# Nothing on a host shows that a date has come, that its keytab is stale or that the KDC is gone.
+# In a large pool a worker waits longer: up to five hours in the largest.
+_ROUTINE = 900
 _SOCKETS_SHARE = {True: 0.002, False: 0.008}  # of a core, on a worker and on any other node
 _log = logging.getLogger(__name__)
 
@@ -49,6 +53,7 @@ class Settings(NamedTuple):
     # In a large pool only one worker in so many turns to the collector about a fault, or a fault
     # that all of them see would become the collector's too.
     one_in: int
+    expiry_warning_days: int
 
 
 class _Diagnosis(NamedTuple):
@@ -79,6 +84,7 @@ class Watcher:
         self._probing: Errand[dict[Address, str]] | None = None
         self._can_diagnose: bool | None = None
         self._sees_all = False
+        self._routine_due = self._started + self._routine_pause()
 
     def run(self) -> None:
         systemd = os.environ.pop("NOTIFY_SOCKET", "")
@@ -173,16 +179,21 @@ class Watcher:
                     _log.error("This host cannot be diagnosed: %s", error)
                 self._can_diagnose = False
                 self._suspicion.look_again(moment, at_once=False)
+        if is_routine := moment >= self._routine_due:
+            self._suspicion.look_again(moment, at_once=True)
         if not self._diagnosis and self._suspicion.is_due(moment):
+            if is_routine:
+                self._routine_due = moment + self._routine_pause()
             onset, signs = self._suspicion.begin_diagnosis(moment)
             cutoff = max(self._started, min(onset - STEADY, moment - _LOGS_READ)) + self._offset
             order = Order(
                 self._settings.condor_config,
                 self._settings.kinds,
                 cutoff,
-                may_call=self._verdicts.needs_the_collector or self._is_its_turn(),
+                may_call=is_routine or self._verdicts.needs_the_collector or self._is_its_turn(),
                 is_first=not self._can_diagnose,
                 rejecting=self._paths.rejecting,
+                expiry_warning_days=self._settings.expiry_warning_days,
             )
             try:
                 errand = Errand(partial(diagnose_for_watcher, order), _FOR_A_DIAGNOSIS)
@@ -231,6 +242,10 @@ class Watcher:
         self._targets, self._state = targets, state_of(targets)
         if is_outdated(targets):
             self._suspicion.changed(time.monotonic())
+
+    def _routine_pause(self) -> float:
+        """At random, so that nodes which started together do not call together."""
+        return _ROUTINE * math.sqrt(self._settings.one_in) * random.uniform(0.5, 1)  # noqa: S311
 
     def _is_its_turn(self) -> bool:
         is_worker = self._settings.kinds == ["worker"]

@@ -12,7 +12,7 @@ from pathlib import Path
 from ..._atomic import replace_file
 from ..._pool_watch.places import AD
 from ..history.ads import BEAT, write_ad
-from ..render.metrics import render_watch_metrics
+from ..render.metrics import render_watch_expiries, render_watch_metrics
 from .deliveries import Deliveries
 from .diagnosis import Targets
 from .recorder import Recorder
@@ -45,14 +45,14 @@ class Publisher:
         is_news = news != self._told
         if moment - self._written_at >= (_PAUSE if is_news else BEAT) and recorder.watched:
             self._written_at, self._told = moment, news
-            self._write_summary(now, drain, is_sure=is_sure, is_news=is_news)
+            self._write_summary(now, targets, is_sure=is_sure, is_news=is_news)
         # A server also says that its HTCondor has stopped, to any collector that is left.
         is_server = recorder.node["kinds"] not in ([], ["worker"])
         sends = is_server and recorder.node["machine"] and "startd" not in daemons
         self._deliveries.see_to(targets.collectors if sends else (), moment)
 
-    def _write_summary(self, now: float, drain: str, *, is_sure: bool, is_news: bool) -> None:
-        recorder = self._recorder
+    def _write_summary(self, now: float, targets: Targets, *, is_sure: bool, is_news: bool) -> None:
+        recorder, drain = self._recorder, targets.drain.state_at(now)
         episodes = recorder.episodes.recent(now)
         ad = write_ad(recorder.node, episodes, recorder.watched, now, is_sure=is_sure, drain=drain)
         is_urgent = is_news and self._is_its_turn()
@@ -61,9 +61,8 @@ class Publisher:
         if self._metrics_file:
             facts = {"record": recorder.is_recording, "diagnose": is_sure}
             host, totals = recorder.node["machine"] or os.uname().nodename, recorder.jobs.totals
-            self._write(
-                self._metrics_file, render_watch_metrics(host, episodes, totals, facts, now)
-            )
+            text = render_watch_metrics(host, episodes, totals, facts, now)
+            self._write(self._metrics_file, text + render_watch_expiries(host, targets.credentials))
 
     def _write(self, path: Path, text: str) -> None:
         try:

@@ -199,8 +199,11 @@ def test_only_the_calls_that_the_schedd_waits_for_count_against_it(tmp_path):
     assert finding["evidence"]["schedd_seconds"] == 45
 
 
-@pytest.mark.parametrize(("times", "expected"), [([0], []), ([0, 10], ["authentication_failed"])])
-def test_a_caller_that_is_ended_once_in_its_login_lacks_no_credential(tmp_path, times, expected):
+@pytest.mark.parametrize(
+    ("times", "expected"),
+    [([0], []), ([0, 10], []), (range(0, 300, 20), ["authentication_failed"])],
+)
+def test_a_caller_that_is_ended_in_its_login_lacks_no_credential(tmp_path, times, expected):
     line = (
         "DC_AUTHENTICATE: required authentication of 192.0.2.44 failed: AUTHENTICATE:1002:Failure"
         " performing handshake|AUTHENTICATE:1004:Failed to authenticate using IDTOKENS"

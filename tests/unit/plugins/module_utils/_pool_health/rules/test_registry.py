@@ -19,6 +19,7 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._node.sockets imp
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.catalogue import (
     CATALOGUE,
 )
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.credentials import facts
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.evidence import (
     Addresses,
     Daemon,
@@ -106,6 +107,11 @@ def asked(*verdicts, outcome="answered", **more):
     }
 
 
+def token_ending(seconds):
+    expiry = facts.Expiry("token", "/t", "", NOW + seconds, is_for_calls=True, is_for_callers=False)
+    return {"credentials": facts.Credentials(("IDTOKENS",), (expiry,))}
+
+
 def found(changes):
     """Each finding as id:severity, with +id for each of its echoes."""
     return " ".join(
@@ -127,6 +133,7 @@ CLOSED = {"probes": [Result(Target(HERE, "schedd"), "closed", 0)]}
 SILENT_SCHEDD = {"probes": [Result(Target(HERE, "schedd"), "silent", 10)]}
 EDITED = {"waiting_edits": [Edit("PREEMPT", "a file, line 1")]}
 STOPPED_COLLECTOR = {"daemons": [Daemon("collector", 6, is_stopped=True)]}
+REFUSED_BEFORE = unproven(("StartLog", f"collector {PEER.host}"))
 CASES = [
     ("", {}),
     ("endpoint_busy:critical", {"queues": [Queue("schedd", 4097, 4096)]}),
@@ -269,6 +276,18 @@ CASES = [
         asked("UNPROVEN") | logged("update_failed", 400, 100),
     ),
     ("authentication_failed:warning", asked("UNPROVEN", is_listed=True)),
+    ("", token_ending(15 * 86400)),
+    ("credential_expiring:warning", token_ending(13 * 86400)),
+    ("", token_ending(13 * 86400) | {"expiry_warning_days": 12}),
+    ("credential_expired:warning", token_ending(-5) | {"expiry_warning_days": 0}),
+    ("authentication_failed:critical+credential_expired", token_ending(-5) | asked("UNPROVEN")),
+    # What the collector does now counts, and not a login that it refused before.
+    (
+        "collector_unreachable:warning authentication_failed:passed",
+        asked("UNREACHABLE", "ACCEPTED", outcome="refused") | REFUSED_BEFORE,
+    ),
+    ("permission_denied:critical authentication_failed:passed", asked("DENIED") | REFUSED_BEFORE),
+    ("authentication_failed:critical+not_in_pool", asked("UNLISTED") | REFUSED_BEFORE),
     ("permission_denied:critical", asked("DENIED")),
     (
         "permission_denied:warning",
