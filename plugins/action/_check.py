@@ -5,17 +5,22 @@ Arguments: `parts` and `state`; and in the first play of one of our playbooks, `
 
 from __future__ import annotations
 
-from ..module_utils._members import all_hosts, servers_of
+import contextlib
+from collections.abc import Collection
+
+from ..module_utils._members import KINDS, all_hosts, servers_of
 from ..plugin_utils._ansible.action import PoolAction
 from ..plugin_utils._ansible.tags import check_tags
 from ..plugin_utils._errors import InputError
 from ..plugin_utils._inventory.input_check import InputCheck, Needs
+from ..plugin_utils._inventory.members_file import read_members
 from ..plugin_utils._inventory.pool import Pool, group_names
 from ..plugin_utils._inventory.retirement import chosen_workers
-from ..plugin_utils._run.journal import PLAN, SERVERS, Account, Plan
+from ..plugin_utils._run.journal import LEFT_OUT, PLAN, SERVERS, Account, LeftOut, Plan
 
 _NEED_EACH_OTHER = {"collector", "health"}  # A task reads what the one before did on other hosts.
 _MAX_MANAGERS = 10
+_KINDS_FOR = {"restart.yml": ("worker",), "retire.yml": ()}  # The others are for every host.
 _TAGS = {"sysctl", "shared_port", "collector", "firewall", "watch", "smoke", "health"}
 
 
@@ -102,6 +107,20 @@ class ActionModule(PoolAction):
             remote=remote,
         )
         PLAN.put(plan)
+        LEFT_OUT.put(self._left_out(pool, members, parts), run)
+
+    def _left_out(self, pool: Pool, members: Collection[str], parts: list[str]) -> LeftOut:
+        everyone = listed = all_hosts(pool.members)
+        with contextlib.suppress(InputError):  # The hosts that need the file say what is wrong.
+            if file := self.variables_of(next(iter(members), self.host)).poolnet_members_file:
+                everyone = all_hosts(read_members(file, self.host, self.cache).members) | listed
+        in_run, kinds = set(members), _KINDS_FOR.get(self.arguments["playbook"], KINDS)
+        others = {h: kind for h, kind in everyone.items() if kind in kinds and h not in in_run}
+        return LeftOut(
+            by_limit={host: kind for host, kind in others.items() if host in listed},
+            by_inventory={host: kind for host, kind in others.items() if host not in listed},
+            by_tags=[part for part in self.account.parts if part in _TAGS and part not in parts],
+        )
 
     def _plan_discovery(self, check: InputCheck) -> None:
         """An inventory without the pool's groups has only the central managers."""

@@ -17,6 +17,8 @@ class ActionModule(NodeAction):
         account = self.account
         if not self.given.takes_logins:
             smoke.leave_to_the_servers(self)
+            if account.state == "present" and PARTS.keys() & account.parts:
+                account.put_off["login"] = "passed over (poolnet_log_in), so nothing changed there."
             return {"steps": []}
         parts = [name for name in account.parts if name in PARTS]
         requests = {name: PARTS[name].question(self) for name in parts}

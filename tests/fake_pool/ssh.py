@@ -18,12 +18,31 @@ FAULTS = json.loads((FOLDER / "faults.json").read_text())
 RESULTS = {
     "sysctl": {},
     "watch": {},
-    "firewall": {"action": "admit", "outcome": "done", "rollback": "", "trial": None},
+    "firewall": {
+        "action": "admit",
+        "outcome": "done",
+        "rollback": "",
+        "trial": None,
+        "newly_admitted": [],
+    },
     "collector": {"is_set_up": False, "has_broker": False, "is_moving": False},
-    "drain": {"is_draining": False, "jobs": 0, "answering": [], "busy": [], "found": {}},
-    "shared_port": {"moved": False},
+    "drain": {
+        "is_draining": False,
+        "jobs": 0,
+        "answering": [],
+        "busy": [],
+        "silent": [],
+        "found": {},
+    },
+    "shared_port": {"moved": False, "is_put_off": False, "needs_restart": False},
 }
 CHANGE = {"verb": "set", "subject": "it", "before": "old", "after": "new"}
+
+
+def change_to(part, request):
+    if part != "watch":
+        return CHANGE
+    return {"verb": "create", "subject": "unit", "before": "", "after": f"{request['kinds']}\n"}
 
 
 def has(fault, address):
@@ -101,7 +120,15 @@ def answer(address, part, request, *, is_survey):
     if has("fails", address) and not is_survey:
         return given | {"failure": "it broke."}
     given["result"] = RESULTS[part] | {"staged": has("staged", address)}
-    return given if has("converged", address) else given | {"changes": [CHANGE], "differs": True}
+    if part == "firewall" and not has("converged", address):
+        given["result"]["newly_admitted"] = request["sets"].get("pool", [])
+    if part == "shared_port":
+        given["result"] |= {name: has(name, address) for name in ("is_put_off", "needs_restart")}
+    return (
+        given
+        if has("converged", address)
+        else given | {"changes": [change_to(part, request)], "differs": True}
+    )
 
 
 def main():

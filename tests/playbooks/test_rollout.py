@@ -113,7 +113,7 @@ def test_a_run_that_ansible_ends_early_still_ends_with_one_summary(pool, fault, 
     run = pool.run(*SYSCTL, "--limit=worker", **fault)
     assert run.output.count("site.yml: 3 hosts") == 1
     assert told in run.output
-    assert run.output.rstrip().endswith("run again for: w1,w2,w3")
+    assert "run again for: w1,w2,w3" in run.output.rpartition("PLAY RECAP")[2]
 
 
 def test_removal_asks_for_no_setting_that_the_inventory_still_has(pool):

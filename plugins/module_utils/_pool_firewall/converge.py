@@ -35,7 +35,7 @@ def converge(request: Request, changes: Changes) -> Result:
         require_most_peers_kept(request["sets"]["pool"], kept.rules, request["let_go"])
     for name in [] if changes.check_mode else rollback.armed():
         if rollback.is_fresh(name):
-            return Result(action="", outcome="busy", rollback="", trial=None)
+            return Result(action="", outcome="busy", rollback="", trial=None, newly_admitted=[])
         rollback.roll_back_now(name)  # Its run was interrupted.
     is_wanted = is_present and request["fail_fast"]
     ports = (
@@ -151,7 +151,13 @@ class _Firewall:
 
     def _result(self, outcome: Outcome) -> Result:
         action = self._wanted.action if self._wanted else ""
-        return Result(action=action, outcome=outcome, rollback="", trial=None)
+        new = self._newly_admitted() if self._changes.check_mode else []
+        return Result(action=action, outcome=outcome, rollback="", trial=None, newly_admitted=new)
+
+    def _newly_admitted(self) -> list[str]:
+        wanted = self._wanted.sets.get("pool", []) if self._wanted else []
+        had = set(self._kept.rules.sets.get("pool", []) if self._kept else ())
+        return [each for each in wanted if each not in had]
 
     def _check_request(self, rules: Rules) -> None:
         notes = self._changes.notes

@@ -57,3 +57,4 @@ class Result(TypedDict):
     outcome: Outcome
     rollback: str  # the timer that undoes unconfirmed rules
     trial: Trial | None
+    newly_admitted: list[str]  # in check mode: the networks that the rules last kept lack

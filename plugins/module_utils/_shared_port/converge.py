@@ -6,6 +6,7 @@ import base64
 import zlib
 from pathlib import Path
 
+from .._atomic import remove_file
 from .._condor.claims import wait_for_idle_claims
 from .._condor.dropin import DropIn
 from .._condor.layout import advertised_address, master_config, port_in_use
@@ -56,7 +57,7 @@ class _Deployment:
             if master and config
             else None
         )
-        self._wanted = STOCK
+        self._wanted, self._is_put_off = STOCK, False
         self._before = (assignments(read_text(self._dropin.path)), read_bytes(PROGRAM))
         self._served_before = self._node.serving() if self._node else ""
         self._overrules_the_site = config is not None and overrules_the_site(self._dropin)
@@ -148,7 +149,7 @@ class _Deployment:
             require_no_waiting_edits()
         if node and must_replace and (reason := node.reason_to_wait()):
             changes.notes.append(f"The daemon was left as it is: {reason}. Run again afterwards.")
-            self._wanted = serving
+            self._wanted, self._is_put_off = serving, True
             return
         if node and must_replace:
             node.allows_unguarded_swap = self._request["allow_unguarded_swap"]
@@ -184,7 +185,12 @@ class _Deployment:
             )
         self._note_waiting_edits()
         changes.has_chores |= bool(master and self._config and says_port_zero(self._config))
-        return Result(staged=master is None, moved=moved)
+        return Result(
+            staged=master is None,
+            moved=moved,
+            is_put_off=self._is_put_off,
+            needs_restart=bool(pending),
+        )
 
     def _note_waiting_edits(self) -> None:
         """Where we had nothing to change. Anywhere else they have stopped the run."""
@@ -234,7 +240,7 @@ class _Deployment:
         if self._config is None or self._changes.check_mode:
             return
         if is_stock:
-            Path(status_path(self._config.text(swap_settings.AD_FILE))).unlink(missing_ok=True)
+            remove_file(status_path(self._config.text(swap_settings.AD_FILE)))
         old = self._config.text(metrics_file.SETTING)
         if old and old != settings.get(metrics_file.SETTING) and metrics_file.is_ours(Path(old)):
-            Path(old).unlink(missing_ok=True)
+            remove_file(old)

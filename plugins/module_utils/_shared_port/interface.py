@@ -24,3 +24,5 @@ class Request(TypedDict):
 class Result(TypedDict):
     staged: bool
     moved: bool  # to another port, by a restart
+    is_put_off: bool  # The daemon could not be replaced just now.
+    needs_restart: bool

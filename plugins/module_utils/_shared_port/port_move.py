@@ -60,9 +60,9 @@ def require_collector_at(port: int, config: Config) -> None:
         )
 
 
-def require_pool_to_follow(old: int, new: int) -> list[str]:
+def require_pool_to_follow(config: Config, old: int, new: int) -> list[str]:
     """Ask every node where it looks for its collector. Return those that did not say."""
-    nodes = query("master", pool=f"127.0.0.1:{old}")
+    nodes = query("master", pool=f"{config.text('FULL_HOSTNAME')}:{old}")
     with ThreadPoolExecutor(_ASKED_AT_ONCE) as threads:
         ports = dict(zip((each.machine for each in nodes), threads.map(_collector_ports, nodes)))
     if behind := sorted(name for name, named in ports.items() if named and new not in named):

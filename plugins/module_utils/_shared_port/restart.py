@@ -36,7 +36,7 @@ def restart_condor(master: Process, patience: int, changes: Changes) -> bool:
     old = port_in_use(config) if new else 0
     if new and new != old:
         require_free(new, master)
-        if fronts_collector(config) and (silent := require_pool_to_follow(old, new)):
+        if fronts_collector(config) and (silent := require_pool_to_follow(config, old, new)):
             changes.notes.append(
                 f"Not checked: whether COLLECTOR_HOST names port {new} on {name_a_few(silent, 10)}."
             )

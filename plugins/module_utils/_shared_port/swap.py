@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from .._atomic import remove_file
 from .._condor.config import Config
 from .._condor.dropin import DropIn
 from .._condor.layout import configured_port, master_config
@@ -175,7 +176,7 @@ class RunningNode:
             old.send(signal.SIGTERM)
         if not (gently and wait_until(lambda: not old.is_alive(), _STOP_TIME)):
             old.send(signal.SIGKILL)
-            Path(self._settings.spare_ad_file).unlink(missing_ok=True)
+            remove_file(self._settings.spare_ad_file)
 
     def _wait_for_new_daemon(self, old: Process | None) -> None:
         started: set[int] = set()

@@ -16,7 +16,8 @@ from ...module_utils._node.changes import Change
 from .._errors import HostError, OldPythonError
 from .._inventory.values import switch
 from .._inventory.variables import Variables
-from .._run.summary import as_diff, describe
+from .._run.diffs import keep_diff
+from .._run.summary import describe
 from .action import PoolAction
 from .internals import TaskVars
 from .python_version import old_python_advice
@@ -44,8 +45,6 @@ class NodeAction(PoolAction):
             result["changes"] = [
                 describe(each, is_done=not self.is_check) for each in self._changes
             ]
-        if self._task.diff:  # Else the controller would hold every host's files to the end.
-            result["diff"] = list(map(as_diff, self._changes))
         return {"changed": bool(self._changes)} | self._for_ansible | result
 
     @property
@@ -63,6 +62,8 @@ class NodeAction(PoolAction):
     def record(self, changes: list[Change]) -> None:
         self._changes += changes
         self.account.changes += [describe(each, is_done=not self.is_check) for each in changes]
+        if self._task.diff and not self._task.no_log:
+            self.account.diffs += map(keep_diff, changes)
 
     def call(self, part: str, request: Mapping[str, object], _kind: type[Result]) -> Result:
         """Have the node do one piece of work. Its changes and notes go into the host's account."""

@@ -69,6 +69,12 @@ def admission(variables: Variables, kinds: list[str], pool: Pool) -> Admission:
     return Admission(flows, sets)
 
 
+def outsiders_variables(kinds: list[str]) -> list[str]:
+    """Those that name networks beside the inventory's which such a host admits to its pool port."""
+    callers = {each for kind in kinds for each in _CALLERS[kind]}
+    return [*(OUTSIDE[each] for each in OUTSIDE if each in callers), "poolnet_trusted_networks"]
+
+
 def _monitors(variables: Variables, pool: Pool) -> list[str]:
     """Those that this run names, and any that a members file names for the host."""
     sources = [variables]

@@ -46,6 +46,15 @@ class Plan(TypedDict):
     remote: list[str]  # those of them that are retired through HTCondor
 
 
+class LeftOut(TypedDict):
+    """What one of our playbooks does not look at. Each host has its kind."""
+
+    by_limit: dict[str, str]
+    by_inventory: dict[str, str]  # They are in the members file.
+    by_tags: list[str]
+
+
+LEFT_OUT = Record[LeftOut]("left-out")  # by the run
 PLAN = Record[Plan]("plan")  # until its summary is printed
 SERVERS = Record[list[str]]("servers")  # by the run; those outside --limit too
 _ACCOUNTS = Record[dict[str, Any]]("account")
@@ -62,6 +71,9 @@ class Account:
     todo: list[str] = field(default_factory=list)  # the steps that it has yet to take
 
     changes: list[str] = field(default_factory=list)
+    diffs: list[str] = field(default_factory=list)  # their keys, with --diff
+    put_off: dict[str, str] = field(default_factory=dict)  # what is still to do, by the part
+    others_lack: list[str] = field(default_factory=list)  # sentences on hosts outside --limit
     notes: dict[str, list[str]] = field(default_factory=dict)  # by the part
     proved: list[str] = field(default_factory=list)
     failure: str = ""

@@ -9,11 +9,12 @@ from ansible.utils.display import Display
 
 from ...module_utils._node.changes import Change
 from ...module_utils._text import counted, name_a_few
-from .journal import PLAN, Account
+from . import diffs
+from .journal import LEFT_OUT, PLAN, Account, LeftOut
+from .next_steps import next_steps, outcome
 from .rollout import Rollout
 
-_MAX_LINES, _MAX_NAMES = 40, 200
-_UNFINISHED = "not finished"
+_MAX_LINES = 40
 _PAST = {
     "create": "created",
     "update": "updated",
@@ -47,12 +48,19 @@ def end_playbook() -> None:
     if plan := PLAN.get():
         PLAN.put(None)
         rollout = Rollout(plan)
-        text = sum_up(plan["playbook"], rollout.accounts, rollout.held, is_check=plan["is_check"])
+        name, accounts = plan["playbook"], rollout.accounts
+        left_out = next((LEFT_OUT.get(each.run) for each in accounts.values()), None)
+        text = sum_up(name, accounts, rollout.held, left_out, is_check=plan["is_check"])
         Display().display(text)
 
 
 def sum_up(
-    name: str, accounts: Mapping[str, Account], held: Sequence[str] = (), *, is_check: bool
+    name: str,
+    accounts: Mapping[str, Account],
+    held: Sequence[str] = (),
+    left_out: LeftOut | None = None,
+    *,
+    is_check: bool,
 ) -> str:
     if not accounts:
         return f"\n{name}: the variables are sound. No host was contacted.\n"
@@ -64,75 +72,26 @@ def sum_up(
                 hosts_of.setdefault(sentence, []).append(host)
         lines = [f"{name_a_few(hosts, 3)}: {sentence}" for sentence, hosts in hosts_of.items()]
         more = f"And {len(lines) - _MAX_LINES:,} more lines. -v shows each host's changes."
-        return lines[:_MAX_LINES] + [more] * (len(lines) > _MAX_LINES)
+        return [*lines[:_MAX_LINES], more] if len(lines) > _MAX_LINES else lines
 
-    outcomes = {host: _outcome(its, is_check=is_check) for host, its in accounts.items()}
+    outcomes = Counter(outcome(each, is_check=is_check) for each in accounts.values())
     sections = {
-        "Would change" if is_check else "Changed": alike(lambda its: its.changes),
-        "Tested": alike(lambda its: its.proved),
-        "Notes": alike(lambda its: (each for notes in its.notes.values() for each in notes)),
+        "Would change" if is_check else "Changed": alike(lambda each: each.changes),
+        "Tested": alike(lambda each: each.proved),
+        "Notes": alike(lambda each: (note for notes in each.notes.values() for note in notes)),
         "Refused, with nothing changed there": alike(
-            lambda its: [its.failure] * (its.is_refused and not its.is_unreachable)
+            lambda each: [each.failure] if each.is_refused and not each.is_unreachable else []
         ),
         "Failed": alike(
-            lambda its: [its.failure] * (not its.is_refused and not its.is_unreachable)
+            lambda each: [] if each.is_refused or each.is_unreachable else [each.failure]
         ),
-        "Not reached": alike(lambda its: ["Ansible cannot log in."] * its.is_unreachable),
-        "Next": _next_steps(name, accounts, outcomes, held, is_check=is_check),
+        "Not reached": alike(
+            lambda each: ["Ansible cannot log in."] if each.is_unreachable else []
+        ),
+        "Next": next_steps(name, accounts, held, left_out, is_check=is_check),
     }
-    counts = ", ".join(f"{count:,} {word}" for word, count in Counter(outcomes.values()).items())
-    lines = ["", f"{name}: {counted(len(accounts), 'host')} ({counts})."]
-    for title, its in sections.items():
-        lines += [f"{title}:", *(f"  {line}" for line in its)] if its else []
+    counts = ", ".join(f"{count:,} {word}" for word, count in outcomes.items())
+    lines = [*diffs.by_host(accounts), "", f"{name}: {counted(len(accounts), 'host')} ({counts})."]
+    for title, section in sections.items():
+        lines += [f"{title}:", *(f"  {line}" for line in section)] if section else []
     return "\n".join([*lines, ""])
-
-
-def _outcome(account: Account, *, is_check: bool) -> str:
-    if account.is_unreachable:
-        return "not reached"
-    if account.failure:
-        return "refused" if account.is_refused else "failed"
-    if account.todo or not (account.was_asked or account.parts == ["job"]):
-        return _UNFINISHED
-    if account.changes:
-        return "would change" if is_check else "changed"
-    return "unchanged"
-
-
-def _next_steps(
-    name: str,
-    accounts: Mapping[str, Account],
-    outcomes: Mapping[str, str],
-    held: Sequence[str],
-    *,
-    is_check: bool,
-) -> list[str]:
-    steps = []
-    if stopping := [host for host, its in accounts.items() if its.stops_all]:
-        steps.append(
-            f"No host is changed while {name_a_few(stopping, 5)} refuses. Mend that first."
-        )
-    lost = [h for h, its in accounts.items() if its.failure or outcomes[h] == _UNFINISHED]
-    if lost := sorted(set(lost) - set(held)):
-        names = ",".join(lost) if len(lost) <= _MAX_NAMES else f"these {len(lost):,} hosts"
-        steps.append(f"Not finished, so run again for: {names}")
-    steps += [
-        f"{host} was left alone: it is the only central manager that answers. To change it all the"
-        f" same, add --limit {host}."
-        for host in held
-    ]
-    if is_check and "would change" in outcomes.values():
-        steps.append("Check mode changed nothing and tested no handoff. Run again without --check.")
-    elif name == "retire.yml" and not lost:
-        steps.append(
-            "Take any retired workers out of the inventory, or site.yml admits them again."
-        )
-    if watching := [
-        h for h, its in accounts.items() if its.is_enforcing is False and h not in lost
-    ]:
-        steps += [
-            f"Not enforcing yet: {name_a_few(watching, 20)}. Our rules refuse nobody there.",
-            "health.yml lists who else calls. To enforce, run again with this in group_vars/all:",
-            "pool_firewall_action: drop",
-        ]
-    return steps or ["Nothing is left to do."]

@@ -13,6 +13,7 @@ from .._ansible.node_action import NodeAction
 from .._inventory.flows import Admission, admission
 from .._inventory.variables import let_go_patterns
 from . import firewall_trial
+from .firewall_elsewhere import note_who_lacks
 from .firewall_steps import apply, confirm
 from .part import Part
 
@@ -63,6 +64,8 @@ def _question(action: NodeAction) -> Request:
 def _steps_after(action: NodeAction, answer: Answer) -> list[str]:
     if answer["result"]["action"]:
         action.account.is_enforcing = answer["result"]["action"] in REFUSALS
+    if newly_admitted := answer["result"]["newly_admitted"]:
+        note_who_lacks(action, newly_admitted)
     return ["firewall"]
 
 

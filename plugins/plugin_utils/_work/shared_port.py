@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import zlib
+from typing import cast
 
 from ...module_utils._calls import Answer
 from ...module_utils._shared_port.interface import Request, Result
@@ -39,15 +40,24 @@ def _packed_daemon() -> list[str]:
 
 
 def _steps_after(action: NodeAction, answer: Answer) -> list[str]:
-    STAGED.put(answer["result"]["staged"], action.host)
+    _take_in(action, cast("Result", answer["result"]))
     return ["shared_port"]
+
+
+def _take_in(action: NodeAction, result: Result) -> None:
+    STAGED.put(result["staged"], action.host)
+    action.account.put_off.pop("shared_port", None)
+    if result["is_put_off"]:
+        action.account.put_off["shared_port"] = "the daemon is as it was. Run again, as noted."
+    elif result["needs_restart"]:
+        action.account.put_off["shared_port"] = "restart HTCondor, as noted."
 
 
 def _change(action: NodeAction) -> dict[str, object]:
     limit = action.given.shared_port_timeout
     with action.waiting(f"for HTCondor's daemons to answer, up to {limit} s at each step"):
         result = action.call("shared_port", _request(action), Result)
-    STAGED.put(result["staged"], action.host)
+    _take_in(action, result)
     return {"needs_proof": result["moved"] and "smoke" not in action.account.parts}
 
 

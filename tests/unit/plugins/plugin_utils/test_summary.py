@@ -24,12 +24,18 @@ def test_like_hosts_share_a_line_and_many_changes_crowd_out_no_note():
         for n in range(5000)
     }
     accounts["w4999"].notes["shared_port"] = ["A restart is pending."]
-    lines = sum_up("site.yml", accounts, is_check=False).strip().splitlines()
+    nothing = {"by_limit": {}, "by_inventory": {}, "by_tags": []}
+    lines = sum_up("site.yml", accounts, (), nothing, is_check=False).strip().splitlines()
     assert lines[:4] == [
         *("site.yml: 5,000 hosts (5,000 changed).", "Changed:"),
         *("  w0, w1, w2 and 4,997 more: created /a", "  w0: set b to 0"),
     ]
     assert lines[42:] == [
         "  And 4,961 more lines. -v shows each host's changes.",
-        *("Notes:", "  w4999: A restart is pending.", "Next:", "  Nothing is left to do."),
+        *(
+            "Notes:",
+            "  w4999: A restart is pending.",
+            "Next:",
+            "  Nothing, unless a note above asks for it.",
+        ),
     ]
