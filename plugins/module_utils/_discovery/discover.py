@@ -184,16 +184,17 @@ def _behind_nats(
 def _flocking_away(
     advertised: Mapping[str, Advertised], machines: Mapping[str, Machine]
 ) -> Iterator[Network]:
-    def ask(name: str) -> list[str]:
-        if not (address := safe_to_call(str(advertised[name].sinfuls.get("Scheduler", "")))):
+    def ask(schedd: str) -> list[str]:
+        if not (address := safe_to_call(schedd)):
             return []
         asked = ("condor_config_val", "-schedd", "-address", str(address), "FLOCK_TO")
         done = attempt(*asked, timeout=_FOR_A_SCHEDD)
         return [] if done.returncode or "Not defined" in done.stdout else _entries(done.stdout)[:50]
 
-    schedds = [n for n, its in machines.items() if "submit" in its["kinds"] and not its["doubt"]]
+    placed = [name for name, each in machines.items() if name in advertised and not each["doubt"]]
+    schedds = {address: name for name in placed for address in advertised[name].schedds}
     with ThreadPoolExecutor(_MAX_SCHEDDS) as threads:
-        for name, pools in zip(schedds, threads.map(ask, schedds[:_MAX_SCHEDDS])):
+        for name, pools in zip(schedds.values(), threads.map(ask, [*schedds][:_MAX_SCHEDDS])):
             for each in filter(lambda text: is_host_name(text) or as_host_address(text), pools):
                 reason = f"{name} flocks there. That pool's workers call too, so add their network"
                 yield Network(variable=WORKER, network=each, reason=reason, is_sure=False)

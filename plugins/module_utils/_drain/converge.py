@@ -12,11 +12,11 @@ from .worker import Worker
 
 
 def converge(request: Request, changes: Changes) -> Result:
-    result = Result(is_draining=False, jobs=0, answering=[], busy=[], found={})
+    result = Result(is_draining=False, jobs=0, answering=[], busy=[], silent=[], found={})
     config = master_config()
     master = find_master(config)
     if request["step"] == "let_go":
-        result["answering"], result["busy"] = let_go(request, config if master else None, changes)
+        let_go(request, config, changes, result)
     elif request["step"] == "send_off":
         result["found"] = send_off(request, changes)
     elif request["step"] == "see_off":

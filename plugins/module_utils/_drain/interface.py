@@ -26,6 +26,7 @@ class Request(TypedDict):
     evict: bool
     timeout: int
     leavers: dict[str, Leaver]
+    stopped: list[str]  # those of them that were seen to stop, with no job left
 
 
 class Result(TypedDict):
@@ -33,4 +34,5 @@ class Result(TypedDict):
     jobs: int
     answering: list[str]  # leavers on which HTCondor still runs
     busy: list[str]  # leavers on which this submit node has jobs, or that have yet to stop
+    silent: list[str]  # this host's schedds that did not say where their jobs run
     found: dict[str, Leaver]  # those that the collector lists, as it knows them

@@ -108,10 +108,16 @@ def _own_ads(name: str, leaver: Leaver, ads: list[_Ad]) -> list[_Ad]:
 
 def _alive(listed: dict[str, list[_Ad]]) -> list[str]:
     """An ad outlives a dead worker. One behind CCB cannot be probed, and counts as alive."""
-    direct = {n: its[0].address for n, its in listed.items() if not its[0].address.is_behind_ccb}
-    results = probe([Target(a.primary, a.endpoint) for a in direct.values()], _PROBE_TIMEOUT)
-    dead = {name for name, each in zip(direct, results) if each.outcome in {DROPPED, REFUSED}}
-    return [name for name in listed if name not in dead]
+    direct = {n: ads[0].address for n, ads in listed.items() if not ads[0].address.is_behind_ccb}
+    # This host may reach it over only one IP version, or only on a private network.
+    pairs = [
+        (name, Target(each, sinful.endpoint))
+        for name, sinful in direct.items()
+        for each in (*sinful.addresses, *sinful.private_addresses)
+    ]
+    results = probe([target for _name, target in pairs], _PROBE_TIMEOUT)
+    alive = {name for (name, _), r in zip(pairs, results) if r.outcome not in {DROPPED, REFUSED}}
+    return [name for name in listed if name in alive or name not in direct]
 
 
 def _is_stopping(own: list[_Ad]) -> bool:

@@ -5,39 +5,45 @@ from __future__ import annotations
 import contextlib
 import json
 import time
+from typing import NamedTuple
 
 from .._cedar.sinful import Address, Sinful, find_sinful
-from .._condor.collector import as_rows, query, status_rows, withdraw
+from .._condor.collector import query, status_rows, withdraw
 from .._condor.config import Config
 from .._condor.layout import daemon_list, own_collector_port, port_in_use
+from .._condor.master import find_master
+from .._condor.schedds import Schedd, schedds_here
 from .._node.changes import Changes
-from .._node.commands import run
 from .._node.errors import NodeError
 from .._node.retired_workers import remember
 from .._probe.prober import DROPPED, REFUSED, Target, probe
 from .._text import printable
-from .interface import Leaver, Request
+from .interface import Leaver, Request, Result
 
 _PROBE_TIMEOUT, _QUERY_TIMEOUT = 5, 120
 _WORKERS_ADS = {"Machine", "Slot", "StartD", "DaemonMaster"}
 
 
-def let_go(
-    request: Request, config: Config | None, changes: Changes
-) -> tuple[list[str], list[str]]:
-    """Return the leavers that must stay: those that answer, and those with jobs from here."""
-    leavers = request["leavers"]
+class _Queues(NamedTuple):
+    busy: list[str]
+    silent: list[str]  # the schedds that did not answer
+
+
+def let_go(request: Request, config: Config | None, changes: Changes, result: Result) -> None:
+    """Some leavers must stay: those that answer, and those with jobs from here."""
+    leavers, is_running = request["leavers"], find_master(config) is not None
     # In check mode none has been stopped.
-    answering = [] if changes.check_mode else _answering(leavers, is_running=config is not None)
+    answering = [] if changes.check_mode else _answering(leavers, is_running=is_running)
     gone = {host: each for host, each in leavers.items() if host not in answering}
-    daemons, busy = daemon_list(config) if config else set(), []
-    if gone and "SCHEDD" in daemons:
-        busy = _wait_for_jobs(gone, request, changes)
-    if gone and config and "COLLECTOR" in daemons:
+    result["answering"] = answering
+    if not (gone and config):
+        return
+    if not changes.check_mode:
+        result["busy"], result["silent"] = _wait_for_jobs(gone, config, request)
+    if is_running and "COLLECTOR" in daemon_list(config):
         port = own_collector_port(config) or port_in_use(config)
         _withdraw_ads(gone, f"{config.text('FULL_HOSTNAME')}:{port}", changes)
-        remember([host for host in gone if host not in busy or request["evict"]], changes)
-    return answering, busy
+        remember([host for host in gone if host not in result["busy"] or request["evict"]], changes)
 
 
 def _answering(leavers: dict[str, Leaver], *, is_running: bool) -> list[str]:
@@ -49,23 +55,30 @@ def _answering(leavers: dict[str, Leaver], *, is_running: bool) -> list[str]:
     ]
     with contextlib.suppress(NodeError):  # A host with no shared port listens elsewhere.
         pairs += [
-            (host, Target(ad.address.primary, ""))
+            (host, Target(address, ""))
             for ad in (query("master") if is_running else ())
+            for address in _everywhere(ad.address)
             for host, each in leavers.items()
-            if ad.address.primary.host in each["addresses"] and not ad.address.endpoint
+            if address.host in each["addresses"] and not ad.address.endpoint
         ]
     results = probe([target for _host, target in pairs], _PROBE_TIMEOUT)
     alive = (host for (host, _), r in zip(pairs, results) if r.outcome not in {DROPPED, REFUSED})
     return list(dict.fromkeys(alive))
 
 
+def _everywhere(sinful: Sinful) -> list[Address]:
+    return [*sinful.addresses, *sinful.private_addresses]
+
+
 def _whose(machine: str, address: Sinful | None, leavers: dict[str, Leaver]) -> dict[str, bool]:
     """The leavers that this may be, and whether that is sure."""
-    hosts = {each.host for each in address.addresses} if address else set()
-    is_direct = address is not None and not address.is_behind_ccb  # Else others may have it too.
+    hosts = {each.host for each in _everywhere(address)} if address else set()
+    # Others may have the same address behind CCB, or on a private network of their own.
+    direct = {e.host for e in address.addresses} if address and not address.is_behind_ccb else set()
     found = {}
     for host, each in leavers.items():
         by_address = bool(hosts.intersection(each["addresses"]))
+        is_direct = not direct.isdisjoint(each["addresses"])
         by_short_name = machine.lower().partition(".")[0] in each["names"]
         if machine.lower() in each["names"] or (by_address and (is_direct or by_short_name)):
             found[host] = True
@@ -74,24 +87,30 @@ def _whose(machine: str, address: Sinful | None, leavers: dict[str, Leaver]) -> 
     return found
 
 
-def _wait_for_jobs(leavers: dict[str, Leaver], request: Request, changes: Changes) -> list[str]:
+def _wait_for_jobs(leavers: dict[str, Leaver], config: Config, request: Request) -> _Queues:
     """Until a job's lease ends its worker may come back with it, so not even a vacate frees it."""
-    if changes.check_mode:
-        return []
     deadline = time.monotonic() + request["seconds"]
-    while (busy := _with_jobs(leavers)) and time.monotonic() < deadline:
+    while True:
+        found = _ask(schedds_here(config), leavers, request["stopped"])
+        if not found.busy or time.monotonic() >= deadline:
+            return found
         time.sleep(2)
-    return busy
 
 
-def _with_jobs(leavers: dict[str, Leaver]) -> list[str]:
-    """A job that may be a leaver's counts."""
-    fields = ("RemoteHost", "StartdIpAddr")
-    running = "JobStatus == 2 || JobStatus == 6 || JobStatus == 7"
-    command = ("condor_q", "-allusers", "-constraint", running, "-af:t", *fields)
-    rows = as_rows(run(*command, timeout=_QUERY_TIMEOUT), 2)
-    found = (_whose(slot.rpartition("@")[2], find_sinful(at), leavers) for slot, at in rows)
-    return sorted({host for hosts in found for host in hosts})
+def _ask(schedds: list[Schedd], leavers: dict[str, Leaver], stopped: list[str]) -> _Queues:
+    """A job that may be a leaver's counts, and a schedd that does not answer may have any."""
+    busy: set[str] = set()
+    silent = []
+    for schedd in schedds:
+        try:
+            machines, addresses = schedd.workers(_QUERY_TIMEOUT)
+        except NodeError:
+            silent.append(schedd.label)
+            busy |= leavers.keys() - set(stopped)
+            continue
+        busy.update(*(_whose(each, None, leavers) for each in machines))
+        busy.update(*(_whose("", each, leavers) for each in addresses))
+    return _Queues(sorted(busy), silent)
 
 
 def _withdraw_ads(leavers: dict[str, Leaver], pool: str, changes: Changes) -> None:

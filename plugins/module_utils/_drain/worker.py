@@ -13,7 +13,7 @@ from .._condor.claims import WORKLIFE, ending_with_their_jobs, for_every_slot, w
 from .._condor.config import Config
 from .._condor.drain import CLOSED, takes_no_new_jobs
 from .._condor.dropin import Value
-from .._condor.master import is_capability_probe
+from .._condor.master import has_jobs, is_capability_probe
 from .._condor.pending_restart import pending_restart
 from .._condor.settings_file import DRAIN, SettingsFile
 from .._harm.watch import undone_if_harmful
@@ -36,8 +36,12 @@ class Worker:
         self._file = SettingsFile(DRAIN, config)
 
     def jobs(self) -> int:
-        family = descendants(self._master) if self._master else []
-        return sum(p.name == "condor_starter" and not is_capability_probe(p) for p in family)
+        """Whichever schedd they come from. A schedd on the worker itself has jobs to lose too."""
+        if self._master is None:
+            return 0
+        family = descendants(self._master)
+        starters = sum(p.name == "condor_starter" and not is_capability_probe(p) for p in family)
+        return starters or int(has_jobs(self._master))
 
     def drain(self) -> bool:
         request, master = self._request, self._master

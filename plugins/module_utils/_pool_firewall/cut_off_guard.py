@@ -14,7 +14,7 @@ from .rules import Rules, among, without_overlap
 
 # Of a node's peers: so many, and either that share or that many.
 _FEW, _LARGE_SHARE, _VERY_MANY = 3, 1 / 3, 100
-_MOST_TO_PASTE = 200
+_MOST_TO_PASTE, _MOST_MANAGERS = 200, 10
 
 
 def require_nobody_cut_off(
@@ -38,14 +38,33 @@ def require_nobody_cut_off(
         for address, signs in cut_off.items()
     ]
     named += [f"whoever else matches {each} (in FLOCK_FROM)" for each in patterns]
+    managers = {a: each.manager for a, signs in cut_off.items() for each in signs if each.manager}
+    others = {address: signs for address, signs in cut_off.items() if address not in managers}
     raise NodeError(
         f"The new rules would shut out {name_a_few(named, 10)}, so none was changed."
-        f"{_how_to_admit(cut_off, request)}"
-        + f" No rule can match a name: put such hosts' networks in {SUBMIT}, and let the rest go."
-        * bool(patterns)
-        + " To shut them out, add to group_vars/all:"
-        f" {_line('pool_firewall_let_go', [*cut_off, *patterns])}. A worker of the inventory leaves"
-        " through retire.yml. To shut out whoever is not named, set"
+        f"{_how_to_keep(managers)}{_how_to_admit(others, request)}"
+        f"{_how_to_let_go(others, patterns)}"
+    )
+
+
+def _how_to_keep(managers: dict[str, str]) -> str:
+    """No host can do without its central manager, so nobody is told how to shut one out."""
+    return "".join(
+        f" {address} is the pool's own central manager: add it to the poolnet_addresses of {name}."
+        for address, name in list(managers.items())[:_MOST_MANAGERS]
+    )
+
+
+def _how_to_let_go(addresses: Collection[str], patterns: list[str]) -> str:
+    if not addresses and not patterns:
+        return ""
+    by_name = (
+        f" No rule can match a name: put such hosts' networks in {SUBMIT}, and let the rest go."
+    )
+    return (
+        f"{by_name if patterns else ''} To shut them out, add to group_vars/all:"
+        f" {_line('pool_firewall_let_go', [*addresses, *patterns])}. A worker of the inventory"
+        " leaves through retire.yml. To shut out whoever is not named, set"
         " pool_firewall_allow_cut_off=true."
     )
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from .._condor.layout import daemon_list, master_config
 from .._condor.master import find_master
+from .._condor.schedds import schedds_here
 from .._node.changes import Changes
 from .._node.errors import NodeError
 from .._ports import Ports
@@ -84,7 +85,7 @@ class Guards:
     def _presumed(self) -> Rules:
         """With our state lost, the pool itself must tell who needs its port."""
         config, ports = master_config(), pool_ports(None)
-        serves = config and daemon_list(config) & {"COLLECTOR", "SCHEDD"}
+        serves = config and ("COLLECTOR" in daemon_list(config) or schedds_here(config))
         signs = in_the_pool(["central_manager" if serves else "worker"], ports[0], self._changes)
         callers = (each.caller for each in signs + connected())
         addresses = [each.address for each in callers if each.port in ports]

@@ -17,7 +17,14 @@ _GRACE = 600  # after which a worker takes jobs again, whatever has become of th
 
 def request_for(action: NodeAction, step: Step) -> Request:
     return action.given.fill(
-        Request, "shared_port", step=step, only_if_pending=False, seconds=0, evict=False, leavers={}
+        Request,
+        "shared_port",
+        step=step,
+        only_if_pending=False,
+        seconds=0,
+        evict=False,
+        leavers={},
+        stopped=[],
     )
 
 
@@ -61,6 +68,7 @@ def _restart(action: NodeAction) -> None:
             "drain",
             f"Not restarted, and taking jobs again: {jobs} outlasted poolnet_drain_timeout.",
         )
+        action.account.put_off["drain"] = "the restart is still pending. Run restart.yml again."
 
 
 PART = Part(_if_pending, _steps_after, {"drain": _restart})

@@ -100,19 +100,23 @@ def _let_go(action: NodeAction) -> None:
     listed = [*gone, *filter(action.pool.workers.__contains__, stopped)]
     networks, request = networks_of_their_own(listed, action.pool), request_for(action, "let_go")
     request["leavers"] = {h: _leaver(action.variables_of(h), networks[h]) for h in gone} | stopped
+    request["stopped"] = [host for host in gone if host not in dead]
     deadline = time.time() + given.poolnet_drain_timeout
     left = repeat(action, request, lambda result: not result["busy"], deadline)
+    silent, count = " and ".join(left["silent"]), "may count" if left["silent"] else "count"
+    if silent:
+        action.note("drain", f"{silent} did not say where its jobs run. See that it answers.")
     if left["busy"] and given.poolnet_retire_evict:
         action.note(
             "drain",
-            f"Jobs count as running on {name_a_few(left['busy'], 5)} until their lease ends."
+            f"Jobs {count} as running on {name_a_few(left['busy'], 5)} until their lease ends."
             " HTCondor then runs them again elsewhere.",
         )
     reasons = {
         "its jobs have not ended, or a step failed there": {*(plan["retiring"] if plan else ())}
         - {*gone, *stopped},
         "HTCondor still answers there, though Ansible may not reach it": left["answering"],
-        "jobs from here count as running there until their lease ends. Run again then, or set"
+        f"jobs from here {count} as running there until their lease ends. Run again then, or set"
         " poolnet_retire_evict": [] if given.poolnet_retire_evict else left["busy"],
     }
     staying = {host for its in reasons.values() for host in its}

@@ -7,8 +7,9 @@ import re
 from collections.abc import Collection, Iterator
 
 from ..._cedar.sinful import find_sinful
-from ..._condor.collector import as_rows, status_rows
-from ..._node.commands import run
+from ..._condor.collector import status_rows
+from ..._condor.config import Config
+from ..._condor.schedds import Schedd
 from ..rules import Caller
 from .sign import MONITOR, SUBMIT, TRUSTED, WORKER, Sign, as_network
 
@@ -25,6 +26,7 @@ _CALLED_BY = {
     "worker": (*_SCHEDDS, "Negotiator"),
     "submit": (*_SLOTS, "DaemonMaster", "Negotiator"),
 }
+_PRIVATE_NETWORK = "PRIVATE_NETWORK_NAME"
 _TIMEOUT, _ABROAD_TIMEOUT = 30, 15
 
 
@@ -33,12 +35,17 @@ def advertised(kinds: Collection[str], port: int) -> list[Sign]:
     types = (name for kind in kinds for name in _CALLED_BY.get(kind, ()))
     wanted = " || ".join(f"MyType == {json.dumps(name)}" for name in dict.fromkeys(types))
     constraint = "true" if "central_manager" in kinds else wanted
+    rows = status_rows("any", constraint, ("MyType", "Machine", "MyAddress"))
+    private_network = Config([_PRIVATE_NETWORK], "MASTER").text(_PRIVATE_NETWORK)
     return [
-        Sign(Caller(host, port), f"advertised by {_as_name(machine)}", _VARIABLES.get(kind, ""))
-        for kind, machine, address in status_rows(
-            "any", constraint, ("MyType", "Machine", "MyAddress")
+        Sign(
+            Caller(host, port),
+            f"advertised by {_as_name(machine)}",
+            _VARIABLES.get(kind, ""),
+            manager=_as_name(machine) if kind == "Negotiator" else "",
         )
-        for host in hosts_in(address)
+        for kind, machine, address in rows
+        for host in hosts_in(address, private_network)
     ]
 
 
@@ -51,22 +58,26 @@ def workers_of(collector: str, port: int) -> list[Sign]:
     ]
 
 
-def running_our_jobs(port: int) -> list[Sign]:
-    query = ("-allusers", "-constraint", "JobStatus == 2", "-af:t", "StartdIpAddr")
+def running_jobs_of(schedd: Schedd, port: int) -> list[Sign]:
+    _machines, addresses = schedd.workers(_TIMEOUT)
+    private_network = schedd.setting(_PRIVATE_NETWORK)
     return [
         Sign(Caller(host, port), "runs a job of this submit node now", WORKER)
-        for (text,) in as_rows(run("condor_q", *query, timeout=_TIMEOUT), 1)
-        for host in hosts_in(text)
+        for each in addresses
+        for host in hosts_in(str(each), private_network)
     ]
 
 
-def hosts_in(address: str) -> Iterator[str]:
-    """None for a daemon behind CCB, whose calls come from a NAT's address."""
+def hosts_in(address: str, private_network: str = "") -> Iterator[str]:
+    """None for a daemon behind CCB, whose calls come from a NAT's address.
+
+    One on this host's `private_network` calls from its address there too.
+    """
     sinful = find_sinful(address)
     if sinful and not sinful.is_behind_ccb:
-        yield from filter(
-            None, (as_network(each.host) for each in sinful.addresses if "/" not in each.host)
-        )
+        is_near = private_network and sinful.parameters.get("PrivNet") == private_network
+        addresses = [*sinful.addresses, *(sinful.private_addresses if is_near else ())]
+        yield from filter(None, (as_network(e.host) for e in addresses if "/" not in e.host))
 
 
 def _as_name(text: str) -> str:

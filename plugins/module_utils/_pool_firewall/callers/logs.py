@@ -5,10 +5,11 @@ from __future__ import annotations
 import functools
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..._condor.config import Config
+from ..._condor.schedds import Schedd
 from ..._condor.syslog import NO_LINE, SYSLOG_SETTINGS, Syslog, goes_to_syslog, senders_of
 from ..._node.changes import Changes
 from ..record import DAYS
@@ -40,11 +41,18 @@ _FAILURE = re.compile(r"DENIED|[Ff]ailed|ERROR|Socket closed|[Tt]imed out|timeou
 _STAMP = re.compile(r"(\d\d/\d\d/\d\d \d\d):|\(?(\d{10})\b")
 
 
-def in_logs(config: Config, port: int, collector_port: int, changes: Changes) -> list[Sign]:
+def in_logs(
+    config: Config,
+    port: int,
+    collector_port: int,
+    changes: Changes,
+    further_schedds: Sequence[Schedd] = (),
+) -> list[Sign]:
     signs, since = set(), time.time() - DAYS * 86400
     for setting, variable in _LOGS.items():
         called = collector_port if setting == "COLLECTOR_LOG" else port
-        for name, text in _texts(config, setting, since, changes):
+        more = [each.setting(setting) for each in further_schedds if setting == "SCHEDD_LOG"]
+        for name, text in _texts(config, setting, more, since, changes):
             signs |= {
                 Sign(Caller(host, called), f"in {name}", MONITOR if asks else variable)
                 for host, asks in set(_callers(text, since))
@@ -53,7 +61,7 @@ def in_logs(config: Config, port: int, collector_port: int, changes: Changes) ->
 
 
 def _texts(
-    config: Config, setting: str, since: float, changes: Changes
+    config: Config, setting: str, more: list[str], since: float, changes: Changes
 ) -> Iterator[tuple[str, bytes]]:
     """The name and the end of each log of one daemon."""
     if goes_to_syslog(config, setting):
@@ -62,17 +70,19 @@ def _texts(
         if logged.gap and (logged.gap != NO_LINE or setting == "MASTER_LOG"):
             changes.notes.append(f"Not searched for callers: some of {setting}, as {logged.gap}.")
         yield from logged.texts.items()
-    for path in _files(config, setting):
+    for path in _files(config, setting, more):
         try:
             yield path.name, _end_of_file(path, since)
         except OSError as error:
             changes.notes.append(f"Not searched for callers: {path}: {error.strerror}.")
 
 
-def _files(config: Config, setting: str) -> list[Path]:
+def _files(config: Config, setting: str, more: list[str]) -> list[Path]:
     """With what was rotated away, and the logs of child collectors."""
-    log = Path(config.text(setting, "/dev/null"))
-    found = [each for each in log.parent.glob("*") if each.name.startswith(log.name)]
+    logs = [Path(each) for each in (config.text(setting), *more) if each]
+    found = [
+        each for log in logs for each in log.parent.glob("*") if each.name.startswith(log.name)
+    ]
     if setting == "COLLECTOR_LOG":
         found += Path(config.text("LOG", "/dev/null")).glob("Collector*Log*")
     return [each for each in dict.fromkeys(found) if each.is_file()]

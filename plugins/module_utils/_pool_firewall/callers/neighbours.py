@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from ..._condor.config import Config
 from ..._condor.layout import DEFAULT_PORT, parse_collectors
+from ..._condor.schedds import Schedd
 from ..._node.changes import Changes
 from ..._node.commands import attempt
 from ..._node.errors import NodeError
@@ -38,13 +39,23 @@ _ASKED = ("COLLECTOR", "SCHEDD", "STARTD")
 
 
 class Neighbours:
-    def __init__(self, kinds: Collection[str], changes: Changes, *, is_running: bool) -> None:
+    def __init__(
+        self,
+        kinds: Collection[str],
+        further_schedds: Collection[Schedd],
+        changes: Changes,
+        *,
+        is_running: bool,
+    ) -> None:
         self._changes = changes
         self._entries = dict.fromkeys(
             (name, entry)
             for kind in kinds
             for daemon, names in _SETTINGS[kind].items()
             for name, entry in _entries(daemon, names, asks=is_running and daemon in _ASKED)
+        )
+        self._entries |= dict.fromkeys(
+            pair for each in further_schedds for pair in _flocks_to(each)
         )
 
     def patterns(self) -> list[str]:
@@ -94,13 +105,28 @@ def _entries(daemon: str, names: Collection[str], *, asks: bool) -> Iterator[tup
     """What the daemon runs on now, and what its files would give it at the next reconfig."""
     files = Config(names, daemon)
     for name in names:
-        words = files.words(name)
-        if asks:
-            said = attempt("condor_config_val", f"-{daemon.lower()}", name, timeout=_TIMEOUT)
-            asks = not said.returncode or "Not defined" in said.stdout + said.stderr
-            if not said.returncode and not said.stdout.startswith("Not defined"):
-                words += said.stdout.replace(",", " ").split()
+        running = _running_value(name, f"-{daemon.lower()}") if asks else None
+        asks = running is not None
+        words = files.words(name) + (running or "").replace(",", " ").split()
         yield from ((name, word) for word in words)
+
+
+def _flocks_to(schedd: Schedd) -> Iterator[tuple[str, str]]:
+    """The same for a schedd beside the first."""
+    asks = bool(schedd.address)
+    for name in _SETTINGS["submit"]["SCHEDD"]:
+        running = _running_value(name, "-address", schedd.address) if asks else None
+        asks = running is not None
+        words = f"{schedd.setting(name)} {running or ''}".replace(",", " ").split()
+        yield from ((name, word) for word in words)
+
+
+def _running_value(name: str, *daemon: str) -> str | None:
+    """None if the daemon does not answer."""
+    said = attempt("condor_config_val", *daemon, name, timeout=_TIMEOUT)
+    if "Not defined" in said.stdout + said.stderr:
+        return ""
+    return None if said.returncode else said.stdout
 
 
 def host_of(entry: str) -> str:

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from ..._condor.layout import master_config
 from ..._condor.master import find_master
+from ..._condor.schedds import schedds_here
 from ..._node.changes import Changes
 from ..._node.commands import attempt
 from ..._node.errors import NodeError
 from ..listeners import pool_ports, separate_collector_port
 from ..rules import Rules
-from .ads import advertised, running_our_jobs
+from .ads import advertised, running_jobs_of
 from .connections import connected, on_record
 from .logs import LOG_SETTINGS, in_logs
 from .neighbours import Neighbours
@@ -40,17 +41,21 @@ def search(
         return Found(signs, [])
     port, is_running = pool_ports(asked_port)[0], find_master() is not None
     collector_port = separate_collector_port() or port
-    neighbours = Neighbours(kinds, changes, is_running=is_running)
+    schedds = schedds_here(config) if "submit" in kinds else []
+    further = [each for each in schedds if each.local_name]
+    neighbours = Neighbours(kinds, further, changes, is_running=is_running)
     signs += neighbours.named(port, collector_port) + neighbours.their_workers(port)
     if is_running:
         signs += in_the_pool(kinds, collector_port if "central_manager" in kinds else port, changes)
-    if is_running and "submit" in kinds:
+    for schedd in schedds if is_running else ():
         try:
-            signs += running_our_jobs(port)
+            signs += running_jobs_of(schedd, port)
         except NodeError as error:
-            changes.notes.append(f"The workers that run this host's jobs were not checked: {error}")
+            changes.notes.append(
+                f"The workers that run {schedd.label}'s jobs were not checked: {error}"
+            )
     if is_first:
-        signs += in_logs(config, port, collector_port, changes)
+        signs += in_logs(config, port, collector_port, changes, further)
     own = _own_addresses()
     others = [each for each in signs if each.caller.address not in own]
     return Found(others, neighbours.patterns() if is_first else [])

@@ -17,6 +17,7 @@ class Sign(NamedTuple):
     caller: Caller  # Its address may be a network.
     evidence: str
     variable: str = ""  # empty where the sign does not tell what the caller is
+    manager: str = ""  # the name of this pool's central manager, if the address is one of its
 
 
 def as_network(text: str) -> str | None:

@@ -84,3 +84,20 @@ def test_no_name_changes_what_the_inventory_means(name):
     )
     assert discovered.is_unedited(text.replace("\n", "\r\n"))
     assert not discovered.is_unedited(text.replace("all:", "all: "))
+
+
+def private(address):
+    return f"&PrivNet=room&PrivAddr=%3c{address}:9618%3fsock%3ds%3e"
+
+
+def test_a_private_address_is_the_machines_own_unless_another_gives_it_too():
+    names = ("ap.example.org", W1, "w2.example.org")
+    found = placed(
+        ad(names[0], "192.0.2.6", more=private("10.0.0.6")),
+        ad(names[1], "192.0.2.7", more=private("172.17.0.1")),
+        ad(names[2], "192.0.2.8", more=private("172.17.0.1")),
+        dns={names[0]: ["10.0.0.6"]},
+    )
+    assert [(found[name]["addresses"], found[name]["doubt"]) for name in names] == [
+        *((["192.0.2.6", "10.0.0.6"], ""), (["192.0.2.7"], ""), (["192.0.2.8"], ""))
+    ]
