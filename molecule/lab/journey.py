@@ -39,7 +39,8 @@ def taken_over(members: Sequence[Node] = POOL) -> Iterator[None]:
     run("site.yml")
     assert {serving(node.name).kind for node in members} == {"python"}
     assert all(_admits_strangers(node) for node in members)
-    set_variables("firewall", pool_firewall_action="drop")
+    stranger = [GATE.ipv4, GATE.ipv6]  # Its calls are on record now.
+    set_variables("firewall", pool_firewall_action="drop", pool_firewall_let_go=stranger)
     run("site.yml")
     assert not any(_admits_strangers(node) for node in members)
     require_healthy()

@@ -63,6 +63,18 @@ def test_a_monitor_is_admitted_to_a_collectors_own_port_and_no_other():
     assert admits(Caller("192.0.2.1", 9628))
 
 
+def test_the_guard_never_offers_to_let_the_pools_own_manager_go():
+    signs = [
+        Sign(Caller("192.0.2.2", 9618), "connected now"),
+        Sign(Caller("192.0.2.2", 9618), "advertised by cm", manager="cm"),
+        Sign(Caller("192.0.2.3", 9618), "connected now"),
+    ]
+    asked = {"let_go": [], "kinds": ["worker"]}
+    with pytest.raises(NodeError, match="add it to the poolnet_addresses of cm") as refusal:
+        require_nobody_cut_off(Found(signs, []), rules_for("192.0.2.1"), None, asked)
+    assert "`pool_firewall_let_go: ['192.0.2.3']`" in str(refusal.value)
+
+
 def test_the_guard_names_only_those_who_would_newly_be_shut_out():
     signs = [
         Sign(Caller("192.0.2.1", 9618), "a"),

@@ -36,6 +36,7 @@ def run(program=SOUND, *, check_mode=False, **given):
         "metrics_file": None,
         "restart": False,
         "timeout": 10,
+        "workers": [],
         "allow_unguarded_swap": False,
     }
     changes = Changes(check_mode=check_mode)
@@ -48,7 +49,7 @@ def test_check_mode_install_a_second_run_and_removal():
     assert not PROGRAM.exists()
     result, made, notes = run(port=9700)
     assert made == planned == [("create", str(PROGRAM)), ("create", str(DROP_IN))]
-    assert result == {"staged": True, "moved": False}
+    assert result == {"staged": True, "moved": False, "is_put_off": False, "needs_restart": False}
     assert "no handoff was tested" in notes[0]
     assert "SHARED_PORT_PORT = 9700\n" in DROP_IN.read_text()
     assert "MAX_WAITING = 7\n" in DROP_IN.read_text()
