@@ -12,6 +12,7 @@ from ..._probe.prober import ANSWERED, CLOSED, DROPPED, MTU, REFUSED, SILENT
 from ..._text import counted
 from ..findings import CRITICAL, RESTART, Finding
 from ..rules.addresses import INTERFACE_FIX
+from .probes import OTHER_NETWORK
 from .results import EVERYTHING, Results, diagnoses_in
 
 PATH_FIXES = {
@@ -21,6 +22,7 @@ PATH_FIXES = {
     " poolnet_addresses, and run site.yml.",
     CLOSED: "The network is sound. See the findings of the called host.",
     SILENT: "The network is sound. See the findings of the called host.",
+    OTHER_NETWORK: "Give the caller that PRIVATE_NETWORK_NAME, and run condor_reconfig there.",
     NO_SHARED_FAMILY: f"Give both one version in ENABLE_IPV4 and ENABLE_IPV6. {RESTART}",
 }
 

@@ -11,6 +11,7 @@ from ..findings import CRITICAL, EVERY_DAEMON, INFO, PACKETS, Calls, Finding
 from ..fold import Link
 from .broken_paths import Broken, path_finding
 from .callers import MEMBER_REFUSED
+from .probes import OTHER_NETWORK
 from .results import Results, diagnoses_in, hosts_by_address
 
 _UNPROVEN, _DENIED, _CLOCK = "authentication_failed", "permission_denied", "clock_skewed"
@@ -49,7 +50,7 @@ class Causes:
         for each in broken:
             outcome = each.path["outcome"]
             daemon = PACKETS if outcome == DROPPED else daemons.get(each.callee, "startd")
-            is_the_paths = outcome in {MTU, NO_SHARED_FAMILY}
+            is_the_paths = outcome in {MTU, NO_SHARED_FAMILY, OTHER_NETWORK}
             cause = None if is_the_paths else self._stopping(each.callee, daemon)
             if outcome in {DROPPED, REFUSED}:
                 cause = cause or self._refusing(each.callee, each.caller)

@@ -6,10 +6,12 @@ from collections.abc import Callable, Mapping
 
 from ..._cedar.sinful import Address, Sinful, find_sinful
 from ..._ports import split_host_port
-from ..._probe.interface import NO_SHARED_FAMILY, Probed
+from ..._probe.interface import NO_SHARED_FAMILY, Path, Probed
 from ..._probe.prober import ANSWERED, CLOSED, DROPPED, REFUSED
+from ..._text import printable
 from ..interface import Diagnosis
 
+OTHER_NETWORK = "private_network"  # an outcome of a path
 # The daemon to ask for on each host, and what that host's daemons advertise, if it was asked.
 Callees = Mapping[str, tuple[str, Mapping[str, str]]]
 
@@ -41,6 +43,7 @@ def probe_needed(
                 "address": advertised[daemon].partition("?")[0][1:],
                 "meaning": "HTCondor uses only IPv4 on one, and only IPv6 on the other.",
             }
+    _try_private_networks(paths, callees, probe)
     others = {
         host: other
         for host, path in paths.items()
@@ -52,6 +55,28 @@ def probe_needed(
         if path["outcome"] == ANSWERED:
             paths[host]["answers_at"] = others[host].primary.host
     return probed
+
+
+def _try_private_networks(
+    paths: Mapping[str, Path], callees: Callees, probe: Callable[[Callees], Probed]
+) -> None:
+    """HTCondor calls a PrivAddr only from a host that has the same PRIVATE_NETWORK_NAME."""
+    private, networks = {}, {}
+    for host, (daemon, advertised) in callees.items():
+        sinful, path = find_sinful(advertised.get(daemon, "")), paths.get(host, {})
+        if not sinful or path.get("outcome") not in {DROPPED, REFUSED}:
+            continue
+        if sinful.private_addresses and path["address"] not in map(str, sinful.private_addresses):
+            private[host] = Sinful(sinful.private_addresses[0], {"sock": sinful.endpoint})
+            networks[host] = printable(sinful.parameters.get("PrivNet", ""))
+    asked = {host: ("master", {"master": str(each)}) for host, each in private.items()}
+    for host, path in probe(asked)["paths"].items() if asked else ():
+        if path["outcome"] == ANSWERED:
+            paths[host]["outcome"] = OTHER_NETWORK
+            paths[host]["meaning"] = (
+                f"It answers at {private[host].primary.host}, where HTCondor calls it only from"
+                f" hosts with `PRIVATE_NETWORK_NAME = {networks[host]}`."
+            )
 
 
 def _other_address(callee: Diagnosis, daemon: str, address: str) -> Sinful | None:

@@ -1,12 +1,13 @@
-"""Finds the jobs that this schedd takes to be running on a worker that has gone."""
+"""Finds the jobs that this host's schedds take to be running on a worker that has gone."""
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 from ..._cedar.sinful import find_sinful
-from ..._condor.collector import as_rows
-from ..._node.commands import run
+from ..._condor.layout import master_config
+from ..._condor.schedds import Schedd, schedds_here
 from ..._probe.prober import DROPPED, REFUSED, Target, probe
 from ..._text import printable
 
@@ -26,7 +27,11 @@ class Stranded(NamedTuple):
 
 def find_stranded(timeout: float) -> list[Stranded]:
     """A shadow notices a silent worker only after minutes, so each worker is asked to answer."""
-    workers = {address: found for address, *_ in _running() if (found := find_sinful(address))}
+    config = master_config()
+    schedds = [each for each in schedds_here(config) if each.address] if config else []
+    workers = {
+        address: found for address, *_ in _running(schedds) if (found := find_sinful(address))
+    }
     # Behind CCB, or on a private network, the address is not the one that a shadow dials.
     direct = {
         address: Target(each.primary, each.endpoint)
@@ -37,7 +42,7 @@ def find_stranded(timeout: float) -> list[Stranded]:
     silent = {address for address, each in results if each.outcome in {DROPPED, REFUSED}}
     # Asked again, since a worker may go once its last job has ended.
     jobs: dict[tuple[str, str], list[str]] = {}
-    for address, slot, is_cut_off, job in _running() if workers else ():
+    for address, slot, is_cut_off, job in _running(schedds) if workers else ():
         if address in workers and (address in silent or is_cut_off == "true"):
             worker = printable(slot.rpartition("@")[2]), workers[address].primary.host
             jobs.setdefault(worker, []).append(job)
@@ -45,7 +50,16 @@ def find_stranded(timeout: float) -> list[Stranded]:
     return sorted(stranded, key=lambda each: -len(each.jobs))
 
 
-def _running() -> list[list[str]]:
-    fields = ("StartdIpAddr", "RemoteHost", _IS_CUT_OFF, 'strcat(ClusterId, ".", ProcId)')
-    command = ("condor_q", "-allusers", "-constraint", "JobStatus == 2", "-af:t", *fields)
-    return as_rows(run(*command, timeout=_QUERY_TIMEOUT), len(fields))
+def _running(schedds: list[Schedd]) -> list[tuple[str, str, str, str]]:
+    """For each node of each job: its address, its slot, whether it is cut off, and the job."""
+    # A parallel job gives only its first node in RemoteHost, and all of them in the lists.
+    where = ("PublicClaimIds ?: StartdIpAddr", "RemoteHosts ?: RemoteHost")
+    fields = (*where, _IS_CUT_OFF, 'strcat(ClusterId, ".", ProcId)')
+    return [
+        (address, slot, is_cut_off, job)
+        for schedd in schedds
+        for addresses, slots, is_cut_off, job in schedd.queue(
+            "JobStatus == 2", fields, _QUERY_TIMEOUT
+        )
+        for address, slot in zip(re.findall(r"<[^<>]*>", addresses), slots.split(","))
+    ]

@@ -19,7 +19,8 @@ _STYLE = """
     --red: #ff8f87; --amber: #f0bd5b; --green: #6fd39b; --blue: #8db8f7;
   }
 }
-.critical, .dropped, .refused, .closed, .silent, .mtu, .ip_version { --tone: var(--red); }
+.critical, .dropped, .refused, .closed, .silent, .mtu, .ip_version,
+.private_network { --tone: var(--red); }
 .warning { --tone: var(--amber); }
 .healthy, .answered { --tone: var(--green); }
 .info, .ccb { --tone: var(--blue); }
