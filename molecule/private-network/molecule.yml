@@ -1,0 +1,6 @@
+---
+# Each test starts a pool of its own.
+scenario:
+  test_sequence:
+    - verify
+    - destroy
