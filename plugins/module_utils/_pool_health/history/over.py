@@ -26,6 +26,8 @@ def marked_if_over(
     over = [each for each in findings if _has_ended(each, ended.get(each.id, []), evidence.now)]
     without_logs = diagnose(replace(evidence, bursts=[])) if over else []
     still = {fault.id for each in without_logs if not each.passed for fault in _faults(each)}
+    if not evidence.lookups_are_quick:  # The watcher saw only that no daemon asked again.
+        still.add("dns_slow")
     return [
         _marked(each) if each in over and still.isdisjoint(f.id for f in _faults(each)) else each
         for each in findings

@@ -20,9 +20,9 @@ NOW = 1_700_000_000
 RUNNING = Evidence(NOW, daemons=[Daemon("master", 5, age=9000), Daemon("startd", 6, age=65)])
 
 
-def findings(signature, *ages, **changes):
+def findings(signature, *ages, history=None, **changes):
     lines = [Burst(signature, "STARTD", "StartLog", 1, 6, NOW - age, NOW - age) for age in ages]
-    return judge(dataclasses.replace(RUNNING, bursts=lines, **changes), RECENT, None)[0]
+    return judge(dataclasses.replace(RUNNING, bursts=lines, **changes), RECENT, history)[0]
 
 
 @pytest.mark.parametrize(
@@ -60,3 +60,10 @@ def test_what_no_mend_can_clear_says_when_it_goes(signature):
 def test_a_fault_that_the_host_still_shows_promises_no_end():
     [finding] = findings("daemon_ended", 80, absent={"startd": "Dead"})
     assert "goes by" not in finding.summary
+
+
+@pytest.mark.parametrize("are_quick", [True, False])
+def test_lookups_that_are_still_slow_have_not_ended_with_their_incident(are_quick):
+    history = {"episodes": [{"id": "dns_slow", "start": NOW - 30, "end": NOW - 30}]}
+    [finding] = findings("slow_dns", 30, history=history, lookups_are_quick=are_quick)
+    assert finding.is_over == are_quick
