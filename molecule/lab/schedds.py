@@ -30,7 +30,8 @@ STARTD_ATTRS = $(STARTD_ATTRS) DedicatedScheduler
 """
 _SMALL = "should_transfer_files = yes\nrequest_memory = 16\nrequest_disk = 1024\nlog = long.log\n"
 ON_WORKER1, ON_WORKER2 = (f'requirements = Machine == "worker{n}.pool.test"\n' for n in (1, 2))
-STILL_RUNNING = {"000", "001", "014", "006"}  # submitted, executing, a node too, and its size
+# Submitted, executing, its size, a node executing, and files on their way.
+STILL_RUNNING = {"000", "001", "006", "014", "040"}
 ONE_NODE = f"{ON_WORKER2}queue\n"
 TWO_NODES = f"universe = parallel\nmachine_count = 1\n{ON_WORKER1}queue\n{ON_WORKER2}queue\n"
 
