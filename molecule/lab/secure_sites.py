@@ -15,7 +15,7 @@ MAP = 'SSL "^/O=Site/CN=[a-z0-9]+[.]pool[.]test$" condor@pool.test\n'
 KEYTAB, KDC = "/etc/krb5.keytab", GATE.name
 _SECURITY = """\
 use security:strong
-UID_DOMAIN = pool.test
+UID_DOMAIN = $(FULL_HOSTNAME)
 SEC_DEFAULT_AUTHENTICATION_METHODS = FS, {method}
 SEC_DAEMON_AUTHENTICATION_METHODS = {method}
 SEC_NEGOTIATOR_AUTHENTICATION_METHODS = {method}
@@ -27,10 +27,10 @@ SEC_READ_AUTHENTICATION = OPTIONAL
 SEC_READ_ENCRYPTION = OPTIONAL
 SEC_READ_INTEGRITY = OPTIONAL
 ALLOW_READ = *
-ALLOW_WRITE = *@pool.test
+ALLOW_WRITE = *@$(UID_DOMAIN), condor@pool.test
 ALLOW_DAEMON = condor@pool.test
 ALLOW_NEGOTIATOR = condor@pool.test
-ALLOW_ADMINISTRATOR = root@pool.test, condor@pool.test
+ALLOW_ADMINISTRATOR = root@$(UID_DOMAIN), condor@pool.test
 """
 _SSL = "".join(
     f"AUTH_SSL_{end}_{name} = {path}\n"

@@ -172,7 +172,8 @@ class Host:
         running = {each.name for each in evidence.daemons or ()}
         daemons = [name for name in map(str.lower, CORE_DAEMONS) if name in running]
         logins = [each.login for each in evidence.registrations or ()]
-        evidence.credentials = credentials_of(daemons or ["master"], logins)
+        sessions = [each.listed_with for each in evidence.registrations or ()]
+        evidence.credentials = credentials_of(daemons or ["master"], logins, sessions)
 
     def _read_kernel(self) -> None:
         evidence, kernel = self._evidence, Kernel()

@@ -41,15 +41,18 @@ _SETTINGS = (
 )
 
 
-def credentials_of(daemons: Iterable[str], logins: Sequence[Login]) -> Credentials:
-    """The first daemon speaks for the host, where one answer has to do."""
+def credentials_of(
+    daemons: Iterable[str], logins: Sequence[Login], sessions: Sequence[str] = ()
+) -> Credentials:
+    """`sessions` has the methods by which the daemons' ads came."""
+    seen = between_hosts([*(each.method for each in logins if each.is_authorized), *sessions])
     configs = {name: Config(_SETTINGS, name.upper()) for name in daemons}
     methods: list[str] = []
     expiries: list[Expiry] = []
     files: list[str] = []
     ssl_files = SslFiles()
     for name, config in configs.items():
-        used = _methods_in_use(config, name, logins)
+        used = seen or _likely_methods(config, name)
         methods += used
         expiries += ssl_files.expiries(config, logs_in_by_ssl=SSL in used)
         if TOKENS in used:
@@ -71,15 +74,16 @@ def credentials_of(daemons: Iterable[str], logins: Sequence[Login]) -> Credentia
     )
 
 
-def _methods_in_use(config: Config, daemon: str, logins: Sequence[Login]) -> list[str]:
-    """Those with which a login has just worked; or else the first that this host is set up for."""
-    if worked := between_hosts([each.method for each in logins if each.is_authorized]):
-        return worked
+def _likely_methods(config: Config, daemon: str) -> list[str]:
+    """The first that this host is set up for; or else the one whose credential it has lost."""
     listed = daemon_methods(config)
     equipped = (each for each in listed if _has_credential(each, config, daemon))
     if first := next(equipped, None):
         return [first]
-    return listed[:1] if are_chosen(config) or is_proof_required(config) else []
+    if are_chosen(config):
+        return listed[:1]
+    usual = [TOKENS, KERBEROS] if os.path.exists(keytab_of(config)) else [TOKENS]
+    return usual if is_proof_required(config) else []
 
 
 def _has_credential(method: str, config: Config, daemon: str) -> bool:

@@ -14,6 +14,7 @@ from ..registration_faults import is_welcome_everywhere
 
 OWN_CLUES = ("kerberos_error", "file_unsafe")
 _SAME_MOMENT = 2
+_ONE_FOR_EACH_JOB = ("shadow", "starter", "gridmanager")  # The start of another mends nothing.
 
 
 class Lines(NamedTuple):
@@ -106,7 +107,8 @@ class _Since:
                 self._heard[key] = max(moment, self._heard.get(key, 0))
 
     def _refresh(self, daemon: str, moment: float) -> None:
-        self._refreshed[daemon] = max(moment, self._refreshed.get(daemon, 0))
+        if not daemon.startswith(_ONE_FOR_EACH_JOB):
+            self._refreshed[daemon] = max(moment, self._refreshed.get(daemon, 0))
 
     def is_refreshed(self, line: Burst) -> bool:
         """Whether its daemon has started, or read its settings, and has not logged it again."""
@@ -134,7 +136,7 @@ class _Since:
 
     def _has_new_credentials(self, line: Burst) -> bool:
         credentials = self._evidence.credentials
-        return bool(credentials and line.last and credentials.changed > line.last)
+        return bool(credentials and line.last and credentials.changed > line.last + 1)
 
     def _has_met(self, line: Burst) -> bool:
         """A daemon hangs up at once after a failed login, so a peer that stays has logged in."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..credentials.facts import Credentials, Expiry
@@ -76,11 +76,15 @@ class Reason(NamedTuple):
     expired: Expiry | None = None
 
 
-def pool_methods(tried: Iterable[str], credentials: Credentials | None) -> list[str]:
+def pool_methods(tried: Sequence[str], credentials: Credentials | None) -> list[str]:
     """By default HTCondor tries every method, also those that the pool never used."""
-    failed = between_hosts(list(tried))
-    own = list(credentials.methods) if credentials else []
-    return [each for each in failed if each in own] or own or failed
+    return list(credentials.methods if credentials else ()) or between_hosts(list(tried))
+
+
+def callers_methods(tried: Sequence[str], credentials: Credentials | None) -> list[str]:
+    """A user may have another method than the daemons."""
+    failed, own = between_hosts(list(tried)), pool_methods(tried, credentials)
+    return [each for each in failed if each in own] or failed or own
 
 
 def reason_for(

@@ -21,10 +21,10 @@ LOGIN_SETTINGS = (
 )
 # Only its debug lines tell a login that stalled from one that was refused, and why.
 _DEBUGGING = ("_CONDOR_TOOL_DEBUG=D_SECURITY:1", '_CONDOR_DEBUG_TIME_FORMAT="poolnet: "')
-_DEBUG_LINE = re.compile(r"(?m)^poolnet: (.*)$")
+_DEBUG_LINE = re.compile(r"(?m)^poolnet: +(.*)$")
 _TIMED_OUT = re.compile(r"timed out|timeout (?:reading|during)|AUTHENTICATE:1006")
 # No other debug line is kept, so none that might hold a key.
-_CLUE = re.compile(r"AUTH_ERROR: .*|ERROR: read_secure_file\(.*|-Error with cert.*|  err \d+:.*")
+_CLUE = re.compile(r"AUTH_ERROR: .*|ERROR: read_secure_file\(.*|-Error with cert.*|err \d+:.*")
 _ASKING_THE_KDC = "init_daemon: Trying to get tgt"
 _NO_KDC = "AUTH_ERROR: Cannot contact any KDC in time"
 _TOKEN_FILE = re.compile(r"IDTOKENS: Examining (.+) for valid tokens from issuer (\S+)\.$", re.M)

@@ -21,6 +21,7 @@ from ..._probe.prober import ANSWERED, CLOSED, SILENT, UNCHECKED, Result, probe,
 from ..._text import printable
 from ..credentials.methods import KERBEROS, METHOD_SETTINGS, are_chosen, daemon_methods
 from ..host.own_addresses import is_local
+from ..logins.reasons import reason_in
 from .login import LOGIN_SETTINGS, Login, log_in
 
 # The daemons that put a host in the pool, and the setting that says how often each reports.
@@ -81,6 +82,7 @@ class Registration(NamedTuple):
     said: str = ""  # a tool's words, or why the verdict is unknown
     login: Login = Login()
     has_answered_query: bool = True  # If not, `is_listed` says nothing.
+    listed_with: str = ""  # the method by which its ad came
 
     @property
     def address(self) -> Address | None:
@@ -148,7 +150,11 @@ class _Inquiry:
             methods, doubt = self._listed_with(pool), ""
         except NodeError as error:
             methods, doubt = [], f"it did not answer a query. {printable(str(error))}"
-        registration = registration._replace(is_listed=bool(methods), has_answered_query=not doubt)
+        registration = registration._replace(
+            is_listed=bool(methods),
+            has_answered_query=not doubt,
+            listed_with=printable("".join(methods[:1])),
+        )
         if is_local(address.host):
             registration = self._try_own_keytab(registration, pool)
         elif _ONLY_FOR_DAEMONS not in methods:
@@ -194,8 +200,10 @@ class _Inquiry:
         if os.geteuid() != 0:
             return registration._replace(said=_NEEDS_ROOT)
         login = self._log_in(pool, SEC_CLIENT_AUTHENTICATION_METHODS=KERBEROS)
-        if login.outcome == "unproven" and login.clues:
+        if (reason := reason_in(login.clues, [KERBEROS], None)) and reason.is_own:
             return registration._replace(verdict=Verdict.UNPROVEN, login=login, said=login.said)
+        if login.outcome in {"stalled", "unknown"}:
+            return registration._replace(said="a login with this host's keytab had no answer.")
         return registration
 
     def _listed_with(self, pool: str) -> list[str]:

@@ -12,7 +12,15 @@ from ..failed_calls import calls_in, failed_updates, has_timed_out, is_broken_of
 from ..findings import ANY, CRITICAL, INFO, THIS_HOST, WARNING, Calls, Echoes, Finding
 from ..logins.access import map_fix
 from ..logins.mended import OWN_CLUES, Lines, callers_failures, own_failures, refusals_here
-from ..logins.reasons import RECONFIGURE, Reason, pool_methods, reason_for, reason_in, usual_fix
+from ..logins.reasons import (
+    RECONFIGURE,
+    Reason,
+    callers_methods,
+    pool_methods,
+    reason_for,
+    reason_in,
+    usual_fix,
+)
 from ..logs.bursts import (
     Burst,
     by_host,
@@ -143,7 +151,7 @@ def _callers_are_unproven(evidence: Evidence, found: Lines) -> Finding:
     peers = faulty or list(callers)
     lines = [line for host in peers for line in callers[host]]
     tried = quoted(_METHOD, lines)
-    methods = pool_methods(tried, evidence.credentials)
+    methods = callers_methods(tried, evidence.credentials)
     reason = reason_in(_clues(evidence, lines), methods, evidence.credentials)
     is_unmapped = not tried and "valid mapped user" in latest(lines).sample
     fix = map_fix("here", evidence.credentials) if is_unmapped else usual_fix(methods)

@@ -113,6 +113,10 @@ def test_a_fault_is_over_after_a_restart_or_a_reconfig_unless_it_comes_back(tmp_
     assert len(faults(tmp_path, lines + at([300], *FAULTS[name]))) == 1
 
 
+def test_the_start_of_another_shadow_mends_nothing(tmp_path):
+    assert faults(tmp_path, at(OFTEN, DENIAL) + at([290], STARTED), "ShadowLog")
+
+
 @pytest.mark.parametrize("name", ["our login", "our denial"])
 def test_a_mended_fault_explains_no_later_one(tmp_path, name):
     lines = at(OFTEN, *FAULTS[name]) + at([290], STARTED) + at([400, 500], UPDATE)

@@ -185,13 +185,15 @@ def test_a_schedd_also_needs_the_token_with_which_it_flocks(used, daemon, count)
 
 
 def test_a_login_that_waits_for_the_kdc_is_not_a_silent_collector():
-    waiting = "poolnet: init_daemon: Trying to get tgt credential for service host/cm@SITE\n"
+    waiting = "poolnet:  init_daemon: Trying to get tgt credential for service host/cm@SITE\n"
     assert read_login(waiting, was_ended=True).outcome == "unproven"
-    assert read_login(f"{waiting}poolnet: Success...\n", was_ended=True).outcome == "stalled"
+    assert read_login(f"{waiting}poolnet:  Success...\n", was_ended=True).outcome == "stalled"
 
 
 def test_no_debug_line_is_kept_but_those_that_say_why():
     output = (
-        f"poolnet: KEYPRINTF: {SIGNATURE}\npoolnet: AUTH_ERROR: Clock skew\nAUTHENTICATE:1003\n"
+        f"poolnet:  KEYPRINTF: {SIGNATURE}\npoolnet:  AUTH_ERROR: Clock skew\nAUTHENTICATE:1003\n"
     )
-    assert SIGNATURE not in repr(read_login(output, was_ended=False))
+    login = read_login(output, was_ended=False)
+    assert login.clues == ("AUTH_ERROR: Clock skew",)
+    assert SIGNATURE not in repr(login)
