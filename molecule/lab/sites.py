@@ -5,9 +5,9 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterable, Iterator
 
-from . import short_jobs
+from . import image, short_jobs
 from .nodes import wait_until_ready
-from .podman import LabError, shell, wait_for, write
+from .podman import LabError, container, podman, shell, wait_for, write
 from .pool import wait_until_formed
 
 SETTINGS = "/etc/condor/config.d/60-site.conf"
@@ -49,6 +49,14 @@ def edited(node: str, settings: str) -> Iterator[None]:
         yield
     finally:
         shell(node, f"mv {SETTINGS} /root/site.conf")
+
+
+def upgrade_packages(node: str) -> None:
+    """To HTCondor 25. Its daemons are not restarted, as an RPM leaves them."""
+    write(node, "/usr/sbin/policy-rc.d", "#!/bin/sh\nexit 101\n", "755")
+    with image._downloaded(image._NEXT_RELEASE, "condor") as mount:  # noqa: SLF001
+        podman("cp", f"{mount.partition('=')[2].partition(':')[0]}/.", f"{container(node)}:/mnt")
+    shell(node, image._INSTALL)  # noqa: SLF001
 
 
 def running_value(node: str, daemon: str, name: str) -> str:

@@ -13,11 +13,11 @@ from .._node.errors import NodeError
 from .._node.processes import wait_for_a_lull
 from .._text import name_a_few, printable
 from . import our_files
-from .config import Config, ConfigError, Setting, config_files
+from .config import Config, ConfigError, Setting, UnreadableConfigError, config_files
 from .layout import daemons_here
 from .our_files import assignments, file_of, is_ours
 from .raw_settings import DEFAULT, DETECTED, ENVIRONMENT, RawSettings
-from .waiting_edits import require_no_waiting_edits
+from .waiting_edits import is_undoing, require_no_waiting_edits
 
 _PACKAGED_FOLDER = "/etc/condor/config.d"
 _EXCLUDED = "LOCAL_CONFIG_DIR_EXCLUDE_REGEXP"
@@ -69,7 +69,10 @@ class DropIn:
         """The user's own settings are for every daemon, and what is built on them is to follow."""
         folders = config.words("LOCAL_CONFIG_DIR") if config else [_PACKAGED_FOLDER]
         if not folders:
-            raise NodeError("HTCondor reads no configuration folder here: set LOCAL_CONFIG_DIR.")
+            raise NodeError(
+                "HTCondor reads no configuration folder here: set LOCAL_CONFIG_DIR, and run"
+                " condor_reconfig."
+            )
         file = f"{our_files.PREFIX}{name}.config"
         self._config, self._is_the_users = config, is_the_users
         self._folders = list(map(Path, folders))
@@ -84,7 +87,7 @@ class DropIn:
 
     def require_possible(self, text: str | None, expected: Mapping[str, str]) -> None:
         """Stop, before anything is written, unless a reconfig would apply this and nothing else."""
-        if self._config and text:
+        if self._config and text and not is_undoing():
             self._require_read()
             self._require_not_overridden(expected)
         if self._config and (text or "") != read_text(self.path):
@@ -96,7 +99,7 @@ class DropIn:
         if text and not before and self.path in our_files.recorded():
             changes.notes.append(f"{self.path} had been deleted. {our_files.BESIDE_ANOTHER_TOOL}")
         if differs := changes.plan_file(self.path, text):
-            changes.undoing.append(lambda: self.write(before, {}))
+            changes.undoing.append(lambda: self._put_back(before))
         elif changes.check_mode:
             changes.has_chores |= not our_files.is_recorded(self.path)
         else:
@@ -115,14 +118,16 @@ class DropIn:
         store(self.path, text)
         try:
             others = _side_effects(earlier, self._all_settings(), keys)
-            if others and expected and not self._is_the_users:
+            if others and expected and not (self._is_the_users or is_undoing()):
                 told = (printable(f"{key} ({source})") for key, source in others.items())
                 raise NodeError(
                     f"Your files test a setting in {self.path}, so it would also change"
-                    f" {name_a_few(told, 5)}. It was not applied. Take that condition out."
+                    f" {name_a_few(told, 5)}. It was not applied. Take that condition out, and"
+                    " run condor_reconfig."
                 )
             our_files.mark_due(others)
-            for name, value, now in views(expected, *self._readers()) if self._config else ():
+            is_checked = self._config and not is_undoing()
+            for name, value, now in views(expected, *self._readers()) if is_checked else ():
                 if not (self.owns(now.source(name)) or is_in_force(value, now.text(name))):
                     raise self._overridden(name, value, Setting(now.text(name), now.source(name)))
         except (NodeError, ConfigError):
@@ -130,6 +135,13 @@ class DropIn:
             store(our_files.RECONFIGURE_DUE, due_before)
             raise
         our_files.record(self.path)
+
+    def _put_back(self, text: str | None) -> None:
+        try:
+            self.write(text, {})
+        except UnreadableConfigError:  # Someone else's slip must not leave our change in place.
+            store(self.path, text)
+            our_files.record(self.path)
 
     def _readers(self) -> list[str]:
         return daemons_here(self._config) if self._config and self._is_the_users else ["MASTER"]
@@ -149,7 +161,8 @@ class DropIn:
         if is_excluded:
             raise NodeError(
                 f"HTCondor would not read {self.path}, which {_EXCLUDED}"
-                f" ({config.source(_EXCLUDED)}) excludes. Have it spare {our_files.PREFIX}*."
+                f" ({config.source(_EXCLUDED)}) excludes. Have it spare {our_files.PREFIX}*,"
+                " and run condor_reconfig."
             )
 
     def _require_not_overridden(self, expected: Mapping[str, str]) -> None:
@@ -178,12 +191,13 @@ class DropIn:
         return later
 
     def _overridden(self, name: str, value: str, found: Setting) -> NodeError:
-        where = found.source
+        where, then = found.source, "run condor_reconfig"
         if where == ENVIRONMENT:
             where = f"_CONDOR_{name} in the environment of the master"
+            then = "restart HTCondor when no job runs"
         return NodeError(
             f"{name} must be {value}, but {where} sets it to {found.value or 'nothing'},"
-            f" overriding {self.path}. Remove it there."
+            f" overriding {self.path}. Remove it there, and {then}."
         )
 
 
@@ -191,12 +205,15 @@ def _side_effects(
     before: list[RawSettings], after: list[RawSettings], written: set[str]
 ) -> dict[str, str]:
     """The other keys that a file has changed, as by an `if` in the site's, with their sources."""
-    found = {}
+    found: dict[str, str] = {}
     names = {key.rpartition(".")[2].upper() for key in written}
     for old, new in zip(before, after):
+        differing = {}
         for key in (old.by_key.keys() | new.by_key.keys()) - new.changing():
             then, now = old.get(key), new.get(key)
             is_written = key.rpartition(".")[2] in names or is_ours(then.source + now.source)
             if then.value != now.value and not is_written:
-                found[key] = then.source if now.source == DEFAULT else now.source
+                differing[key] = then.source if now.source == DEFAULT else now.source
+        unsteady = new.unsteady(differing)
+        found |= {key: source for key, source in differing.items() if key not in unsteady}
     return found

@@ -14,6 +14,7 @@ from .master import (
     find_shared_port,
     would_change_sharing,
 )
+from .upgrade import pending_upgrade
 
 _BACKLOG = "SOCKET_LISTEN_BACKLOG"
 _DESCRIPTOR_SETTINGS = {
@@ -23,18 +24,28 @@ _DESCRIPTOR_SETTINGS = {
 }
 
 
-def pending_restart(master: Process) -> list[str]:
-    config = master_config(_BACKLOG)
+def pending_restart(master: Process, *, with_limits: bool = True) -> list[str]:
+    """A removal leaves the limits out: it is about to take away those that we raised."""
+    config = master_config(_BACKLOG, "CONDOR_VERSION")
     if config is None:
         return []
+    pending = pending_upgrade(config)
     if would_change_sharing(master, config):
-        return [f"USE_SHARED_PORT is to be {config.text('USE_SHARED_PORT')}"]
+        return [*pending, f"USE_SHARED_PORT is to be {config.text('USE_SHARED_PORT')}"]
     serving = find_shared_port(master)
-    # Our daemon holds the clients for which a daemon's own queue has no room.
-    pending = [] if serving and serving.name != STOCK_PROCESS_NAME else _pending_backlog(config)
     in_use, port = port_in_use(config), configured_port(config)
     if in_use and port and in_use != port and serving:
         pending.append(f"the port is {in_use} and is to be {port}")
+    if not with_limits:
+        return pending
+    # Our daemon holds the clients for which a daemon's own queue has no room.
+    if serving is None or serving.name == STOCK_PROCESS_NAME:
+        pending += _pending_backlog(config)
+    return pending + _pending_descriptors(master)
+
+
+def _pending_descriptors(master: Process) -> list[str]:
+    pending = []
     for child in children_of(master):
         if setting := _DESCRIPTOR_SETTINGS.get(child.name):
             limit = child.number_after("limits", "Max open files")

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import takewhile
 
 from .config import Setting, UnreadableConfigError, ask_config_val
@@ -11,6 +12,8 @@ from .config import Setting, UnreadableConfigError, ask_config_val
 DEFAULT, DETECTED, ENVIRONMENT = "<Default>", "<Detected>", "<Environment>"
 # The site's list of settings that differ each time that its files are read.
 CHANGING = "POOLNET_CHANGING_SETTINGS"
+# A daemon reads its own list of what `condor_config_val -set` gave it only when it starts.
+_BOOKKEEPING = (CHANGING, "RUNTIME_CONFIG_ADMIN")
 _ASSIGNMENT = re.compile(r"([^\s#=]+) (?:= ?(.*)|@=(\w+))")
 
 
@@ -38,13 +41,23 @@ class RawSettings:
     def __init__(
         self, subsystem: str, local_name: str = "", overrides: Mapping[str, str] | None = None
     ) -> None:
+        self.subsystem = subsystem
         self.prefixes = [f"{each.upper()}." for each in (local_name, subsystem) if each]
-        reader = ("-subsystem", subsystem, *(("-local-name", local_name) if local_name else ()))
-        environment = {f"_CONDOR_{name}": value for name, value in (overrides or {}).items()}
-        output, errors = ask_config_val(*reader, "-dump", "-verbose", environment=environment)
-        self.by_key = parse_listing(output)
-        if "OPSYS" not in self.by_key:
+        self._reader = (
+            "-subsystem",
+            subsystem,
+            *(("-local-name", local_name) if local_name else ()),
+        )
+        self._environment = {f"_CONDOR_{name}": value for name, value in (overrides or {}).items()}
+        self.by_key = self._read()
+
+    def _read(self) -> dict[str, Setting]:
+        question = (*self._reader, "-dump", "-verbose")
+        output, errors = ask_config_val(*question, environment=self._environment)
+        settings = parse_listing(output)
+        if "OPSYS" not in settings:
             raise UnreadableConfigError(f"HTCondor cannot read its configuration: {errors}")
+        return settings
 
     def keys_for(self, name: str) -> list[str]:
         """Each key that could give this daemon that setting, the strongest first."""
@@ -66,4 +79,14 @@ class RawSettings:
     def changing(self) -> set[str]:
         """The keys in which a difference is no edit."""
         listed = self.get(CHANGING).value.upper().replace(",", " ").split()
-        return {*listed, *(key for key, each in self.by_key.items() if each.source == DETECTED)}
+        detected = (key for key, each in self.by_key.items() if each.source == DETECTED)
+        return {*_BOOKKEEPING, *listed, *detected}
+
+    def unsteady(self, names: Iterable[str]) -> set[str]:
+        """Those of them to which an included command gives another value a second later."""
+        keys = {name: self.key_of(name) for name in names if "|" in self.get(name).source}
+        if not keys:
+            return set()
+        time.sleep(1)
+        later = self._read()
+        return {name for name, key in keys.items() if later.get(key) != self.by_key[key]}

@@ -173,10 +173,11 @@ class _Deployment:
 
     def finish(self) -> Result:
         master, changes = self._master, self._changes
-        pending, moved = pending_restart(master) if master else [], False
+        with_limits = self._request["state"] != "absent"
+        pending, moved = pending_restart(master, with_limits=with_limits) if master else [], False
         if master and pending and self._request["restart"] and not has_jobs(master):
             moved = restart_condor(master, self._request["timeout"], changes)
-            pending = pending_restart(master)
+            pending = pending_restart(master, with_limits=with_limits)
         if pending:
             changes.notes.append(
                 f"A restart of HTCondor is pending: {'; '.join(pending)}. With"
