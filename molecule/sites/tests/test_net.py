@@ -1,14 +1,16 @@
 """Harm that no check foresees is seen, and the change undone. These jobs are meant to suffer."""
 
 import contextlib
+import shlex
+import threading
 
 import pytest
 from lab import jobs
-from lab.faults import configured
+from lab.faults import configured, meanwhile
 from lab.nodes import serving, wait_until_ready
 from lab.playbooks import attempt, play
 from lab.podman import shell, wait_for, write
-from lab.sites import running_value
+from lab.sites import SETTINGS, running_value, started_with
 
 pytestmark = pytest.mark.idle
 QUICK = (
@@ -19,7 +21,18 @@ WRAPPER = """#!/bin/sh
 exec /usr/sbin/condor_{program} "$@"
 """
 WORKER1 = "worker1.pool.test"
+REFUSE_CALLS = (
+    "nft 'add table inet cut; add chain inet cut in {{ type filter hook input priority 0; }};"
+    " add rule inet cut in ip saddr 10.77.0.{} tcp dport 9618 reject with tcp reset'"
+)
+ADMIT_CALLS = "nft delete table inet cut"
 WITH_OURS = "[ -e /usr/local/sbin/poolnet-shared-port ]"
+
+
+@pytest.fixture(autouse=True)
+def _no_earlier_harm():
+    for node, log in (("submit1", "SchedLog"), ("worker1", "StartLog")):
+        shell(node, f"date '+%D %T Cleared.' > /var/log/condor/{log}")
 
 
 @contextlib.contextmanager
@@ -28,7 +41,7 @@ def quick_jobs():
         f'{QUICK}max_materialize = 6\nrequirements = Machine == "{WORKER1}"\n', 2000
     )
     try:
-        wait_for("jobs to run", lambda: "Job executing" in jobs.as_user(f"cat {folder}/job.log"))
+        wait_for("jobs to run", lambda: "Job terminated" in jobs.as_user(f"cat {folder}/job.log"))
         yield
     finally:
         jobs.remove_all()
@@ -39,6 +52,17 @@ def dying(node, program, condition):
     write(node, "/usr/bin/wrapper", WRAPPER.format(condition=condition, program=program), "755")
     with configured(node, f"{program.upper()} = /usr/bin/wrapper\nMAX_SHADOW_EXCEPTIONS = 1000"):
         yield
+
+
+@contextlib.contextmanager
+def in_the_background(node, script, tidy):
+    bounded = f"timeout 400 sh -c {shlex.quote(script)}"
+    (thread := threading.Thread(target=shell, args=(node, bounded))).start()
+    try:
+        yield
+    finally:
+        thread.join()
+        shell(node, tidy)
 
 
 def assert_undone(run, host, seen):
@@ -54,6 +78,50 @@ def test_a_change_with_which_jobs_die_is_undone_and_the_rollout_stops(node, prog
         assert_undone(run, node, "job runs ended badly")
         assert {serving(each).kind for each in (node, "cm")} == {"stock"}
         assert jobs.runs_on(WORKER1, 90)
+
+
+def test_harm_is_seen_in_the_journal_too():
+    in_the_journal = started_with(["submit1"], "LOG_TO_SYSLOG = True")
+    with in_the_journal, dying("submit1", "shadow", WITH_OURS), quick_jobs():
+        run = attempt("site.yml", "--limit=submit1", "--tags=shared_port")
+        assert_undone(run, "submit1", "job runs ended badly")
+
+
+def test_a_change_with_which_workers_cannot_call_back_is_undone():
+    follow = f"until {WITH_OURS}; do sleep 0.1; done; sleep 3; {REFUSE_CALLS.format(21)}"
+    with quick_jobs(), in_the_background("submit1", follow, ADMIT_CALLS):
+        run = attempt("site.yml", "--limit=submit1", "--tags=shared_port")
+        assert_undone(run, "submit1", "job runs ended badly")
+
+
+def test_a_change_with_which_the_sites_policy_evicts_jobs_is_undone():
+    with configured("worker1", "PREEMPT = $(MAX_ACCEPTS_PER_CYCLE) > 8"):
+        jobs.start_sleepers(3, WORKER1)
+        more = {"poolnet_condor_settings": {"MAX_ACCEPTS_PER_CYCLE": 16}}
+        run = attempt("site.yml", "--limit=worker1", "--tags=sysctl", **more)
+        jobs.remove_all()
+        assert_undone(run, "worker1", "PREEMPT is TRUE")
+
+
+@pytest.mark.parametrize("tag", ["shared_port", "sysctl"])
+def test_an_edit_that_is_saved_meanwhile_does_not_block_the_undo(tag):
+    ours = {"shared_port": WITH_OURS, "sysctl": "grep -qs BACKLOG /etc/condor/config.d/90-*"}[tag]
+    is_late = "[ -e /tmp/harm ]"
+    has_read = "[ ! -e /run/poolnet/reconfigure-due ] && [ ! -e /run/poolnet/swap.config ]"
+    edit = (
+        f"until {ours}; do sleep 0.1; done; sleep 1; until {has_read}; do sleep 0.1; done; sleep 1;"
+        f" echo SITE_NOTE = 1 > {SETTINGS}; touch /tmp/harm"
+    )
+    tidy = f"rm /tmp/harm; mv {SETTINGS} /root"
+    with (
+        dying("submit1", "shadow", f"{{ {is_late} && {ours}; }}"),
+        quick_jobs(),
+        in_the_background("submit1", edit, tidy),
+    ):
+        run = attempt("site.yml", "--limit=submit1", f"--tags={tag}")
+        assert_undone(run, "submit1", f"SITE_NOTE ({SETTINGS}, line 1). The undo could not wait")
+        assert serving("submit1").kind == "stock"
+        assert running_value("submit1", "SCHEDD", "SOCKET_LISTEN_BACKLOG") == "4096"
 
 
 def test_a_change_that_crashes_a_daemon_is_undone():
@@ -87,4 +155,23 @@ def test_jobs_that_were_dying_already_are_not_laid_to_the_change():
         deaths = "tail -200 /var/log/condor/SchedLog | grep -c 'died with' || true"
         wait_for("shadows to die", lambda: int(shell("submit1", deaths)) >= 8)
         play("site.yml", "--limit=submit1", "--tags=sysctl")
+        play("playbooks/remove.yml", "--limit=submit1", "--tags=sysctl")
+
+
+def test_a_worker_that_was_cut_off_already_is_not_laid_to_the_change():
+    """Its runs are few before the change, and many after it."""
+    elsewhere = f'{QUICK}requirements = Machine == "worker2.pool.test"\n'
+    with quick_jobs(), meanwhile("submit1", REFUSE_CALLS.format(22), ADMIT_CALLS):
+        first = jobs.submit(f"{elsewhere}periodic_remove = NumShadowStarts > 1\n", 1)
+        wait_for("a run to fail", lambda: "aborted" in jobs.as_user(f"cat {first}/job.log"))
+        ends = "grep -c 'exited with status 100' /var/log/condor/SchedLog"
+        so_far = int(shell("submit1", ends))
+        wait_for("others to finish", lambda: int(shell("submit1", ends)) > so_far + 30)
+        more = jobs.submit(f"{elsewhere}hold = true\n", 12)
+        release = "until grep -qs BACKLOG /etc/condor/config.d/90-*; do sleep 0.1; done"
+        with in_the_background(
+            "submit1", f"{release}; runuser -u submitter -- condor_release -all", ":"
+        ):
+            play("site.yml", "--limit=submit1", "--tags=sysctl")
+        assert jobs.as_user(f"cat {more}/job.log").count("evicted") >= 8
         play("playbooks/remove.yml", "--limit=submit1", "--tags=sysctl")

@@ -11,7 +11,7 @@ from .._condor.config import Config
 from .._condor.layout import master_config
 from .._node.errors import NodeError
 from .._text import name_a_few, printable
-from .log_tail import LogTail
+from .log_tail import Tail
 
 _QUERY_TIMEOUT = 15
 _REFUSED_HOST = re.compile(
@@ -49,7 +49,7 @@ def _is_listed(daemon: str, config: Config, since: int) -> bool:
     return False
 
 
-def members_turned_away(log: LogTail) -> str:
+def members_turned_away(log: Tail) -> str:
     """Strangers are refused all day, so only those count that the collector lists, and took."""
     if not (new := _refused_in(log.since()) - _refused_in(log.before)):
         return ""

@@ -10,6 +10,8 @@ from .._condor.config import Config, ConfigError
 from .._condor.layout import master_config
 from .._condor.master import children_of, find_master, find_shared_port, has_jobs
 from .._condor.our_files import RECONFIGURE_DUE, is_ours
+from .._condor.syslog import SYSLOG_SETTINGS
+from .._condor.waiting_edits import describe, overruling_waiting_edits
 from .._node.changes import Changes
 from .._node.errors import NodeError
 from .._node.processes import Process
@@ -18,13 +20,13 @@ from .._probe.prober import ANSWERED, probe
 from .._reconfigure import reconfigure_if_due
 from .collector_view import OwnAds, members_turned_away
 from .daemon_ends import daemon_ends
-from .job_ends import ends_in, harm_to_jobs
-from .log_tail import LogTail
+from .job_watch import JobWatch
+from .log_tail import tail_of
 
 SECONDS = 6  # A startd applies its policy every five.
 _AFTER_A_BAD_END = 20
 _FOR_AN_AD = 60
-_LOGS = ("MASTER_LOG", "COLLECTOR_LOG", "SCHEDD_LOG", "STARTD_LOG")
+_LOGS = ("MASTER_LOG", "COLLECTOR_LOG", "SCHEDD_LOG", "SHADOW_LOG", "STARTD_LOG", "STARTER_LOG")
 _SETTLED = 300  # seconds after a crash, when a daemon is no longer in a loop of them
 
 
@@ -34,7 +36,7 @@ def undone_if_harmful(changes: Changes, undo: Callable[[], None] | None = None) 
     watches: list[_Watch] = []
 
     def begin() -> None:
-        config = master_config(*_LOGS, "UPDATE_OFFSET")
+        config = master_config(*_LOGS, *SYSLOG_SETTINGS, "UPDATE_OFFSET")
         if config and (master := find_master(config)):
             watches.append(_Watch(config, master))
 
@@ -46,13 +48,23 @@ def undone_if_harmful(changes: Changes, undo: Callable[[], None] | None = None) 
     if not watches or not (harm := watches[0].look(changes)):
         return
     try:
-        (undo or changes.undo)()
-        reconfigure_if_due()
-    except (NodeError, ConfigError) as error:
+        with overruling_waiting_edits() as edits:
+            try:
+                (undo or changes.undo)()
+            finally:
+                reconfigure_if_due()
+    except (NodeError, ConfigError, OSError) as error:
         raise NodeError(f"After our change {harm}. Undoing it did not finish: {error}") from None
+    if RECONFIGURE_DUE.exists():
+        raise NodeError(
+            f"After our change {harm}. Our files are back, but the daemons have not read them:"
+            " someone has changed USE_SHARED_PORT, so a reconfig would end jobs. Undo that edit,"
+            " and run condor_reconfig."
+        )
+    applied = f" {describe(sorted(edits))} The undo could not wait, and applied them."
     raise NodeError(
         f"After our change {harm}. So it was undone on this host. Find out why in HTCondor's logs"
-        " here before you run again."
+        f" here before you run again.{applied if edits else ''}"
     )
 
 
@@ -67,13 +79,13 @@ class _Watch:
         answering = {each.target.daemon for each in results if each.outcome == ANSWERED}
         self._ads = OwnAds(config, sorted(answering & {"schedd", "startd"}))
         running = {each.name for each in self._daemons}
-        logs = {name: LogTail(config.text(name)) for name in _LOGS}
-        self._master_log = logs["MASTER_LOG"]
-        self._collector_log = logs["COLLECTOR_LOG"] if "condor_collecto" in running else None
-        self._job_logs = [
-            logs[f"{name.upper()}_LOG"]
-            for name in ("schedd", "startd")
-            if f"condor_{name}" in running
+        self._master_log = tail_of("MASTER", config)
+        has_collector = "condor_collecto" in running
+        self._collector_log = tail_of("COLLECTOR", config) if has_collector else None
+        self._jobs = [
+            JobWatch(name, config)
+            for name in ("SCHEDD", "STARTD")
+            if f"condor_{name.lower()}" in running
         ]
         self._had_jobs = has_jobs(master)
 
@@ -83,25 +95,28 @@ class _Watch:
         has_written = any(is_ours(each["subject"]) for each in changes.made)
         awaited = self._ads.daemons if has_written and not RECONFIGURE_DUE.exists() else []
         is_in_use = self._had_jobs or self._collector_log or has_jobs(self._master)
-        while not (harm := self._harm()):
-            awaited = awaited and self._ads.missing(self._started)
+        while True:
+            verdicts = [each.verdict() for each in self._jobs]
             waited = time.monotonic() - began
-            if awaited and waited > self._patience:
+            is_late = waited >= _AFTER_A_BAD_END
+            if harm := self._harm([each.harm for each in verdicts if is_late or not each.is_open]):
+                return harm
+            awaited = awaited and self._ads.missing(self._started)
+            if awaited and time.monotonic() - began > self._patience:
                 return self._dropped_out(awaited, changes)
-            is_doubtful = any(ends_in(log.since()).bad for log in self._job_logs)
+            is_doubtful = any(each.is_open for each in verdicts)
             enough = _AFTER_A_BAD_END if is_doubtful else SECONDS if is_in_use else 0
             if not awaited and waited >= enough:
                 changes.notes += self._unseen()
-                break
+                return ""
             time.sleep(min(3, 0.5 + waited / 10))
-        return harm
 
-    def _harm(self) -> str:
+    def _harm(self, to_jobs: list[str]) -> str:
         if not self._master.is_alive():
             return "the master ended"
         seen = (
             *self._crashes(),
-            *(harm_to_jobs(log.before, log.since()) for log in self._job_logs),
+            *to_jobs,
             members_turned_away(self._collector_log) if self._collector_log else "",
         )
         return ", and ".join(filter(None, seen))
@@ -130,10 +145,8 @@ class _Watch:
     def _unseen(self) -> list[str]:
         if not self._had_jobs:
             return []
-        if not all(log.exists for log in self._job_logs):
-            return [
-                "Not checked: how jobs ended after the change. HTCondor's logs are not in files."
-            ]
-        if not any(ends_in(log.since()).total for log in self._job_logs):
+        if not all(each.log.exists for each in self._jobs):
+            return ["Not checked: how jobs ended after the change. HTCondor's logs cannot be read."]
+        if not any(each.ended for each in self._jobs):
             return [f"No job was disturbed in the {SECONDS} s after the change, and none ended."]
         return []

@@ -106,8 +106,11 @@ class Changes:
         self.before_next: Callable[[], None] | None = None  # called once
 
     def undo(self) -> None:
-        while self.undoing:
-            self.undoing.pop()()
+        """Last change first. One step that fails does not keep the others from being taken."""
+        with contextlib.ExitStack() as steps:
+            for step in self.undoing:
+                steps.callback(step)
+            self.undoing.clear()
 
     def keep_for_undoing(self, path: Path) -> None:
         before = _content_to_replace(path)

@@ -3,40 +3,65 @@
 import random
 
 import pytest
-from ansible_collections.poolnet.htcondor.plugins.module_utils._harm.job_ends import harm_to_jobs
+from ansible_collections.poolnet.htcondor.plugins.module_utils._harm.job_ends import judge
+from ansible_collections.poolnet.htcondor.plugins.module_utils._harm.job_runs import Cause, Run
 from ansible_collections.poolnet.htcondor.plugins.module_utils._harm.log_tail import LogTail
 
-ENDS = {
-    ".": "Shadow pid 7 for job 1.0 exited with status 100",
-    "r": "Shadow pid 7 for job 1.0 reports job exit reason 100.",
-    "s": "Starter pid 7 exited with status 0",
-    "x": "Shadow pid 7 died with signal 11 (Segmentation fault)",
-    "e": "Shadow pid 7 for job 1.0 exited with status 107",
-    "p": "slot1_1: State change: PREEMPT is TRUE",
-    "d": "Starter pid 7 died on signal 11 (signal 11 (Segmentation fault))",
-}
+CAUSES = {".": Cause.FINISHED, "o": Cause.OWNER, "p": Cause.POLICY, "c": Cause.CUT_OFF}
 
 
-def log(ends):
-    return "".join(f"12/31/26 01:00:00 {ENDS[each]}\n" for each in ends)
+def runs(ends, *, cluster=1, user="ann", worker="w1"):
+    return [Run(f"{cluster}.0", user, worker, CAUSES.get(e, Cause.CRASH), e, 0, 0) for e in ends]
+
+
+def verdict(before, since, *, has_new_policy=False):
+    placed = [each._replace(began=2 * n, ended=2 * n + 1) for n, each in enumerate(since)]
+    return judge(before, placed, has_new_policy=has_new_policy)
 
 
 @pytest.mark.parametrize(
     ("before", "since", "is_harm"),
     [
         ("", "xx", True),
-        ("." * 200, "..eee.", True),
-        ("s" * 50, "pspsps", True),
-        ("s" * 50, "dd", True),
-        ("r" * 190 + "e" * 2 + "r" * 8, "e" * 40 + "r" * 10, True),
+        ("." * 200, "..ccc.", True),
+        ("." * 190 + "c" * 2 + "." * 8, "c" * 40 + "." * 10, True),
+        ("op" * 100, "xxxopop", True),
         ("." * 200, "x", False),
         ("." * 200, "x" * 2 + "." * 300, False),
         ("." * 190 + "x" * 10, "x" * 20, False),
         (".x" * 100, ".xx" * 10, False),
+        ("." * 200, "op" * 50, False),
     ],
 )
-def test_only_a_rise_in_bad_ends_is_harm(before, since, is_harm):
-    assert bool(harm_to_jobs(log(before), log(since))) is is_harm
+def test_only_a_rise_in_failures_that_we_could_cause_is_harm(before, since, is_harm):
+    assert bool(verdict(runs(before), runs(since)).harm) is is_harm
+
+
+def test_evictions_are_ours_if_the_policy_has_changed_and_an_owners_doing_never_is():
+    assert verdict(runs("." * 50), runs("ppp"), has_new_policy=True).harm
+    assert not verdict(runs("." * 50), runs("ooo"), has_new_policy=True).harm
+
+
+def test_one_users_failures_are_theirs_if_another_cluster_runs_there_meanwhile():
+    theirs, others = runs("xxxx"), runs(".", cluster=2, user="bob")
+    assert not verdict([], theirs + others).harm
+    assert verdict([], others + theirs).is_open
+    assert verdict([], theirs + runs(".", cluster=2, user="bob", worker="w2")).harm
+    assert verdict([], theirs + runs("x", cluster=3, user="cy") + others).harm
+
+
+@pytest.mark.parametrize(
+    ("old", "more"),
+    [
+        (runs("c", cluster=2, worker="w2"), runs("c" * 30, cluster=3, worker="w2")),
+        (runs("xx", cluster=2, user="bob"), runs("x" * 30, cluster=2, user="bob")),
+    ],
+    ids=["worker", "cluster"],
+)
+def test_what_was_failing_already_neither_takes_the_blame_nor_hides_our_harm(old, more):
+    before = old + runs("." * 100)
+    assert not verdict(before, more).harm
+    assert verdict(before, more + runs("ccc")).harm.startswith("3 of 3 job runs")
 
 
 @pytest.mark.parametrize("share", [0.01, 0.05, 0.3])
@@ -44,9 +69,9 @@ def test_a_steady_share_of_bad_ends_seldom_stops_a_rollout(share):
     dice = random.Random(1)
 
     def ends(count):
-        return log(dice.choices("e.", [share, 1 - share], k=count))
+        return runs(dice.choices("x.", [share, 1 - share], k=count))
 
-    assert sum(bool(harm_to_jobs(ends(200), ends(60))) for _ in range(300)) <= 2
+    assert sum(bool(verdict(ends(200), ends(60)).harm) for _ in range(300)) <= 2
 
 
 def test_a_log_is_followed_through_its_rotation(tmp_path):

@@ -1,0 +1,76 @@
+"""Follows the runs of jobs under a schedd or a startd, from just before a change."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import re
+
+from .._condor.config import Config, ConfigError
+from .._node.commands import attempt
+from .job_ends import Verdict, judge
+from .job_policy import job_policy
+from .job_runs import Cause, Run, orderly_starters, runs_from_here, runs_here
+from .log_tail import starters_last_words, tail_of
+
+_QUERY_TIMEOUT = 10
+_MOST_ASKED = 200
+_ABOUT_THE_PATH = re.compile(
+    r"initiate file transfer|Repeated attempts"
+    r"|failure at(?!.*using protocol)|connect|activate|socket",
+    re.IGNORECASE,
+)
+
+
+class JobWatch:
+    def __init__(self, daemon: str, config: Config) -> None:
+        self._daemon, self._config = daemon, config
+        self.log = tail_of(daemon, config)
+        self._shadow_log = tail_of("SHADOW", config) if daemon == "SCHEDD" else None
+        self._policy = job_policy(daemon)
+        self._reasons: dict[Run, str] = {}
+        self._orderly: set[str] = set()
+        self._looked_up: set[Run] = set()
+        self.ended = 0  # since the change
+
+    def verdict(self) -> Verdict:
+        log, shadows = self.log.before + self.log.since(), self._shadow_log
+        if shadows:
+            runs = runs_from_here(log, shadows.before + shadows.since())
+        else:
+            runs = self._runs_here(log)
+        since = [each for each in runs if each.ended > len(self.log.before)]
+        before, self.ended = runs[: len(runs) - len(since)], len(since)
+        since = self._with_the_schedds_reasons(since)
+        is_asked = any(each.cause is Cause.POLICY for each in since)
+        return judge(before, since, has_new_policy=is_asked and self._has_new_policy)
+
+    @functools.cached_property
+    def _has_new_policy(self) -> bool:
+        with contextlib.suppress(ConfigError):
+            return job_policy(self._daemon) != self._policy
+        return False
+
+    def _runs_here(self, log: str) -> list[Run]:
+        crashes = {each for each in runs_here(log, self._orderly) if each.cause is Cause.CRASH}
+        if crashes - self._looked_up:
+            self._looked_up |= crashes
+            self._orderly |= orderly_starters(starters_last_words(self._config))
+        return list(runs_here(log, self._orderly))
+
+    def _with_the_schedds_reasons(self, runs: list[Run]) -> list[Run]:
+        """In the logs, a job that was evicted before any file moved looks like one cut off."""
+        doubtful = [each for each in runs if each.cause is Cause.CUT_OFF and each.job]
+        if new := [each for each in doubtful if each not in self._reasons][:_MOST_ASKED]:
+            question = ("condor_q", *{each.job for each in new}, "-af:j", "VacateReason")
+            rows = attempt(*question, timeout=_QUERY_TIMEOUT).stdout.splitlines()
+            reasons = dict(row.partition(" ")[::2] for row in rows)
+            self._reasons |= {each: reasons.get(each.job, "") for each in new}
+        return [
+            each._replace(cause=Cause.POLICY) if _is_eviction(self._reasons.get(each, "")) else each
+            for each in runs
+        ]
+
+
+def _is_eviction(reason: str) -> bool:
+    return reason not in {"", "undefined"} and not _ABOUT_THE_PATH.search(reason)
