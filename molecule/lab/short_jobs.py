@@ -41,6 +41,7 @@ _HARMFUL = {
     "022": "disconnected",
     "024": "could not reconnect",
 }
+_SCHEDD_LOG = "cat /var/log/condor/SchedLog* || journalctl -o cat -t condor_schedd _UID=0"
 _SHADOW_START = re.compile(r"Started shadow for job (\S+) .*shadow pid = (\d+)")
 _SHADOW_END = re.compile(r"Shadow pid (\d+) (?:for job \S+ )?(exited with status \d+|died.*)")
 _JOB_EXITED = {"exited with status 100", "exited with status 115"}  # 115: and its claim ends too
@@ -117,7 +118,7 @@ def so_far() -> Account:
     ended = {job for code, job in events if code == _ENDED}
     starts = Counter(job for code, job in events if code == _EXECUTING)
     returned = set(_as_user("find . -name 'out.*' -exec cat {} +").split())
-    schedd_log = shell("submit1", "cat /var/log/condor/SchedLog*")
+    schedd_log = shell("submit1", _SCHEDD_LOG)
     shadows = {
         pid: job
         for job, pid in _SHADOW_START.findall(schedd_log)

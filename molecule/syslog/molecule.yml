@@ -1,0 +1,6 @@
+---
+# The test starts a pool of its own.
+scenario:
+  test_sequence:
+    - verify
+    - destroy
