@@ -21,7 +21,7 @@ _HIBERNATION = f"""\
 HIBERNATION_PLUGIN = {_PLUGIN}
 HIBERNATION_OVERRIDE_WOL = True
 HIBERNATE_CHECK_INTERVAL = 5
-HIBERNATE = ifThenElse(time() - DaemonStartTime > 30, "S3", "NONE")
+HIBERNATE = ifThenElse(time() - EnteredCurrentState > 30, "S3", "NONE")
 """
 _FLOCKING_FILE = "/etc/condor/config.d/99-flocking.config"
 _FLOCKING = f"""\
