@@ -14,15 +14,16 @@ SITE_FILE = "/etc/condor/config.d/99-site.config"
 ENFORCING = {"pool_firewall_action": "drop"}
 
 
-def findings(**variables):
-    """Those of a healthy pool, by id and host."""
+def findings(status="healthy", **variables):
+    """By id and host, without those that other tests and a first run leave."""
     run, report = fleet(**variables)
-    assert (run.status, report["status"]) == (0, "healthy"), run.output
+    assert (report["status"], run.status) == (status, 0 if status == "healthy" else 2), run.output
     return {
         (each["id"], host): each
         for host, entry in report["hosts"].items()
         for each in entry["findings"]
         if each["id"] != "firewall_not_enforcing"
+        and (each["id"], host) != ("callers_refused", "cm")
     }
 
 
@@ -61,23 +62,34 @@ def test_a_setting_that_a_later_file_overrides_names_that_file_and_not_site_yml(
     assert findings() == {}
 
 
-def test_a_rollout_that_has_reached_only_the_servers_is_named_and_site_yml_ends_it():
-    wanted = ENFORCING | {"pool_firewall_submit_networks": [GATE.ipv4]}
-    play("site.yml", "--tags=firewall", pool_firewall_let_go=[GATE.ipv4, GATE.ipv6], **ENFORCING)
-    play("site.yml", "--limit=cm,submit1", **wanted)
+def test_a_caller_that_only_the_servers_admit_so_far_needs_site_yml_and_no_variable():
+    firewall, gate = ("site.yml", "--tags=firewall"), [GATE.ipv4, GATE.ipv6]
+    wanted = ENFORCING | {"pool_firewall_submit_networks": gate}
+    play(*firewall, "--limit=worker", pool_firewall_let_go=gate, **ENFORCING)
+    play(*firewall, "--limit=cm,submit1", **wanted)
     assert not can_connect(GATE.name, "10.77.0.21")
-    found = findings(**wanted)
-    assert set(found) == {("rollout_unfinished", "worker1"), ("rollout_unfinished", "worker2")}
+    found = findings("warning", **wanted)
+    assert {key: each["severity"] for key, each in found.items()} == {
+        ("rollout_unfinished", "worker1"): "warning",
+        ("rollout_unfinished", "worker2"): "info",
+    }
     assert GATE.ipv4 in found["rollout_unfinished", "worker1"]["summary"]
-    assert "poolnet_trusted_networks" not in str(found)
-    play("site.yml", "--limit=worker", **wanted)
+    assert found["rollout_unfinished", "worker1"]["fix"].startswith("Run site.yml for this host")
+    play(*firewall, "--limit=worker", **wanted)
     assert can_connect(GATE.name, "10.77.0.21")
     assert findings(**wanted) == {}
+    play(*firewall, pool_firewall_action="admit")
 
-    wanted["poolnet_condor_settings"] = {"MAX_ACCEPTS_PER_CYCLE": 9}
-    play("site.yml", "--limit=worker1", **wanted)
-    assert {host for _id, host in findings(**wanted)} == {"worker2", "submit1", "cm"}
-    play("site.yml", pool_firewall_action="admit")
+
+def test_a_setting_that_has_reached_one_host_is_missed_on_the_others():
+    tuning = ("site.yml", "--tags=sysctl", "--limit=worker1")
+    wanted = {"poolnet_condor_settings": {"MAX_ACCEPTS_PER_CYCLE": 9}}
+    play(*tuning, **wanted)
+    assert set(findings(**wanted)) == {
+        ("rollout_unfinished", h) for h in ("worker2", "submit1", "cm")
+    }
+    play(*tuning)
+    assert findings() == {}
 
 
 def test_a_drain_and_a_retirement_are_told_as_such_until_site_yml_ends_them():
