@@ -1,12 +1,15 @@
 """A pool whose logs go to syslog, where journald takes them."""
 
+import re
 import shlex
 import time
 
 import pytest
 from lab import jobs, journey, pool, short_jobs, watchers
+from lab.callers import monitor_is_served
 from lab.faults import configured, cut_off, meanwhile
 from lab.health import faults
+from lab.playbooks import attempt
 from lab.podman import shell, wait_for
 
 ALL_OF_THEM = "LOG_TO_SYSLOG = True"
@@ -27,6 +30,15 @@ def test_the_whole_journey():
         a_crash_is_named_with_its_reason()
         a_lost_job_is_named_with_its_worker()
         without_a_journal_the_logs_are_unchecked()
+
+
+def test_a_monitor_that_only_the_journal_shows_keeps_a_manager_from_enforcing():
+    pool.up(layout=LAYOUT)
+    assert monitor_is_served()
+    run = attempt("site.yml", "--tags=firewall", "--limit=cm", pool_firewall_action="drop")
+    assert run.failed == {"cm"}, run.output
+    assert re.search(rf"{pool.GATE.ipv4} \(.*in CollectorLog", run.output), run.output
+    assert monitor_is_served()
 
 
 def now_on(node):
