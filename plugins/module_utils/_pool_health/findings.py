@@ -30,6 +30,8 @@ RESTART = (
     "It takes a restart of HTCondor: `condor_restart -peaceful` waits for a worker's jobs. On a"
     " submit node it ends some, so there wait until none runs."
 )
+# CONDOR_HOST is part of the names that the master allows to command it.
+RELOAD = "Then run `systemctl reload condor`: until then, the master may refuse condor_reconfig."
 START = "If no master runs, `systemctl start condor` starts it."
 
 

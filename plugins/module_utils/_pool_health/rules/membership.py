@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ..._probe.prober import MTU
 from ..._text import name_a_few
 from ..evidence import Evidence
-from ..findings import ANY, CRITICAL, RESTART, WARNING, Calls, Finding
+from ..findings import ANY, CRITICAL, RELOAD, RESTART, WARNING, Calls, Finding
 from ..pool.registration import Verdict
 from ..registration_faults import registration_faults
 
@@ -29,7 +29,7 @@ def path_mtu(evidence: Evidence) -> Iterator[Finding]:
 def not_in_pool(evidence: Evidence) -> Iterator[Finding]:
     if evidence.registrations == [] and evidence.daemons:
         summary = "COLLECTOR_HOST names no collector, so this host joins no pool."
-        fix = "Set CONDOR_HOST or COLLECTOR_HOST, and run condor_reconfig."
+        fix = f"Set CONDOR_HOST or COLLECTOR_HOST. {RELOAD}"
         yield Finding("not_in_pool", CRITICAL, summary, {}, fix, is_symptom=True)
     for each in registration_faults(evidence, Verdict.BROKEN)[:1]:
         summary = f"This host has no slot that works: {each.registrations[0].said}"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ..._text import counted, name_a_few
 from ..evidence import Evidence
-from ..findings import INFO, RESTART, WARNING, Finding, slowness_of
+from ..findings import INFO, RELOAD, RESTART, WARNING, Finding, slowness_of
 from ..logs.bursts import (
     Burst,
     describe,
@@ -24,7 +24,7 @@ _BLOCKING_SECONDS = 10  # as long as health waits for a daemon
 _RECENT_SECONDS = 60
 _COLLECTOR_FIX = (
     "Check the spelling in COLLECTOR_HOST and CONDOR_HOST, and that `getent hosts` finds the name"
-    " on this host. Then run condor_reconfig."
+    f" on this host. {RELOAD}"
 )
 
 

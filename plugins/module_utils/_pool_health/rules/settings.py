@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ..evidence import Evidence
 from ..failed_calls import failed_updates
-from ..findings import ANY, CRITICAL, RESTART, START, WARNING, Finding
+from ..findings import ANY, CRITICAL, RELOAD, RESTART, START, WARNING, Finding
 from ..logs.bursts import Burst, coinciding, describe, when
 from ..registration_faults import is_welcome_everywhere
 
@@ -35,7 +35,7 @@ _PROBLEMS = {
     ),
     "no_collector": (
         "No collector is configured, so this host joins no pool",
-        "Set CONDOR_HOST or COLLECTOR_HOST, and run condor_reconfig.",
+        f"Set CONDOR_HOST or COLLECTOR_HOST. {RELOAD}",
     ),
     "bad_protocols": (
         "The enabled IP versions do not fit this host's addresses, or a peer's",
