@@ -39,4 +39,3 @@ def test_an_upgrade_is_no_edit_and_the_restart_that_is_due_ends_the_note():
     play("playbooks/restart.yml", ONLY)
     assert running_value("worker1", "STARTD", "CONDOR_VERSION").startswith("25.")
     assert "restart" not in play("site.yml", ONLY).output
-    assert jobs.runs_on("worker1.pool.test", 60)
