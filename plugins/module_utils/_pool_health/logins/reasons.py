@@ -9,7 +9,10 @@ from typing import NamedTuple
 from ..credentials.facts import Credentials, Expiry
 from ..credentials.methods import KERBEROS, SSL, TOKENS, between_hosts
 
-RECONFIGURE = "Then run condor_reconfig on the host that you changed."
+RECONFIGURE = (
+    "Then run `systemctl reload condor` on the host that you changed: a master whose logins fail"
+    " may refuse condor_reconfig."
+)
 RENEWALS = {
     "certificate": "Have the certificate renewed, and put it in that file, with its key if that is"
     " new. The daemons read it at each login.",
