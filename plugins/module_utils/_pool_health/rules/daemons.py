@@ -10,7 +10,7 @@ from ..._text import counted
 from ..evidence import SHARED_PORT, Evidence, Queue
 from ..findings import ANY, CALLS_TO_THIS_HOST, CRITICAL, INFO, WARNING, Echoes, Finding
 from ..interface import Severity
-from ..logs.bursts import Burst, describe, has_stopped_coming, latest, line_count, when
+from ..logs.bursts import Burst, describe, has_stopped_coming, last_time, latest, line_count, when
 
 _NEARLY_FULL = 0.8
 _MAX_DAEMONS = 10
@@ -165,7 +165,7 @@ def daemon_crashing(evidence: Evidence) -> Iterator[Finding]:
             {"daemon": name, "reason": evidence.last_words.get(name, ""), **describe(lines)},
             f"Mend what the end of the {name}'s log names. {_TRY_AGAIN.format(name.upper())}"
             f" {_WHEN_OVER}",
-            passed=bool(ages) and not is_down and evidence.has_restarted_since(lines),
+            passed=bool(ages) and not is_down and _has_new_master(evidence, lines),
             subject=name,
             explains=_calls_that_need(name) | {("daemon_down", name)} if is_out else frozenset(),
         ).logged_in(lines)
@@ -179,6 +179,12 @@ def daemon_crashing(evidence: Evidence) -> Iterator[Finding]:
             "SharedPortLog has the traceback, unless something killed it: see `journalctl -k`."
             f" {_WHEN_OVER} If it goes on, set shared_port_implementation: stock and run site.yml.",
         ).logged_in(lines)
+
+
+def _has_new_master(evidence: Evidence, lines: list[Burst]) -> bool:
+    """A master that restarts itself stays the same process, so only its log tells."""
+    starts = [each for each in evidence.seen("starting") if each.daemon == "master"]
+    return last_time(starts) > last_time(lines) > 0 or evidence.has_restarted_since(lines)
 
 
 def daemon_down(evidence: Evidence) -> Iterator[Finding]:

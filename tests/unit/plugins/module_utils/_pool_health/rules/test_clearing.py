@@ -67,3 +67,14 @@ def test_lookups_that_are_still_slow_have_not_ended_with_their_incident(are_quic
     history = {"episodes": [{"id": "dns_slow", "start": NOW - 30, "end": NOW - 30}]}
     [finding] = findings("slow_dns", 30, history=history, lookups_are_quick=are_quick)
     assert finding.is_over == are_quick
+
+
+@pytest.mark.parametrize(("started", "severities"), [(28, []), (80, ["critical"])])
+def test_crashes_go_with_a_restart_that_keeps_the_masters_process(started, severities):
+    lines = [
+        Burst("daemon_ended", "STARTD", "MasterLog", 2, 0, NOW - 70, NOW - 30),
+        Burst("starting", "", "MasterLog", 1, 0, NOW - started, NOW - started),
+    ]
+    daemons = [Daemon("master", 5, age=9000), Daemon("startd", 6, age=25)]
+    found, _unchecked = judge(Evidence(NOW, bursts=lines, daemons=daemons), RECENT, None)
+    assert [each.severity for each in found] == severities
