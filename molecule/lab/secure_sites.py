@@ -30,7 +30,7 @@ ALLOW_READ = *
 ALLOW_WRITE = *@$(UID_DOMAIN), condor@pool.test
 ALLOW_DAEMON = condor@pool.test
 ALLOW_NEGOTIATOR = condor@pool.test
-ALLOW_ADMINISTRATOR = root@$(UID_DOMAIN), condor@pool.test
+ALLOW_ADMINISTRATOR = condor@$(UID_DOMAIN), condor@pool.test
 """
 _SSL = "".join(
     f"AUTH_SSL_{end}_{name} = {path}\n"

@@ -1,0 +1,6 @@
+---
+# The tests start a pool of their own.
+scenario:
+  test_sequence:
+    - verify
+    - destroy
