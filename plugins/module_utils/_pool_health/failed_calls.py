@@ -86,7 +86,7 @@ def has_timed_out(evidence: Evidence, logins: Burst) -> bool:
     """HTCondor logs a login to a peer that stalls in the words of one that was refused."""
     silences = [
         each
-        for each in evidence.seen("went_silent", "collector_silent")
+        for each in evidence.seen("went_silent", "collector_silent", "login_stalled")
         if each.log == logins.log and len({each.host, logins.host} - {""}) <= 1
     ]
     # The time also runs out while this end waits for its KDC.

@@ -58,6 +58,11 @@ _EVENTS = (
     # These say why a login failed. A sound pool logs them too, of a method that it does not need.
     _message("login_broken", "AUTHENTICATE: handshake failed!"),
     _message("login_broken", "ERROR: AUTHENTICATE:", "1002:"),
+    _message(
+        "login_stalled",
+        "condor_read(): timeout reading ",
+        r"\d{1,9} bytes from (?!collector|.*<)" + _NAMED_PEER,
+    ),
     _message("kerberos_error", "AUTH_ERROR: ", "(?P<detail>.{1,30})"),
     _message("kerberos_error", "Kerberos server authentication error:", "(?P<detail>.{1,30})"),
     _message("file_unsafe", "ERROR: read_secure_file(", r"(?P<subject>[^)]{1,255})\): file must "),

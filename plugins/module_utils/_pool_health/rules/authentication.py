@@ -35,7 +35,6 @@ from ..logs.bursts import (
 from ..pool.registration import Verdict
 from ..registration_faults import (
     RegistrationFault,
-    is_welcome_everywhere,
     registration_faults,
     severity_of_failed_updates,
 )
@@ -47,6 +46,10 @@ _APPROVE = (
     " request is this host's, condor_token_request_approve grants it."
 )
 _STALLED = "Each login timed out. Run health on the peer, to see whether a daemon there is blocked."
+_WORKS_NOW = (
+    "A login works now, so the daemons should be back at their next update, or at once after"
+    " condor_reconfig. If they are not:"
+)
 _BROKEN_OFF = "The peer hung up in each login. Run health there, to see whether a daemon is dying."
 # The pool's report looks for no cause on a peer, where the calls name none.
 _OWN_CALLS = Calls("failed", "", ())
@@ -121,7 +124,11 @@ def _we_are_unproven(evidence: Evidence, found: Lines) -> Finding:
     # A peer that restarts in the middle of a handshake gives that line, with no method's failure.
     is_refusal = tried or reason or any(each.signature == "methods_failed" for each in lines)
     was_cut_short = not (is_refusal or is_lasting(lines))
-    is_over = is_approved or (was_cut_short and is_welcome_everywhere(evidence))
+    is_over = is_approved or (was_cut_short and bool(evidence.registrations))
+    fix = reason.fix if reason else _fix_of_peer(evidence, lines) or _own_fix(evidence, methods)
+    logins = [each.login for each in evidence.registrations or ()]
+    if updates and logins and all(each.is_authorized for each in logins):
+        fix = f"{_WORKS_NOW} {fix}"
     severity = severity_of_failed_updates(evidence) if is_cut_off else WARNING
     return Finding(
         "authentication_failed",
@@ -129,7 +136,7 @@ def _we_are_unproven(evidence: Evidence, found: Lines) -> Finding:
         f"This host could not authenticate to {name_a_few(peers, _MAX_NAMED) or 'a peer'}"
         f" {when(lines)}.{_why(reason, tried)}",
         {"peers": peers[:_MAX_LISTED], "methods": tried, **describe(lines)},
-        reason.fix if reason else _fix_of_peer(evidence, lines) or _own_fix(evidence, methods),
+        fix,
         passed=is_over or not found.standing,
         explains=updates | _expired(reason),
         calls=_OWN_CALLS if reason and reason.is_own else calls_in("failed", lines),

@@ -144,6 +144,12 @@ def test_a_login_that_was_broken_off_is_no_failure_to_authenticate(tmp_path, sec
     assert "authentication_failed" not in [each["id"] for each in found]
 
 
+def test_nor_is_one_to_a_stalled_peer_that_the_log_only_names(tmp_path):
+    silence = "condor_read(): timeout reading 5 bytes from negotiator cm."
+    login = "SECMAN: required authentication with negotiator cm failed, so aborting command X."
+    assert faults(tmp_path, at([0], silence, login), "SchedLog") == []
+
+
 def test_a_peer_that_hangs_up_in_every_login_is_not_blamed_on_a_credential(tmp_path):
     [finding] = faults(tmp_path, at(OFTEN, *BROKEN_OFF))
     assert "hung up" in finding["fix"]
