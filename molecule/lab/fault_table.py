@@ -1,9 +1,9 @@
-"""Faults, each with the host and the finding that health must name first."""
+"""Faults, each with the host and the finding that health must name first, and how its fix goes."""
 
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from . import jobs
@@ -19,6 +19,7 @@ from .faults import (
     without_ad_file,
 )
 from .layouts import child_collector, had_standby
+from .mending import FAULTY_FILES, Step, corrected, done, played, typed, waited
 from .nodes import wait_until_ready
 from .podman import shell, wait_for, write
 
@@ -30,14 +31,14 @@ class Fault(NamedTuple):
     host: str
     finding: str
     says: str  # in the finding's summary or its fix
+    fix: Sequence[Step] = ()  # all that is done to mend it
     job_runs: bool = False  # on worker1, all the same
     echo: str = ""  # a finding that must be folded under it
-    lingers: str = ""  # a warning that stays for all of `since`, as nothing shows that it is over
     limit: str = "all"
 
 
 _HIDE = "cd /etc/condor; for each in {}; do mv $each /root/; done"
-_RESTORE = "cd /etc/condor; for each in {}; do mv /root/${{each#*/}} $each; done"
+_RESTORE = "cd /etc/condor; for each in {}; do cp -p /root/${{each#*/}} $each; done"
 _TOKEN, _KEY = "tokens.d/pool", "passwords.d/POOL"
 _FOR_THE_POOL = 'iif != "lo" tcp dport 9618'
 _PRIVATE = "PRIVATE_NETWORK_NAME = site"
@@ -61,6 +62,12 @@ time.sleep(120)
 _FAKE_TIME = (
     "echo -10m > /etc/faketimerc; ls /usr/lib/*/faketime/libfaketime.so.1 > /etc/ld.so.preload"
 )
+_TRUE_TIME = "echo +0 > /etc/faketimerc; sleep 11"  # A process reads that file every ten seconds.
+_ADMIT = "nft flush table inet fault"
+_RECONFIG, _RELOAD = typed("condor_reconfig"), typed("systemctl reload")
+_RESTART = typed("condor_restart")
+_START, _TURN_ON, _RESUME = typed("systemctl start"), typed("condor_on"), typed("kill -CONT")
+_A_MINUTE = waited("a minute", 60)
 
 
 def _without(*files: str) -> tuple[str, str]:
@@ -112,7 +119,7 @@ def _second_interface(settings: str) -> Provocation:
 
 def _port_taken() -> Provocation:
     squat = "systemd-run -q --collect --unit=squatter nc -lk 9618; sleep 0.5"
-    return restarted("worker1", "", squat, "systemctl stop squatter")
+    return restarted("worker1", "", squat, "systemctl stop squatter || true")
 
 
 @contextlib.contextmanager
@@ -160,7 +167,7 @@ def _few_descriptors() -> Iterator[None]:
         used = "$(ls /proc/$(pgrep -x condor_startd)/fd | wc -l)"
         endpoint = "$(ss -xl | grep -o 'startd_[0-9a-f_]*')"
         call = f"systemd-run -q --collect --unit=idle python3 /root/idle.py {endpoint} {used}"
-        with meanwhile("worker2", call, "systemctl stop idle"):
+        with meanwhile("worker2", call, "systemctl stop idle || true"):
             yield
 
 
@@ -175,109 +182,148 @@ def _startd_cannot_start() -> Iterator[None]:
 FAULTS = {
     "dead_collector": Fault(
         lambda: turned_off("cm", "COLLECTOR"),
-        *("cm", "daemon_down", "collector is in DAEMON_LIST"),
+        *("cm", "daemon_down", "collector is in DAEMON_LIST", [_TURN_ON]),
         echo="collector_unreachable",
     ),
     "firewall_on_a_worker": Fault(
-        lambda: dropping("worker1", _FOR_THE_POOL), "worker1", "path_broken", "firewall"
+        lambda: dropping("worker1", _FOR_THE_POOL),
+        *("worker1", "path_broken", "firewall", [done("other firewalls", _ADMIT)]),
     ),
     "firewall_on_the_submit_node": Fault(
-        lambda: dropping("submit1", _FOR_THE_POOL), "submit1", "path_broken", "firewall"
+        lambda: dropping("submit1", _FOR_THE_POOL),
+        *("submit1", "path_broken", "firewall", [done("other firewalls", _ADMIT)]),
     ),
     "large_packets_lost": Fault(
         lambda: dropping("worker1", f"{_FOR_THE_POOL} meta length > 1300"),
-        *("worker1", "path_mtu", "MTU"),
+        *("worker1", "path_mtu", "MTU", [done("one MTU", _ADMIT)]),
     ),
     "token_lost_while_running": Fault(
         lambda: meanwhile("worker1", *_without(_TOKEN, _KEY)),
         *("worker1", "authentication_failed", "a restart would end that"),
+        [done("token", _RESTORE.format(_TOKEN)), _RELOAD],
         job_runs=True,
     ),
     "startd_stopped": Fault(
-        lambda: stopped("worker1", "condor_startd"), "worker1", "daemon_stopped", "kill -CONT"
+        lambda: stopped("worker1", "condor_startd"),
+        *("worker1", "daemon_stopped", "startd", [_RESUME]),
     ),
     "schedd_hung": Fault(
-        lambda: hung("submit1", "condor_schedd"), "submit1", "daemon_silent", "did not answer"
+        lambda: hung("submit1", "condor_schedd"),
+        *("submit1", "daemon_silent", "did not answer", [done("debugger", "systemctl stop hang")]),
     ),
     "port_stopped_and_crowded": Fault(
         _port_stopped_and_crowded,
-        *("worker1", "daemon_stopped", "shared_port"),
+        *("worker1", "daemon_stopped", "shared_port", [_RESUME]),
         echo="listen_overflow",
     ),
     "worker_gone": Fault(
-        lambda: _worker_gone("worker1"), "worker1", "host_unreachable", "SSH", echo="jobs_stranded"
+        lambda: _worker_gone("worker1"),
+        *("worker1", "host_unreachable", "SSH", [done("is up", _ADMIT)]),
+        echo="jobs_stranded",
     ),
     "unlisted_worker_gone": Fault(
         lambda: _worker_gone("worker2"),
         *("submit1", "jobs_stranded", "2 jobs as running on worker2.pool.test"),
+        [done("the path to it", _ADMIT, on="worker2")],
         job_runs=True,
         limit="!worker2",
     ),
     "backlog_capped": Fault(
         lambda: meanwhile("worker1", *_edited("/proc/sys/net/core/somaxconn", "echo 128")),
-        *("worker1", "backlog_capped", "somaxconn"),
+        *("worker1", "backlog_capped", "somaxconn", [played(shared_port_restart=True)]),
         job_runs=True,
     ),
     "slow_resolver": Fault(
-        _slow_resolver, "worker2", "dns_slow", "resolv.conf", job_runs=True, lingers="dns_slow"
+        _slow_resolver,
+        *("worker2", "dns_slow", "resolv.conf", [done("Mend the resolvers", _ADMIT), _A_MINUTE]),
+        job_runs=True,
     ),
-    "ads_rejected": Fault(_ads_rejected, "worker1", "not_in_pool", "COLLECTOR_REQUIREMENTS"),
+    "ads_rejected": Fault(
+        _ads_rejected,
+        *("worker1", "not_in_pool", "no current ad"),
+        [
+            corrected("COLLECTOR_REQUIREMENTS", on="cm"),
+            typed("condor_reconfig", on="cm"),
+            _RECONFIG,
+        ],
+    ),
     "no_negotiator": Fault(
         lambda: configured("cm", "DAEMON_LIST = MASTER COLLECTOR"),
-        *("cm", "negotiator_missing", "Nobody negotiates"),
+        *("cm", "negotiator_missing", "Nobody negotiates", [corrected("DAEMON_LIST"), _RECONFIG]),
     ),
     "two_negotiators": Fault(
         lambda: configured("submit1", "DAEMON_LIST = $(DAEMON_LIST) NEGOTIATOR"),
         *("cm", "negotiator_rivalled", "2 negotiators"),
+        [corrected("DAEMON_LIST", on="submit1"), typed("condor_reconfig", on="submit1")],
         job_runs=True,
     ),
     "startd_turned_off": Fault(
-        lambda: turned_off("worker1", "STARTD"), "worker1", "daemon_down", "turned off"
+        lambda: turned_off("worker1", "STARTD"), "worker1", "daemon_down", "turned off", [_TURN_ON]
     ),
     "worker_without_a_startd": Fault(
-        _worker_with("DAEMON_LIST = MASTER"), "worker1", "not_in_pool", "runs no startd"
+        _worker_with("DAEMON_LIST = MASTER"),
+        *("worker1", "not_in_pool", "runs no startd", [corrected("DAEMON_LIST"), _RECONFIG]),
     ),
     "few_descriptors": Fault(
-        _few_descriptors, "worker2", "descriptors_low", "startd", job_runs=True
+        _few_descriptors,
+        *("worker2", "descriptors_low", "startd"),
+        [corrected("STARTD_MAX_FILE_DESCRIPTORS"), _RESTART],
+        job_runs=True,
     ),
     "master_not_running": Fault(
         lambda: meanwhile("worker1", "systemctl stop condor", "systemctl start condor"),
-        *("worker1", "daemon_down", "systemctl start"),
+        *("worker1", "daemon_down", "is not running", [_START]),
     ),
     "master_cannot_log": Fault(
-        _worker_with("MASTER_LOG = /no/such/MasterLog"), "worker1", "daemon_down", "/no/such"
+        _worker_with("MASTER_LOG = /no/such/MasterLog"),
+        *("worker1", "daemon_down", "/no/such"),
+        [corrected("MASTER_LOG", called="Mend that"), _START],
     ),
     "startd_cannot_start": Fault(
-        _startd_cannot_start, "worker1", "daemon_crashing", "POLLING_INTERVAL"
+        _startd_cannot_start,
+        *("worker1", "daemon_crashing", "POLLING_INTERVAL"),
+        [corrected("POLLING_INTERVAL", called="Mend what"), _RECONFIG, _TURN_ON, _A_MINUTE],
     ),
     "broken_settings": Fault(
-        _worker_with("this is no setting"), "worker1", "setting_unusable", "96-fault.config"
+        _worker_with("this is no setting"),
+        *("worker1", "setting_unusable", "96-fault.config"),
+        [corrected("this", called="Correct"), _START],
     ),
     "no_such_interface": Fault(
         _worker_with("NETWORK_INTERFACE = eth7"),
         *("worker1", "setting_unusable", "NETWORK_INTERFACE"),
+        [corrected("NETWORK_INTERFACE", called="Correct"), _START],
     ),
-    "port_taken": Fault(_port_taken, "worker1", "port_taken", "nc (pid "),
+    "port_taken": Fault(
+        _port_taken,
+        *("worker1", "port_taken", "nc (pid "),
+        [done("Move that program", "systemctl stop squatter")],
+    ),
     "wrong_collector_port": Fault(
         _worker_with("COLLECTOR_HOST = $(CONDOR_HOST):9628"),
         *("worker1", "collector_unreachable", "9628 refuses"),
+        [corrected("COLLECTOR_HOST"), _RECONFIG],
     ),
     "misspelt_collector": Fault(
-        _worker_with("CONDOR_HOST = cn.pool.test"), "worker1", "name_unresolved", "cn.pool.test"
+        _worker_with("CONDOR_HOST = cn.pool.test"),
+        *("worker1", "name_unresolved", "cn.pool.test"),
+        [corrected("CONDOR_HOST"), _RELOAD],
     ),
     "no_credentials": Fault(
         lambda: restarted("worker1", "", *_without(_TOKEN, _KEY)),
         *("worker1", "authentication_failed", "cannot authenticate"),
+        [done("token", _RESTORE.format(_TOKEN)), _RELOAD],
     ),
     "no_cipher_in_common": Fault(
         _worker_with("SEC_DEFAULT_ENCRYPTION = NEVER"),
-        *("worker1", "authentication_failed", "SEC_*_ENCRYPTION"),
+        *("worker1", "authentication_failed", "cannot authenticate"),
+        [corrected("SEC_DEFAULT_ENCRYPTION", called="SEC_*_ENCRYPTION"), _RELOAD],
     ),
     "no_ip_version_in_common": Fault(
         lambda: _together(
             restarted("submit1", "ENABLE_IPV6 = False"), restarted("worker1", "ENABLE_IPV4 = False")
         ),
-        *("worker1", "path_broken", "ENABLE_IPV4"),
+        *("worker1", "path_broken", "only IPv6", [corrected("ENABLE_IPV4"), _RESTART]),
     ),
     "slow_clock": Fault(
         lambda: _together(
@@ -285,24 +331,29 @@ FAULTS = {
             restarted("worker1", "", _FAKE_TIME, "rm /etc/ld.so.preload /etc/faketimerc"),
         ),
         *("worker1", "clock_skewed", "behind"),
+        [done("keep this host's time", _TRUE_TIME), _RECONFIG],
         echo="authentication_failed",
     ),
     "nameless_worker_denied": Fault(
-        _nameless_worker, "cm", "permission_denied", "hostname size = 0", echo="permission_denied"
+        _nameless_worker,
+        *("cm", "permission_denied", "hostname size = 0"),
+        [done("/etc/hosts", "cat /root/kept > /etc/hosts"), _RECONFIG],
+        echo="permission_denied",
     ),
     "wrong_interface": Fault(
         lambda: _second_interface("NETWORK_INTERFACE = 198.51.100.21"),
-        "worker1",
-        "address_unusable",
-        "NETWORK_INTERFACE = 198.51.100.21",
+        *("worker1", "address_unusable", "NETWORK_INTERFACE = 198.51.100.21"),
+        [done("NETWORK_INTERFACE", f"sed -i s/198.51.100/10.77.0/ {FAULTY_FILES}"), _RESTART],
     ),
     "wrong_private_network": Fault(
         lambda: _together(configured("submit1", _PRIVATE), _second_interface(_ON_THE_SIDE)),
         *("worker1", "address_unusable", "PRIVATE_NETWORK_INTERFACE = 198.51.100.21"),
+        [corrected("PRIVATE_NETWORK_INTERFACE"), _RESTART],
     ),
     "wrong_forwarding_host": Fault(
         _worker_with("TCP_FORWARDING_HOST = 10.77.0.99"),
         *("worker1", "address_unusable", "TCP_FORWARDING_HOST = 10.77.0.99"),
+        [corrected("TCP_FORWARDING_HOST"), _RESTART],
     ),
     "no_broker_behind_a_nat": Fault(
         lambda: _together(
@@ -310,31 +361,35 @@ FAULTS = {
             restarted("worker1", "CCB_ADDRESS = $(CONDOR_HOST):9628"),
         ),
         *("worker1", "ccb_unregistered", "9628"),
+        [done("CCB_ADDRESS", f"sed -i s/9628/9618/ {FAULTY_FILES}"), _RECONFIG, played()],
     ),
     "child_collector_off": Fault(
         lambda: _together(child_collector(), turned_off("cm", "COLLECTOR1"), restarted("submit1")),
-        *("cm", "daemon_down", "collector1"),
+        *("cm", "daemon_down", "collector1", [_TURN_ON]),
         echo="collector_unreachable",
     ),
     "new_signing_key": Fault(
         lambda: restarted("cm", "", *_edited(f"/etc/condor/{_KEY}", "echo another")),
         *("cm", "authentication_failed", "signing key"),
-        # The negotiator may have refused the schedd; no login is tested there.
-        lingers="authentication_failed",
+        [done("signing key", f"cat /root/kept > /etc/condor/{_KEY}"), _RELOAD],
     ),
     "had_off_on_both": Fault(
         lambda: _together(
             had_standby(), turned_off("submit1", "HAD"), turned_off("cm", "HAD", "NEGOTIATOR")
         ),
-        *("cm", "daemon_down", "had is in DAEMON_LIST"),
+        *("cm", "daemon_down", "had is in DAEMON_LIST", [_TURN_ON]),
     ),
 }
 ON_HTCONDOR_25 = {
     # Its master exits before it has a log, and only systemd has its words.
-    "no_such_interface": FAULTS["no_such_interface"]._replace(finding="daemon_down"),
+    "no_such_interface": FAULTS["no_such_interface"]._replace(
+        finding="daemon_down", fix=[corrected("NETWORK_INTERFACE", called="Mend that"), _START]
+    ),
     # The startd of 23 exits instead.
     "slots_broken": Fault(
-        _worker_with("EXECUTE = /no/such/folder"), "worker1", "not_in_pool", "no slot that works"
+        _worker_with("EXECUTE = /no/such/folder"),
+        *("worker1", "not_in_pool", "no slot that works"),
+        [corrected("EXECUTE", called="StartLog"), _RESTART],
     ),
 }
 # Ours writes its ad file again at once, and stock has no process for handoffs.
@@ -342,13 +397,13 @@ ONLY_STOCK = {
     "ad_file_deleted": Fault(
         lambda: without_ad_file("submit1"),
         *("submit1", "ad_file_wrong", "shared_port_ad"),
+        [done("cleaners", "systemctl stop cleaner"), _RECONFIG],
     )
 }
 ONLY_OURS = {
     "handoffs_killed": Fault(
         lambda: meanwhile("worker1", "pkill -KILL -x poolnet-handoff; sleep 1", ":"),
-        *("worker1", "daemon_crashing", "process for handoffs died"),
+        *("worker1", "daemon_crashing", "process for handoffs died", [_A_MINUTE]),
         job_runs=True,
-        lingers="daemon_crashing",
     )
 }

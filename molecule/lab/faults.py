@@ -76,7 +76,7 @@ def hung(node: str, process: str) -> contextlib.AbstractContextManager[None]:
     """It makes no progress, though no signal has stopped it."""
     write(node, "/root/hang.py", _HANG)
     start = f"systemd-run -q --collect --unit=hang python3 /root/hang.py $(pgrep -ox {process})"
-    return meanwhile(node, f"{start}; sleep 0.5", "systemctl stop hang")
+    return meanwhile(node, f"{start}; sleep 0.5", "systemctl stop hang || true")
 
 
 def turned_off(node: str, *daemons: str) -> contextlib.AbstractContextManager[None]:
@@ -134,7 +134,7 @@ def without_ad_file(node: str) -> contextlib.AbstractContextManager[None]:
         "ad=$(condor_config_val SHARED_PORT_DAEMON_AD_FILE); rm $ad;"
         ' systemd-run -q --collect --unit=cleaner sh -c "while sleep 0.1; do rm -f $ad; done"'
     )
-    return meanwhile(node, fault, "systemctl stop cleaner; condor_reconfig; sleep 1")
+    return meanwhile(node, fault, "systemctl stop cleaner || true; condor_reconfig; sleep 1")
 
 
 def stopped(node: str, process: str) -> contextlib.AbstractContextManager[None]:

@@ -11,7 +11,7 @@ from typing import Any
 
 from . import jobs
 from .fault_table import Fault
-from .health import fleet
+from .mending import Advice
 from .recordings import Look, keep, look
 
 Report = dict[str, Any]
@@ -24,35 +24,39 @@ _TO_CLEAR = 30  # from when a job has run: three of the lab's updates
 
 
 def check_fault(name: str, fault: Fault) -> None:
+    """The cause is taken away only at the end: until then nothing is done but what the fix says."""
+
     def is_told(report: Report) -> bool:
         is_stall_wanted = fault.finding == "daemon_silent"
         return report["status"] != "unknown" and (is_stall_wanted or not _has_stall(report))
 
-    with fault.cause(), ThreadPoolExecutor() as threads:
+    with contextlib.ExitStack() as afterwards, fault.cause(), ThreadPoolExecutor() as threads:
         began = time.monotonic()
         job = threads.submit(jobs.runs_on, _WORKER, _FOR_A_JOB if fault.job_runs else _NO_JOB_FOR)
         during = _look_until(is_told, _TO_NAME, f"--limit={fault.limit}")
         named, has_run = time.monotonic() - began, job.result()
-    mended = time.monotonic()
-    assert jobs.runs_on(_WORKER, _FOR_A_JOB), "the fault was not mended"
-    job_ran = time.monotonic() - mended
-    after = _look_until(lambda report: is_over(fault, report), _TO_CLEAR)
-    seconds = {"named": named, "job_ran": job_ran, "cleared": time.monotonic() - mended}
+        assert has_run == fault.job_runs, f"the job disagrees with the table:\n{during.run.output}"
+        fix = require_named(fault, during.report)
+        require_steps_in(fix, fault)
+        causes = _faults(during.report)
+        assert during.run.status == 2, during.run.output
+        assert during.run.failed <= {host for each in causes for host in each["hosts"]}
+
+        mended = time.monotonic()
+        for step in fault.fix:
+            step.take(Advice(fix, causes[0]["hosts"], afterwards))
+        assert jobs.runs_on(_WORKER, _FOR_A_JOB), f"no job runs after: {fix}\n{look().run.output}"
+        job_ran = time.monotonic() - mended
+        after = _look_until(is_over, _TO_CLEAR)
+        seconds = {"named": named, "job_ran": job_ran, "cleared": time.monotonic() - mended}
     seconds = {name: round(value) for name, value in seconds.items()}
     keep(name, seconds=seconds, during=during.recording, after=after.recording)
-
-    assert has_run == fault.job_runs, f"the job disagrees with the table:\n{during.run.output}"
-    require_named(fault, during.report)
-    causes = _faults(during.report)
-    assert during.run.status == 2, during.run.output
-    assert during.run.failed <= {host for each in causes for host in each["hosts"]}
-    assert is_over(fault, after.report), after.run.output
-    assert (after.run.status == 0) == (after.report["status"] == "healthy")
-    if fault.lingers:
-        assert fleet(pool_health_since="3s")[1]["status"] == "healthy"
+    assert is_over(after.report), f"not healthy after: {fix}\n{after.run.output}"
+    assert after.run.status == 0, after.run.output
 
 
-def require_named(fault: Fault, report: Report) -> None:
+def require_named(fault: Fault, report: Report) -> str:
+    """Returns the fix."""
     causes = _faults(report)
     assert causes, report["status"]
     assert (causes[0]["id"], fault.host in causes[0]["hosts"]) == (fault.finding, True), causes
@@ -61,12 +65,21 @@ def require_named(fault: Fault, report: Report) -> None:
     finding = next(f for f in report["hosts"][fault.host]["findings"] if f["id"] == fault.finding)
     assert fault.says in f"{finding['summary']} {finding['fix']}", finding
     assert fault.echo in {"", *(each["id"] for each in finding["echoes"])}, finding
+    return str(finding["fix"])
 
 
-def is_over(fault: Fault, report: Report) -> bool:
-    """Healthy, or at most a warning of the one kind that the table says may stay."""
-    left = {(each["id"], each["severity"]) for each in _faults(report)}
-    return report["status"] == "healthy" or left == {(fault.lingers, "warning")}
+def require_steps_in(fix: str, fault: Fault) -> None:
+    unnamed = [words for step in fault.fix for words in step.words if words not in fix]
+    assert fault.fix
+    assert not unnamed, f"{unnamed} is not in: {fix}"
+
+
+def is_over(report: Report) -> bool:
+    return bool(report["status"] == "healthy")
+
+
+def require_sound() -> None:
+    assert jobs.runs_on(_WORKER, _FOR_A_JOB), "the pool is not as it was"
 
 
 def check_sound(
@@ -79,7 +92,6 @@ def check_sound(
     keep(name, during=during.recording)
     require_no_alarm(told, during.report)
     assert during.run.status == 0, during.run.output
-    assert jobs.runs_on(_WORKER, _FOR_A_JOB), "the pool is not as it was"
 
 
 def require_no_alarm(told: str, report: Report) -> None:

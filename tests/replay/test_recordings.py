@@ -6,14 +6,15 @@ import re
 import pytest
 from lab import passing_faults
 from lab.fault_table import FAULTS, ON_HTCONDOR_25, ONLY_OURS, ONLY_STOCK
-from lab.judge import is_over, require_named, require_no_alarm
+from lab.judge import is_over, require_named, require_no_alarm, require_steps_in
 from lab.odd_pools import ODD_POOLS
 from lab.recordings import FOLDER, kept, replay
 
 TABLES = {"23-ours": FAULTS | ONLY_OURS, "25-stock": FAULTS | ONLY_STOCK | ON_HTCONDOR_25}
-each_fault = pytest.mark.parametrize(
-    ("pool", "name"), [(pool, name) for pool, table in TABLES.items() for name in table]
-)
+ROWS = [(pool, name) for pool, table in TABLES.items() for name in table]
+# These recordings lack the repeated lookups, by which health sees that the resolver is mended.
+WITHOUT_LOOKUPS = {("23-ours", "slow_resolver"), ("25-stock", "slow_resolver")}
+each_fault = pytest.mark.parametrize(("pool", "name"), ROWS)
 
 
 def replayed(pool, name, moment="during"):
@@ -22,13 +23,17 @@ def replayed(pool, name, moment="during"):
 
 @each_fault
 def test_a_fault_is_named_first(pool, name):
-    require_named(TABLES[pool][name], replayed(pool, name))
+    fault = TABLES[pool][name]
+    fix = require_named(fault, replayed(pool, name))
+    # A login's fix comes from the host's credentials, which older recordings lack.
+    if fault.finding != "authentication_failed":
+        require_steps_in(fix, fault)
 
 
-@each_fault
+@pytest.mark.parametrize(("pool", "name"), [row for row in ROWS if row not in WITHOUT_LOOKUPS])
 def test_it_clears_once_it_is_mended(pool, name):
     report = replayed(pool, name, "after")
-    assert is_over(TABLES[pool][name], report), report["causes"]
+    assert is_over(report), report["causes"]
 
 
 @pytest.mark.parametrize("pool", TABLES)

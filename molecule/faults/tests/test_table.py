@@ -5,7 +5,7 @@ from lab import short_jobs
 from lab.fault_table import FAULTS, ON_HTCONDOR_25, ONLY_OURS, ONLY_STOCK
 from lab.health import clear_logs
 from lab.image import HTCONDOR
-from lab.judge import check_fault, check_sound
+from lab.judge import check_fault, check_sound, require_sound
 from lab.odd_pools import ODD_POOLS
 from lab.playbooks import play
 from lab.recordings import DAEMON
@@ -23,8 +23,9 @@ def _deployed():
 
 @pytest.fixture
 def precondition():
-    """Logs without the faults of other tests. Harm to a short job is counted first."""
+    """A pool that runs jobs, and logs without other tests' faults. Harm is counted first."""
     assert short_jobs.so_far().harm == []
+    require_sound()
     clear_logs()
 
 
