@@ -11,6 +11,7 @@ from lab.watchers import UNIT, asked, wait_for_exit
 CM2 = Node("cm2", 12, "central_manager", "central_manager")
 # Its name sorts before the managers'.
 ACCESS_POINT = Node("ap", 13, "submit", "submit")
+MEMBERS = (*POOL, CM2, ACCESS_POINT)
 EVERYWHERE = """\
 CONDOR_HOST = cm.pool.test, cm2.pool.test
 COLLECTOR_HOST = $(CONDOR_HOST)
@@ -40,16 +41,24 @@ def negotiates(node):
     return bool(shell(node, "pgrep condor_negotiat", check=False))
 
 
+def have_ads_sent():
+    """A collector that has just started would otherwise take five minutes to fill."""
+    for node in MEMBERS:
+        shell(node.name, "condor_reconfig")
+
+
 def faults(report):
     told = (each for each in report["causes"] if each["severity"] != "info")
     return [(each["id"], each["hosts"]) for each in told]
 
 
+@pytest.mark.timeout(3600)
 def test_the_active_manager_stops_and_the_other_tells_so():
     settings = {"all": EVERYWHERE, "central_manager": MANAGERS}
     pool.up(layout=Layout(more_nodes=[CM2, ACCESS_POINT], settings=settings))
     wait_for("HAD to settle", lambda: negotiates("cm") and not negotiates("cm2"))
-    with journey.taken_over((*POOL, CM2, ACCESS_POINT)):
+    have_ads_sent()
+    with journey.taken_over(MEMBERS):
         assert "6 hosts (6 healthy)" in wait_for_exit("ap", "pool", 0, 360)
         short_jobs.stop()
         for hundredths in range(1, 10):
@@ -71,5 +80,6 @@ def test_the_active_manager_stops_and_the_other_tells_so():
             wait_for_exit("ap", "pool", 2)
             assert faults(asked("ap", "pool")) == [("daemon_down", ["cm.pool.test"])]
         wait_for("HAD to hand back", lambda: negotiates("cm") and not negotiates("cm2"))
-        wait_for_exit("ap", "pool", 0, 660)
+        have_ads_sent()
+        wait_for_exit("ap", "pool", 0, 360)
         journey.require_healthy()
