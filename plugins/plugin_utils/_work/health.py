@@ -100,6 +100,8 @@ def probe(action: NodeAction) -> None:
     run, members = action.account.run, action.pool.members
     if not (result := _RESULTS.get(run, action.host)) or not result["diagnosis"]:
         return
+    if action.host in retired_hosts({action.host: result}):
+        return  # The servers would refuse its calls, and put it on their records.
     needed = needed_paths(action.host, members)
     others = {host: its for host in needed if (its := _RESULTS.get(run, host))}
     needed = {host: name for host, name in needed.items() if name != "startd" or host in others}

@@ -109,7 +109,11 @@ def build_report(
             headroom=diagnosis["headroom"] if diagnosis else None,
             deployed=diagnosis["deployed"] if diagnosis else None,
             paths=result["paths"],
-            callers=reported_callers(result, host_at, of_managers_alone),
+            callers=[
+                each
+                for each in reported_callers(result, host_at, of_managers_alone)
+                if each["host"] not in away
+            ],
             credentials=diagnosis.get("credentials", ()) if diagnosis else (),
         )
     statuses = Counter(each.status for each in hosts.values())
@@ -136,6 +140,7 @@ def _investigate(
     """Each host's findings, linked to their causes, and what is in doubt there."""
     paths = (pair for each in results.values() for pair in each["paths"].items())
     answering = {host for host, path in paths if path["outcome"] == ANSWERED}
+    gone = {address for address, host in host_at.items() if host in away}
     findings = [
         finding
         for host, each in results.items()
@@ -143,6 +148,7 @@ def _investigate(
             host,
             each,
             own_findings(host, each, answers_a_peer=host in answering),
+            gone,
             is_manager=host in members["central_manager"],
         )
     ]
@@ -153,7 +159,5 @@ def _investigate(
     findings += [each for each in wrong_addresses(broken, results) if each.host not in stopped]
     critical = {each.host for each in findings if each.severity == CRITICAL}
     missing, doubts = missing_hosts(members, results, critical | away)
-    findings += refused_members(
-        results, {k: host for k, host in host_at.items() if host not in away}
-    )
+    findings += refused_members(results, {k: host for k, host in host_at.items() if k not in gone})
     return Causes(members, results, [*skewed_clocks(results), *findings, *missing], broken), doubts

@@ -42,14 +42,17 @@ def left_behind(results: Results) -> dict[str, list[str]]:
 
 
 def with_rollout(
-    host: str, result: HostResult, findings: list[Finding], *, is_manager: bool
+    host: str, result: HostResult, findings: list[Finding], gone: set[str], *, is_manager: bool
 ) -> Iterator[Finding]:
-    """The host's findings, without advice to set what the inventory already has."""
+    """The host's findings, without advice to set what the inventory already has.
+
+    Nor is it advised to admit the addresses in `gone`, which are those of retired workers.
+    """
     lacks, diagnosis = result["lacks"], result["diagnosis"]
     callers = diagnosis["callers"] if diagnosis else None
     for each in findings:
-        if each.id == "callers_refused" and callers and lacks["callers"]:
-            if (others := _without(callers, lacks["callers"]))["listed"]:
+        if each.id == "callers_refused" and callers and (gone or lacks["callers"]):
+            if (others := _without(callers, gone.union(lacks["callers"])))["listed"]:
                 yield replace(describe_refusals(others, is_manager=is_manager), host=host)
         elif each.id == "firewall_not_enforcing" and lacks["enforcement"]:
             summary = f"{each.summary} The inventory says that they should."
@@ -60,7 +63,7 @@ def with_rollout(
         yield _unfinished(host, result, callers)
 
 
-def _without(callers: Callers, addresses: list[str]) -> Callers:
+def _without(callers: Callers, addresses: set[str]) -> Callers:
     listed = [each for each in callers["listed"] if each["address"] not in addresses]
     count = callers["count"] - len(callers["listed"]) + len(listed)
     return {**callers, "listed": listed, "count": count}

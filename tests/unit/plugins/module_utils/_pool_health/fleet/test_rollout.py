@@ -63,5 +63,6 @@ def test_nobody_needs_to_reach_or_admit_a_retired_worker():
     give(results, "cm", refusing(ITS_ADDRESS))
     results["cm"]["diagnosis"]["roster"]["startd"] = []
     results["cm"]["paths"][WORKER] = results[WORKER]["paths"]["cm"] = DROPPED
-    assert set(findings(members, results)) == {("retired", WORKER), ("callers_refused", "cm")}
-    assert build_report(members, results, 0).status == "healthy"
+    assert set(findings(members, results)) == {("retired", WORKER)}
+    report = build_report(members, results, 0)
+    assert (report.status, report.hosts["cm"].callers) == ("healthy", [])
