@@ -81,7 +81,7 @@ def test_a_change_with_which_jobs_die_is_undone_and_the_rollout_stops(node, prog
 
 
 def test_harm_is_seen_in_the_journal_too():
-    in_the_journal = started_with(["submit1"], "LOG_TO_SYSLOG = True")
+    in_the_journal = started_with(["submit1"], "SCHEDD_LOG = SYSLOG\nSHADOW_LOG = SYSLOG")
     with in_the_journal, dying("submit1", "shadow", WITH_OURS), quick_jobs():
         run = attempt("site.yml", "--limit=submit1", "--tags=shared_port")
         assert_undone(run, "submit1", "job runs ended badly")
