@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -100,6 +101,8 @@ class _Since:
             self._refresh(each.daemon, each.last or 0)
         for daemon in evidence.daemons or ():
             self._refresh(daemon.name, evidence.now - daemon.age - 1)
+        if evidence.daemons == []:  # Those that logged have gone, and the next will start afresh.
+            self._refresh("master", math.inf)
         self._heard: dict[tuple[str, str], float] = {}  # by daemon and peer
         for link in evidence.connections:
             if link.state == ESTABLISHED and (name := evidence.daemon_with(link)):

@@ -289,6 +289,11 @@ CASES = [
     ("permission_denied:critical authentication_failed:passed", asked("DENIED") | REFUSED_BEFORE),
     ("authentication_failed:critical+not_in_pool", asked("UNLISTED") | REFUSED_BEFORE),
     ("permission_denied:critical", asked("DENIED")),
+    ("daemon_down:critical authentication_failed:passed", {"daemons": []} | REFUSED_BEFORE),
+    (
+        "daemon_down:critical permission_denied:passed",
+        {"daemons": []} | logged("we_are_denied", 99, 5),
+    ),
     (
         "permission_denied:warning",
         {"registrations": [registration("DENIED", daemon="master"), registration("ACCEPTED")]},
