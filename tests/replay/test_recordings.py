@@ -12,8 +12,8 @@ from lab.recordings import FOLDER, kept, replay
 
 TABLES = {"23-ours": FAULTS | ONLY_OURS, "25-stock": FAULTS | ONLY_STOCK | ON_HTCONDOR_25}
 ROWS = [(pool, name) for pool, table in TABLES.items() for name in table]
-# These recordings lack the repeated lookups, by which health sees that the resolver is mended.
-WITHOUT_LOOKUPS = {("23-ours", "slow_resolver"), ("25-stock", "slow_resolver")}
+# This recording lacks the repeated lookups, by which health sees that the resolver is mended.
+WITHOUT_LOOKUPS = {("25-stock", "slow_resolver")}
 each_fault = pytest.mark.parametrize(("pool", "name"), ROWS)
 
 
