@@ -331,7 +331,7 @@ FAULTS = {
             restarted("worker1", "", _FAKE_TIME, "rm /etc/ld.so.preload /etc/faketimerc"),
         ),
         *("worker1", "clock_skewed", "behind"),
-        [done("keep this host's time", _TRUE_TIME), _RECONFIG],
+        [done("keep this host's time", _TRUE_TIME), _RELOAD],
         echo="authentication_failed",
     ),
     "nameless_worker_denied": Fault(

@@ -300,6 +300,7 @@ CATALOGUE = {
         " incident: the clock jumped by that much",
         fix="Have chrony or systemd-timesyncd keep this host's time. While jobs run, let it slew"
         " the clock: a step forward counts against their leases and time limits. Once it is right,"
-        " run condor_reconfig here, which ends the sessions that daemons made meanwhile.",
+        " run `systemctl reload condor` here, which ends the sessions that daemons made meanwhile:"
+        " the master may refuse condor_reconfig.",
     ),
 }

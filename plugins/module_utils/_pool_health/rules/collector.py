@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 from ..._cedar.sinful import Address
 from ..._probe.prober import CLOSED, DROPPED, MTU, REFUSED, SILENT
-from ..evidence import Evidence
+from ..evidence import SHARED_PORT, Evidence
 from ..failed_calls import UNANSWERED, FailedCalls, calls_to_collectors, failed_logins
 from ..findings import ANY, INFO, THIS_HOST, Calls, Echoes, Finding, Unchecked
-from ..logs.bursts import coinciding, describe, is_lasting, last_time, latest, when
+from ..logs.bursts import Burst, coinciding, describe, is_lasting, last_time, latest, when
 from ..pool.registration import Registration, Verdict
 from ..registration_faults import (
     RegistrationFault,
@@ -94,6 +94,7 @@ def _finding(evidence: Evidence, address: Address, calls: FailedCalls) -> Findin
     callers = {(each.daemon, address.port) for each in lines}
     answered = callers & evidence.answered_since(address.host, last_time(lines))
     is_back = (bool(answered) and not calls.dialling) or is_settled(evidence, lines)
+    is_back |= _has_a_broker_since(evidence, lines)
     if asked := [each for each in evidence.registrations or () if each.address == address]:
         is_back = all(map(_answers if reason else _took_the_ad, asked))
     if not (calls.dialling or is_lasting(lines)):
@@ -119,6 +120,12 @@ def _finding(evidence: Evidence, address: Address, calls: FailedCalls) -> Findin
         explains=_echoes(evidence, address.host, name),
         calls=Calls("dropped" if reason in UNANSWERED else "failed", "collector", (address.host,)),
     ).logged_in(lines)
+
+
+def _has_a_broker_since(evidence: Evidence, lines: list[Burst]) -> bool:
+    """The shared port daemon calls a collector only as its CCB broker."""
+    is_for_ccb = all(each.daemon == SHARED_PORT for each in lines)
+    return is_for_ccb and last_time(evidence.seen("ccb_registered")) >= last_time(lines) > 0
 
 
 def _answers(registration: Registration) -> bool:

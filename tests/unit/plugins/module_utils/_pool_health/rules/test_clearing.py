@@ -78,3 +78,15 @@ def test_crashes_go_with_a_restart_that_keeps_the_masters_process(started, sever
     daemons = [Daemon("master", 5, age=9000), Daemon("startd", 6, age=25)]
     found, _unchecked = judge(Evidence(NOW, bursts=lines, daemons=daemons), RECENT, None)
     assert [each.severity for each in found] == severities
+
+
+@pytest.mark.parametrize(("registered", "ids"), [(20, []), (300, ["collector_unreachable"])])
+def test_failed_calls_to_a_wrong_broker_go_once_the_host_has_one(registered, ids):
+    failed = {"count": 2, "first": NOW - 100, "last": NOW - 30, "detail": "9628"}
+    lines = [
+        Burst("refused", "192.0.2.1", "SharedPortLog", **failed),
+        Burst("collector_call_failed", "cm", "SharedPortLog", **failed),
+        Burst("ccb_registered", "", "SharedPortLog", 1, 0, NOW - registered, NOW - registered),
+    ]
+    found, _unchecked = judge(dataclasses.replace(RUNNING, bursts=lines), RECENT, None)
+    assert [each.id for each in found] == ids
