@@ -28,7 +28,7 @@ def only_cause(
         if (named, blamed) == ({(finding, severity)}, set(hosts)):
             assert run.status == 2, run.output
             found = report["hosts"][causes[0]["hosts"][0]]["findings"]
-            return next(each for each in found if each["id"] == finding)
+            return dict(next(each for each in found if each["id"] == finding))
         assert time.monotonic() < deadline, run.output
 
 
