@@ -327,11 +327,13 @@ FAULTS = {
     ),
     "slow_clock": Fault(
         lambda: _together(
+            # Without a token, a daemon makes one for itself under this name.
+            configured("cm", "ALLOW_DAEMON = $(ALLOW_DAEMON), condor@password"),
             meanwhile("worker1", *_without(_TOKEN)),
             restarted("worker1", "", _FAKE_TIME, "rm /etc/ld.so.preload /etc/faketimerc"),
         ),
         *("worker1", "clock_skewed", "behind"),
-        [done("keep this host's time", _TRUE_TIME), _RELOAD],
+        [done("keep this host's time", _TRUE_TIME)],
         echo="authentication_failed",
     ),
     "nameless_worker_denied": Fault(

@@ -299,8 +299,6 @@ CATALOGUE = {
         "Two clocks are 60 s apart, which is as long as a daemon's own token lasts. As an"
         " incident: the clock jumped by that much",
         fix="Have chrony or systemd-timesyncd keep this host's time. While jobs run, let it slew"
-        " the clock: a step forward counts against their leases and time limits. Once it is right,"
-        " run `systemctl reload condor` here, which ends the sessions that daemons made meanwhile:"
-        " the master may refuse condor_reconfig.",
+        " the clock: a step forward counts against their leases and time limits.",
     ),
 }
