@@ -119,13 +119,13 @@ def test_a_map_file_that_matches_nobody_and_then_another_fault():
 def test_the_entry_that_is_advised_admits_that_caller_and_no_other():
     short_jobs.stop()
     file = "/etc/condor/config.d/60-access.config"
-    servers = "ALLOW_DAEMON = condor@pool.test/10.77.0.10 condor@pool.test/10.77.0.11\n"
+    servers = "ALLOW_DAEMON = condor@pool.test/10.77.0.10/31\n"
     lists = servers + "ALLOW_ADVERTISE_MASTER = condor@pool.test\n"
     write("cm", file, lists)
     shell("cm", "condor_reconfig")
     restart_condor("worker1")
     fix = only_finding("cm", "permission_denied", "warning")["fix"]
-    [entry] = re.findall(r"`(\S+/10.77.0.21)`", fix)
+    [entry] = re.findall(r"`(\S+/10.77.0.2(?:1|0/31))`", fix)
     assert "to ALLOW_ADVERTISE_STARTD here" in fix
     write("cm", file, f"{lists}ALLOW_ADVERTISE_STARTD = $(ALLOW_DAEMON) {entry}\n")
     shell("cm", "condor_reconfig")

@@ -103,8 +103,7 @@ def test_a_token_file_that_htcondor_will_not_read(fault, cause):
     restart_condor("worker1")
     found = only_finding("worker1", "authentication_failed", "critical")
     assert cause in found["summary"]
-    [command] = re.findall(r"`(.*?)`, and then condor_reconfig", found["fix"])
-    shell("worker1", f"{command}; condor_reconfig")
+    shell("worker1", "; ".join(re.findall(r"`(.*?)`", found["fix"])))
     assert jobs.runs_on(WORKER, 120)
     require_healthy_host("worker1")
     require_healthy_host("cm")

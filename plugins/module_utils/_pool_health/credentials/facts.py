@@ -33,6 +33,7 @@ class Credentials(NamedTuple):
     keytab: str = ""
     map_file: str = ""
     is_proof_required: bool = False
+    version: str = ""  # HTCondor's, which reads the access lists
 
     def ends(self) -> list[CredentialEnd]:
         """The soonest of each kind in each file."""

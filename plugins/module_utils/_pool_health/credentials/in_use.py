@@ -37,7 +37,7 @@ from .tokens import (
 _SIGNING_KEY, _MAP_FILE = "SEC_PASSWORD_FILE", "CERTIFICATE_MAPFILE"
 _SETTINGS = (
     *(*METHOD_SETTINGS, *SSL_SETTINGS, *TOKEN_SETTINGS, *COLLECTOR_SETTINGS),
-    *(_SIGNING_KEY, _MAP_FILE, "TRUST_DOMAIN", "FLOCK_TO"),
+    *(_SIGNING_KEY, _MAP_FILE, "TRUST_DOMAIN", "FLOCK_TO", "CONDOR_VERSION"),
 )
 
 
@@ -71,6 +71,7 @@ def credentials_of(
         keytab=printable(keytab_of(first)),
         map_file=printable(first.text(_MAP_FILE)),
         is_proof_required=is_proof_required(first),
+        version=printable(first.text("CONDOR_VERSION")),
     )
 
 

@@ -24,6 +24,12 @@ _PROVE_IT = (
     "A caller that proved no identity needs a credential for one of the pool's methods. List no"
     " name for it: anybody can go by that."
 )
+# In an access list, these take one IPv4 address, or a host's name, for every IPv4 address.
+_MISREADING = (((23, 9, 0), (23, 10, 18)), ((24, 0, 0), (24, 0, 2)), ((24, 1, 0), (24, 2, 2)))
+_WHY_A_PAIR = (
+    "Write an IPv4 address with /31, which covers its neighbour too: HTCondor 23.9 to 23.10.18 and"
+    " the first releases of 24 take a single one, or a host's name, for every IPv4 address."
+)
 
 
 class Caller(NamedTuple):
@@ -56,14 +62,19 @@ def admission_fix(
 ) -> str:
     """`where` is the host that denies, such as `here`."""
     entries, sentences = [], []
+    is_exact = where == "here" and _reads_addresses_rightly(credentials)
     for each in callers:
         if each.is_unmapped:
             sentences.append(map_fix(where, credentials))
         elif each.is_unproven or _believes_any_name(each, credentials):
             sentences.append(_PROVE_IT)
-            if _admits_by_host(levels, credentials) and (address := _address(each)):
+            if _admits_by_host(levels, credentials) and (
+                address := _address(each, is_exact=is_exact)
+            ):
                 sentences.append(_by_host_fix(address, levels, where))
-        elif _PLAIN_NAME.fullmatch(each.identity) and (address := _address(each)):
+        elif _PLAIN_NAME.fullmatch(each.identity) and (
+            address := _address(each, is_exact=is_exact)
+        ):
             # Every daemon of a pool has the same name, so the address is what tells them apart.
             entries.append(f"`{each.identity}/{address}`")
         else:
@@ -71,7 +82,13 @@ def admission_fix(
     if entries:
         listed = ", ".join(list(dict.fromkeys(entries))[:_MAX_ENTRIES])
         sentences.insert(0, f"If the caller should have this access, {_add(listed, levels, where)}")
-    return " ".join(list(dict.fromkeys(sentences))[:_MAX_ENTRIES]) or _ODD_NAME
+    fix = " ".join(list(dict.fromkeys(sentences))[:_MAX_ENTRIES]) or _ODD_NAME
+    return f"{fix} {_WHY_A_PAIR}" if re.search("(/31|ADDRESS)`", fix) else fix
+
+
+def _reads_addresses_rightly(credentials: Credentials | None) -> bool:
+    version = tuple(map(int, re.findall(r"\d+", credentials.version if credentials else "")[:3]))
+    return bool(version) and not any(first <= version <= last for first, last in _MISREADING)
 
 
 def _by_host_fix(address: str, levels: Sequence[str], where: str) -> str:
@@ -89,14 +106,18 @@ def _add(entries: str, levels: Sequence[str], where: str) -> str:
     return fix
 
 
-def _address(caller: Caller) -> str:
+def _address(caller: Caller, *, is_exact: bool) -> str:
     if not caller.address:
         return "ADDRESS"
     try:
         address = ipaddress.ip_address(caller.address)
     except ValueError:
         return ""
-    return "" if address.is_unspecified or "%" in caller.address else str(address)
+    if address.is_unspecified or "%" in caller.address:
+        return ""
+    if address.version == 4 and not is_exact:
+        return str(ipaddress.ip_network(f"{address}/31", strict=False))
+    return str(address)
 
 
 def _believes_any_name(caller: Caller, credentials: Credentials | None) -> bool:

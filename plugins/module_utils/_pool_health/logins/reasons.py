@@ -136,7 +136,7 @@ def _unsafe_file(clues: Sequence[str]) -> Reason | None:
         why, fix = "others may read it", f"`chmod 600 {file}`"
     return Reason(
         f"HTCondor will not read {file}: {why}.",
-        f"If that file is the pool's, run {fix}, and then condor_reconfig.",
+        f"If that file is the pool's, run {fix}. {RECONFIGURE}",
         is_own=True,
     )
 

@@ -48,7 +48,7 @@ _APPROVE = (
 _STALLED = "Each login timed out. Run health on the peer, to see whether a daemon there is blocked."
 _WORKS_NOW = (
     "A login works now, so the daemons should be back at their next update, or at once after"
-    " condor_reconfig. If they are not:"
+    " `systemctl reload condor`. If they are not:"
 )
 _BROKEN_OFF = "The peer hung up in each login. Run health there, to see whether a daemon is dying."
 # The pool's report looks for no cause on a peer, where the calls name none.

@@ -383,8 +383,8 @@ def test_a_failed_authentication_names_the_peer_and_only_the_methods_tried(tmp_p
 @pytest.mark.parametrize(
     ("reason", "change", "blames_dns"),
     [
-        (NO_MATCH.format(0), "/192.0.2.30` to ALLOW_ADVERTISE_MASTER", True),
-        (NO_MATCH.format(1), "/192.0.2.30` to ALLOW_ADVERTISE_MASTER", False),
+        (NO_MATCH.format(0), "/192.0.2.30/31` to ALLOW_ADVERTISE_MASTER", True),
+        (NO_MATCH.format(1), "/192.0.2.30/31` to ALLOW_ADVERTISE_MASTER", False),
         ("authorization policy denies IP address 192.0.2.30", "of DENY_ADVERTISE_MASTER", False),
     ],
 )

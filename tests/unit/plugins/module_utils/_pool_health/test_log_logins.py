@@ -4,6 +4,7 @@ import re
 import time
 
 import pytest
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.logins import access
 from sample_fleet import check_health, logs_request
 
 START = 1_700_000_000
@@ -194,18 +195,33 @@ def denials_of(identity, address):
     + [(each, "2001:db8::7") for each in ("condor@site", "unauthenticated user")],
 )
 def test_no_fix_admits_anybody_but_the_caller_that_it_names(tmp_path, identity, address):
+    narrowest = address if ":" in address else f"{address}/31"
     for line, level in denials_of(identity, address):
         [finding] = faults(tmp_path, at(OFTEN, line), "CollectorLog")
         fix = finding["fix"]
         entries = set(re.findall(r"`(.*?)`", fix))
         if identity in PLAIN and level:
-            assert entries == {f"{identity}/{address}"}, fix
+            assert entries == {f"{identity}/{narrowest}"}, fix
         else:
-            assert entries <= {address}, fix
+            assert entries <= {narrowest}, fix
             assert not entries or "Only if this pool admits by host" in fix
             assert identity not in fix
         changed = set(re.findall(r"(?<!\$\()ALLOW_(\w+)", fix))
         assert changed == ({level} if entries else set()), fix
+
+
+@pytest.mark.parametrize(
+    ("version", "entry"),
+    [
+        ("23.9.6", "192.0.2.30/31"),
+        ("24.0.2", "192.0.2.30/31"),
+        ("24.0.3", "192.0.2.31"),
+        ("23.0.9", "192.0.2.31"),
+    ],
+)
+def test_a_single_address_is_advised_only_where_htcondor_takes_it_for_one(version, entry):
+    caller, credentials = access.Caller("a@b", "192.0.2.31"), access.Credentials(version=version)
+    assert f"`a@b/{entry}`" in access.admission_fix([caller], ["DAEMON"], "here", credentials)
 
 
 @pytest.mark.parametrize("line", [denied("ssl@unmapped"), DENIAL])
