@@ -105,7 +105,7 @@ def _is_a_daemons_command(line: Burst) -> bool:
 
 
 def _denial(evidence: Evidence, level: str, found: Lines, received: list[Burst]) -> Finding:
-    lines = found.shown
+    lines = found.shown + _first_denials(evidence, level, found.shown)
     of_daemons = [
         each
         for each in lines
@@ -150,6 +150,17 @@ def _denial(evidence: Evidence, level: str, found: Lines, received: list[Burst])
             daemon="collector" if "ADVERTISE" in level else ""
         ),
     ).logged_in(lines)
+
+
+def _first_denials(evidence: Evidence, level: str, lines: list[Burst]) -> list[Burst]:
+    """A repeat gives no reason. The line that does may be as old as a reconfig, to the second."""
+    hosts = {each.host for each in lines} - {e.host for e in lines if e.signature == "denied"}
+    firsts = (
+        each
+        for each in evidence.seen("denied")
+        if each.host in hosts and quoted(_LEVEL, [each])[:1] == [level]
+    )
+    return list(map(latest, by_host(firsts).values()))
 
 
 def _caller_in(line: Burst) -> Caller:

@@ -100,7 +100,8 @@ def test_a_node_can_name_no_other_variable_and_no_unchecked_value():
 
 def test_every_setting_that_a_finding_prescribes_can_be_set():
     files = [*Path(next(iter(rules.__path__))).glob("*.py")]
-    files += Path(build_report.__code__.co_filename).parent.glob("*.py")
+    engine = Path(build_report.__code__.co_filename).parents[1]
+    files += [*engine.glob("fleet/*.py"), *engine.glob("logins/*.py")]
     texts = (
         node.value
         for file in files
@@ -124,7 +125,8 @@ def test_every_setting_that_a_finding_prescribes_can_be_set():
         return False
 
     unsettable = {n for n in named - with_a_variable if not is_settable(n.replace("*", "DEFAULT"))}
-    assert unsettable == {"D_SECURITY"}  # a tool's flag
+    # A tool's flag, a word in a log, and settings that only tell where a file is.
+    assert unsettable == {"D_SECURITY", "AUTH_ERROR", "AUTH_SSL_CLIENT_CAFILE", "AUTH_SSL_*_CAFILE"}
 
 
 @pytest.mark.parametrize(

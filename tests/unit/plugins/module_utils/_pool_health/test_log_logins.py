@@ -114,6 +114,17 @@ def test_a_fault_is_over_after_a_restart_or_a_reconfig_unless_it_comes_back(tmp_
     assert len(faults(tmp_path, lines + at([300], *FAULTS[name]))) == 1
 
 
+def test_a_denial_that_seems_older_than_a_reconfig_still_gives_the_reason_of_its_repeats(tmp_path):
+    line = denied("condor@site").partition(" reason: ")[0]
+    first = f"{line} reason: ADVERTISE_STARTD authorization policy contains no matching ALLOW entry"
+    repeat = (
+        f"{line} reason: cached result for ADVERTISE_STARTD; see first case for the full reason"
+    )
+    lines = at([0], f"{first}, hostname size = 0") + at([1], RECONFIGURED) + at(OFTEN[1:], repeat)
+    [finding] = faults(tmp_path, lines, "CollectorLog")
+    assert "/etc/hosts" in finding["fix"]
+
+
 def test_the_start_of_another_shadow_mends_nothing(tmp_path):
     assert faults(tmp_path, at(OFTEN, DENIAL) + at([290], STARTED), "ShadowLog")
 
