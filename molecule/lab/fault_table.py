@@ -63,6 +63,8 @@ _FAKE_TIME = (
     "echo -10m > /etc/faketimerc; ls /usr/lib/*/faketime/libfaketime.so.1 > /etc/ld.so.preload"
 )
 _TRUE_TIME = "echo +0 > /etc/faketimerc; sleep 11"  # A process reads that file every ten seconds.
+# libfaketime moves the times of files too, so the master would take its program for a new one.
+_NO_NEW_MASTER = "MASTER_CHECK_NEW_EXEC_INTERVAL = 86400"
 _ADMIT = "nft flush table inet fault"
 _RECONFIG, _RELOAD = typed("condor_reconfig"), typed("systemctl reload")
 _RESTART = typed("condor_restart")
@@ -330,7 +332,9 @@ FAULTS = {
             # Without a token, a daemon makes one for itself under this name.
             configured("cm", "ALLOW_DAEMON = $(ALLOW_DAEMON), condor@password"),
             meanwhile("worker1", *_without(_TOKEN)),
-            restarted("worker1", "", _FAKE_TIME, "rm /etc/ld.so.preload /etc/faketimerc"),
+            restarted(
+                "worker1", _NO_NEW_MASTER, _FAKE_TIME, "rm /etc/ld.so.preload /etc/faketimerc"
+            ),
         ),
         *("worker1", "clock_skewed", "behind"),
         [done("keep this host's time", _TRUE_TIME)],
