@@ -82,4 +82,5 @@ def test_the_active_manager_stops_and_the_other_tells_so():
         wait_for("HAD to hand back", lambda: negotiates("cm") and not negotiates("cm2"))
         have_ads_sent()
         wait_for_exit("ap", "pool", 0, 360)
+        have_ads_sent()  # The new collector refused the first, which came in the old one's session.
         journey.require_healthy()
