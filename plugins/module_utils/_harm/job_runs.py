@@ -111,6 +111,12 @@ def runs_from_here(schedd_log: str, shadow_log: str) -> list[Run]:
     return runs
 
 
+def jobs_cut_off(shadow_log: str) -> set[str]:
+    """Those whose shadows, by their last word, are failing to reach the worker."""
+    last_words = {job: text for job, _pid, text in _SHADOW_LINE.findall(shadow_log)}
+    return {job for job, text in last_words.items() if text.startswith("attempt to connect to")}
+
+
 def _what_shadows_said(log: str) -> dict[tuple[str, str], Cause]:
     said: dict[tuple[str, str], Cause] = {}
     for job, pid, text in _SHADOW_LINE.findall(log):

@@ -10,7 +10,7 @@ from .._condor.config import Config, ConfigError
 from .._node.commands import attempt
 from .job_ends import Verdict, judge
 from .job_policy import job_policy
-from .job_runs import Cause, Run, orderly_starters, runs_from_here, runs_here
+from .job_runs import Cause, Run, jobs_cut_off, orderly_starters, runs_from_here, runs_here
 from .log_tail import starters_last_words, tail_of
 
 _QUERY_TIMEOUT = 10
@@ -27,6 +27,7 @@ class JobWatch:
         self._daemon, self._config = daemon, config
         self.log = tail_of(daemon, config)
         self._shadow_log = tail_of("SHADOW", config) if daemon == "SCHEDD" else None
+        self._cut_off = jobs_cut_off(self._shadow_log.before) if self._shadow_log else set()
         self._policy = job_policy(daemon)
         self._reasons: dict[Run, str] = {}
         self._orderly: set[str] = set()
@@ -41,9 +42,13 @@ class JobWatch:
             runs = self._runs_here(log)
         since = [each for each in runs if each.ended > len(self.log.before)]
         before, self.ended = runs[: len(runs) - len(since)], len(since)
-        since = self._with_the_schedds_reasons(since)
+        since = self._with_the_schedds_reasons([e for e in since if not self._was_failing(e)])
         is_asked = any(each.cause is Cause.POLICY for each in since)
         return judge(before, since, has_new_policy=is_asked and self._has_new_policy)
+
+    def _was_failing(self, run: Run) -> bool:
+        """A shadow keeps trying for 20 s, so its end may come after a change that came later."""
+        return run.job in self._cut_off and run.began <= len(self.log.before)
 
     @functools.cached_property
     def _has_new_policy(self) -> bool:
