@@ -1,7 +1,7 @@
 """Health knows what our playbooks did, and what it advises leads on from there."""
 
 import pytest
-from lab import jobs
+from lab import jobs, short_jobs
 from lab.comings_and_goings import switched_off
 from lab.faults import meanwhile
 from lab.health import fleet
@@ -110,5 +110,6 @@ def test_a_drain_and_a_retirement_are_told_as_such_until_site_yml_ends_them():
     shell("worker2", "systemctl start condor")
     assert jobs.runs_on("worker2.pool.test", 120)
     assert findings() == {}
+    short_jobs.stop(["worker2"])
     with switched_off("worker2"):
         assert fleet()[1]["causes"][0]["id"] == "host_unreachable"
