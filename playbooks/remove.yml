@@ -22,6 +22,10 @@
   gather_facts: false
   strategy: ansible.builtin.linear
   tasks:
+    - name: Change and test each host
+      ansible.builtin.import_tasks: tasks/_each_host.yml
+
+    # Only a server, rules in doubt or a path that did not answer bring a host this far.
     - name: Remove the firewall rules
       ansible.builtin.import_role:
         name: poolnet.htcondor.pool_firewall

@@ -13,6 +13,7 @@ options:
       - V(pool), V(sample), V(changing), V(unproved) or V(test_job); or steps, for the hosts that
         have any of them to take.
       - V(batches) gives the sizes of the batches, and V(servers) the hosts that probe the others.
+      - V(is_done) tells whether a host has nothing more to do in its batch.
     type: list
 author: The poolnet.htcondor maintainers (!UNKNOWN)
 """
@@ -44,6 +45,9 @@ class LookupModule(LookupBase):
             account = account_of(variables["inventory_hostname"])
             is_needed = account and not variables["ansible_check_mode"]
             return (SERVERS.get(account.run) if account and is_needed else None) or []
+        if terms == ["is_done"]:
+            account = account_of(variables["inventory_hostname"])
+            return [bool(account and account.is_done_in_its_batch())]
         if not groups["all"]:  # Ansible only warns, and cron would take it for health.
             raise AnsibleLookupError("The inventory has no hosts, or was not read. Check -i.")
         if not (plan := PLAN.get()):

@@ -36,6 +36,10 @@ RESULTS = {
     },
     "shared_port": {"moved": False, "is_put_off": False, "needs_restart": False},
 }
+IN_DOUBT = {
+    "apply": {"trial": {"port": 9618, "doubts": ["a chain"], "is_move": False}},
+    "try": {"outcome": "unconfirmed", "rollback": "armed"},
+}
 CHANGE = {"verb": "set", "subject": "it", "before": "old", "after": "new"}
 
 
@@ -117,13 +121,17 @@ def answer(address, part, request, *, is_survey):
         return given | {"result": globals()[part](address, request)}
     if has(f"refuses_{part}", address):
         return given | {"failure": f"{part} must not change.", "differs": True}
-    if has("fails", address) and not is_survey:
+    if (has("fails", address) or has(f"fails_{part}", address)) and not is_survey:
         return given | {"failure": "it broke."}
     given["result"] = RESULTS[part] | {"staged": has("staged", address)}
     if part == "firewall" and not has("converged", address):
         given["result"]["newly_admitted"] = request["sets"].get("pool", [])
+    if part == "firewall" and has("in_doubt", address):
+        given["result"] |= IN_DOUBT.get(request["step"], {})
     if part == "shared_port":
-        given["result"] |= {name: has(name, address) for name in ("is_put_off", "needs_restart")}
+        given["result"] |= {
+            name: has(name, address) for name in ("is_put_off", "needs_restart", "moved")
+        }
     return (
         given
         if has("converged", address)
@@ -132,6 +140,8 @@ def answer(address, part, request, *, is_survey):
 
 
 def main():
+    if "-O" in sys.argv:  # Ansible ends its standing login.
+        return
     address, command = sys.argv[-2:]
     if has("down", address) or has("no_login", address):
         print("ssh: connect to host: Connection timed out", file=sys.stderr)

@@ -71,7 +71,7 @@ class NodeAction(PoolAction):
         if answer["notes"]:
             self.note(part, *answer["notes"])
         if answer["failure"]:
-            self._for_ansible["changed"] = bool(answer["changes"])
+            self._for_ansible["changed"] = bool(self._changes or answer["changes"])
             raise HostError(answer["failure"])
         self.record(answer["changes"])
         return cast("Result", answer["result"])

@@ -58,6 +58,7 @@ LEFT_OUT = Record[LeftOut]("left-out")  # by the run
 PLAN = Record[Plan]("plan")  # until its summary is printed
 SERVERS = Record[list[str]]("servers")  # by the run; those outside --limit too
 _ACCOUNTS = Record[dict[str, Any]]("account")
+_IN_OTHER_PLAYS = {"collector.provide", "collector.finish", "collector.settle"}
 
 
 @dataclass
@@ -69,6 +70,7 @@ class Account:
     state: Literal["present", "absent"] = "present"
     was_asked: bool = False
     todo: list[str] = field(default_factory=list)  # the steps that it has yet to take
+    results: dict[str, dict[str, Any]] = field(default_factory=dict)  # of steps taken in one task
 
     changes: list[str] = field(default_factory=list)
     diffs: list[str] = field(default_factory=list)  # their keys, with --diff
@@ -88,6 +90,15 @@ class Account:
 
     def save(self, host: str) -> None:
         _ACCOUNTS.put(asdict(self), host)
+
+    def batch_steps(self) -> list[str]:
+        """Those that it has yet to take in its batch."""
+        return [step for step in self.todo if step not in _IN_OTHER_PLAYS]
+
+    def is_done_in_its_batch(self) -> bool:
+        if self.batch_steps() or any(each.get("needs_proof") for each in self.results.values()):
+            return False
+        return "smoke" not in self.parts or bool(self.proved)
 
 
 def account_of(host: str, run: str = "") -> Account | None:
