@@ -17,7 +17,9 @@ from .podman import shell, wait_for
 
 FIXES = PAGE.with_name("pool-fixes.yml")
 FIVE_PORTS = "LOWPORT = 9600\nHIGHPORT = 9604"
-STRANGLED = 30  # A port serves one job on each worker.
+# A port serves one job on each worker. Each job that hangs can leave a starter in a slot, twice
+# on a slow machine, and ten slots must stay free.
+STRANGLED = 20
 # A starter whose shadow was killed waits for it, and by default holds its slot for ten minutes.
 DOOMED_SLEEPER = f"{jobs.SLEEPER}job_max_vacate_time = 2\n"
 _TIME_TO_START = 15  # twice what they take on the sound pool
