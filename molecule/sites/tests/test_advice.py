@@ -31,6 +31,7 @@ STEPS = {
     r"but (\S+), line (\d+) sets it to .* Remove it there": r"sed -i \2d \1",
     r"\((\S+), line (\d+)\) excludes\. Have it spare": r"sed -i \2d \1",
     r"also change \w+ \((\S+), line \d+\).* condition out": r"sed -i '/^if/,/^endif/d' \1",
+    r"in at the READ level": f"sed -i /^SEC_READ_/d {SETTINGS}",
     r"run (condor_reconfig)": r"\1; sleep 1",
     r"run `(systemctl reload condor)`": r"\1; sleep 1",
 }
@@ -91,7 +92,8 @@ def test_a_refusal_goes_when_its_advice_is_followed(name):
     obstacle, only = OBSTACLES[name], ("--limit=worker1", "--tags=shared_port")
     write("worker1", SETTINGS, obstacle.settings + "\n")
     try:
-        shell("worker1", f"systemctl reload condor; sleep 1; {obstacle.then}")
+        # After a mere signal, a daemon treats a call at the level of its last one as it did that.
+        shell("worker1", f"condor_reconfig; sleep 1; {obstacle.then}")
         run = attempt("site.yml", *only)
         assert (run.failed, obstacle.named in run.output) == ({"worker1"}, True), run.output
         if "have not read" in run.output:
@@ -99,6 +101,8 @@ def test_a_refusal_goes_when_its_advice_is_followed(name):
                 obstacle.named in faults(health("worker1", since="1s"))["edits_waiting"]["summary"]
             )
         follow(run.output)
+        if obstacle.settings == MUTE:  # No swap is safe while the master tells nothing.
+            follow(attempt("site.yml", *only).output)
         assert play("site.yml", *only).changed
         assert "edits_waiting" not in faults(health("worker1", since="1s"))
         play(REMOVE, *only)

@@ -63,7 +63,9 @@ class RunningNode:
         if (report := ask_master(self._config)) is None:
             raise NodeError(
                 "The master does not answer `condor_who -quick`, so a swap could not be made"
-                " safely. Nothing was changed. playbooks/smoke.yml says more."
+                " safely. Nothing was changed. If its log shows that it refuses the call, let root"
+                " of this host in at the READ level, and run `systemctl reload condor`. If not,"
+                " playbooks/smoke.yml says more."
             )
         return _stopping(report) if report.stopping else ""
 
