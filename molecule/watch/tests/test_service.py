@@ -52,12 +52,14 @@ def test_it_adds_only_its_own_files_and_removal_leaves_none():
 @pytest.mark.idle
 def test_its_looks_add_no_line_to_the_logs_and_call_nobody():
     time.sleep(20)
-    count = "cat /var/log/condor/{} | grep -v Cleared | wc -l"
-    logs = count.format("MasterLog /var/log/condor/SharedPortLog /var/log/condor/StartLog")
+    # Every five minutes the stock daemon logs its own ad, whose lines have no date.
+    logs = "cd /var/log/condor; grep -h ^[0-9] MasterLog SharedPortLog StartLog"
+    logs += " | grep -v -e Cleared -e 'About to update statistics' || true"
     calls = "nstat -azs TcpActiveOpens | tail -1"
     before = shell("worker1", logs), shell("worker1", calls)
     time.sleep(70)
-    assert (shell("worker1", logs), shell("worker1", calls)) == before
+    assert shell("worker1", logs) == before[0]
+    assert shell("worker1", calls) == before[1]
 
 
 def test_it_upgrades_in_place_and_keeps_its_record(edited_clone):
