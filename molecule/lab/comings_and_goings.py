@@ -20,6 +20,7 @@ while [ -e /run/asleep ]; do sleep 1; done
 _HIBERNATION = f"""\
 HIBERNATION_PLUGIN = {_PLUGIN}
 HIBERNATION_OVERRIDE_WOL = True
+# By default a startd never looks whether to sleep.
 HIBERNATE_CHECK_INTERVAL = 5
 HIBERNATE = ifThenElse(time() - EnteredCurrentState > 30, "S3", "NONE")
 """

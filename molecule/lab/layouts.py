@@ -34,6 +34,7 @@ HAD_USE_SHARED_PORT = True
 HAD_LIST = cm.pool.test:9618, {second}.pool.test:9618
 HAD_USE_PRIMARY = True
 HAD_USE_REPLICATION = False
+# An election takes many times this, and the default is 5.
 HAD_CONNECTION_TIMEOUT = 2
 MASTER_NEGOTIATOR_CONTROLLER = HAD
 """

@@ -46,6 +46,7 @@ POLICY = """\
 GREEDY = TARGET.Greedy =?= true
 use POLICY : WANT_HOLD_IF(GREEDY, 102, memory usage exceeded request_memory)
 PREEMPT = $(PREEMPT) || TARGET.Unwelcome =?= true
+# The holds have to fall into the few seconds for which a run observes the host.
 POLLING_INTERVAL = 1
 """
 _DESCRIPTION = """\
@@ -55,6 +56,7 @@ arguments = "-c '{script}'"
 should_transfer_files = yes
 request_memory = 16
 request_disk = 1024
+# By default a starter whose shadow is gone holds its slot for ten minutes.
 job_max_vacate_time = 1
 requirements = Machine == "{worker}.pool.test"
 batch_name = {name}

@@ -58,6 +58,7 @@ use role:get_htcondor_central_manager
 use role:get_htcondor_execute
 use role:get_htcondor_submit
 BASE_CGROUP =
+# The tests would wait a minute for each match.
 NEGOTIATOR_INTERVAL = 10
 NUM_CPUS = 4
 RUNBENCHMARKS = False

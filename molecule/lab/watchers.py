@@ -78,6 +78,7 @@ def cut_off_under_jobs(seconds: int = 45) -> dict[str, str]:
     """worker2 is unplugged for a while. Returns a job for each thing that this does to jobs."""
     on_worker = 'requirements = Machine == "worker2.pool.test"\n'
     descriptions = {
+        # By default the lease is 40 minutes, and the old starter then holds its slot for ten.
         "reran": f"{jobs.SLEEPER}job_lease_duration = 20\njob_max_vacate_time = 2\n",
         "disconnected": jobs.SLEEPER,
         "unharmed": jobs.SLEEPER,

@@ -65,6 +65,7 @@ def test_one_that_vanishes_with_jobs_is_an_incident(tarball):
     cloud.launch(node, tarball)
     cloud.wait_until_joined(node)
     watchers.start_afresh()
+    # The default lease is 40 minutes.
     jobs.submit(f"{jobs.SLEEPER}job_lease_duration = 30\n{IN_THE_CLOUD}", 2)
     wait_for("two jobs", lambda: shell(node.name, "pgrep -cx sleep", check=False) == "2")
     ids = jobs.as_user("condor_q -af:j Owner").split()[::2]

@@ -34,6 +34,7 @@ def test_users_failures_stop_neither_a_rollout_nor_a_removal(node, trouble):
     log = f"/var/log/condor/{WATCHED_LOG[node]}"
     # Only a host that has a job is watched.
     with (
+        # The holds have to fall into the few seconds for which the run observes it.
         configured("submit1", "PERIODIC_EXPR_INTERVAL = 2"),
         configured("worker1", mishaps.POLICY),
         jobs.sleeping(1, "worker1.pool.test"),

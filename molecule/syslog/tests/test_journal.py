@@ -81,6 +81,7 @@ def a_crash_is_named_with_its_reason():
 
 def a_lost_job_is_named_with_its_worker():
     """A line in the journal lacks the job's id, with which it begins in a file."""
+    # The default lease is 40 minutes.
     on_worker2 = 'requirements = Machine == "worker2.pool.test"\njob_lease_duration = 20\n'
     folder = jobs.submit(jobs.SLEEPER + on_worker2, 1)
     wait_for("it to run", lambda: "Job executing" in jobs.as_user(f"cat {folder}/job.log"))

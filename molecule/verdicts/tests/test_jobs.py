@@ -27,6 +27,7 @@ def wait_for_event(folder, text, count=1):
 
 
 def test_jobs_whose_lease_ended_are_told_of_after_the_worker_is_back():
+    # The default lease is 40 minutes.
     folder = jobs.submit(f"{jobs.SLEEPER}{ON_WORKER2}job_lease_duration = 20\n", 2)
     wait_for_event(folder, "Job executing", 2)
     ids = jobs.as_user("condor_q -af:j JobStatus").split()[::2]
@@ -73,6 +74,7 @@ def test_jobs_that_a_silent_server_holds_name_it_and_a_missing_file_is_no_fault(
 def test_a_claim_that_times_out_is_not_said_to_block_the_schedd():
     failed = "grep 'Failed to send REQUEST_CLAIM' /var/log/condor/SchedLog"
     with contextlib.ExitStack() as stack:
+        # By default the claim fails only after 45 s.
         stack.enter_context(configured("submit1", "STARTD_CONTACT_TIMEOUT = 5"))
         stack.enter_context(dropping("worker2", 'iif != "lo" tcp dport 9618'))
         jobs.submit(QUICK, 1)

@@ -87,6 +87,7 @@ def test_d_a_worker_goes_while_the_schedd_holds_its_claims_for_parallel_jobs():
         'DedicatedScheduler = "DedicatedScheduler@submit1.pool.test"\n'
         "STARTD_ATTRS = $(STARTD_ATTRS) DedicatedScheduler"
     )
+    # By default the schedd gives its idle claims back only after ten minutes.
     with configured("worker2", dedicated), configured("submit1", "UNUSED_CLAIM_TIMEOUT = 10"):
         parallel = "universe = parallel\nmachine_count = 4\nexecutable = /bin/true\n"
         folder = jobs.submit(parallel + "transfer_executable = false\n", 1)
