@@ -64,7 +64,7 @@ class RunningNode:
             raise NodeError(
                 "The master does not answer `condor_who -quick`, so a swap could not be made"
                 " safely. Nothing was changed. If its log shows that it refuses the call, let root"
-                " of this host in at the READ level, and run `systemctl reload condor`. If not,"
+                " of this host in at the READ level, and run condor_reconfig. If not,"
                 " playbooks/smoke.yml says more."
             )
         return _stopping(report) if report.stopping else ""
