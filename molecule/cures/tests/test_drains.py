@@ -38,7 +38,7 @@ def seconds_to_end_an_idle_claim():
 
 
 def bring_back():
-    play("site.yml", "--limit=cm,submit1", "--tags=firewall")
+    play("site.yml", "--limit=cm,submit1", "--tags=firewall,shared_port")
     play("site.yml", "--limit=worker2", "--tags=shared_port")
     restart_condor("worker2")
     assert jobs.runs_on(WORKER2, 60)

@@ -226,7 +226,7 @@ CATALOGUE = {
     "rollout_unfinished": Kind(
         "In the playbook: `site.yml` has changes left for this host, of a part that it changed"
         " later on another (`info`). A warning if our rules refuse a caller that the inventory"
-        " admits",
+        " admits, or a central manager still has a worker as retired that is back",
         fix="Run site.yml for this host, with the same variables. With --check --diff it first"
         " shows what it would change.",
     ),

@@ -38,7 +38,7 @@ from .results import (
     own_findings,
     without_paths_of,
 )
-from .rollout import with_rollout
+from .rollout import stale_retirements, with_rollout
 
 
 class HostReport(NamedTuple):
@@ -152,6 +152,7 @@ def _investigate(
             is_manager=host in members["central_manager"],
         )
     ]
+    findings += stale_retirements(results)
     findings = without_early_alarms(results, findings)
     warn_of_watchers(results, findings)
     broken = broken_paths(results, set(servers_of(members)))

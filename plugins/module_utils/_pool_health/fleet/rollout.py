@@ -63,6 +63,20 @@ def with_rollout(
         yield _unfinished(host, result, callers)
 
 
+def stale_retirements(results: Results) -> Iterator[Finding]:
+    """A worker can be brought back without a run on the central managers."""
+    diagnoses = diagnoses_in(results)
+    running = {host for host, each in diagnoses.items() if "startd" in each["daemons"]}
+    back = running - hosts_with(SUMMARIES, results)
+    for host, diagnosis in diagnoses.items():
+        if workers := sorted(back.intersection(diagnosis["retired_workers"])):
+            summary = (
+                f"This central manager has {name_a_few(workers, 5)} as retired, which no longer"
+                " holds. An outage there would be taken for that retirement."
+            )
+            yield Finding(UNFINISHED, WARNING, summary, {"retired": workers}, host=host)
+
+
 def _without(callers: Callers, addresses: set[str]) -> Callers:
     listed = [each for each in callers["listed"] if each["address"] not in addresses]
     count = callers["count"] - len(callers["listed"]) + len(listed)

@@ -66,3 +66,12 @@ def test_nobody_needs_to_reach_or_admit_a_retired_worker():
     assert set(findings(members, results)) == {("retired", WORKER)}
     report = build_report(members, results, 0)
     assert (report.status, report.hosts["cm"].callers) == ("healthy", [])
+
+
+def test_a_manager_that_still_has_a_returned_worker_as_retired_needs_site_yml():
+    members, results = sound_pool(2)
+    results["cm"]["diagnosis"]["retired_workers"] = [WORKER, "w0001.example.org", "deleted"]
+    give(results, "w0001.example.org", Evidence(0, daemons=[], drain=Drain("retired")))
+    unfinished = findings(members, results)["rollout_unfinished", "cm"]
+    assert (unfinished.severity, unfinished.evidence) == ("warning", {"retired": [WORKER]})
+    assert unfinished.fix.startswith("Run site.yml for this host")
