@@ -4,6 +4,9 @@ dependency:
   name: galaxy
   enabled: false
 ansible:
+  cfg:
+    defaults:
+      internal_poll_interval: 0.05 # as in molecule/lab/ansible.cfg
   env:
     ANSIBLE_INJECT_FACT_VARS: "false"
   executor:

@@ -13,6 +13,7 @@ from .podman import LabError
 from .pool import INVENTORY, STATE
 
 PROJECT = STATE.parents[1]
+_SETTINGS = str(Path(__file__).with_name("ansible.cfg"))
 _RECAP = re.compile(
     r"^(\S+) +: ok=\d+ +changed=(\d+) +unreachable=(\d+) +failed=(\d+)", re.MULTILINE
 )
@@ -77,9 +78,8 @@ def attempt(
     **variables: object,
 ) -> Run:
     command = ("ansible-playbook", "-i", str(inventory), playbook, *arguments)
-    return run_tool(
-        *command, "-e", json.dumps({"poolnet_batches": "100%"} | variables), folder=folder
-    )
+    given = json.dumps({"poolnet_batches": "100%"} | variables)
+    return run_tool(*command, "-e", given, folder=folder, ANSIBLE_CONFIG=_SETTINGS)
 
 
 def play(playbook: str, *arguments: str, **options: Any) -> Run:  # noqa: ANN401 - as for attempt

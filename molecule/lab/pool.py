@@ -69,6 +69,8 @@ _CONDOR_CONFIG = """\
 CONDOR_HOST = cm.pool.test
 {role}
 BASE_CGROUP =
+# At the defaults a test waits a minute for each match, and five for a change to show in an ad.
+# They hide what only slow ads bring out, which is left to the campaign and two-managers.
 NEGOTIATOR_INTERVAL = 3
 NEGOTIATOR_MIN_INTERVAL = 1
 NEGOTIATOR_CYCLE_DELAY = 1
@@ -79,6 +81,8 @@ MASTER_UPDATE_INTERVAL = 10
 NEGOTIATOR_UPDATE_INTERVAL = 10
 NUM_CPUS = {slots}
 RUNBENCHMARKS = False
+# With the three plugins in Python, each reconfig blocks a startd for a second of CPU.
+FILETRANSFER_PLUGINS = $(LIBEXEC)/curl_plugin
 # For the short jobs: so many at once on a worker, each with a new shadow, and all in one log.
 MACHINE_RESOURCE_ShortSlots = 10
 SHADOW_WORKLIFE = 0
@@ -136,12 +140,17 @@ def up(size: int = len(POOL), layout: Layout | None = None) -> None:
     wait_until_formed(pool)
 
 
-def new_network(layout: Layout | None = None) -> None:
-    layout = layout or Layout()
+def new_lab() -> None:
+    """Ends this lab's last pool, and makes the next one's SSH key."""
     down()
     STATE.mkdir(parents=True)
     keygen = ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", str(STATE / "key")]
     subprocess.run(keygen, check=True)
+
+
+def new_network(layout: Layout | None = None) -> None:
+    layout = layout or Layout()
+    new_lab()
     _define_network(PREFIX, ["10.77.0.0/24", "fd77::/64"] if layout.has_ipv4 else ["fd77::/64"])
     if layout.public_nodes:
         _define_network(_PUBLIC, ["10.78.0.0/24"])

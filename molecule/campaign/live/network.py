@@ -1,8 +1,4 @@
-"""The router, a switch for each subnet, and the nodes' cables.
-
-Every container starts with no network, and each cable joins two containers. So nothing here has
-an interface on the machine itself, nor a default route.
-"""
+"""The router, a switch for each subnet, and the nodes' cables. No node has a default route."""
 
 from __future__ import annotations
 
@@ -12,7 +8,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from lab.podman import container, podman, shell, wait_for
+from lab.cables import first_process, lay_cable
+from lab.podman import shell, wait_for
 
 from ..plan import Host, Pool
 
@@ -65,8 +62,7 @@ def build_router(pool: Pool) -> None:
 
 
 def plug_in(host: Host) -> None:
-    ends = f"{port_of(host)} netns {_pid(ROUTER)} type veth peer name eth0 netns {_pid(host.name)}"
-    subprocess.run(["ip", "link", "add", *ends.split()], check=True)
+    lay_cable(host.name, ROUTER, port_of(host))
     shell(ROUTER, f"ip link set {port_of(host)} up master {_switch_of(host)}")
     shell(
         host.name,
@@ -100,7 +96,7 @@ def delayed(host: Host, port: str, milliseconds: int) -> Iterator[None]:
 @contextlib.contextmanager
 def _beside_router(*command: str) -> Iterator[None]:
     """Runs a program of this machine in the router's network."""
-    entering = ("nsenter", f"--target={_pid(ROUTER)}", "--net")
+    entering = ("nsenter", f"--target={first_process(ROUTER)}", "--net")
     with subprocess.Popen(
         (*entering, *command),
         stdin=subprocess.PIPE,
@@ -115,7 +111,3 @@ def _beside_router(*command: str) -> Iterator[None]:
 
 def _switch_of(host: Host) -> str:
     return f"switch{host.subnet}"
-
-
-def _pid(name: str) -> str:
-    return podman("inspect", "--format={{.State.Pid}}", container(name))

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import secrets
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 from lab import image
-from lab.podman import PREFIX, container, inside, podman, shell, wait_for, write
-from lab.pool import BOOT, INVENTORY, STATE, Node, admit_operator, down, wait_for_boot
+from lab.cables import start_unplugged
+from lab.podman import PREFIX, inside, shell, wait_for, write
+from lab.pool import INVENTORY, STATE, Node, admit_operator, new_lab
 
 from ..draw.work import KILOBYTES, USERS
 from ..plan import DOMAIN, Host, Pool
@@ -32,10 +32,8 @@ FILETRANSFER_PLUGINS = $(LIBEXEC)/curl_plugin
 
 def up(pool: Pool) -> None:
     image.build()
-    down()
-    STATE.mkdir(parents=True)
-    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", STATE / "key"], check=True)
-    _start(network.ROUTER)
+    new_lab()
+    start_unplugged(network.ROUTER, f"{network.ROUTER}.{DOMAIN}")
     network.build_router(pool)
     password = secrets.token_hex(32)
     with ThreadPoolExecutor(4) as threads:
@@ -52,22 +50,8 @@ def hosts_file(hosts: tuple[Host, ...]) -> str:
     return "127.0.0.1 localhost\n" + "".join(lines)
 
 
-def _start(name: str) -> None:
-    podman(
-        *("run", "--detach", f"--name={container(name)}", f"--label={PREFIX}"),
-        *(f"--hostname={name}.{DOMAIN}", "--network=none", "--no-hosts"),
-        *("--ulimit=nofile=16384:16384", "--ulimit=nproc=4096:4096"),
-        *("--systemd=always", "--cap-add=NET_ADMIN,NET_RAW,SYS_ADMIN,SYS_PTRACE,AUDIT_WRITE"),
-        *(image.IMAGE, "sh", "-c", BOOT),
-    )
-    wait_for_boot(name)
-    # The image may name the resolver of the machine that built it.
-    shell(name, "echo nameserver 127.0.0.1 > /etc/resolv.conf")
-    shell(name, "sed -i 's/^hosts:.*/hosts: files/' /etc/nsswitch.conf")
-
-
 def _boot(host: Host, pool: Pool) -> None:
-    _start(host.name)
+    start_unplugged(host.name, host.hostname)
     shell(host.name, "cat > /etc/hosts", stdin=hosts_file(pool.hosts))
     network.plug_in(host)
 
