@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 
 from .jobs import SLEEPER, as_user
 from .podman import wait_for
@@ -28,7 +29,7 @@ DEDICATED = """\
 DedicatedScheduler = "DedicatedScheduler@submit1.pool.test"
 STARTD_ATTRS = $(STARTD_ATTRS) DedicatedScheduler
 """
-_SMALL = "should_transfer_files = yes\nrequest_memory = 16\nrequest_disk = 1024\nlog = long.log\n"
+SMALL = "should_transfer_files = yes\nrequest_memory = 16\nrequest_disk = 1024\nlog = long.log\n"
 ON_WORKER1, ON_WORKER2 = (f'requirements = Machine == "worker{n}.pool.test"\n' for n in (1, 2))
 # Submitted, executing, its size, a node executing, and files on their way.
 STILL_RUNNING = {"000", "001", "006", "014", "040"}
@@ -36,10 +37,15 @@ ONE_NODE = f"{ON_WORKER2}queue\n"
 TWO_NODES = f"universe = parallel\nmachine_count = 1\n{ON_WORKER1}queue\n{ON_WORKER2}queue\n"
 
 
+def long_job(nodes: str, schedd: str = "submit1.pool.test") -> AbstractContextManager[None]:
+    return submitted(f"{SLEEPER}{SMALL}{nodes}", schedd)
+
+
 @contextlib.contextmanager
-def long_job(nodes: str, schedd: str = "submit1.pool.test") -> Iterator[None]:
-    """It runs for the length of a block."""
-    as_user(f"rm -f long.log; condor_submit -name {schedd}", f"{SLEEPER}{_SMALL}{nodes}")
+def submitted(description: str, schedd: str) -> Iterator[None]:
+    """These jobs run for the length of a block."""
+    wait_for("that schedd", lambda: schedd in as_user("condor_status -schedd -af Name"))
+    as_user(f"rm -f long.log; condor_submit -name {schedd}", description)
     try:
         wait_for("the long job to start", lambda: "001" in events())
         yield

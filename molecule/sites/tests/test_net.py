@@ -5,7 +5,7 @@ import shlex
 import threading
 
 import pytest
-from lab import jobs
+from lab import jobs, schedds
 from lab.faults import configured, meanwhile
 from lab.nodes import serving, wait_until_ready
 from lab.playbooks import attempt, play
@@ -13,6 +13,7 @@ from lab.podman import shell, wait_for, write
 from lab.sites import SETTINGS, running_value, started_with
 
 pytestmark = pytest.mark.idle
+# By default a starter whose shadow is gone holds its slot for ten minutes.
 QUICK = (
     "executable = /bin/sleep\ntransfer_executable = false\narguments = 1\njob_max_vacate_time = 1\n"
 )
@@ -87,6 +88,18 @@ def test_harm_is_seen_in_the_journal_too():
         assert_undone(run, "submit1", "job runs ended badly")
 
 
+def test_harm_to_the_jobs_of_a_second_schedd_is_seen():
+    spool = (f"install -d -o condor -g condor {schedds.FOLDER}", f"rm -r {schedds.FOLDER}")
+    stream = f"{QUICK}{schedds.SMALL}max_materialize = 6\nqueue 2000\n"
+    with (
+        started_with(["submit1"], schedds.SECOND_SCHEDD, *spool),
+        dying("submit1", "shadow", WITH_OURS),
+        schedds.submitted(stream, schedds.SECOND),
+    ):
+        run = attempt("site.yml", "--limit=submit1", "--tags=shared_port")
+        assert_undone(run, "submit1", "job runs ended badly")
+
+
 def test_a_change_with_which_workers_cannot_call_back_is_undone():
     follow = f"until {WITH_OURS}; do sleep 0.1; done; sleep 3; {REFUSE_CALLS.format(21)}"
     with quick_jobs(), in_the_background("submit1", follow, ADMIT_CALLS):
@@ -144,6 +157,7 @@ def test_a_change_that_takes_a_worker_out_of_the_collector_is_undone():
 
 def test_a_change_that_has_the_collector_refuse_its_pool_is_undone():
     nobody = {"poolnet_condor_settings": {"ALLOW_ADVERTISE_STARTD": "nobody.pool.test"}}
+    # Two workers must send as many ads in a few seconds as a real pool does.
     with configured("worker1", "UPDATE_INTERVAL = 2"):
         run = attempt("site.yml", "--limit=cm", "--tags=sysctl", **nobody)
         assert_undone(run, "cm", "the collector began to refuse worker")

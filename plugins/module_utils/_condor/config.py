@@ -70,8 +70,13 @@ class Config:
         subsystem: str,
         overrides: Mapping[str, str] | None = None,
         environment: Mapping[str, str] | None = None,
+        local_name: str = "",
     ) -> None:
-        self._subsystem = subsystem
+        self._reader = (
+            "-subsystem",
+            subsystem,
+            *(("-local-name", local_name) if local_name else ()),
+        )
         self._environment = {f"_CONDOR_{key}": value for key, value in (overrides or {}).items()}
         self._environment.update(environment or {})
         # The exit status is 1 for an undefined name too, so look for a value that is always there.
@@ -108,8 +113,7 @@ class Config:
         return ConfigError(f"{name} = {self.text(name)} ({self.source(name)}) must be {expected}")
 
     def _ask(self, *arguments: str) -> tuple[str, str]:
-        reader = ("-subsystem", self._subsystem)
-        return ask_config_val(*reader, *arguments, environment=self._environment)
+        return ask_config_val(*self._reader, *arguments, environment=self._environment)
 
 
 def config_files() -> list[str]:

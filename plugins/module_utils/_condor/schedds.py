@@ -15,7 +15,7 @@ from .._node.errors import NodeError
 from .._node.processes import Process
 from .._node.sockets import listening_ports, unix_listeners
 from .collector import as_rows
-from .config import Config, ask_config_val, parse_verbose
+from .config import Config
 from .daemon_addresses import daemon_addresses
 from .layout import daemon_list, master_address
 from .master import children_of, find_master
@@ -35,16 +35,17 @@ class Schedd(NamedTuple):
 
     def setting(self, name: str) -> str:
         """As its files have it now."""
-        own = ("-local-name", self.local_name) if self.local_name else ()
-        said = ask_config_val("-subsystem", "SCHEDD", *own, "-verbose", name)[0]
-        found = parse_verbose(said).get(name)
-        return found.value if found else ""
+        return Config([name], "SCHEDD", local_name=self.local_name).text(name)
 
     def queue(self, constraint: str, fields: Sequence[str], timeout: float) -> list[list[str]]:
         """The distinct values of these fields, among everyone's jobs. Raises NodeError."""
-        command = ("condor_q", "-allusers", "-constraint", constraint, "-af:t", *fields)
+        arguments = ("-allusers", "-constraint", constraint, "-af:t", *fields)
+        return as_rows(self.condor_q(*arguments, timeout=timeout), len(fields))
+
+    def condor_q(self, *arguments: str, timeout: float) -> str:
+        """Raises NodeError."""
         if not self.local_name:
-            return as_rows(run(*command, timeout=timeout), len(fields))
+            return run("condor_q", *arguments, timeout=timeout)
         if not self.address:
             raise NodeError(f"{self.label} is not running.")
         # condor_q takes no address, and a name would need the collector.
@@ -53,7 +54,7 @@ class Schedd(NamedTuple):
             there = (
                 f"_CONDOR_SCHEDD_{kind}_FILE={file.name}" for kind in ("ADDRESS", "SUPER_ADDRESS")
             )
-            return as_rows(run("env", *there, *command, timeout=timeout), len(fields))
+            return run("env", *there, "condor_q", *arguments, timeout=timeout)
 
     def workers(self, timeout: float) -> tuple[set[str], list[Sinful]]:
         """The names and the addresses of those that run its jobs. Raises NodeError.

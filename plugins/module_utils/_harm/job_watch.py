@@ -7,7 +7,9 @@ import functools
 import re
 
 from .._condor.config import Config, ConfigError
-from .._node.commands import attempt
+from .._condor.schedds import Schedd
+from .._condor.syslog import SYSLOG_SETTINGS
+from .._node.errors import NodeError
 from .job_ends import Verdict, judge
 from .job_policy import job_policy
 from .job_runs import Cause, Run, jobs_cut_off, orderly_starters, runs_from_here, runs_here
@@ -23,10 +25,14 @@ _ABOUT_THE_PATH = re.compile(
 
 
 class JobWatch:
-    def __init__(self, daemon: str, config: Config) -> None:
-        self._daemon, self._config = daemon, config
-        self.log = tail_of(daemon, config)
-        self._shadow_log = tail_of("SHADOW", config) if daemon == "SCHEDD" else None
+    def __init__(self, config: Config, schedd: Schedd | None = None) -> None:
+        """Without a schedd, it follows the startd."""
+        daemon = "SCHEDD" if schedd else "STARTD"
+        self._daemon, self._config, self._schedd = daemon, config, schedd
+        self.log = tail_of(
+            daemon, _with_own_log(schedd) if schedd and schedd.local_name else config
+        )
+        self._shadow_log = tail_of("SHADOW", config) if schedd else None
         self._cut_off = jobs_cut_off(self._shadow_log.before) if self._shadow_log else set()
         self._policy = job_policy(daemon)
         self._reasons: dict[Run, str] = {}
@@ -67,14 +73,23 @@ class JobWatch:
         """In the logs, a job that was evicted before any file moved looks like one cut off."""
         doubtful = [each for each in runs if each.cause is Cause.CUT_OFF and each.job]
         if new := [each for each in doubtful if each not in self._reasons][:_MOST_ASKED]:
-            question = ("condor_q", *{each.job for each in new}, "-af:j", "VacateReason")
-            rows = attempt(*question, timeout=_QUERY_TIMEOUT).stdout.splitlines()
-            reasons = dict(row.partition(" ")[::2] for row in rows)
+            reasons = self._vacate_reasons({each.job for each in new})
             self._reasons |= {each: reasons.get(each.job, "") for each in new}
         return [
             each._replace(cause=Cause.POLICY) if _is_eviction(self._reasons.get(each, "")) else each
             for each in runs
         ]
+
+    def _vacate_reasons(self, jobs: set[str]) -> dict[str, str]:
+        rows = ""
+        if self._schedd:
+            with contextlib.suppress(NodeError):
+                rows = self._schedd.condor_q(*jobs, "-af:j", "VacateReason", timeout=_QUERY_TIMEOUT)
+        return dict(row.partition(" ")[::2] for row in rows.splitlines())
+
+
+def _with_own_log(schedd: Schedd) -> Config:
+    return Config(["SCHEDD_LOG", *SYSLOG_SETTINGS], "SCHEDD", local_name=schedd.local_name)
 
 
 def _is_eviction(reason: str) -> bool:

@@ -10,6 +10,7 @@ from .._condor.config import Config, ConfigError
 from .._condor.layout import master_config
 from .._condor.master import children_of, find_master, find_shared_port, has_jobs
 from .._condor.our_files import RECONFIGURE_DUE, is_ours
+from .._condor.schedds import schedds_here
 from .._condor.syslog import SYSLOG_SETTINGS
 from .._condor.waiting_edits import describe, overruling_waiting_edits
 from .._node.changes import Changes
@@ -82,11 +83,12 @@ class _Watch:
         self._master_log = tail_of("MASTER", config)
         has_collector = "condor_collecto" in running
         self._collector_log = tail_of("COLLECTOR", config) if has_collector else None
+        schedds = schedds_here(config) if "condor_schedd" in running else []
         self._jobs = [
-            JobWatch(name, config)
-            for name in ("SCHEDD", "STARTD")
-            if f"condor_{name.lower()}" in running
+            JobWatch(config, each) for each in schedds if each.address or not each.local_name
         ]
+        if "condor_startd" in running:
+            self._jobs.append(JobWatch(config))
         self._had_jobs = has_jobs(master)
 
     def look(self, changes: Changes) -> str:
