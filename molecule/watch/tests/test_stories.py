@@ -14,6 +14,11 @@ from lab.podman import shell, wait_for, write
 from lab.watchers import UNIT, WITHIN, asked, command, moment
 
 pytestmark = pytest.mark.idle
+TOKEN = "/etc/condor/tokens.d/pool"
+SHORT_TOKEN = (
+    f"cp -p {TOKEN} /root; condor_token_create -identity condor@cm.pool.test -lifetime 86400"
+    f" > {TOKEN}; systemctl restart {UNIT}"
+)
 METRICS = {"pool_watch_metrics_file": f"{monitoring.TEXTFILES}/poolnet-watch.prom"}
 
 
@@ -116,7 +121,8 @@ def test_every_alert_and_every_panel_sees_a_fault_in_a_real_prometheus():
             lambda: len(monitoring.ask("query", query="poolnet_watch_able")["result"]) == 8,
         )
         assert monitoring.ask("query", query="ALERTS")["result"] == []
-        shell("cm", f"systemctl stop {UNIT}")
+        with meanwhile("cm", SHORT_TOKEN, f"systemctl stop {UNIT}; mv /root/pool {TOKEN}"):
+            wait_for("its alert", lambda: "CredentialExpiring" in str(monitoring.ask("alerts")))
         store = f"/var/lib/{UNIT}/record.sqlite"
         with meanwhile("worker1", f"mkdir {store}-journal", f"rmdir {store}-journal"):
             watchers.cut_off_under_jobs()
