@@ -48,7 +48,8 @@ def _old_trouble(before: Sequence[Run], causes: Collection[Cause]) -> Callable[[
     """A test for the failures of a worker or a cluster that was failing before the change."""
     by_worker: dict[str, list[bool]] = defaultdict(list)
     by_cluster: dict[str, list[bool]] = defaultdict(list)
-    for each in before:
+    # A run that its owner or a policy ended does not show whether it would have finished.
+    for each in (run for run in before if run.cause is Cause.FINISHED or run.cause in causes):
         by_worker[each.worker].append(each.cause is Cause.CUT_OFF)
         by_cluster[each.cluster].append(each.cause in causes)
     workers = {name for name, failed in by_worker.items() if any(failed[-_LAST_FEW:])}

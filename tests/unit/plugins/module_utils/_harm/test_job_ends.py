@@ -83,3 +83,12 @@ def test_a_log_is_followed_through_its_rotation(tmp_path):
     path.rename(tmp_path / "SchedLog.old")
     path.write_text("c\n")
     assert (tail.before, tail.since()) == ("a\n", "b\nc\n")
+
+
+@pytest.mark.parametrize(("later", "is_harm"), [("oooo", False), ("pppp", False), ("....", True)])
+@pytest.mark.parametrize("bad", ["c", "x"])
+def test_only_a_run_that_finished_shows_that_old_trouble_was_over(bad, later, is_harm):
+    """A worker that is cut off fails any cluster, and a broken cluster fails on any worker."""
+    elsewhere = runs("." * 200, cluster=9, worker="w9")
+    since = runs(bad * 9, **({"cluster": 2} if bad == "c" else {"worker": "w2"}))
+    assert bool(verdict(runs(bad * 2 + later) + elsewhere, since).harm) is is_harm
