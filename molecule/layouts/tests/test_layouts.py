@@ -93,7 +93,7 @@ def test_two_central_managers_with_had_keep_one_negotiator():
         assert not re.search(r"cm, cm2: set the running shared port daemon", run.output)
         split = play("site.yml", "--tags=collector", pool_collector_children=2)
         assert re.fullmatch(r"cm\S+(sock=\w+), cm2\S+\1", reports_to("worker1")), split.output
-        asked, report = fleet(pool_health_since="5s")
+        asked, report = fleet(pool_health_since="5s", pool_collector_children=2)
         # As the run said, the masters under HAD take minutes to learn their address.
         found = {(each["id"], host) for each in report["causes"] for host in each["hosts"]}
         assert found <= {("address_unusable", "cm"), ("address_unusable", "cm2")}, asked.output
