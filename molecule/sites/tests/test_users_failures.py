@@ -11,7 +11,8 @@ from lab.sites import OUR_DROP_IN
 
 WATCHED_LOG = {"submit1": "SchedLog", "worker1": "StartLog"}
 BAD_END = re.compile(r"exited with status (107|112)|PREEMPT is TRUE")
-EVERY_KIND = (list(mishaps.MISHAPS), mishaps.USERS, 1)
+# On a slow machine the last clusters start only after the run, so two holds go first.
+EVERY_KIND = (["over-its-limit"] * 2 + list(mishaps.MISHAPS), mishaps.USERS, 1)
 ONE_CLUSTER = (["misspelt-output"], mishaps.USERS[:1], 8)
 ALL_OVER_THEIR_LIMIT = (["over-its-limit"] * 2, mishaps.USERS, 4)
 
