@@ -27,6 +27,7 @@ class Request(TypedDict):
     timeout: int
     leavers: dict[str, Leaver]
     stopped: list[str]  # those of them that were seen to stop, with no job left
+    in_inventory: list[str]  # the leavers that health will look for afterwards
 
 
 class Result(TypedDict):

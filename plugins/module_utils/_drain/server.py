@@ -43,7 +43,11 @@ def let_go(request: Request, config: Config | None, changes: Changes, result: Re
     if is_running and "COLLECTOR" in daemon_list(config):
         port = own_collector_port(config) or port_in_use(config)
         _withdraw_ads(gone, f"{config.text('FULL_HOSTNAME')}:{port}", changes)
-        remember([host for host in gone if host not in result["busy"] or request["evict"]], changes)
+        # A cloud gives its names out again, and no site.yml would clear them.
+        known = [host for host in gone if host in request["in_inventory"]]
+        remember(
+            [host for host in known if host not in result["busy"] or request["evict"]], changes
+        )
 
 
 def _answering(leavers: dict[str, Leaver], *, is_running: bool) -> list[str]:

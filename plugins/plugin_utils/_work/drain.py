@@ -25,6 +25,7 @@ def request_for(action: NodeAction, step: Step) -> Request:
         evict=False,
         leavers={},
         stopped=[],
+        in_inventory=[],
     )
 
 

@@ -101,6 +101,7 @@ def _let_go(action: NodeAction) -> None:
     networks, request = networks_of_their_own(listed, action.pool), request_for(action, "let_go")
     request["leavers"] = {h: _leaver(action.variables_of(h), networks[h]) for h in gone} | stopped
     request["stopped"] = [host for host in gone if host not in dead]
+    request["in_inventory"] = listed
     deadline = time.time() + given.poolnet_drain_timeout
     left = repeat(action, request, lambda result: not result["busy"], deadline)
     silent, count = " and ".join(left["silent"]), "may count" if left["silent"] else "count"
