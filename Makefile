@@ -37,8 +37,8 @@ export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/collections
 
 .PHONY: help demo lab-play lab-down test lint unit test-daemon molecule molecule-all daemon bench fuzz docs
 .PHONY: test-browser picture browser-tools bench-daemon bench-logs bench-health bench-collector bench-scale
-.PHONY: health bench-watch vm bench-firewall
-.PHONY: campaign campaign-replay campaign-check campaign-tools
+.PHONY: health bench-watch vm bench-firewall bench-rollout
+.PHONY: campaign campaign-replay campaign-check campaign-tools rehearse rehearsal-check
 .PHONY: lint-python quick dist test-playbooks test-without-lab lab-image test-package sanity test-matrix lab-core-2.14
 .PHONY: venv lab-tools daemon-tools package-tools
 
@@ -81,7 +81,7 @@ lint-python: venv
 
 unit: venv ## The tests that need neither HTCondor nor containers
 	@tools/install-packages nftables iptables
-	pytest -q -n $(PYTEST_WORKERS) tests/unit tests/replay tests/campaign
+	pytest -q -n $(PYTEST_WORKERS) tests/unit tests/replay tests/campaign tests/rehearsal
 
 test-playbooks: venv ## The playbooks and roles under the real Ansible, on simulated nodes
 	pytest -q -n $(PYTEST_WORKERS) tests/playbooks
@@ -111,6 +111,7 @@ vm: venv ## A pool on a virtual machine: a real kernel, reboots and SELinux
 	molecule test --scenario-name vm < /dev/null
 
 CAMPAIGN := POOLNET_LAB_NAME=$(or $(POOLNET_LAB_NAME),campaign) PYTHONPATH=collections:molecule
+REHEARSAL := POOLNET_LAB_NAME=$(or $(POOLNET_LAB_NAME),rehearsal) PYTHONPATH=collections:molecule
 
 campaign: campaign-tools ## Random faults, and a score: SEED=n, and any NODES, MINUTES or PRODUCT
 	@$(if $(SEED),,$(error Give SEED, a number that is not in molecule/campaign/seeds.txt))
@@ -122,6 +123,15 @@ campaign-replay: venv ## Score this tree's engine on a campaign's RECORDING
 
 campaign-check: campaign-tools
 	$(CAMPAIGN) pytest -q tests/campaign/in_the_lab.py
+
+rehearse: venv lab-tools ## Take over and give back a pool made from your own configuration: SITE=folder
+	@$(if $(SITE),,$(error Give SITE, a folder as in docs/rehearsal.md))
+	@tools/install-packages iproute2
+	@$(REHEARSAL) python -m rehearsal "$$SITE" $(ARGS) < /dev/null
+
+rehearsal-check: venv lab-tools
+	@tools/install-packages iproute2
+	$(REHEARSAL) pytest -q tests/rehearsal/in_the_lab.py $(ARGS)
 
 campaign-tools: venv lab-tools
 	@tools/install-packages iproute2 vde-switch vde-wirefilter
@@ -194,7 +204,7 @@ health: ## Build dist/poolnet-health
 daemon: ## Build dist/poolnet-shared-port
 	$(PYTHON) -m plugins.plugin_utils._daemon_file dist/poolnet-shared-port
 
-bench: bench-daemon bench-logs bench-health bench-collector bench-firewall bench-watch bench-scale ## Every benchmark; bench-NAME runs one
+bench: bench-daemon bench-logs bench-health bench-collector bench-firewall bench-watch bench-scale bench-rollout ## Every benchmark; bench-NAME runs one
 
 bench-daemon: venv daemon-tools
 	@tools/install-packages gcc libc6-dev
@@ -211,6 +221,9 @@ bench-collector: venv lab-tools
 
 bench-watch: venv lab-tools
 	PYTHONPATH=collections:molecule:tests python -m benchmarks.watch $(ARGS)
+
+bench-rollout: campaign-tools
+	$(CAMPAIGN):tests python -m benchmarks.rollout $(NODES:%=--nodes=%) < /dev/null
 
 bench-firewall: venv lab-tools
 	PYTHONPATH=collections:molecule:tests python -m benchmarks.firewall

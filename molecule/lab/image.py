@@ -105,6 +105,11 @@ def for_the_cloud() -> str:
     return _with_packages("cloud", _INSTALL, "cloud-init", "ansible-core")
 
 
+def for_a_controller() -> str:
+    """The name of a node's image with ansible-core."""
+    return _with_packages("controller", _INSTALL, "ansible-core")
+
+
 def for_kerberos() -> str:
     """The name of a node's image with Kerberos's tools, and a KDC that is switched off."""
     script = f"{_INSTALL} && systemctl disable krb5-kdc krb5-admin-server"

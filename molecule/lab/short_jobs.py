@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from .podman import shell, wait_for
@@ -109,7 +109,12 @@ def _wait_for_file(pattern: str) -> None:
 
 def so_far() -> Account:
     """From the job log and the SchedLog, as they are now."""
-    log = _as_user("grep -sE '^0(0[^0]|[12].) ' job.log || true")
+    return account_from(_as_user, _SCHEDD_LOG)
+
+
+def account_from(in_job_folder: Callable[[str], str], print_schedd_log: str) -> Account:
+    """Of any jobs of submit1 that write `job.log`, and return their id in `out.ID`."""
+    log = in_job_folder("grep -sE '^0(0[^0]|[12].) ' job.log || true")
     events = [
         (code, f"{int(cluster)}.{int(number)}")
         for code, cluster, number in re.findall(r"(?m)^(\d{3}) \((\d+)\.(\d+)\.", log)
@@ -117,8 +122,8 @@ def so_far() -> Account:
     clusters = {job.partition(".")[0] for _code, job in events}
     ended = {job for code, job in events if code == _ENDED}
     starts = Counter(job for code, job in events if code == _EXECUTING)
-    returned = set(_as_user("find . -name 'out.*' -exec cat {} +").split())
-    schedd_log = shell("submit1", _SCHEDD_LOG)
+    returned = set(in_job_folder("find . -name 'out.*' -exec cat {} +").split())
+    schedd_log = shell("submit1", print_schedd_log)
     shadows = {
         pid: job
         for job, pid in _SHADOW_START.findall(schedd_log)

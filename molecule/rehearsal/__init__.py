@@ -1,0 +1,1 @@
+"""Rehearses the takeover and the removal on a site's own configuration, in the lab."""
