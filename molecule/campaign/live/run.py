@@ -6,7 +6,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from lab.podman import LabError, wait_for
+from lab.podman import LabError
 
 from ..judge.stories import worth_asking
 from ..plan import Act, Plan, Pool
@@ -43,7 +43,7 @@ def _under_jobs(plan: Plan) -> tuple[list[Caused], Load]:
     with ThreadPoolExecutor(len(plan.acts) + 3) as threads:
         try:
             feeders = [threads.submit(work.feed, plan, one, stop) for one in pool.having("submit")]
-            wait_for("jobs to run", lambda: _is_busy(pool), 600)
+            work.wait_until_busy(pool)
             machine, first = threads.submit(load.measure, stop), time.time()
             started = []
             for act in plan.acts:
@@ -57,12 +57,6 @@ def _under_jobs(plan: Plan) -> tuple[list[Caused], Load]:
         feeder.result()
     time.sleep(_SETTLING)
     return caused, machine.result()
-
-
-def _is_busy(pool: Pool) -> bool:
-    time.sleep(3)
-    starts = sum(log.count("Job executing") for log in work.event_logs(pool).values())
-    return starts >= sum(not host.is_idle for host in pool.having("worker"))
 
 
 def _carry_out(act: Act, pool: Pool) -> Caused:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import threading
+import time
 
-from lab.podman import LabError, shell
+from lab.podman import LabError, shell, wait_for
 
 from ..draw.work import draw_jobs
 from ..plan import Host, Job, Plan, Pool
@@ -42,6 +43,15 @@ def feed(plan: Plan, submit: Host, stop: threading.Event) -> None:
                 shell(submit.name, "cd; timeout 20 condor_submit", user=job.user, stdin=description)
                 wanted -= job.count
         stop.wait(_SECONDS_BETWEEN_LOOKS)
+
+
+def wait_until_busy(pool: Pool) -> None:
+    def is_busy() -> bool:
+        time.sleep(3)
+        starts = sum(log.count("Job executing") for log in event_logs(pool).values())
+        return starts >= sum(not host.is_idle for host in pool.having("worker"))
+
+    wait_for("jobs to run", is_busy, 600)
 
 
 def event_logs(pool: Pool) -> dict[str, str]:
