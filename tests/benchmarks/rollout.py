@@ -23,7 +23,7 @@ from lab.pool import INVENTORY, down
 from .table import Table
 
 SEED, FORKS, FIRST_WORKERS, FLEET = 1, 10, 2, 5000
-FEWEST_NODES = 10  # Fewer leave no further workers to measure.
+FEWEST_NODES = 40  # Until the forks have had several turns, a further worker takes no more time.
 PING = ("ansible", "--become", "-m", "ping")
 SITE, REMOVE = ("ansible-playbook", "site.yml"), ("ansible-playbook", "playbooks/remove.yml")
 ONE_VARIABLE = "-epoolnet_nat_idle_timeout=240"
