@@ -146,14 +146,18 @@ def crowd(worker: str) -> None:
     shell(worker, 'python3 - "$(condor_config_val -subsystem STARTD COLLECTOR_HOST)"', stdin=_CROWD)
 
 
+def crowd_until_accepted(worker: str) -> None:
+    crowd(worker)
+    waiting = "ss -Htln sport = 9618 | awk '$2 > 0'"
+    wait_for("the shared port to take them all", lambda: not shell("cm", waiting))
+
+
 @contextlib.contextmanager
 def collector_swamped(clients: int) -> Iterator[None]:
     """The collector pauses, its queue fills, and then some real `condor_status` calls arrive."""
     with stopped("cm", "condor_collecto"):
-        crowd("worker2")
         # The crowd calls over IPv6, so on a slow machine clients on IPv4 could overtake it.
-        waiting = "ss -Htln sport = 9618 | awk '$2 > 0'"
-        wait_for("the shared port to take them all", lambda: not shell("cm", waiting))
+        crowd_until_accepted("worker2")
         shell("submit1", _CLIENTS.format(count=clients), user="submitter")
         yield
 

@@ -14,17 +14,21 @@ from .podman import shell, wait_for
 
 USER = "busy"  # not the one who submits the other jobs, so that neither sees the other's
 WORKERS = ("worker1", "worker2")
-# A worker has ten ShortSlots. Each stream is a submitter, or HTCondor 25 matches only the first.
-_DESCRIPTION = """\
+# What `account_from` expects of a job.
+RETURNS_ITS_ID = """\
 executable = /bin/sh
 transfer_executable = false
-seconds = 1.$RANDOM_INTEGER(0, 9)
-arguments = "-c 'sleep $(seconds); echo $(Cluster).$(Process) > out.$(Cluster).$(Process)'"
+arguments = "-c '{script}; echo $(Cluster).$(Process) > out.$(Cluster).$(Process)'"
 should_transfer_files = yes
 transfer_output_files = out.$(Cluster).$(Process)
 request_memory = 16
 request_disk = 1024
 log = job.log
+"""
+# A worker has ten ShortSlots. Each stream is a submitter, or HTCondor 25 matches only the first.
+_DESCRIPTION = RETURNS_ITS_ID.format(script="sleep $(seconds)")
+_DESCRIPTION += """\
+seconds = 1.$RANDOM_INTEGER(0, 9)
 requirements = Machine == "{worker}.pool.test"
 request_shortslots = {share}
 batch_name = {worker}

@@ -5,25 +5,14 @@ from __future__ import annotations
 import time
 from collections.abc import Mapping, Sequence
 
+from lab.jobs import as_user
 from lab.podman import LabError, shell
-from lab.short_jobs import Account, account_from
+from lab.short_jobs import RETURNS_ITS_ID, Account, account_from
 
-from .hosts import SUBMIT, Host
+from .hosts import Host
 
-USER = "submitter"  # Every node's image has this account.
 _OVER = "/run/rehearsal-is-over"
-_DESCRIPTION = """\
-executable = /bin/sh
-transfer_executable = false
-arguments = "-c '{script}; echo $(Cluster).$(Process) > out.$(Cluster).$(Process)'"
-should_transfer_files = yes
-transfer_output_files = out.$(Cluster).$(Process)
-request_memory = 16
-request_disk = 1024
-log = job.log
-requirements = Machine == "{machine}"
-{more}
-"""
+_DESCRIPTION = RETURNS_ITS_ID + 'requirements = Machine == "{machine}"\n{more}\n'
 # The claim is kept, since at HTCondor's own timers a new match takes up to a minute.
 _STREAM = "max_materialize = 2\nkeep_claim_idle = 60\nqueue 10000"
 _SCHEDD_LOG = 'cat "$(condor_config_val SCHEDD_LOG)"* || journalctl -o cat -t condor_schedd _UID=0'
@@ -44,19 +33,19 @@ class Work:
 
     def try_a_job(self) -> tuple[bool, bool]:
         """Whether it was ever matched, and whether its file came back."""
-        _in_folder("rm -f job.log out.*")
+        as_user("rm -f job.log out.*")
         cluster = self._submit(self._workers[0], "true", "queue")
         deadline, status = time.monotonic() + MATCH_SECONDS, ""
         while not _returned(cluster) and status != _HELD and time.monotonic() < deadline:
             time.sleep(1)
-            status = _in_folder(f"condor_q {cluster} -af JobStatus || true")
-        was_matched = bool(_in_folder("grep -v -e '^000 ' job.log | grep -E '^[0-9]{3} ' || true"))
+            status = as_user(f"condor_q {cluster} -af JobStatus || true")
+        was_matched = bool(as_user("grep -v -e '^000 ' job.log | grep -E '^[0-9]{3} ' || true"))
         has_run = bool(_returned(cluster))
-        _in_folder(f"condor_rm {cluster} || true; condor_wait -wait 30 job.log || true")
+        as_user(f"condor_rm {cluster} || true; condor_wait -wait 30 job.log || true")
         return was_matched, has_run
 
     def start(self) -> None:
-        _in_folder("rm -f job.log out.*")
+        as_user("rm -f job.log out.*")
         for worker in self._workers:
             waiting = f"until test -e {_OVER}; do sleep 1; done"
             self._long[worker.hostname] = self._submit(worker, waiting, "priority = 1\nqueue")
@@ -77,14 +66,14 @@ class Work:
     def _submit(self, worker: Host, script: str, more: str) -> str:
         more = self._commands + more
         description = _DESCRIPTION.format(script=script, machine=worker.hostname, more=more)
-        said = _in_folder("condor_submit 2>&1 || true", description)
+        said = as_user("condor_submit 2>&1 || true", description)
         if "submitted to cluster" not in said:
             raise RefusedError(" ".join(said.split()))
         return said.partition("submitted to cluster")[2].partition(".")[0].strip()
 
 
 def account() -> Account:
-    return account_from(_in_folder, _SCHEDD_LOG)
+    return account_from(as_user, _SCHEDD_LOG)
 
 
 def _lacking(clusters: Mapping[str, str], wanted: Mapping[str, int], seconds: int) -> list[str]:
@@ -97,8 +86,4 @@ def _lacking(clusters: Mapping[str, str], wanted: Mapping[str, int], seconds: in
 
 
 def _returned(cluster: str) -> int:
-    return len(_in_folder(f"find . -name 'out.{cluster}.*' -size +0").split())
-
-
-def _in_folder(script: str, stdin: str = "") -> str:
-    return shell(SUBMIT, f"cd /home/{USER}; {script}", user=USER, stdin=stdin)
+    return len(as_user(f"find . -name 'out.{cluster}.*' -size +0").split())

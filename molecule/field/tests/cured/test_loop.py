@@ -17,11 +17,11 @@ from lab.cures import (
     queue_waits,
     strangle,
 )
-from lab.faults import configured, crowd, meanwhile, stopped, withdraw_slot_ads
+from lab.faults import configured, crowd_until_accepted, meanwhile, stopped, withdraw_slot_ads
 from lab.health import clear_logs, faults, fleet, health, wait_until_healthy
 from lab.nodes import serving, snapshot
 from lab.playbooks import attempt, play
-from lab.podman import shell, wait_for
+from lab.podman import shell
 
 
 def assert_healthy():
@@ -77,9 +77,7 @@ def test_c_jobs_hang_under_a_range_and_run_once_it_is_freed():
 def test_b_updates_that_swamp_a_paused_collector_go_to_its_children():
     def provoke():
         with stopped("cm", "-o condor_collecto"):
-            crowd("worker2")
-            waiting = "ss -Htln sport = 9618 | awk '$2 > 0'"
-            wait_for("the shared port to take them all", lambda: not shell("cm", waiting))
+            crowd_until_accepted("worker2")
 
     play("site.yml", "--limit=cm", "--tags=shared_port", shared_port_implementation="stock")
     provoke()
