@@ -1,4 +1,4 @@
-"""The faults that the watchers must name afterwards: the table's, and those from the field."""
+"""The faults that the watchers must name afterwards, and that the campaign cannot cause."""
 
 # ruff: noqa: S101
 from __future__ import annotations
@@ -15,7 +15,7 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.rend
 
 from . import cures, jobs
 from .fault_table import FAULTS, ONLY_OURS, ONLY_STOCK, Fault
-from .faults import configured, crowd, dropping, hung, meanwhile, stopped
+from .faults import configured, crowd, hung
 from .podman import container, podman, shell, wait_for
 from .pool import reboot
 from .streams import stalled_stream
@@ -51,21 +51,8 @@ FROM_THE_FIELD = {
     "ad_file_deleted": ONLY_STOCK["ad_file_deleted"],
     "busy_collector": Fault(_busy_collector, "cm", "endpoint_busy", ""),
     "five_ports": Fault(_five_ports, "submit1", "ports_exhausted", ""),
-    "dead_claims": Fault(
-        lambda: cures.dead_claims(has_a_job_waiting=False), "worker2", "path_broken", ""
-    ),
     "stalled_stream": Fault(_stalled_stream, "worker1", "receiver_stalled", ""),
 }
-
-
-def _rejecting(node: str, how: str) -> Fault:
-    packets = 'iif != "lo" tcp dport 9618'
-    return Fault(lambda: dropping(node, packets, f"reject with {how}"), node, "path_broken", "")
-
-
-def _killed(node: str, process: str) -> Fault:
-    kill = f"pkill -KILL -x {process}"
-    return Fault(lambda: meanwhile(node, kill, ":"), node, "daemon_crashing", "")
 
 
 @contextlib.contextmanager
@@ -75,25 +62,18 @@ def _power_cut() -> Iterator[None]:
     reboot("worker1")
 
 
-# These are caused while short jobs run.
-UNDER_JOBS = {
-    "worker_resets": _rejecting("worker1", "tcp reset"),
-    "worker_rejects": _rejecting("worker1", "icmpx admin-prohibited"),
-    "submit_node_resets": _rejecting("submit1", "tcp reset"),
-    "manager_resets": _rejecting("cm", "tcp reset"),
-    "schedd_killed": _killed("submit1", "condor_schedd"),
-    "startd_killed": _killed("worker1", "condor_startd"),
-    "collector_stopped": Fault(
-        lambda: stopped("cm", "condor_collecto"), "cm", "daemon_stopped", ""
-    ),
-    "power_cut": Fault(_power_cut, "worker1", "path_broken", ""),
+UNDER_JOBS = {"power_cut": Fault(_power_cut, "worker1", "path_broken", "")}
+_IN_THE_CAMPAIGN = {
+    *("firewall_on_a_worker", "firewall_on_the_submit_node", "large_packets_lost"),
+    *("startd_stopped", "worker_gone", "unlisted_worker_gone"),
 }
-TABLE = UNDER_JOBS | FROM_THE_FIELD | FAULTS | ONLY_OURS
+TABLE = {
+    name: fault
+    for name, fault in (UNDER_JOBS | FROM_THE_FIELD | FAULTS | ONLY_OURS).items()
+    if name not in _IN_THE_CAMPAIGN
+}
 # Where an incident rightly says something else than health.yml does: its host, and its ids.
 OTHERWISE: dict[str, tuple[str, set[str]]] = {
-    # The table's come from SSH. A worker that nobody calls just then is only seen not to get out.
-    "worker_gone": ("worker1", {"host_unreachable", "path_broken"}),
-    "unlisted_worker_gone": ("worker2", {"host_unreachable", "path_broken"}),
     # It is where the second one runs.
     "two_negotiators": ("submit1", {"negotiator_rivalled"}),
 }

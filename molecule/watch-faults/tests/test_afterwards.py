@@ -34,10 +34,3 @@ def test_a_fault_that_is_over(name):
         play("playbooks/remove.yml", "--tags=shared_port", "--limit=worker1")
     assert jobs.runs_on("worker1.pool.test", 120), "the fault was not mended"
     naming(name, recording)
-
-
-@pytest.mark.parametrize(
-    ("name", "seconds"), [("startd_stopped", 20), ("firewall_on_a_worker", 16)]
-)
-def test_the_shortest_that_is_seen(name, seconds):
-    naming(name, watchers.cause_and_mend(TABLE[name].cause, seconds))

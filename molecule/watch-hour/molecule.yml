@@ -1,7 +1,0 @@
----
-scenario:
-  test_sequence:
-    - destroy
-    - create
-    - verify
-    - destroy
