@@ -18,6 +18,9 @@ LESS_IS_BETTER = ("at_ordinary_events", "at_nothing", "another_cause", "unharmed
 # What the judge makes of each as it was told. A change here changes the meaning of every score.
 SCORES = {
     "1-623ed0b": {"faults": 17, "hurt": 8, "in_place": 3, "suffered": 18, "false_stories": 13},
+    "2701-623ed0b": {"faults": 60, "hurt": 25, "in_place": 12, "suffered": 64, "false_stories": 17},
+    "2702-623ed0b": {"faults": 60, "hurt": 20, "in_place": 7, "suffered": 80, "false_stories": 19},
+    "2703-623ed0b": {"faults": 60, "hurt": 22, "in_place": 5, "suffered": 93, "false_stories": 31},
 }
 
 
