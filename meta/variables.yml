@@ -329,6 +329,12 @@ pool_watch_max_megabytes:
 pool_watch_metrics_file:
   description: A Prometheus textfile for the watcher to write, in a folder that exists.
   type: str
+pool_watch_probes:
+  description: >-
+    With false, the watcher does not probe its paths. It then sees a fault only while HTCondor uses
+    the path.
+  type: bool
+  default: true
 shared_port_allow_unguarded_swap:
   description: >-
     Swap a node that has jobs although neither nftables nor iptables can hold its callers meanwhile.

@@ -2,6 +2,7 @@
 
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.history import (
     past,
+    records,
     times,
 )
 
@@ -21,18 +22,18 @@ def episode(finding_id, start, end, *peers, how=None, **more):
     return told | {"calls": how and (how, "")} | more
 
 
-def cut(start, end, peer):
-    return episode("path_broken", start, end, f"at-{peer}", how="dropped")
+def cut(start, end, peer, finding_id="path_broken", **more):
+    return episode(finding_id, start, end, f"{peer}.example.org", how="dropped", **more)
 
 
-def history(host, episodes=(), timers=(), watched=((0, 10_000),)):
-    node = {"machine": f"{host}.example.org", "kinds": [KINDS.get(host[:2], "worker")]}
-    node |= {
+def history(host, episodes=(), timers=(), watched=((0, 10_000),), probes=()):
+    node = records.no_node() | {
+        "machine": f"{host}.example.org",
+        "kinds": [KINDS.get(host[:2], "worker")],
         "addresses": [f"at-{host}"],
         "calls_from": f"at-{host}",
-        "one_ip_version": [],
         "timers": list(timers),
-        "interval": 300,
+        "probes": [f"at-{each}" for each in probes if each != host],
     }
     return {
         "node": node,
@@ -41,12 +42,20 @@ def history(host, episodes=(), timers=(), watched=((0, 10_000),)):
     }
 
 
-def pool(workers=4, **episodes):
-    hosts = ["cm", "submit", *(f"w{n}" for n in range(workers))]
-    return {host: history(host, episodes.get(host, ())) for host in hosts}
+def pool(workers=4, *, probing=True, **episodes):
+    """Without `probing`, it is as 0.3.0 recorded it. Each ten workers have a subnet."""
+    servers = ["cm", "submit"]
+    hosts = [*servers, *(f"w{n}" for n in range(workers))]
+    histories = {h: history(h, episodes.get(h, ()), probes=servers * probing) for h in hosts}
+    for n in range(workers):
+        address = f"10.{n // 250}.{n // 10 % 25 * 8}.{n % 10 + 1}"
+        histories[f"w{n}"]["node"]["calls_from"] = address
+        histories[f"w{n}"]["node"]["addresses"].append(address)
+    return histories
 
 
-def told(histories, attempts=(), job=None, starts=None):
-    of_the_job = {"attempts": [each for each in attempts if each.job == job], "starts": starts}
-    answer = {"attempts": list(attempts), "job": job and of_the_job}
+def told(histories, attempts=(), job=None, starts=None, fits=None):
+    own = [each for each in attempts if each.job == job]
+    record = {"attempts": own, "starts": starts, "is_idle": fits is not None, "fits": fits}
+    answer = {"attempts": [e for e in attempts if e.job != job], "job": job and record}
     return past.Chronicle(times.Period(T0, T0 + 10_000), histories).told({"submit": answer}, job)

@@ -13,6 +13,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.history.costs import (
+    harmed_in,
+)
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.history.past import (
     Chronicle,
     JobsAnswer,
@@ -43,11 +46,13 @@ def explained_again(recording: Recording) -> Recording:
         histories = {host: store.history(period) for host, store in stores.items()}
         chronicle = Chronicle(period, histories)
         submits = stores.keys() & recording.event_logs.keys()
-        past = chronicle.told({host: _answer(chronicle, host, stores) for host in sorted(submits)})
+        past = chronicle.told(
+            {host: _answer(chronicle, host, stores, period.end) for host in sorted(submits)}
+        )
 
         def told_again(story: Story) -> Story:
             afresh = Chronicle(period, histories)
-            answers = {story.submit: _answer(afresh, story.submit, stores, story.job)}
+            answers = {story.submit: _answer(afresh, story.submit, stores, period.end, story.job)}
             told = past_data.story_data(afresh.told(answers, story.job).stories[0])
             # A watcher writes what it has seen of jobs every half minute.
             return replace(story, asked=recording.ended - 30, told=_as_json(told))
@@ -62,13 +67,17 @@ def explained_again(recording: Recording) -> Recording:
 
 
 def _answer(
-    chronicle: Chronicle, submit: str, stores: Mapping[str, Store], job: str | None = None
+    chronicle: Chronicle,
+    submit: str,
+    stores: Mapping[str, Store],
+    now: float,
+    job: str | None = None,
 ) -> JobsAnswer:
     store, windows = stores[submit], chronicle.windows_for(submit)
     if job:
-        return JobsAnswer(attempts=[], job=JobRecord(attempts=store.attempts_of(job), starts=None))
-    attempts = {each for window in windows for each in store.attempts_during(*window)}
-    return JobsAnswer(attempts=sorted(attempts, key=lambda each: each[:2]), job=None)
+        record = JobRecord(attempts=store.attempts_of(job), starts=None, is_idle=False, fits=None)
+        return JobsAnswer(attempts=[], job=record)
+    return JobsAnswer(attempts=harmed_in(windows, store.attempts_during((0, now)), now), job=None)
 
 
 def _as_json(data: Mapping[str, object]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.history import (
     past,
+    records,
     times,
 )
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.render import past_data
@@ -62,7 +63,7 @@ def _power_cut() -> Iterator[None]:
     reboot("worker1")
 
 
-UNDER_JOBS = {"power_cut": Fault(_power_cut, "worker1", "path_broken", "")}
+UNDER_JOBS = {"power_cut": Fault(_power_cut, "worker1", "host_rebooted", "")}
 _IN_THE_CAMPAIGN = {
     *("firewall_on_a_worker", "firewall_on_the_submit_node", "large_packets_lost"),
     *("startd_stopped", "worker_gone", "unlisted_worker_gone"),
@@ -74,13 +75,25 @@ TABLE = {
 }
 # Where an incident rightly says something else than health.yml does: its host, and its ids.
 OTHERWISE: dict[str, tuple[str, set[str]]] = {
+    # These are stopped in good order, and are back within ten minutes.
+    "master_not_running": ("worker1", {"planned_stop"}),
+    "startd_turned_off": ("worker1", {"planned_stop"}),
+    "dead_collector": ("cm", {"planned_stop"}),
+    "child_collector_off": ("cm", {"planned_stop"}),
+    "had_off_on_both": ("cm", {"planned_stop"}),
+    "no_negotiator": ("cm", {"planned_stop"}),
+    "worker_without_a_startd": ("worker1", {"planned_stop", "not_in_pool"}),
     # It is where the second one runs.
     "two_negotiators": ("submit1", {"negotiator_rivalled"}),
 }
 
 
 def incidents_in(recording: dict[str, Any]) -> list[Incident]:
-    chronicle = past.Chronicle(times.Period(0, 2**32), recording["histories"])
+    histories = {
+        host: each | {"node": records.read_node(each["node"])}
+        for host, each in recording["histories"].items()
+    }
+    chronicle = past.Chronicle(times.Period(0, recording["mended"] + 60), histories)
     return list(map(past_data.incident_data, chronicle.incidents))
 
 
@@ -94,6 +107,12 @@ def naming(name: str, recording: dict[str, Any]) -> Incident:
     ]
     named = [each for each in incidents if each["id"] in ids and host in each["hosts"]]
     assert named, told
-    assert first - WITHIN <= moment(named[0]["start"]) <= last + WITHIN, told
-    assert len(incidents) == 1, told
+    # A watcher notes every half minute that it still runs.
+    assert (
+        first - (30 if name == "power_cut" else WITHIN)
+        <= moment(named[0]["start"])
+        <= last + WITHIN
+    ), told
+    # Many faults take a restart to cause, and one to mend.
+    assert [e for e in incidents if e["id"] != "planned_stop" and e is not named[0]] == [], told
     return named[0]

@@ -82,13 +82,14 @@ def cut_off_under_jobs(seconds: int = 45) -> dict[str, str]:
         "reran": f"{jobs.SLEEPER}job_lease_duration = 20\njob_max_vacate_time = 2\n",
         "disconnected": jobs.SLEEPER,
         "unharmed": jobs.SLEEPER,
-        "delayed": jobs.SLEEPER.replace("3600", "20"),
+        "delayed": jobs.SLEEPER.replace("3600", "30"),
     }
     ids = {}
     for effect, description in descriptions.items():
         folder = jobs.submit(description + on_worker, 1)
         ids[effect] = jobs.as_user(f"condor_q -af:j Iwd | grep {folder}").split()[0]
     wait_for("them to run", lambda: starts() == len(ids))
+    time.sleep(12)  # A starter that is cut off in its first update does not notice its job end.
     ports = [_port_of(ids[effect]) for effect in ("reran", "disconnected")]
     with unplugged("worker2"):
         time.sleep(3)

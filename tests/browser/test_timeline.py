@@ -62,7 +62,7 @@ def test_a_job_is_found_and_a_click_on_its_bar_opens_the_incident(browser, page)
     assert "had to start again" not in browser.visible(".incident")[0]
     browser.click(".sought .cause")
     [card] = browser.visible(".incident")
-    assert "1 job had to start again: 123.4. Run time lost: 9 min 50 s." in card
+    assert "1 job had to start again: 123.4. Lost: 590 core-seconds." in card
 
 
 def test_a_host_is_found_among_its_like_and_its_unwatched_time_is_shown(browser, page):

@@ -6,14 +6,15 @@ from ..plan import Act, Pool
 
 # An id has one kind. One that names only an effect, such as lost jobs, has none.
 _FINDINGS = {
-    "cut": "host_unreachable path_broken peer_unreachable collector_unreachable ccb_unregistered",
-    "lossy": "",
-    "slow": "",
+    "cut": "host_unreachable path_broken peer_unreachable collector_unreachable ccb_unregistered"
+    " path_stalled",
+    "lossy": "path_lossy",
+    "slow": "path_slow",
     "size": "path_mtu",
     "names": "name_unresolved dns_slow",
     "daemon": "daemon_down daemon_crashing daemon_stopped daemon_silent endpoint_busy"
-    " negotiator_missing",
-    "disk": "",
+    " negotiator_missing starters_failing",
+    "disk": "disk_full",
     "service": "transfers_failing",
 }
 KIND_OF_FINDING = {finding: kind for kind, ids in _FINDINGS.items() for finding in ids.split()}

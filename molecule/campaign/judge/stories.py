@@ -11,7 +11,7 @@ from ..recording import Story
 from .event_log import JobId, LoggedJob, Run, read_jobs
 from .incidents import hosts_named, moment
 from .kinds import is_of_the_network
-from .truth import Harm, Truth, ended_by_itself
+from .truth import SLOW, Harm, Truth, ended_by_itself
 
 # How many stories are asked for, by how the job fared. Each costs a submit node seconds.
 _ASKED = {"troubled": 40, "fails by itself": 8, "smooth": 12}
@@ -53,13 +53,15 @@ def false_statements(story: Story, truth: Truth) -> Iterator[str]:
     harms, is_network = truth.harms_of[job.id], story.told.get("is_network")
     if is_network is False and ended_by_the_network(story, truth):
         yield "it clears the network, which ended a run"
-    if is_network and job.runs[-1].end <= truth.until and not any(map(_may_be_a_fault, harms)):
+    is_untouched = not any(map(_may_be_a_fault, harms)) and not _was_placed_in_a_fault(story, truth)
+    if is_network and job.runs[-1].end <= truth.until and is_untouched:
         yield "it blames the network, and no fault touched the job"
     for attempt in story.told.get("attempts", ()):
         if run := _run_of(attempt, job):
             yield from _of_a_run(attempt, run, story, truth)
             felt = [harm for harm in harms if harm.run is run]
-            if attempt["incidents"] and run.end <= truth.until and not felt:
+            is_unharmed = not felt and not _was_placed_in_a_fault(story, truth)
+            if attempt["incidents"] and run.end <= truth.until and is_unharmed:
                 yield "it ties an incident to a run that came to no harm"
         elif attempt["outcome"] == "finished":  # One that failed to start may be in no log.
             yield "it tells of a run that never was"
@@ -86,6 +88,19 @@ def _run_of(attempt: Mapping[str, Any], job: LoggedJob) -> Run | None:
         return min(end, run.end) - max(start, run.start)
 
     return max((r for r in job.runs if r.worker and overlap(r) >= 0), key=overlap, default=None)
+
+
+def _was_placed_in_a_fault(story: Story, truth: Truth) -> bool:
+    """The log has nothing of a run until its worker answers, so it cannot refute a late start."""
+    job = truth.jobs[JobId(story.submit, story.job)]
+    starts = [moment(each["start"]) for each in story.told.get("attempts", ()) if each["start"]]
+    return any(
+        since - _SLACK <= start < until - 1 and fault.began <= until and start <= fault.ended
+        for start in starts
+        for since, until in job.waits()
+        for fault in truth.faults
+        if until - start >= SLOW or len(starts) > len(job.runs)
+    )
 
 
 def _may_be_a_fault(harm: Harm) -> bool:

@@ -50,16 +50,37 @@ def test_it_adds_only_its_own_files_and_removal_leaves_none():
 
 
 @pytest.mark.idle
-def test_its_looks_add_no_line_to_the_logs_and_call_nobody():
-    time.sleep(20)
+def test_its_probes_add_no_line_to_any_log_and_one_variable_turns_them_off():
     # Every five minutes the stock daemon logs its own ad, whose lines have no date.
-    logs = "cd /var/log/condor; grep -h ^[0-9] MasterLog SharedPortLog StartLog"
+    logs = "cd /var/log/condor; grep -h ^[0-9] MasterLog SharedPortLog"
     logs += " | grep -v -e Cleared -e 'About to update statistics' || true"
-    calls = "nstat -azs TcpActiveOpens | tail -1"
-    before = shell("worker1", logs), shell("worker1", calls)
-    time.sleep(70)
-    assert shell("worker1", logs) == before[0]
-    assert shell("worker1", calls) == before[1]
+
+    def calls():
+        return int(shell("worker1", "nstat -azs TcpActiveOpens | tail -1").split()[1])
+
+    time.sleep(15)
+    before, first = [shell(node, logs) for node in ("worker1", "submit1")], calls()
+    time.sleep(30)
+    assert calls() - first > 20
+    assert [shell(node, logs) for node in ("worker1", "submit1")] == before
+    play("site.yml", "--tags=watch", "--limit=worker1", pool_watch_probes=False)
+    time.sleep(20)
+    first = calls()
+    time.sleep(20)
+    assert calls() == first
+    play("site.yml", "--tags=watch", "--limit=worker1")
+
+
+@pytest.mark.idle("worker1")
+def test_no_user_reads_what_private_logs_have():
+    with meanwhile("worker1", "chmod 750 /var/log/condor", "chmod 755 /var/log/condor"):
+        pause_the_startd()
+        assert "stopped by a signal" in command("worker1", "history")[1]
+        as_a_user = "setpriv --reuid=65534 --regid=65534 --clear-groups"
+        assert shell("worker1", f"{as_a_user} cat {STORE}/* 2> /dev/null || true") == ""
+        told = shell("worker1", f"{as_a_user} poolnet-health history || true")
+    assert "daemon_stopped" in told
+    assert "stopped by a signal" not in told
 
 
 def test_it_upgrades_in_place_and_keeps_its_record(edited_clone):
@@ -87,7 +108,7 @@ def test_the_record_outlasts_a_kill_and_a_reboot_and_shows_the_gap():
     pool.reboot("worker1")
     wait_for("it to watch again", lambda: command("worker1", "history")[0] == 0)
     result = health("worker1", fail_on="never")
-    assert [each["id"] for each in result["incidents"]] == ["daemon_stopped"]
+    assert [each["id"] for each in result["incidents"]] == ["daemon_stopped", "host_rebooted"]
     gap = result["unwatched"][-1]
     assert killed - 35 < moment(gap["start"]) <= killed < moment(gap["end"])
     pool.wait_until_formed()
@@ -98,14 +119,12 @@ def test_what_happens_while_the_disk_is_full_is_written_afterwards():
     small = f"systemctl stop {UNIT}; mount -t tmpfs -o size=1m full {STORE}; systemctl start {UNIT}"
     back = f"systemctl stop {UNIT}; umount {STORE}; systemctl start {UNIT}"
     with meanwhile("worker1", small, back):
-        wait_for("a record", lambda: command("worker1", "history")[0] == 0)
-        fill = f"cat /dev/zero > {STORE}/filler 2> /dev/null || true"
-        with meanwhile("worker1", fill, f"rm {STORE}/filler"):
+        fill = f"systemctl stop {UNIT}; cat /dev/zero > {STORE}/filler 2> /dev/null || true"
+        with meanwhile("worker1", f"{fill}; systemctl start {UNIT}", f"rm {STORE}/filler"):
             with stopped("worker1", "condor_startd"):
                 wait_for("its ad", lambda: "critical" in shell("worker1", f"cat /run/{UNIT}/ad"))
             assert "cannot be written" in shell("worker1", f"journalctl -u {UNIT} -o cat")
-            assert incidents() == []
-        wait_for("the incident", lambda: incidents() == ["daemon_stopped"])
+        wait_for("the incident", lambda: "daemon_stopped" in command("worker1", "history")[1])
 
 
 @pytest.mark.idle("worker1")

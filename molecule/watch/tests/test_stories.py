@@ -5,8 +5,8 @@ import re
 import time
 
 import pytest
-from lab import jobs, monitoring, watchers
-from lab.faults import meanwhile
+from lab import jobs, monitoring, pool, watchers
+from lab.faults import dropping, meanwhile
 from lab.health import PAGE, fleet, health
 from lab.measure import ssh_commands
 from lab.playbooks import play
@@ -57,7 +57,7 @@ def test_a_worker_that_was_cut_off_is_one_incident_with_the_jobs_that_it_cost():
     assert story["is_network"] is True
     assert "host_unreachable on worker2.pool.test" in story["answer"]
     assert fleet(pool_health_job=ids["reran"])[1]["job_stories"][0]["is_network"] is True
-    assert "did not start again" in command("submit1", f"job {unharmed}")[1]
+    assert "No run of it ended early" in asked("submit1", f"job {unharmed}")["answer"]
     assert ids["reran"] in command("submit1", "pool")[1]
     assert (
         fleet(pool_health_until=time.strftime("%FT%T", time.localtime(began)))[1]["incidents"] == []
@@ -69,6 +69,47 @@ def test_a_worker_that_was_cut_off_is_one_incident_with_the_jobs_that_it_cost():
     told = health("submit1", job=unharmed)["job"]
     assert (told["is_network"], len(told["attempts"])) == (False, 2), told
     assert "The network was not the cause." in told["answer"]
+
+
+def test_a_line_that_a_job_forges_raises_nothing_and_stays_in_its_own_story():
+    stamp = time.strftime("%D %T")
+    forged = (
+        "attempt to connect to <10.77.0.10:9618> failed: timed out after 45 seconds.",
+        "(1.0) (7): Reconnect FAILED: Job disconnected too long",
+        "ERROR: Child pid 7 appears hung! Killing it hard.",
+        "WARNING: Saw slow DNS query, which may impact entire system: getaddrinfo(x) took 90 s",
+    )
+    reason = "".join(f"\\n{stamp} {each}" for each in forged)
+    for when in ("JobStatus == 2", "JobStatus == 1"):  # The shadow holds one, and the schedd one.
+        policy = f'periodic_hold = {when}\nperiodic_hold_reason = "mine{reason}"\n'
+        jobs.submit(jobs.SLEEPER + policy + f"requirements = {when[-1]} == 2\n", 1)
+    held = "condor_q -constraint 'JobStatus == 5' -af:j ProcId"
+    wait_for("both holds", lambda: len(jobs.as_user(held).splitlines()) == 2, 200)
+    print(shell("submit1", "grep -A2 -r mine /var/log/condor"))
+    time.sleep(30)
+    assert fleet()[1]["incidents"] == []
+    story = asked("submit1", f"job {jobs.as_user(held).split()[0]}")
+    assert [each["outcome"] for each in story["attempts"]] == ["held"]
+    assert story["is_network"] is False
+
+
+def test_a_job_whose_only_worker_is_cut_off_is_told_why_it_waits():
+    on_worker = 'requirements = Machine == "worker2.pool.test"\n'
+    jobs.start_sleepers(1, "worker2.pool.test")
+    with dropping("worker2", 'iif != "lo" tcp dport 9618'):
+        folder = jobs.submit(jobs.SLEEPER + on_worker, 1)
+        job = jobs.as_user(f"condor_q -af:j Iwd | grep {folder}").split()[0]
+        wanted = "It waits for path_broken on worker2.pool.test, and no other worker fits it."
+        wait_for("its story", lambda: wanted in asked("submit1", f"job {job}")["answer"])
+
+
+def test_an_orderly_stop_of_the_manager_is_planned():
+    with meanwhile("cm", "systemctl stop condor", "systemctl start condor"):
+        time.sleep(45)
+    pool.wait_until_formed()
+    time.sleep(30)
+    told = [(each["id"], each["severity"], each["hosts"]) for each in fleet()[1]["incidents"]]
+    assert told == [("planned_stop", "info", ["cm"])]
 
 
 def test_a_fault_that_a_timer_brings_is_told_once_with_that_timer():
@@ -123,8 +164,9 @@ def test_every_alert_and_every_panel_sees_a_fault_in_a_real_prometheus():
         assert monitoring.ask("query", query="ALERTS")["result"] == []
         with meanwhile("cm", SHORT_TOKEN, f"systemctl stop {UNIT}; mv /root/pool {TOKEN}"):
             wait_for("its alert", lambda: "CredentialExpiring" in str(monitoring.ask("alerts")))
-        store = f"/var/lib/{UNIT}/record.sqlite"
-        with meanwhile("worker1", f"mkdir {store}-journal", f"rmdir {store}-journal"):
+        restart = f"/var/lib/{UNIT}; systemctl restart {UNIT}"
+        no_room = f"mount -t tmpfs -o size=4k full {restart}", f"umount -l {restart}"
+        with meanwhile("worker1", *no_room):
             watchers.cut_off_under_jobs()
             wait_for(
                 "the last alert",

@@ -147,7 +147,7 @@ def unix_listeners(only: Collection[int] | None = None) -> Iterator[UnixListener
         inode = int.from_bytes(message[20:24], sys.byteorder)
         if only is not None and inode not in only:
             continue
-        found = _attributes(message, _ATTRIBUTES_START)
+        found = attributes_of(message, _ATTRIBUTES_START)
         name = found.get(_NAME, b"").decode(errors="replace").rstrip("\0")
         depth, backlog = struct.unpack("=II", found[_QUEUE])
         uid = struct.unpack("=I", found[_UID])[0] if _UID in found else None
@@ -157,10 +157,10 @@ def unix_listeners(only: Collection[int] | None = None) -> Iterator[UnixListener
 def sock_diag(request: bytes, attributes_start: int) -> Iterator[tuple[bytes, dict[int, bytes]]]:
     """Each message of a netlink dump of sockets, and its attributes. Raises OSError."""
     for message in diag_messages(request):
-        yield message, _attributes(message, attributes_start)
+        yield message, attributes_of(message, attributes_start)
 
 
-def _attributes(message: bytes, start: int) -> dict[int, bytes]:
+def attributes_of(message: bytes, start: int) -> dict[int, bytes]:
     return {key: data[4:] for key, data in _records(message[start:], "=HH")}
 
 

@@ -4,13 +4,32 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
+# What a finding can explain is told in these groups.
+JOBS = ("jobs_stranded", "jobs_lost")
+MEMBERSHIP = ("not_in_pool", "negotiator_missing", "ccb_unregistered")
+CALLS = ("collector_unreachable", "peer_unreachable", *MEMBERSHIP, *JOBS)
+PATHS = ("path_broken", "path_slow", "path_lossy", "path_mtu", "path_stalled")
+WAITING = ("daemon_silent", "endpoint_busy", "receiver_stalled")
+DOWN = ("daemon_down", "daemon_crashing", "starters_failing", "ad_file_wrong", "address_unusable")
+LOGINS = ("authentication_failed",)
+_BY_A_PATH = (*PATHS, *WAITING, *LOGINS, "starters_failing")
+_BY_A_STOP = ("daemon_down", "ad_file_wrong", "starters_failing", *WAITING)
+
 
 class Kind(NamedTuple):
     meaning: str
     fix: str = ""  # Where it depends on the case, the rule gives it.
     cures: tuple[str, ...] = ()  # the variables that it may prescribe
-    # What other hosts cannot reach here while it is critical.
+    # What callers cannot reach here while it is critical. It explains their failed calls.
     stops: Literal["", "its daemon", "every daemon", "packets"] = ""
+    explains: tuple[str, ...] = ()  # on its own host
+    explains_both_ends: tuple[str, ...] = ()  # on its own host, and on the hosts that it deals with
+    # Where both ends of a call have this kind of finding, the first of these has the cause.
+    ends: tuple[str, ...] = ("", "dropped", "failed", "incoming")
+    needs: tuple[str, ...] = ()  # the daemons of a central manager whose absence explains it
+    trails: int = 20  # seconds for which it may go on, or begin, after its cause has ended
+    passes: bool = False  # It tells of harm done, however brief. Any other kind has to last.
+    is_planned: bool = False
 
 
 class Cure(NamedTuple):
@@ -43,6 +62,7 @@ CATALOGUE = {
         " was full. Not for an endpoint that has gone",
         cures=("pool_collector_children",),
         stops="its daemon",
+        passes=True,
     ),
     "port_taken": Kind(
         "Another program has the pool's port, or the logs show that a daemon could not"
@@ -52,26 +72,35 @@ CATALOGUE = {
         " itself, after a pause that grows to an hour: MasterLog says when. With no job here or"
         " from here, a restart of its service is quicker.",
         stops="every daemon",
+        explains=(*DOWN, *CALLS),
     ),
     "ports_exhausted": Kind(
         "The logs show a failed bind or errno 99; 80% of the outbound range is used or"
         " needed; or the range cannot hold `MAX_JOBS_RUNNING` jobs, or a worker's slots",
         cures=("pool_sysctl_free_outbound_ports", "pool_collector_ccb"),
+        explains=CALLS,
+        passes=True,
     ),
     "collector_unreachable": Kind(
         "A configured collector fails its probe, or updates to one kept failing for a minute"
-        " or more. It says whether the collector refuses, does not answer or hangs up"
+        " or more. It says whether the collector refuses, does not answer or hangs up",
+        explains=(*MEMBERSHIP, "daemon_silent"),
+        trails=660,
     ),
     "not_in_pool": Kind(
         "A collector has no current ad of this host's daemon, or no slot that works, or none"
         " is configured. In the playbook also: the pool's collector lacks a worker or submit"
-        " node of the inventory"
+        " node of the inventory",
+        trails=660,
     ),
     "negotiator_missing": Kind(
         "The collector lists slots, and no negotiator that answers; or it has just started,"
         " and none is configured",
         fix="Put NEGOTIATOR in a central manager's DAEMON_LIST, and run condor_reconfig there."
         " Where HAD chooses the negotiator, HAD must run: HADLog says whom it chose.",
+        explains_both_ends=("negotiator_missing",),
+        needs=("negotiator", "had", "collector"),
+        trails=330,
     ),
     "negotiator_rivalled": Kind(
         "Several negotiators answer, and one has no `NEGOTIATOR_SLOT_CONSTRAINT`,"
@@ -79,6 +108,8 @@ CATALOGUE = {
         fix="Keep one: on the other hosts, take NEGOTIATOR out of DAEMON_LIST and run"
         " condor_reconfig. Under HAD, the central managers must instead reach each other and have"
         " one HAD_LIST. To split the pool on purpose, give each a NEGOTIATOR_SLOT_CONSTRAINT.",
+        explains_both_ends=("negotiator_rivalled",),
+        needs=("negotiator",),
     ),
     "jobs_stranded": Kind(
         "Jobs count as running on a worker that drops or refuses connections, or their"
@@ -86,6 +117,9 @@ CATALOGUE = {
         fix="Bring the worker, or the path to it, back before the jobs' leases end (40 minutes by"
         " default). Leave the jobs alone: each goes on at its shadow's next try, within five"
         " minutes, or starts afresh by itself when its lease ends.",
+        explains=("jobs_lost", "peer_unreachable"),
+        trails=420,
+        passes=True,
     ),
     "jobs_lost": Kind(
         "A shadow gave up reconnecting, or a starter gave up waiting for it. On a submit node"
@@ -94,14 +128,17 @@ CATALOGUE = {
         " time: a reboot, a link, a firewall, or the CCB broker. Behind a NAT, set"
         " poolnet_nat_idle_timeout. A job with a longer job_lease_duration rides out a longer"
         " cut.",
+        trails=420,
+        passes=True,
     ),
     "transfers_failing": Kind(
         "A transfer plugin failed three times to get through to one server: a time-out, a"
         " refused connection, a name that does not resolve, or HTTP 502 to 504. It names the"
-        " server and the workers",
+        " server and the workers. As an incident: several users' jobs failed or waited there",
         fix="Check that the server is up and rightly named in the URL, and that the workers reach"
         " it: their DNS, proxy and outbound firewall. Then `condor_release` the jobs that were"
         " held.",
+        passes=True,
     ),
     "path_mtu": Kind(
         "A path carries small requests and twice loses one of 9.5 kB. An MTU above that is"
@@ -109,6 +146,8 @@ CATALOGUE = {
         fix="Give both hosts and every link between them one MTU, or let ICMP's `fragmentation"
         " needed` and `packet too big` through. `ping -M do -s SIZE` finds the size that"
         " passes.",
+        explains=_BY_A_PATH,
+        explains_both_ends=(*PATHS, *CALLS, *WAITING),
     ),
     "peer_unreachable": Kind(
         "Connections timed out or found no route, or a daemon's connection attempt is"
@@ -117,6 +156,8 @@ CATALOGUE = {
         " for a minute or more, refuses, goes silent once connected, or cannot be reached"
         " through CCB",
         cures=("poolnet_fail_fast",),
+        trails=120,
+        passes=True,
     ),
     "peer_refused": Kind(
         "[`poolnet_fail_fast`](cures.md#a-worker-that-vanishes) is refusing calls to these"
@@ -127,7 +168,10 @@ CATALOGUE = {
         "This host or a caller could not prove who it is, or the two share no security"
         " settings. It names the peer, and the cause where HTCondor gives one, such as a dead KDC,"
         " a stale keytab or a token file's owner. Critical when it cuts this host off, and a"
-        " warning while the daemons' sessions hide it"
+        " warning while the daemons' sessions hide it",
+        explains=("not_in_pool",),
+        explains_both_ends=LOGINS,
+        trails=180,
     ),
     "credential_expiring": Kind(
         "A certificate, a CA or a token that the daemons use expires within"
@@ -135,39 +179,62 @@ CATALOGUE = {
     ),
     "credential_expired": Kind(
         "The same, once it has expired. It is listed under `authentication_failed` if a login of"
-        " this host's was seen to fail"
+        " this host's was seen to fail",
+        explains_both_ends=LOGINS,
     ),
     "permission_denied": Kind(
         "This host denied a daemon, or was denied. It names the address, the access level and"
         " the setting or the map file to change. Users count only after five `READ` or `WRITE`"
-        " denials, or five commands beyond a token's scope, over a minute or more"
+        " denials, or five commands beyond a token's scope, over a minute or more",
+        explains=("not_in_pool",),
+        explains_both_ends=("permission_denied",),
+        ends=("incoming", "failed"),
+        trails=180,
     ),
-    "name_unresolved": Kind("The collector's name, or the host's own, does not resolve"),
+    "name_unresolved": Kind(
+        "The collector's name, or the host's own, does not resolve",
+        explains=CALLS,
+    ),
     "setting_unusable": Kind(
         "HTCondor cannot read its configuration, or logged that it cannot use a network"
         " setting, such as `NETWORK_INTERFACE`, `ENABLE_IPV6`, `TCP_FORWARDING_HOST` or a port"
         " range, or that both ends are behind CCB",
         stops="every daemon",
+        explains=(*DOWN, *CALLS),
     ),
     "receiver_stalled": Kind(
         "For 5 s, a TCP stream has a zero window or a full receive buffer, and moves under"
         " 100 kB/s. Not for loss. Only `info` if it is not a daemon's or a job's",
         fix="No setting cures this. On the receiving host, find why the program does not read: it"
         " may be suspended, swapping, or waiting for a disk or a lock.",
+        explains_both_ends=("receiver_stalled",),
+        ends=("receiver", "sender"),
     ),
     "daemon_down": Kind(
         "No master runs, or a daemon of `DAEMON_LIST` is off, dead or out of reach, with its"
         " own last words. Not a standby of HAD or `MASTER_HA_LIST`. A warning for one that"
         " jobs do not need, such as `DEFRAG`",
         stops="its daemon",
+        explains=("not_in_pool", *JOBS),
     ),
     "daemon_crashing": Kind(
         "A daemon failed, or our daemon's process for handoffs did, within `since`. Critical"
         " while it is down or keeps restarting; `info` once it has run steadily",
         stops="its daemon",
+        explains=("not_in_pool", "starters_failing", *JOBS),
+        passes=True,
     ),
-    "daemon_stopped": Kind("A daemon was stopped by a signal", stops="its daemon"),
-    "daemon_silent": Kind("A daemon does not answer, or was killed as hung", stops="its daemon"),
+    "daemon_stopped": Kind(
+        "A daemon was stopped by a signal",
+        stops="its daemon",
+        explains=("not_in_pool", "receiver_stalled", *JOBS),
+    ),
+    "daemon_silent": Kind(
+        "A daemon does not answer, or was killed as hung",
+        stops="its daemon",
+        explains=("not_in_pool", *JOBS),
+        passes=True,
+    ),
     "listen_overflow": Kind(
         "A daemon's TCP listen queue is full, or drops packets while watched",
         fix="If the daemon is not stopped, raise SOCKET_LISTEN_BACKLOG in pool_sysctl_overrides,"
@@ -184,12 +251,15 @@ CATALOGUE = {
         " they ran out, or 80% of `fs.file-max` is used",
         cures=("pool_sysctl_overrides",),
         stops="its daemon",
+        explains=("not_in_pool", *JOBS),
+        passes=True,
     ),
     "conntrack_full": Kind(
         "The connection tracking table is 80% full",
         fix="Raise net.netfilter.nf_conntrack_max in pool_sysctl_overrides, and run site.yml.",
         cures=("pool_sysctl_overrides",),
         stops="packets",
+        explains=(*PATHS, *CALLS),
     ),
     "ad_file_wrong": Kind(
         "The shared port's ad file is missing, has no address, or names another port; or the"
@@ -197,6 +267,7 @@ CATALOGUE = {
         fix="Run condor_reconfig, which has the shared port daemon write it again. Keep cleaners"
         " and other instances away from SHARED_PORT_DAEMON_AD_FILE.",
         stops="every daemon",
+        explains=("not_in_pool", "starters_failing", *JOBS),
     ),
     "address_unusable": Kind(
         "The host advertises port 0, an address that it does not have or, unless it runs a"
@@ -204,9 +275,14 @@ CATALOGUE = {
         " address, and can reach another. It names the setting that chose it. While only the"
         " master says port 0 it is a warning, or `info` just after a swap",
         stops="packets",
+        explains=("not_in_pool", *JOBS),
     ),
     "ccb_unregistered": Kind(
-        "`CCB_ADDRESS` is set and the host is not registered, or lost its broker", stops="packets"
+        "`CCB_ADDRESS` is set and the host is not registered, or lost its broker",
+        stops="packets",
+        explains=("not_in_pool", "peer_unreachable", *JOBS),
+        needs=("collector",),
+        trails=120,
     ),
     "keepalive_too_long": Kind(
         "A timer is not below `nat_idle_timeout`, or the connection to the broker died silently",
@@ -218,6 +294,8 @@ CATALOGUE = {
         fix="Mend the resolvers in /etc/resolv.conf, run a caching one on the host, or put the"
         " pool's names in /etc/hosts. It is over once the same lookups are quick, and none has"
         " been slow for a minute.",
+        explains=(*WAITING, *CALLS, *LOGINS),
+        passes=True,
     ),
     "drift": Kind(
         "A setting, kernel key, firewall rule or the serving daemon differs from what"
@@ -286,19 +364,95 @@ CATALOGUE = {
         fix="It needs Python 3.9 or later, and root through become.",
     ),
     "path_broken": Kind(
-        "A handoff between two hosts failed, or HTCondor has no IP version in"
-        " common on them. It counts against the worker, or against a host that no caller"
-        " reaches"
+        "Calls between two hosts get no answer or are refused, or HTCondor has no IP version in"
+        " common on them. It counts against"
+        " [what the failed paths share](watcher.md#who-is-blamed)",
+        explains=_BY_A_PATH,
+        explains_both_ends=(*PATHS, *CALLS),
+    ),
+    "path_slow": Kind(
+        "The watcher's probes take 100 ms longer than usual on a path, and three times as long",
+        fix="Give these figures to whoever runs the network. Look for a full link, a traffic"
+        " shaper or a changed route: `mtr` shows where the time goes.",
+        explains=_BY_A_PATH,
+        explains_both_ends=(*PATHS, *CALLS, *WAITING),
+    ),
+    "path_lossy": Kind(
+        "A path loses 2% or more of the watcher's probes, or HTCondor's connections on it send 5%"
+        " of their packets again and move under 1 MB/s",
+        fix="Give these figures to whoever runs the network. Look for a bad cable or port (`ip -s"
+        " link` at both ends), a full link, or a limit on the rate.",
+        explains=_BY_A_PATH,
+        explains_both_ends=(*PATHS, *CALLS, *WAITING),
+    ),
+    "path_stalled": Kind(
+        "Nothing that HTCondor sends on a connection is acknowledged, though the path is not"
+        " known to be cut",
+        fix="Look for a firewall or a NAT between the two that has forgotten its connections, as"
+        " after a reload or a failover; poolnet_nat_idle_timeout keeps idle ones alive. If new"
+        " connections stall too, compare the MTU at both ends and between them.",
+        explains=_BY_A_PATH,
+        explains_both_ends=(*PATHS, *CALLS, *WAITING),
+    ),
+    "disk_full": Kind(
+        "The disk of `LOG`, `SPOOL` or `EXECUTE` has under 1 MB or no inode left",
+        fix="Make room there. A daemon that cannot write its log exits, so then see that HTCondor"
+        " runs, and `condor_release` the jobs that were held for it.",
+        explains=(*DOWN, *WAITING, *CALLS),
+    ),
+    "starters_failing": Kind(
+        "Five or more starters in a row failed on a worker, so jobs that match it do not run",
+        fix="The end of StarterLog.slot* says why. If those logs are silent, the program does not"
+        " start: check the STARTER setting and the package.",
+        explains=JOBS,
+        explains_both_ends=JOBS,
+        passes=True,
+    ),
+    "host_rebooted": Kind(
+        "As an incident: the host started again, and had not been shut down",
+        fix="Find why it went down: `journalctl -b -1 -e` there, and the log of its power supply"
+        " or its cloud. Its jobs start again by themselves.",
+        stops="packets",
+        explains=(*_BY_A_STOP, *PATHS, *CALLS),
+        passes=True,
+    ),
+    "planned_stop": Kind(
+        "As an incident: HTCondor, one of its daemons or the host was stopped in good order"
+        " (`info`). After ten minutes it counts as down",
+        fix="None. To spare a worker's jobs next time, use restart.yml.",
+        stops="every daemon",
+        explains=(*_BY_A_STOP, *JOBS, "not_in_pool", "negotiator_missing", "peer_unreachable"),
+        passes=True,
+        is_planned=True,
+    ),
+    "planned_change": Kind(
+        "As an incident: callers had to wait while one of our playbooks changed the host (`info`)",
+        fix="None.",
+        stops="packets",
+        explains=(*_BY_A_STOP, *PATHS, *CALLS, "address_unusable"),
+        passes=True,
+        is_planned=True,
     ),
     "member_refused": Kind(
         "In the playbook: our rules refused a host of the inventory, or would have",
         fix="Add the address that it calls from to that host's poolnet_addresses, and run"
         " site.yml. Workers admit one another only to pool_firewall_mpi_ports.",
+        stops="packets",
     ),
     "clock_skewed": Kind(
         "Two clocks are 60 s apart, which is as long as a daemon's own token lasts. As an"
         " incident: the clock jumped by that much",
         fix="Have chrony or systemd-timesyncd keep this host's time. While jobs run, let it slew"
         " the clock: a step forward counts against their leases and time limits.",
+        explains_both_ends=LOGINS,
+        passes=True,
     ),
 }
+
+
+def kind_of(finding_id: str) -> Kind:
+    """A node of a later release may tell of a kind that this one does not know."""
+    return CATALOGUE.get(finding_id, _UNKNOWN)
+
+
+_UNKNOWN = Kind("A finding of a later release")

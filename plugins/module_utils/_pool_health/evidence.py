@@ -103,6 +103,7 @@ class Evidence:
     kernel: dict[str, int] = field(default_factory=dict)
     conntrack: Gauge | None = None
     open_files: Gauge | None = None
+    full_folders: dict[str, str] = field(default_factory=dict)  # by the setting
 
     settings: Settings | None = None
     daemons: list[Daemon] | None = None  # empty when no master runs

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Final, Literal, NamedTuple
 
-from .catalogue import CATALOGUE
+from .catalogue import CATALOGUE, kind_of
 from .interface import Severity, Status
 from .logs.bursts import Burst
 
@@ -33,9 +34,13 @@ RESTART = (
 # CONDOR_HOST is part of the names that the master allows to command it.
 RELOAD = "Then run `systemctl reload condor`: until then, the master may refuse condor_reconfig."
 START = "If no master runs, `systemctl start condor` starts it."
+INTERFACE_FIX = (
+    "Give the setting that chose it, NETWORK_INTERFACE or PRIVATE_NETWORK_INTERFACE, an address"
+    f" that its peers can reach. Behind a NAT, set TCP_FORWARDING_HOST. {RESTART}"
+)
 
 
-MAX_JOBS = 1000  # that a finding names
+MAX_JOBS, MAX_LINES = 1000, 3  # that a finding names
 EVERY_DAEMON, PACKETS = "*", "packets"
 _FOR_THE_POOL = (
     *("id", "severity", "summary", "evidence", "fix", "cure"),
@@ -69,16 +74,16 @@ class Finding:
     passed: bool = False  # it is over, or did no harm: shown only to those who ask for history
     is_over: bool = False  # it stays a warning for its log lines, but fails no run
     subject: str = ""  # the daemon or the peer that it is about
-    explains: Echoes = frozenset()
+    explains: Echoes = frozenset()  # what its own evidence proves, beyond the catalogue
     doubt: Unchecked | None = None  # what could not be told about it
     calls: Calls | None = None
-    is_symptom: bool = False  # any other critical finding on its host explains it
     cure: Mapping[str, object] = field(default_factory=dict)  # values for our variables
     first: float | None = None  # the times of the log lines that show it
     last: float | None = None
     spans: Sequence[tuple[float, float]] = ()  # and of each burst of them
     peers: Sequence[str] = ()  # addresses, or names where there is no address
     jobs: Sequence[str] = ()
+    lines: Sequence[str] = ()  # the log lines or the measurements that decide it
     stops: Sequence[str] = ()  # the daemons that it puts out of reach, EVERY_DAEMON, or PACKETS
     host: str = ""  # in the pool's report
     echoes: Sequence[Finding] = ()  # those that it explains
@@ -91,6 +96,27 @@ class Finding:
     def lasts(self) -> bool:
         return not self.is_over or any(e.severity != INFO and e.lasts for e in self.echoes)
 
+    @property
+    def start(self) -> float:
+        return self.first or 0
+
+    @property
+    def end(self) -> float:
+        return math.inf if self.last is None else self.last
+
+    @property
+    def how(self) -> str:
+        return self.calls.how if self.calls else ""
+
+    def stopping(self) -> list[str]:
+        """What callers cannot reach on its host, while it is critical."""
+        stops = kind_of(self.id).stops
+        if stops == "its daemon" and self.subject not in {"", "master", "shared_port"}:
+            return [self.subject]
+        if stops == "packets":
+            return [EVERY_DAEMON, PACKETS]
+        return [EVERY_DAEMON] if stops else []
+
     def logged_in(self, lines: Sequence[Burst]) -> Finding:
         """With the times of these lines, and the jobs that they name."""
         return replace(
@@ -99,6 +125,7 @@ class Finding:
             last=max((each.last for each in lines if each.last), default=None),
             spans=sorted({(each.first, each.last) for each in lines if each.first and each.last}),
             jobs=list(dict.fromkeys(each.job for each in lines if each.job))[:MAX_JOBS],
+            lines=list({e.signature: f"{e.log}: {e.sample}" for e in lines}.values())[:MAX_LINES],
         )
 
     def as_history(self) -> Finding:
@@ -160,6 +187,10 @@ def doubled(name: str, value: int) -> dict[str, object]:
 def slowness_of(*daemons: str) -> Echoes:
     """What is found of a daemon that something blocks."""
     return frozenset((id_, name) for id_ in ("daemon_silent", "endpoint_busy") for name in daemons)
+
+
+def worst(findings: Iterable[Finding]) -> Finding:
+    return max(findings, key=lambda each: RANK[each.severity])
 
 
 def status_of(severities: Iterable[str], *, complete: bool) -> Status:

@@ -45,6 +45,7 @@ from .host.advertised import ADDRESS_SETTINGS, read_addresses
 from .host.callers import recorded_callers
 from .host.census import NEEDS_ROOT, Census
 from .host.deployed import DEPLOYED_SETTINGS, describe_deployed
+from .host.disks import FOLDER_SETTINGS, folders_of, full_folders
 from .host.drift import kernel_drift, overridden_settings, replaced_cron_list, settings_drift
 from .host.last_words import words_to_systemd
 from .host.own_addresses import is_local, source_toward
@@ -64,7 +65,7 @@ _SETTINGS = (
     *("DEBUG_TIME_FORMAT", *LOG_SETTINGS),
     *("SOCKET_LISTEN_BACKLOG", "TCP_KEEPALIVE_INTERVAL"),
     *("CCB_ADDRESS", "CCB_HEARTBEAT_INTERVAL", *BUDGET_SETTINGS),
-    *(*ADDRESS_SETTINGS, *DEPLOYED_SETTINGS, NEGOTIATOR_INTERVAL),
+    *(*ADDRESS_SETTINGS, *DEPLOYED_SETTINGS, *FOLDER_SETTINGS, NEGOTIATOR_INTERVAL),
 )
 _KERNEL_KEYS = ("net.core.somaxconn", "net.ipv4.tcp_keepalive_time")
 
@@ -117,6 +118,7 @@ class Host:
             with evidence.checking("HTCondor's settings"):
                 evidence.settings = _settings(config, master)
                 evidence.drain = read_drain(config)
+                evidence.full_folders = full_folders(folders_of(config))
         if config and master:
             with evidence.checking("Whether the daemons answer"):
                 self._ask_daemons(config, master)

@@ -24,6 +24,7 @@ KERNEL_RANGE = Ports(32768, 60999)
 PORT_RANGE = "net.ipv4.ip_local_port_range"
 RESERVED_PORTS = "net.ipv4.ip_local_reserved_ports"
 CONNTRACK_MAX = "net.netfilter.nf_conntrack_max"
+PROBES_PER_NODE = 20  # Each lingers for 10 s, and a lossy path gets more of them.
 _MIN_BACKLOG, _MAX_BACKLOG = 4096, 65535
 _MIN_CCB_HEARTBEAT = 30
 
@@ -82,9 +83,11 @@ def kernel_needs(workload: Workload) -> dict[str, Need]:
     needs = dict.fromkeys(("net.core.somaxconn", "net.ipv4.tcp_max_syn_backlog"), backlog(workload))
     connections = outbound_ports(workload._replace(is_brokered=False))
     connections += COLLECTOR_DESCRIPTORS_PER_NODE * workload.served_nodes
+    probes = PROBES_PER_NODE * workload.pool_size if workload.kinds - {"worker"} else 0
+    reason = f"four entries for each of {connections} connections, as closed ones linger"
     needs[CONNTRACK_MAX] = Need(
-        _power_of_two(4 * connections + 32768),
-        f"four entries for each of {connections} connections, as closed ones linger",
+        _power_of_two(4 * connections + probes + 32768),
+        f"{reason}, and {probes} for the watchers' probes" if probes else reason,
     )
     if workload.running_jobs:
         needs["fs.file-max"] = Need(

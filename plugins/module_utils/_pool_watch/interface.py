@@ -15,4 +15,6 @@ class Request(TypedDict):
     max_megabytes: int
     metrics_file: str | None
     one_in: int
+    probes: bool
+    servers: list[str]  # each address with its port
     expiry_warning_days: int

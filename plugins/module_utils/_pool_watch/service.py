@@ -136,10 +136,9 @@ def _arguments(request: Request) -> list[str]:
         "build": request["digest"][:12],
     }
     pairs = [*(("kind", each) for each in request["kinds"]), *options.items()]
-    return [
-        "watch",
-        *(word for name, value in pairs if value for word in (f"--{name}", str(value))),
-    ]
+    pairs += [("server", each) for each in request["servers"]]
+    words = [word for name, value in pairs if value for word in (f"--{name}", str(value))]
+    return ["watch", *words, *([] if request["probes"] else ["--no-probes"])]
 
 
 def _running_command() -> list[str]:

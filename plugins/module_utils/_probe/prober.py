@@ -41,7 +41,7 @@ _MEANINGS = {
     UNCHECKED: "This host could not probe the {daemon}.",
 }
 _NO_TURN = "too many others were waiting for a reply"
-_OUR_SHORTAGES = {errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM, errno.EADDRNOTAVAIL}
+OUR_SHORTAGES = {errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM, errno.EADDRNOTAVAIL}
 _REPLY_HEADER = HEADER.pack(1, INSTANCE_ID_SIZE)
 _REPLY_SIZE = HEADER.size + INSTANCE_ID_SIZE
 _SHORT_MESSAGE = _REPLY_HEADER[:3]
@@ -165,7 +165,7 @@ class _Probe:
         elif error.errno == errno.ECONNREFUSED:
             self._end(REFUSED)
         else:
-            outcome = UNCHECKED if error.errno in _OUR_SHORTAGES else DROPPED
+            outcome = UNCHECKED if error.errno in OUR_SHORTAGES else DROPPED
             self._end(outcome, error=error.strerror or "")
 
     def _end(self, outcome: str, instance: str = "", error: str = "") -> None:

@@ -113,6 +113,7 @@ class Variables:
     pool_watch_enabled = _Variable(values.switch)
     pool_watch_keep_days = _Variable(values.number(1, 3650))
     pool_watch_max_megabytes = _Variable(values.number(1, 10_000))
+    pool_watch_probes = _Variable(values.switch)
     pool_watch_metrics_file = _Variable["str | None"](values.path)
     shared_port_allow_unguarded_swap = _Variable(values.switch)
     shared_port_implementation = _Variable[Literal["auto", "python", "stock"]]()

@@ -39,3 +39,7 @@ pool_watch_max_megabytes: 50
 
 # A Prometheus textfile for the watcher to write, in a folder that exists.
 # pool_watch_metrics_file:
+
+# With false, the watcher does not probe its paths. It then sees a fault only while HTCondor uses
+# the path.
+pool_watch_probes: true

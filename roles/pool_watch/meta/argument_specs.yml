@@ -69,6 +69,11 @@ argument_specs:
       pool_watch_metrics_file:
         description: A Prometheus textfile for the watcher to write, in a folder that exists.
         type: str
+      pool_watch_probes:
+        description: With false, the watcher does not probe its paths. It then sees a fault
+          only while HTCondor uses the path.
+        type: bool
+        default: true
   remove:
     short_description: Remove the watcher and its record
     version_added: 0.3.0

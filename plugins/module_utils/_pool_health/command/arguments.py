@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import argparse
+import ipaddress
 import sys
 from pathlib import Path
 from typing import NoReturn
 
+from ..._cedar.sinful import Address
+from ..._condor.layout import DEFAULT_PORT
 from ..._members import KINDS
+from ..._ports import split_host_port
 
 UNKNOWN_STATUS = 3
 _ENDING = """\
@@ -22,8 +26,8 @@ _COMMANDS = {
     "now": "the state of this host, and its incidents of the last day (the default)",
     "history": "the incidents on this host's record",
     "pool": "the state and the incidents of every host, from the collector",
-    "job": "why a job started again; run it on the job's submit node",
-    "logs": "the faults in a folder of HTCondor's logs, such as a copy from another host",
+    "job": "why a job started again, or waits; run it on the job's submit node",
+    "logs": "the faults in a folder of HTCondor's logs or jobs' event logs, such as a copy",
     "watch": "run the watcher; the role pool_watch has systemd do this",
 }
 
@@ -56,6 +60,7 @@ def parse_arguments(words: list[str], version: str) -> argparse.Namespace:
     each["pool"].add_argument("--pool", default="", metavar="HOST[:PORT]", help="another collector")
     each["pool"].add_argument("--html", type=Path, metavar="FILE", help="also write the page")
     each["job"].add_argument("job", metavar="ID", help="such as 123.4")
+    each["job"].add_argument("--log", metavar="FILE", help="read this event log of the job alone")
     each["logs"].add_argument("folder", metavar="FOLDER", help="or one log")
     _add_for_watch(each["watch"])
     arguments = parser.parse_args(words)
@@ -96,7 +101,17 @@ def _add_for_watch(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--metrics-file", type=Path, metavar="FILE", help="a Prometheus textfile")
     text = "the share of the workers that turn to the collector about a fault"
     parser.add_argument("--one-in", type=_positive, default=1, metavar="N", help=text)
+    text = "a submit node or a central manager to probe"
+    parser.add_argument(
+        "--server", action="append", default=[], type=_address, metavar="ADDRESS:PORT", help=text
+    )
+    parser.add_argument("--no-probes", action="store_true", help="call no other host to measure")
     parser.add_argument("--build", help=argparse.SUPPRESS)  # tells the role which file is running
+
+
+def _address(text: str) -> Address:
+    host, port = split_host_port(text)
+    return Address(str(ipaddress.ip_address(host)), port or DEFAULT_PORT)
 
 
 def _whole(text: str) -> int:

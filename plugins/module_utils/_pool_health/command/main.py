@@ -22,11 +22,12 @@ from ..credentials.facts import WARNING_DAYS
 from ..findings import CRITICAL, HEALTHY, UNKNOWN, WARNING, status_of
 from ..fleet.from_collectors import report_of
 from ..health import Checked, as_result, check
+from ..history.job_sources import runs_in_event_log
 from ..history.listing import Listed, read_pool
 from ..history.local import name_of, own_past, read_history, with_own_jobs
 from ..history.past import USUAL, Chronicle, Past, is_current
 from ..history.records import History
-from ..history.story import parse_job
+from ..history.story import JobRecord, Story, parse_job, story_of
 from ..history.times import Period, parse_period
 from ..instance import choose_instance
 from ..interface import HealthRequest, Status
@@ -35,6 +36,7 @@ from ..pool.slots import are_filling
 from ..render.past_data import past_data, story_data
 from ..render.past_text import render_past, render_story
 from ..render.wrapping import wrap
+from ..watcher.settings import Settings
 from .arguments import UNKNOWN_STATUS, parse_arguments
 from .verdict import lack_of_slots, open_incidents
 
@@ -137,13 +139,25 @@ def _job(arguments: Namespace) -> Answer:
         job = parse_job(arguments.job)
     except ValueError as error:
         raise NodeError(f"{error}.") from None
+    story = _story_from_its_log(job, arguments.log) if arguments.log else _story(job, arguments)
+    status: Status = HEALTHY if story.submit or story.runs else UNKNOWN
+    return status, _json(status, **story_data(story)) if arguments.json else render_story(story)
+
+
+def _story(job: str, arguments: Namespace) -> Story:
     period, listed = _period(arguments, None), {}
     choose_instance(arguments.condor_config)
     with contextlib.suppress(NodeError):  # Then this host's own record has to do.
         listed = read_pool().machines
-    [story] = _past_of_the_pool(period, listed, job, arguments)[1].stories
-    status: Status = HEALTHY if story.submit else UNKNOWN
-    return status, _json(status, **story_data(story)) if arguments.json else render_story(story)
+    return _past_of_the_pool(period, listed, job, arguments)[1].stories[0]
+
+
+def _story_from_its_log(job: str, path: str) -> Story:
+    if not (runs := runs_in_event_log(path, job)):
+        raise NodeError(f"{path} has no run of job {job}, or is not a job's event log.")
+    return story_of(
+        job, "", JobRecord(attempts=runs, starts=None, is_idle=False, fits=None), [], {}
+    )
 
 
 def _past_of_the_pool(
@@ -170,7 +184,7 @@ def _period(arguments: Namespace, usual: float | None) -> Period:
 
 
 def _watch(arguments: Namespace) -> int:
-    from ..watcher.loop import Settings, Watcher  # noqa: PLC0415 - Only this needs SQLite.
+    from ..watcher.loop import Watcher  # noqa: PLC0415 - Only this needs SQLite.
 
     logging.basicConfig(format="%(message)s")
     settings = Settings(
@@ -181,6 +195,8 @@ def _watch(arguments: Namespace) -> int:
         arguments.metrics_file,
         arguments.one_in,
         _warning_days(arguments),
+        may_probe=not arguments.no_probes,
+        servers=arguments.server,
     )
     Watcher(settings).run()
     return 0

@@ -8,7 +8,7 @@ from typing import TypedDict
 from ..._members import Members
 from ..._text import name_a_few
 from ..catalogue import CATALOGUE
-from ..findings import WARNING, Calls, Finding
+from ..findings import WARNING, Finding
 from ..host.callers import describe_call
 from .results import HostResult, Results, diagnoses_in
 from .rollout import UNFINISHED
@@ -78,9 +78,8 @@ def refused_members(results: Results, host_at: Mapping[str, str]) -> Iterator[Fi
         summary = f"Our firewall rules here {verb} a host of the pool: {name_a_few(told, 3, '; ')}."
         evidence = {"callers": told[:_MAX_EVIDENCE]}
         peers = list(dict.fromkeys(each["address"] for each in members))
-        calls = Calls("incoming", "", peers) if callers["is_enforced"] else None
         is_in_inventory = set(peers) <= set(results[host]["lacks"]["callers"])
         fix = CATALOGUE[UNFINISHED].fix if is_in_inventory else ""
-        yield Finding(
-            MEMBER_REFUSED, WARNING, summary, evidence, fix, calls=calls, peers=peers, host=host
-        )
+        found = Finding(MEMBER_REFUSED, WARNING, summary, evidence, fix, peers=peers, host=host)
+        found.stops = found.stopping() if callers["is_enforced"] else ()
+        yield found

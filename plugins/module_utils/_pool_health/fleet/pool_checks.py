@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
 from statistics import median_low
 from typing import Literal
 
 from ..._members import Members
+from ..._probe.prober import ANSWERED
 from ..._text import counted
 from ..findings import CRITICAL, WARNING, Finding, Unchecked
 from ..interface import OBSERVING, Diagnosis
@@ -78,21 +80,23 @@ def missing_hosts(
 
 
 def _not_listed(host: str, kind: str, daemon: str, diagnosis: Diagnosis) -> Finding:
+    found = runs_no_daemon(kind, daemon)
     if daemon in diagnosis["ages"]:
-        summary = f"This host's own collector lists its {daemon}, but the pool's does not."
-        fix = (
+        found.summary = f"This host's own collector lists its {daemon}, but the pool's does not."
+        found.fix = (
             "COLLECTOR_HOST here names another pool, or a child collector that does not forward:"
             " see that child's CONDOR_VIEW_HOST and CONDOR_VIEW_CLASSAD_TYPES."
         )
-    else:
-        summary = f"The inventory has this host as a {kind} node, but it runs no {daemon}."
-        fix = (
-            f"Add {daemon.upper()} to DAEMON_LIST here and run condor_reconfig, or take the"
-            " host out of that group."
-        )
-    return Finding(
-        "not_in_pool", CRITICAL, summary, {"machine": diagnosis["machine"]}, fix, host=host
+    return replace(found, evidence={"machine": diagnosis["machine"]}, host=host)
+
+
+def runs_no_daemon(kind: str, daemon: str) -> Finding:
+    summary = f"The inventory has this host as a {kind} node, but it runs no {daemon}."
+    fix = (
+        f"Add {daemon.upper()} to DAEMON_LIST here and run condor_reconfig, or take the host out of"
+        " that group."
     )
+    return Finding("not_in_pool", CRITICAL, summary, {}, fix)
 
 
 def warn_of_watchers(results: Results, findings: Iterable[Finding]) -> None:
@@ -115,3 +119,16 @@ def without_early_alarms(results: Results, findings: list[Finding]) -> list[Find
     ):
         return [each for each in findings if each.id != "negotiator_missing"]
     return findings
+
+
+def is_disproved(finding: Finding, results: Results, host_at: Mapping[str, str]) -> bool:
+    """A log still has the failed calls between hosts that have just been seen to get on."""
+    peers = [host_at.get(each, "") for each in finding.calls.peers] if finding.calls else []
+    if finding.id == "peer_unreachable" and not finding.echoes:
+        paths = results[finding.host]["paths"]
+        return {paths.get(each, {}).get("outcome") for each in peers} == {ANSWERED}
+    if not finding.calls or finding.calls[:2] != ("incoming", "collector"):
+        return False
+    # Where the log names no caller, it may have been any host.
+    callers = (results[each]["diagnosis"] if each in results else None for each in peers or results)
+    return all(each and each["is_welcome"] for each in callers)

@@ -10,8 +10,8 @@ from ..._probe.interface import NO_SHARED_FAMILY, Path, Probed
 from ..._probe.prober import ANSWERED, CLOSED, DROPPED, REFUSED
 from ..._text import printable
 from ..interface import Diagnosis
+from ..path_fixes import OTHER_NETWORK
 
-OTHER_NETWORK = "private_network"  # an outcome of a path
 # The daemon to ask for on each host, and what that host's daemons advertise, if it was asked.
 Callees = Mapping[str, tuple[str, Mapping[str, str]]]
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from ..._condor.drain import RETIRED
 from ..._members import KINDS, Members
+from ..catalogue import kind_of
 from ..findings import CRITICAL, INFO, Finding
 from ..history.incidents import Incident
 from ..history.listing import Listed
@@ -55,6 +56,10 @@ def published_results(
 
 def add_incidents(diagnoses: Mapping[str, Diagnosis], incidents: Sequence[Incident]) -> None:
     for each in incidents:
+        if each.end is None and kind_of(each.cause.id).is_planned:  # It is down all the same.
+            for echo in each.echoes:
+                if echo.host in each.hosts and echo.host in diagnoses and echo.severity != INFO:
+                    diagnoses[echo.host]["findings"].append(replace(echo, calls=None).packed())
         if each.end is not None or each.cause.severity == INFO:
             continue
         feeling = [host for host in each.felt_by if host in diagnoses]

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..._members import KINDS, Members, all_hosts, servers_of
 from ..._probe.interface import Path
 from ..._probe.prober import ANSWERED
+from ..catalogue import LOGINS, PATHS
+from ..explain.engine import explain
+from ..explain.hosts import Hosts
 from ..findings import (
     CRITICAL,
     HEALTHY,
@@ -21,15 +25,19 @@ from ..findings import (
     fails,
     status_of,
 )
-from ..fold import fold
 from ..history.past import Past
 from ..interface import CredentialEnd, Deployed, Headroom, Status
 from ..out_of_service import AWAY
-from .broken_paths import broken_paths, wrong_addresses
+from .broken_paths import failed_paths, wrong_addresses
 from .callers import ReportedCaller, monitors, refused_members, reported_callers
-from .causes import Causes
 from .coverage import NotInInventory, not_in_inventory
-from .pool_checks import missing_hosts, skewed_clocks, warn_of_watchers, without_early_alarms
+from .pool_checks import (
+    is_disproved,
+    missing_hosts,
+    skewed_clocks,
+    warn_of_watchers,
+    without_early_alarms,
+)
 from .results import (
     Results,
     diagnoses_in,
@@ -85,23 +93,26 @@ def build_report(
     away = hosts_with(AWAY, asked)
     results = without_paths_of(away, asked)
     host_at = {**(inventory or {}), **hosts_by_address(results)}
-    found, doubts = _investigate(members, results, host_at, away)
-    felt: dict[str, list[Finding]] = {host: [] for host in results}
-    for cause in fold([each for its in found.findings.values() for each in its], found.links):
+    findings, doubts = _investigate(members, results, host_at, away)
+    felt: dict[str, list[Finding]] = defaultdict(list)
+    found: dict[str, list[Finding]] = defaultdict(list)
+    for cause in _explained(findings, members, results, host_at):
         for host in {cause.host, *(each.host for each in cause.echoes)}:
             felt[host].append(cause)
+        for each in (cause, *cause.echoes):
+            found[each.host].append(each)
     of_kind = {kind: set(members[kind]) for kind in KINDS}
     of_managers_alone = monitors(members, results)
     hosts = {}
     for host, result in results.items():
-        own, diagnosis = found.findings[host], result["diagnosis"]
+        own, diagnosis = found[host], result["diagnosis"]
         causes = [each for each in felt[host] if each.host == host]
         unchecked = [Unchecked(*each) for each in diagnosis["unchecked"]] if diagnosis else []
         unchecked += [Unchecked("Paths to other hosts", why) for why in result["unprobed"]]
         unchecked += filter(None, [doubts.get(host)])
         hosts[host] = HostReport(
             kinds=[kind for kind in KINDS if host in of_kind[kind]],
-            status=status_of((each.severity for each in own + causes), complete=not unchecked),
+            status=status_of((each.severity for each in own), complete=not unchecked),
             findings=sorted(causes, key=lambda each: -RANK[each.severity]),
             affected_by=[each for each in felt[host] if each.host != host],
             curable=[each for each in own if each.cure and each.severity != INFO],
@@ -136,8 +147,8 @@ def build_report(
 
 def _investigate(
     members: Members, results: Results, host_at: Mapping[str, str], away: set[str]
-) -> tuple[Causes, dict[str, Unchecked]]:
-    """Each host's findings, linked to their causes, and what is in doubt there."""
+) -> tuple[list[Finding], dict[str, Unchecked]]:
+    """Each host's findings, and what is in doubt there."""
     paths = (pair for each in results.values() for pair in each["paths"].items())
     answering = {host for host, path in paths if path["outcome"] == ANSWERED}
     gone = {address for address, host in host_at.items() if host in away}
@@ -155,10 +166,49 @@ def _investigate(
     findings += stale_retirements(results)
     findings = without_early_alarms(results, findings)
     warn_of_watchers(results, findings)
-    broken = broken_paths(results, set(servers_of(members)))
     stopped = {each.host for each in findings if each.stops}
-    findings += [each for each in wrong_addresses(broken, results) if each.host not in stopped]
+    findings += [each for each in wrong_addresses(results) if each.host not in stopped]
     critical = {each.host for each in findings if each.severity == CRITICAL}
     missing, doubts = missing_hosts(members, results, critical | away)
     findings += refused_members(results, {k: host for k, host in host_at.items() if k not in gone})
-    return Causes(members, results, [*skewed_clocks(results), *findings, *missing], broken), doubts
+    findings = [e.as_history() if is_disproved(e, results, host_at) else e for e in findings]
+    return [*skewed_clocks(results), *findings, *missing], doubts
+
+
+def _explained(
+    findings: list[Finding], members: Members, results: Results, host_at: Mapping[str, str]
+) -> list[Finding]:
+    servers = set(servers_of(members))
+    callers = {s: {host for host, each in results.items() if s in each["paths"]} for s in servers}
+    hosts = Hosts(
+        host_at,
+        servers=servers,
+        managers=members["central_manager"],
+        addresses={host: each["calls_from"] for host, each in diagnoses_in(results).items()},
+        probed_by={host: each["paths"] for host, each in results.items()},
+        witnesses=lambda server, _moment: callers[server],
+    )
+
+    def is_a_failed_login(each: Finding) -> bool:
+        peers = list(hosts.peers_of(each))
+        is_to_a_server = len(peers) == 1 and peers[0] in servers - {each.host}
+        return (
+            each.id in LOGINS and each.how == "failed" and each.severity != INFO and is_to_a_server
+        )
+
+    def at_the_end_harmed(each: Finding) -> Finding:
+        """A server is sound though one worker is out of its reach."""
+        if each.id not in PATHS or not each.calls or each.peers[0] not in results:
+            return each
+        return each if each.peers[0] in servers else replace(each, host=each.peers[0])
+
+    paths = [*failed_paths(members, results), *filter(is_a_failed_login, findings)]
+    causes = explain([each for each in findings if not is_a_failed_login(each)], paths, hosts)
+    for each in causes:
+        echoes = list(map(at_the_end_harmed, each.echoes))
+        if each.host not in results:  # It was not asked, so the host that missed it tells of it.
+            each.summary, each.host = f"On {each.host}: {each.summary}", echoes[0].host
+        each.echoes = [
+            e for e in echoes if (e.id, e.host) != (each.id, each.host) or e.id not in PATHS
+        ]
+    return causes

@@ -9,13 +9,12 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ..._condor.drain import DRAINING, RETIRED
-from ..findings import CRITICAL, INFO, Finding, status_of
+from ..catalogue import kind_of
+from ..findings import CRITICAL, INFO, RANK, Finding, status_of
 from .records import (
-    FORMAT,
     History,
     Node,
     Span,
-    end_of,
     moment,
     read_episode,
     read_node,
@@ -23,6 +22,7 @@ from .records import (
 )
 
 AD_TYPE = "Poolnet"
+FORMAT = 1
 BEAT = 60  # seconds between two summaries on a node
 _MAX_PACKED, _MAX_UNPACKED = 2000, 50_000
 _MAX_EPISODES = 60
@@ -50,7 +50,7 @@ def write_ad(  # noqa: PLR0913
         "Status": status,
         "Healthy": status != CRITICAL,
         "Findings": ",".join(sorted({each.id for each in lasting})),
-        "Incidents": ",".join(sorted({each.id for each in episodes})),
+        "Incidents": ",".join(sorted({each.id for each in episodes if each.severity != INFO})),
         "Time": int(now),
         "Summary": _packed(node, episodes, watched, {"is_sure": is_sure, "drain": drain}),
     }
@@ -61,10 +61,10 @@ def _packed(
     node: Node, episodes: Sequence[Finding], watched: Sequence[Span], state: dict[str, object]
 ) -> str:
     """The time of any episode that does not fit counts as not watched."""
-    latest = sorted(episodes, key=end_of, reverse=True)
+    latest = sorted(episodes, key=lambda each: (each.end, RANK[each.severity]), reverse=True)
     count = min(len(latest), _MAX_EPISODES)
     while True:
-        whole_from = min(end_of(latest[count]), watched[-1][1]) if latest[count:] else 0
+        whole_from = min(latest[count].end, watched[-1][1]) if latest[count:] else 0
         summary = {
             "format": FORMAT,
             **state,
@@ -83,11 +83,13 @@ def _packed(
 def _in_short(episode: Finding) -> dict[str, Any]:
     written = write_episode(episode)
     written |= {"jobs": written["jobs"][:20], "peers": written["peers"][:5]}
-    written |= {"echoes": dict.fromkeys(written["echoes"], ""), "evidence": {}}
+    written |= {"echoes": dict.fromkeys(written["echoes"], ""), "evidence": {}, "lines": []}
+    if episode.fix == kind_of(episode.id).fix:
+        written["fix"] = ""
     return {name: value for name, value in written.items() if value or name == "end"}
 
 
-def read_summary(packed: str, machine: str) -> Summary:
+def read_summary(packed: str, machine: str = "") -> Summary:
     """It may be a stranger's. Raises zlib.error, or one of MALFORMED."""
     data = zlib.decompressobj().decompress(base64.b64decode(packed), _MAX_UNPACKED)
     summary = json.loads(data)
@@ -97,7 +99,7 @@ def read_summary(packed: str, machine: str) -> Summary:
         read_episode({**each, "evidence": {}}) for each in summary["episodes"][:_MAX_EPISODES]
     ]
     history = History(
-        node=read_node({**summary["node"], "machine": machine}),
+        node=read_node({**summary["node"], "machine": machine or summary["node"]["machine"]}),
         episodes=list(map(write_episode, episodes)),
         watched=[(moment(start), moment(end)) for start, end in summary["watched"][:100]],
     )

@@ -1,111 +1,210 @@
-"""What an incident cost the jobs, from the attempts that the submit nodes have on record."""
+"""What an incident cost the jobs, from the runs that the submit nodes have on record."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
+import errno
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from ..findings import EVERY_DAEMON, PACKETS
-from .causes import ONE_UPDATE, stopped_by
+from ..catalogue import JOBS, PATHS, kind_of
+from ..explain.matcher import NOTICED_LATE
+from ..findings import EVERY_DAEMON, INFO, PACKETS, Finding
 from .incidents import Cost, Incident
-from .records import EVICTED, FAILED, FINISHED, LOST, UNKNOWN_END, Attempt, Span
+from .records import EVICTED, FAILED, FINISHED, HELD, LOST, UNKNOWN_END, Attempt, Node, Span
 
-DELAYED, DISCONNECTED, RERAN = "delayed", "disconnected", "reran"
-_WORST = (RERAN, DISCONNECTED, DELAYED)
-_EARLY = 15  # by which a job may feel a fault before a watcher does
+RERAN, DISCONNECTED, DELAYED = "reran", "disconnected", "delayed"
+_WORST = (RERAN, HELD, DISCONNECTED, DELAYED)
+NETWORK = {*PATHS, "host_unreachable", "address_unusable", "name_unresolved", "dns_slow"}
+NETWORK |= {"ccb_unregistered", "conntrack_full", "listen_overflow", "ports_exhausted", *JOBS}
+_DOWNLOADS = "transfers_failing"
+NETWORK |= {"collector_unreachable", "peer_unreachable", _DOWNLOADS}
+_SLOW_TRANSFER = 8  # seconds
 _LONGEST_RETRY = 120  # that TCP waits before it sends again
-_MAX_WINDOWS = 200
+_MAX_WINDOWS, _MAX_ATTEMPTS = 1000, 20_000
+_TRANSFER_FAILED = {12, 13}
+_OWN_MISTAKES = {errno.ENOENT, errno.EACCES, errno.ENOTDIR, errno.EISDIR}
 
 Window = tuple[Span, "list[str] | None"]  # and the workers' names and addresses, or None for all
 
 
-def windows_for(
-    submit: str, incidents: Sequence[Incident], host_at: Mapping[str, str], now: float
-) -> list[Window]:
+class Harm(NamedTuple):
+    effect: str
+    since: float
+    until: float
+
+
+class Reach(NamedTuple):
+    """When an incident could touch one submit node's jobs on one worker, or on any."""
+
+    incident: Incident
+    worker: str | None
+    start: float
+    end: float
+
+
+def harms_of(attempt: Attempt, now: float) -> Iterator[Harm]:
+    """All that a fault can have done to a run, whether or not one did."""
+    end = attempt.end or now
+    if attempt.outcome in {LOST, FAILED, EVICTED, UNKNOWN_END}:
+        yield Harm(RERAN, attempt.cut_off or end if attempt.outcome == LOST else end, end)
+    elif attempt.outcome == HELD and is_a_failed_transfer(attempt):
+        yield Harm(HELD, end, end)
+    for cut_off in {attempt.cut_off, *(cut for cut, _back in attempt.earlier_cuts)}:
+        if cut_off:
+            yield Harm(DISCONNECTED, cut_off, cut_off)
+    transfers = [(attempt.start, attempt.executing or end), (attempt.exited or end, end)]
+    if not attempt.owner:  # Of a run that 0.3.0 recorded, only the end is known.
+        transfers = [(max(attempt.start, end - 30), end)] if attempt.outcome == FINISHED else []
+    yield from (Harm(DELAYED, a, b) for a, b in transfers if b - a >= _SLOW_TRANSFER)
+
+
+def is_a_failed_transfer(attempt: Attempt) -> bool:
+    """One for which the job's own files are not to blame."""
+    return attempt.code in _TRANSFER_FAILED and attempt.subcode not in _OWN_MISTAKES
+
+
+def reaches_of(
+    submit: str, incidents: Sequence[Incident], nodes: Mapping[str, Node], now: float
+) -> Iterator[Reach]:
+    brokered = [host for host, node in nodes.items() if node["is_behind_ccb"]]
+    for incident in incidents:
+        for host, times in incident.times_on.items() if _can_cost_jobs(incident.cause) else ():
+            workers: Iterable[str | None] = [host]
+            stops = set(incident.cause.stops)
+            if host in nodes and "central_manager" in nodes[host]["kinds"]:
+                workers = [host, *brokered]  # Their jobs start through its collector.
+            elif stops and stops.isdisjoint({EVERY_DAEMON, PACKETS, "schedd", "startd"}):
+                workers = []
+            if incident.cause.id == "path_broken" and _spares(incident, submit, nodes):
+                workers = []
+            if incident.cause.id == _DOWNLOADS:
+                workers = [None]
+            elif host == submit:
+                workers = incident.peers if incident.cause.id in JOBS else [None]
+            for worker, (start, end) in itertools.product(workers, times):
+                yield Reach(incident, worker, start, end or now)
+
+
+def windows_of(reaches: Iterable[Reach], host_at: Mapping[str, str]) -> list[Window]:
     """What to look up on a submit node, the latest first."""
-    names: dict[str, list[str]] = {}
+    names: dict[str, list[str]] = defaultdict(list)
     for name, host in host_at.items():
-        names.setdefault(host, []).append(name)
-    windows: list[Window] = []
-    for each in filter(_can_cost_jobs, incidents):
-        hosts = _workers_of(each, submit)
-        workers = None if hosts is None else [n for h in hosts for n in (h, *names.get(h, ()))]
-        windows += [((s - _EARLY, (e or now) + ONE_UPDATE), workers) for s, e in each.times]
-    return sorted(windows, key=lambda each: -each[0][1])[:_MAX_WINDOWS]
+        names[host].append(name)
+    workers: dict[Span, list[str | None]] = defaultdict(list)
+    for each in reaches:
+        span = each.start - NOTICED_LATE, each.end + kind_of("jobs_lost").trails
+        workers[span] += [each.worker, *names[each.worker]] if each.worker else [None]
+    latest = sorted(workers, key=lambda span: -span[1])[:_MAX_WINDOWS]
+    return [(s, None if None in workers[s] else [*filter(None, workers[s])]) for s in latest]
+
+
+def harmed_in(windows: Sequence[Window], attempts: Iterable[Attempt], now: float) -> list[Attempt]:
+    spans: dict[str | None, list[Span]] = defaultdict(list)
+    for span, workers in windows:
+        for name in [*workers] if workers else [None]:
+            spans[name].append(span)
+
+    def is_harmed(attempt: Attempt) -> bool:
+        return any(
+            harm.since <= end and start <= harm.until
+            for harm in harms_of(attempt, now)
+            for name in (None, *attempt.places)
+            for start, end in spans.get(name, ())
+        )
+
+    harmed = sorted(filter(is_harmed, attempts), key=lambda each: each.outcome == FINISHED)
+    return harmed[:_MAX_ATTEMPTS]
 
 
 def add_costs(
-    incidents: Sequence[Incident],
-    attempts: Mapping[str, Sequence[Attempt]],
+    submit: str,
+    reaches: Iterable[Reach],
+    attempts: Iterable[Attempt],
     host_at: Mapping[str, str],
+    now: float,
 ) -> None:
-    """Each harm to an attempt is counted once, for the incident that began last before it."""
-    for submit, its in attempts.items():
-        on: dict[str, set[Attempt]] = {}
-        for each in its:
-            on.setdefault(worker_of(each, host_at), set()).update(_harms(each))
-        for incident in filter(_can_cost_jobs, reversed(incidents)):
-            workers = _workers_of(incident, submit)
-            for worker in list(on) if workers is None else filter(on.__contains__, workers):
-                for each, effect in list(_effects(incident, on[worker], is_its_own=bool(workers))):
-                    on[worker].remove(each)
-                    lost = (each.end or 0) - each.start if effect == RERAN and each.start else 0
-                    cost = Cost(each.job, submit, worker, effect, round(lost), each.start)
-                    incident.costs.append(cost)
-    for incident in incidents:
-        worst: dict[tuple[str, str, float], Cost] = {}
-        for cost in sorted(
-            incident.costs, key=lambda c: (-c.lost_seconds, _WORST.index(c.effect), c)
-        ):
-            worst.setdefault((cost.job, cost.submit, cost.attempt), cost)
-        incident.costs = list(worst.values())
+    """Each harm counts for one incident: that which was nearest to it in time."""
+    on: dict[str | None, list[Reach]] = defaultdict(list)
+    for each in reaches:
+        on[each.worker].append(each)
+    for attempt in attempts:
+        workers = dict.fromkeys(host_at.get(name, name) for name in attempt.places)
+        near = [reach for worker in (None, *workers) for reach in on.get(worker, ())]
+        felt: dict[Incident, Cost] = {}
+        for harm in sorted(harms_of(attempt, now), key=lambda each: _WORST.index(each.effect)):
+            if causes := [each for each in near if _can_have_done(each, harm, attempt)]:
+                reach = min(causes, key=lambda each, harm=harm: _remoteness(each, harm))  # type: ignore[misc]
+                has_lost_its_work = harm.effect in {RERAN, HELD} and attempt.start
+                cost = Cost(
+                    *(attempt.job, submit, reach.worker or worker_of(attempt, host_at)),
+                    effect=harm.effect,
+                    lost_seconds=round(harm.until - attempt.start) if has_lost_its_work else 0,
+                    attempt=attempt.start,
+                    owner=attempt.owner,
+                    cores=attempt.cores,
+                )
+                felt.setdefault(reach.incident, cost)
+        for incident, cost in felt.items():
+            incident.costs.append(cost)
 
 
-def _harms(attempt: Attempt) -> Iterator[Attempt]:
-    """Each cut that it came back from, and how it ended, as if each were an attempt."""
-    alone = attempt._replace(earlier_cuts=(), reconnected=None)
-    for cut_off, _back in attempt.survived_cuts:
-        yield alone._replace(cut_off=cut_off, end=None, outcome="")
-    yield alone._replace(cut_off=None) if attempt.reconnected else alone
+def in_order_of_harm(costs: Iterable[Cost]) -> list[Cost]:
+    return sorted(costs, key=lambda c: (-c.lost_seconds * c.cores, _WORST.index(c.effect), c))
 
 
 def worker_of(attempt: Attempt, host_at: Mapping[str, str]) -> str:
-    names = (attempt.machine, attempt.address)
-    return next((host_at[n] for n in names if n in host_at), attempt.machine or attempt.address)
+    return next(
+        (host_at[n] for n in attempt.places if n in host_at), min(attempt.places[:1] or [""])
+    )
 
 
-def _can_cost_jobs(incident: Incident) -> bool:
-    return bool(stopped_by(incident.cause)) or incident.cause.id in {"jobs_stranded", "jobs_lost"}
+def _spares(cut: Incident, submit: str, nodes: Mapping[str, Node]) -> bool:
+    """Whether the probes of its workers found the path to that submit node sound."""
+    addresses = nodes[submit]["addresses"] if submit in nodes else ()
+    return submit not in cut.peers and all(
+        node
+        and node["kinds"] == ["worker"]
+        and not node["is_behind_ccb"]
+        and any(each in node["probes"] for each in addresses)
+        for node in map(nodes.get, cut.hosts)
+    )
 
 
-def _workers_of(incident: Incident, submit: str) -> list[str] | None:
-    """None if the fault is the submit node's own."""
-    if submit not in incident.hosts:
-        return incident.hosts
-    return None if stopped_by(incident.cause) else incident.peers or None
+def _can_cost_jobs(cause: Finding) -> bool:
+    kind = kind_of(cause.id)
+    explains = {*kind.explains, *kind.explains_both_ends}
+    is_a_fault = cause.severity != INFO or kind.is_planned
+    return is_a_fault and bool(
+        cause.stops or cause.id in {*JOBS, _DOWNLOADS} or "jobs_lost" in explains
+    )
 
 
-def _effects(
-    incident: Incident, attempts: set[Attempt], *, is_its_own: bool
-) -> Iterator[tuple[Attempt, str]]:
-    stops = stopped_by(incident.cause)
-    ends_jobs = is_its_own and PACKETS not in stops and bool(stops)
-    holds_jobs = bool(stops & {PACKETS, EVERY_DAEMON, "schedd"})
-    for each in attempts:
-        for start, known_end in incident.times:
-            end, ended = known_end or math.inf, each.end or 0
-            wait = max(2 * _EARLY, min(end - start, _LONGEST_RETRY))
-            if each.cut_off and start - _EARLY <= each.cut_off <= end + wait:
-                yield each, RERAN if each.outcome == LOST else DISCONNECTED
-            elif each.outcome in {LOST, FAILED, UNKNOWN_END, *[EVICTED] * ends_jobs}:
-                if not (start - _EARLY <= ended <= end + wait and each.start < end):
-                    continue
-                yield each, RERAN
-            # It ran through the fault, and got its result home only when that was over.
-            elif holds_jobs and each.outcome == FINISHED and each.start <= start + _EARLY / 3:
-                if not max(start + _EARLY / 3, end - _EARLY) <= ended <= end + wait:
-                    continue
-                yield each, DELAYED
-            else:
-                continue
-            break
+def _can_have_done(reach: Reach, harm: Harm, attempt: Attempt) -> bool:
+    cause = reach.incident.cause
+    if cause.id == _DOWNLOADS:
+        is_named = attempt.job in reach.incident.named_jobs
+        return is_named and harm.since <= reach.end and harm.until >= reach.start
+    if attempt.start > reach.end + 1 + (0 if cause.id in PATHS else NOTICED_LATE):
+        return False
+    if harm.effect == DELAYED and not attempt.owner:
+        ran_through = attempt.start <= reach.start and harm.since <= reach.end <= harm.until
+        return ran_through and PACKETS in cause.stops
+    if harm.effect == DELAYED:
+        # Its transfers may always take that long, so the fault must be one that holds them up.
+        holds_up = bool(cause.stops) or cause.id in {*PATHS, "dns_slow"}
+        overlaps = harm.since < reach.end and harm.until > reach.start + 1
+        return holds_up and overlaps
+    if harm.effect == RERAN and attempt.outcome == EVICTED and cause.id in NETWORK:
+        return False  # Its starter told of the eviction, so the connection was sound.
+    # A shadow may learn only from its keepalives that the starter has gone.
+    trails = kind_of("jobs_lost").trails if cause.stops or attempt.cut_off else _LONGEST_RETRY
+    is_at_once = harm.effect == HELD or (attempt.outcome == EVICTED and harm.effect == RERAN)
+    latest = reach.end + (NOTICED_LATE if is_at_once else trails)
+    return reach.start - NOTICED_LATE <= harm.until and harm.since <= latest
+
+
+def _remoteness(reach: Reach, harm: Harm) -> tuple[float, float]:
+    apart = max(0, harm.since - reach.end, reach.start - harm.until)
+    return apart, abs(reach.start - harm.since)

@@ -2,41 +2,58 @@
 
 from __future__ import annotations
 
+import functools
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ..._text import name_a_few
-from ..findings import RANK, Echo, Finding, by_id
-from .causes import CUTS, Causes, runs_of
+from ..catalogue import PATHS, kind_of
+from ..explain.blame import symptom_of
+from ..explain.engine import explain
+from ..explain.hosts import Hosts
+from ..findings import INFO, Echo, Finding, by_id, worst
 from .ip_versions import version_clashes
-from .periods import is_near, period_of
-from .records import History, Node, end_of, read_episode, start_of
+from .periods import SAME_BURST, is_near, period_of
+from .records import OF_ITS_PEER, History, Node, read_episode
 
-_MAX_TIMERS = 10
+_TOGETHER = 15  # seconds within which one fault begins on several hosts
+_MORE_THAN_CHANCE = 3  # hosts
+_MAX_TIMERS, _MAX_QUOTED_HOSTS = 10, 4
+_CUT_OFF_FIX = (
+    "Find what happened to this host or its link at that time: see `journalctl -k` and `last"
+    " reboot` there, and the log of its switch or its cloud. Leave its jobs alone."
+)
+Times = tuple[float, "float | None"]
 
 
 class Cost(NamedTuple):
     job: str
     submit: str
     worker: str
-    effect: str  # delayed, disconnected or reran
+    effect: str  # delayed, disconnected, held or reran
     lost_seconds: int
     attempt: float  # when it began
+    owner: str = ""
+    cores: int = 1
 
 
 @dataclass(eq=False)
 class Incident:
-    cause: Finding  # as it was found on the first of the hosts
-    hosts: list[str]
-    times: list[tuple[float, float | None]]
+    cause: Finding  # as it was found on the host where it was worst
+    times_on: dict[str, list[Times]]  # by each host that had it
+    times: list[Times]
     peers: list[str]
     echoes: list[Finding]
     named_jobs: list[str]
     period: float | None = None
     same_period: list[str] = field(default_factory=list)
     costs: list[Cost] = field(default_factory=list)
+
+    @property
+    def hosts(self) -> list[str]:
+        return list(self.times_on)
 
     @property
     def start(self) -> float:
@@ -52,70 +69,171 @@ class Incident:
 
     @property
     def felt_by(self) -> list[str]:
-        return sorted({each.host for each in self.echoes}.difference(self.hosts))
+        return sorted({each.host for each in self.echoes if each.severity != INFO} - {*self.hosts})
 
     @property
     def explained(self) -> list[Echo]:
         """Without the failed paths, which the cause's own summary tells."""
-        return by_id(each for each in self.echoes if each.id not in CUTS)
+        return by_id(each for each in self.echoes if each.id not in PATHS)
+
+    @property
+    def lines(self) -> dict[str, list[str]]:
+        """What decides it, from the hosts that had it and from the first few that felt it."""
+        quoted: dict[str, dict[str, Sequence[str]]] = {}
+        for each in sorted([self.cause, *self.echoes], key=lambda e: e.host not in self.times_on):
+            if each.lines and (each.host in quoted or len(quoted) < _MAX_QUOTED_HOSTS):
+                quoted.setdefault(each.host, {}).setdefault(each.id, each.lines)
+        return {host: [n for lines in by.values() for n in lines] for host, by in quoted.items()}
 
 
-def hosts_by_name(nodes: Mapping[str, Node]) -> dict[str, str]:
-    """The host of each address and machine name that only one claims."""
-    owners: dict[str, set[str]] = defaultdict(set)
-    for host, node in nodes.items():
-        for name in filter(None, (node["machine"], *node["addresses"])):
-            owners[name].add(host)
-    return {name: min(hosts) for name, hosts in owners.items() if len(hosts) == 1}
-
-
-def incidents_in(histories: Mapping[str, History], host_at: Mapping[str, str]) -> list[Incident]:
+def incidents_in(
+    histories: Mapping[str, History], host_at: Mapping[str, str], now: float
+) -> list[Incident]:
     nodes = {host: each["node"] for host, each in histories.items()}
-    episodes = [read_episode(e, host) for host, its in histories.items() for e in its["episodes"]]
-    for each in episodes:
-        each.peers = list(dict.fromkeys(host_at.get(name.lower(), name) for name in each.peers))
-    episodes += version_clashes(nodes)
-    alike: dict[tuple[str, str, str], list[Finding]] = defaultdict(list)
-    for cause in map(_with_its_echoes_times, Causes(episodes, nodes).folded()):
-        alike[cause.id, cause.subject, cause.fix].append(cause)
-    incidents = [
-        incident
-        for causes in alike.values()
-        for incident in _told_once([_incident(run) for run in runs_of(causes)], nodes)
-    ]
-    return sorted(incidents, key=lambda each: each.start)
+    hosts = _hosts_of(histories, host_at, now)
+    paths: list[Finding] = []
+    others = list(version_clashes(nodes))
+    for host, history in histories.items():
+        for each in (_as_a_cause(read_episode(e, host), hosts) for e in history["episodes"]):
+            is_a_call = each.how in {"dropped", "failed"} and len(hosts.peers_of(each)) == 1
+            is_a_path = is_a_call and each.host not in hosts.peers_of(each) and _counts(each)
+            (paths if is_a_path and symptom_of(each, hosts) else others).append(each)
+    causes = [_as_told(each, hosts) for each in explain(others, paths, hosts) if _is_news(each)]
+    on_one_host = _groups(causes, lambda each: (each.host, each.id, each.subject), _goes_on)
+    alike = _groups(map(_joined, on_one_host), lambda e: (e.id, e.subject, e.fix), _began_together)
+    incidents = [each for causes in alike for each in _incidents_of(causes)]
+    return sorted(_told_once(incidents, nodes), key=lambda each: each.start)
 
 
-def _with_its_echoes_times(cause: Finding) -> Finding:
-    """Another host may have felt it sooner. Its effects may outlast it, so the end stays."""
-    timed = [cause, *(each for each in cause.echoes if each.first)]
-    return replace(cause, first=min(map(start_of, timed)))
+def _hosts_of(histories: Mapping[str, History], host_at: Mapping[str, str], now: float) -> Hosts:
+    nodes = {host: each["node"] for host, each in histories.items()}
+    probed_by = {
+        h: [host_at.get(a, a) for a in n["probes"]] for h, n in nodes.items() if n["probes"]
+    }
+    probers: dict[str, list[str]] = defaultdict(list)
+    for host, servers in probed_by.items():
+        for server in servers:
+            probers[server].append(host)
 
+    @functools.lru_cache(16)
+    def witnesses(server: str, minute: float) -> set[str]:
+        def was_watched(host: str) -> bool:
+            return any(
+                start // 60 <= minute <= end // 60 for start, end in histories[host]["watched"]
+            )
 
-def _incident(causes: Sequence[Finding]) -> Incident:
-    echoes = [echo for each in causes for echo in each.echoes]
-    hosts = list(dict.fromkeys(each.host for each in causes))
-    peers = {peer for each in causes for peer in each.peers}.difference(hosts)
-    return Incident(
-        cause=max(causes, key=lambda each: RANK[each.severity]),
-        hosts=hosts,
-        times=[(start_of(causes[0]), max(causes, key=end_of).last)],
-        peers=sorted(peers),
-        echoes=echoes,
-        named_jobs=list(dict.fromkeys(job for each in (*causes, *echoes) for job in each.jobs)),
+        return set(filter(was_watched, probers.get(server, ())))
+
+    return Hosts(
+        host_at,
+        now,
+        servers={host for host, node in nodes.items() if set(node["kinds"]) - {"worker"}}
+        | probers.keys(),
+        managers=[host for host, node in nodes.items() if "central_manager" in node["kinds"]],
+        addresses={host: node["calls_from"] for host, node in nodes.items()},
+        probed_by=probed_by,
+        witnesses=lambda server, moment: witnesses(server, moment // 60),
     )
 
 
+def _as_a_cause(episode: Finding, hosts: Hosts) -> Finding:
+    if episode.subject == OF_ITS_PEER and episode.peers:
+        return replace(episode, host=min(hosts.peers_of(episode)), peers=[episode.host], subject="")
+    if kind_of(episode.id).passes and episode.subject and not episode.stops:
+        return replace(episode, stops=episode.stopping())  # It was over before anyone looked.
+    return episode
+
+
+def _counts(episode: Finding) -> bool:
+    """Log lines about failed calls may be a job's text, so they are only quoted under a cause."""
+    return (episode.id, episode.severity) != ("peer_unreachable", INFO)
+
+
+def _is_news(cause: Finding) -> bool:
+    return any(map(_counts, cause.echoes)) if cause.id == "planned_change" else _counts(cause)
+
+
+def _as_told(cause: Finding, hosts: Hosts) -> Finding:
+    """A peer's probes may have found it sooner. Its effects may outlast it, so the end stays."""
+    paths = [each for each in cause.echoes if each.id in PATHS and each.first]
+    told = replace(cause, peers=list(hosts.peers_of(cause)))
+    if cause.id not in PATHS:
+        told.first = min(each.start for each in (cause, *paths))
+    cuts = [each for each in paths if (each.id, each.how) == ("path_broken", "dropped")]
+    if cause.id == "path_broken" and cuts[1:] and any(each.host == cause.host for each in cuts):
+        told.id, told.fix = "host_unreachable", _CUT_OFF_FIX
+    return told
+
+
+def _groups(
+    causes: Iterable[Finding],
+    key: Callable[[Finding], object],
+    follows: Callable[[list[Finding], Finding], bool],
+) -> list[list[Finding]]:
+    groups: dict[object, list[list[Finding]]] = defaultdict(list)
+    for each in sorted(causes, key=lambda each: each.start):
+        runs = groups[key(each)]
+        if run := next((run for run in runs[-3:] if follows(run, each)), None):
+            run.append(each)
+        else:
+            runs.append([each])
+    return [run for runs in groups.values() for run in runs]
+
+
+def _goes_on(run: list[Finding], later: Finding) -> bool:
+    """As after a restart of the watcher. A week-old fault does not gather all that follow it."""
+    earlier = max(run, key=lambda each: each.end)
+    is_the_same = later.start <= earlier.start + SAME_BURST or set(later.peers) <= {*earlier.peers}
+    return later.start <= earlier.end + SAME_BURST and is_the_same
+
+
+def _began_together(run: list[Finding], later: Finding) -> bool:
+    """Probes agree on both times. What each host finds in its own time only follows closely."""
+    if later.id not in {*PATHS, "host_unreachable"}:
+        return later.start - run[-1].start <= _TOGETHER
+    ended_together = run[0].end == later.end or abs(run[0].end - later.end) <= _TOGETHER
+    return later.start - run[0].start <= _TOGETHER and ended_together
+
+
+def _joined(causes: Sequence[Finding]) -> Finding:
+    return replace(
+        worst(causes),
+        first=causes[0].first,
+        last=max(causes, key=lambda each: each.end).last,
+        peers=sorted({peer for each in causes for peer in each.peers}),
+        jobs=list(dict.fromkeys(job for each in causes for job in each.jobs)),
+        echoes=[echo for each in causes for echo in each.echoes],
+    )
+
+
+def _incidents_of(causes: list[Finding]) -> Iterator[Incident]:
+    is_shared = len(causes) >= _MORE_THAN_CHANCE or "/" in causes[0].subject
+    for group in [causes] if is_shared else [[each] for each in causes]:
+        cause = _joined(group)
+        times_on: dict[str, list[Times]] = defaultdict(list)
+        for each in group:
+            times_on[each.host].append((each.start, each.last))
+        yield Incident(
+            replace(cause, echoes=()),
+            dict(times_on),
+            [(cause.start, cause.last)],
+            peers=[each for each in cause.peers if each not in times_on],
+            echoes=list(cause.echoes),
+            named_jobs=list(dict.fromkeys(j for e in (cause, *cause.echoes) for j in e.jobs)),
+        )
+
+
 def _told_once(incidents: list[Incident], nodes: Mapping[str, Node]) -> Iterator[Incident]:
-    on_the_same: dict[frozenset[str], list[Incident]] = defaultdict(list)
-    for each in incidents:
-        on_the_same[frozenset(each.hosts)].append(each)
-    for repeats in on_the_same.values():
+    alike: dict[object, list[Incident]] = defaultdict(list)
+    for each in sorted(incidents, key=lambda each: each.start):
+        alike[each.cause.id, each.cause.subject, frozenset(each.hosts)].append(each)
+    for repeats in alike.values():
         if not (period := period_of([each.start for each in repeats])):
             yield from repeats
             continue
         joined = replace(
             repeats[-1],
+            times_on={h: [t for e in repeats for t in e.times_on[h]] for h in repeats[0].hosts},
             times=[each.times[0] for each in repeats],
             peers=sorted({peer for each in repeats for peer in each.peers}),
             echoes=[echo for each in repeats for echo in each.echoes],

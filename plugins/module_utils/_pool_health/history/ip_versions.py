@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 
 from ..._probe.interface import NO_SHARED_FAMILY
 from ..findings import CRITICAL, Finding
-from ..fleet.broken_paths import PATH_FIXES
+from ..path_fixes import PATH_FIXES
 from .records import Node
 
 _LASTING = 15
@@ -18,10 +18,10 @@ def version_clashes(nodes: Mapping[str, Node]) -> Iterator[Finding]:
         (host, span)
         for host, node in nodes.items()
         if "submit" in node["kinds"]
-        for span in node.get("one_ip_version", ())
+        for span in node["one_ip_version"]
     ]
     for worker, node in nodes.items():
-        for version, start, end in node.get("one_ip_version", ()) * ("worker" in node["kinds"]):
+        for version, start, end in node["one_ip_version"] if "worker" in node["kinds"] else ():
             for submit, (its_version, its_start, its_end) in submit_nodes:
                 first, last = max(start, its_start), min(end or math.inf, its_end or math.inf)
                 if version != its_version and last - first >= _LASTING:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypedDict
 
-from .causes import CUTS
-from .costs import Window, add_costs, windows_for
-from .incidents import Incident, hosts_by_name, incidents_in
+from ..catalogue import PATHS
+from .costs import Reach, Window, add_costs, in_order_of_harm, reaches_of, windows_of
+from .incidents import Incident, incidents_in
 from .records import Attempt, History, Span
-from .story import JobRecord, Story, stories_of
+from .story import JobRecord, Story, story_of
 from .times import Period
 
 USUAL = 86400  # how far back incidents are told, unless asked
@@ -47,16 +48,12 @@ class Chronicle:
     ) -> None:
         """`others` has the host at each address, for those that have no history."""
         self._period, self._histories = period, histories
-        known = {host: its for host, its in histories.items() if its}
-        nodes = {host: its["node"] for host, its in known.items()}
-        self._host_at = {**(others or {}), **hosts_by_name(nodes)}
-        # A worker that has gone has no record, but the submit node that called it knew its name.
-        for each in (e for its in known.values() for e in its["episodes"] if e["id"] in CUTS):
-            for address in each["peers"] if each.get("subject") else ():
-                if address != each["subject"]:
-                    name = self._host_at.setdefault(each["subject"], each["subject"])
-                    self._host_at.setdefault(address, name)
-        everything = incidents_in(known, self._host_at)
+        known = {host: each for host, each in histories.items() if each}
+        self._nodes = {host: each["node"] for host, each in known.items()}
+        self._host_at = _hosts_by_name(known, others or {})
+        last_looks = (end for each in known.values() for _start, end in each["watched"])
+        self._now = max([period.end, *last_looks]) + HEARTBEAT
+        everything = incidents_in(known, self._host_at, self._now)
         self.lasting = [each for each in everything if each.end is None]
         self.incidents = [
             each
@@ -65,38 +62,56 @@ class Chronicle:
         ]
 
     def windows_for(self, submit: str) -> list[Window]:
-        return windows_for(submit, self.incidents, self._host_at, self._period.end)
+        return windows_of(self._reaches(submit), self._host_at)
 
     def told(self, answers: Mapping[str, JobsAnswer], job: str | None = None) -> Past:
-        records = {
-            host: JobRecord(attempts=_attempts(its["attempts"]), starts=its["starts"])
-            for host, each in answers.items()
-            if (its := each["job"])
-        }
-        attempts = {host: _attempts(each["attempts"]) for host, each in answers.items()}
-        for host, record in records.items():
-            attempts[host] += record["attempts"]
-        add_costs(self.incidents, attempts, self._host_at)
-        period = self._period
+        stories = []
+        for submit, answer in answers.items():
+            record = answer["job"] and answer["job"].copy()
+            own = list(map(Attempt.from_json, record["attempts"])) if record else []
+            attempts = [*map(Attempt.from_json, answer["attempts"]), *own]
+            add_costs(submit, self._reaches(submit), attempts, self._host_at, self._period.end)
+            if job and record and (own or record["starts"] is not None):
+                record["attempts"] = own
+                stories.append(story_of(job, submit, record, self.incidents, self._host_at))
+        if job and not stories:
+            unknown = f"No job {job} is on record. Ask on the submit node that ran it."
+            stories.append(Story(job, "", unknown, None, []))
+        for each in self.incidents:
+            each.costs = in_order_of_harm(each.costs)
+        period, watched = self._period, {h: e["watched"] for h, e in self._histories.items() if e}
         if not period.start:
-            starts = (span[0] for its in self._histories.values() if its for span in its["watched"])
+            starts = (start for spans in watched.values() for start, _end in spans)
             period = Period(min(starts, default=period.end - USUAL), period.end)
-        gaps = {host: _gaps(its["watched"], period) for host, its in self._histories.items() if its}
         return Past(
             period,
             self.incidents,
-            unwatched={host: its for host, its in gaps.items() if its},
-            without_record=[host for host, its in self._histories.items() if not its],
-            stories=stories_of(job, records, self.incidents, self._host_at) if job else [],
+            unwatched={h: gaps for h, spans in watched.items() if (gaps := _gaps(spans, period))},
+            without_record=[host for host in self._histories if host not in watched],
+            stories=stories,
         )
+
+    def _reaches(self, submit: str) -> list[Reach]:
+        return list(reaches_of(submit, self.incidents, self._nodes, self._now))
 
 
 def is_current(history: History, now: float) -> bool:
     return any(start <= now <= end + 2 * HEARTBEAT for start, end in history["watched"])
 
 
-def _attempts(rows: Sequence[Attempt]) -> list[Attempt]:
-    return list(map(Attempt.from_json, rows))
+def _hosts_by_name(histories: Mapping[str, History], others: Mapping[str, str]) -> dict[str, str]:
+    """The host of each address and machine name that only one claims."""
+    owners: dict[str, set[str]] = defaultdict(set)
+    for host, history in histories.items():
+        for name in filter(None, (history["node"]["machine"], *history["node"]["addresses"])):
+            owners[name].add(host)
+    host_at = {**others, **{name: min(hosts) for name, hosts in owners.items() if len(hosts) == 1}}
+    # A worker that has gone has no record, but the submit node that called it knew its name.
+    for each in (episode for history in histories.values() for episode in history["episodes"]):
+        if each["id"] in PATHS and (machine := each.get("subject")):
+            for address in each["peers"]:
+                host_at.setdefault(address, host_at.setdefault(machine, machine))
+    return host_at
 
 
 def _gaps(watched: Sequence[Span], period: Period) -> list[Span]:
@@ -105,4 +120,4 @@ def _gaps(watched: Sequence[Span], period: Period) -> list[Span]:
         if min(start, period.end) - reached > _UNNOTICED:
             gaps.append((reached, min(start, period.end)))
         reached = max(reached, end)
-    return gaps + [(reached, period.end)] * (period.end - reached > 2 * HEARTBEAT)
+    return [*gaps, (reached, period.end)] if period.end - reached > 2 * HEARTBEAT else gaps

@@ -1,26 +1,24 @@
-"""What a watcher keeps and publishes. These fields are format 1, of its store and of its ad.
+"""What a watcher keeps and publishes. A field that 0.3.0 did not write may be missing.
 
 An episode is a finding on one host from `first` to `last`, which is None while it lasts.
 """
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypedDict, cast
 
 from ..._members import KINDS
 from ..._text import printable
-from ..catalogue import CATALOGUE
+from ..catalogue import kind_of
 from ..findings import CRITICAL, INFO, MAX_JOBS, WARNING, Calls, Finding
 from ..interface import Severity
 
-FORMAT = 1
 JOB_ID = re.compile(r"[0-9]{1,9}\.[0-9]{1,9}")
-FINISHED, LOST, EVICTED, FAILED, HELD, REMOVED, UNKNOWN_END = (
-    *("finished", "lost", "evicted", "failed", "held", "removed", "unknown"),
-)
+FINISHED, RETRIED, HELD, REMOVED = "finished", "retried", "held", "removed"
+LOST, EVICTED, FAILED, UNKNOWN_END = "lost", "evicted", "failed", "unknown"
+OF_ITS_PEER = "unlisted"  # the subject of an episode whose fault is at its one peer
 _SEVERITIES: dict[str, Severity] = {INFO: INFO, WARNING: WARNING, CRITICAL: CRITICAL}
 _MAX_LISTED = 100
 _LATEST_TIME = 2**33
@@ -38,6 +36,8 @@ class Node(TypedDict):
     one_ip_version: list[tuple[int, float, float | None]]
     timers: list[tuple[str, int]]  # what recurs here, and its period
     interval: int  # between its ads
+    probes: list[str]  # the addresses of the servers that have answered its probes
+    is_behind_ccb: bool
 
 
 class History(TypedDict):
@@ -47,7 +47,7 @@ class History(TypedDict):
 
 
 class Attempt(NamedTuple):
-    """One run of a job, as its shadow saw it."""
+    """One run of a job, as its schedd has it."""
 
     job: str
     start: float  # 0 if it is not known
@@ -59,11 +59,24 @@ class Attempt(NamedTuple):
     cut_off: float | None = None  # when the shadow last lost its starter
     reconnected: float | None = None
     earlier_cuts: tuple[Span, ...] = ()  # those two times, for each time before
+    owner: str = ""  # The record of 0.3.0 has neither this nor what follows.
+    cores: int = 1
+    executing: float | None = None  # when its program began, after the transfer of its input
+    exited: float | None = None  # when its program ended, before the transfer of its output
+    code: int = 0  # HTCondor's reason for a hold or an eviction
+    subcode: int = 0
+    other_machines: str = ""  # of a parallel job, with spaces between them
 
     @classmethod
     def from_json(cls, row: Sequence[Any]) -> Attempt:
         """JSON makes lists of tuples."""
-        return cls(*row)._replace(earlier_cuts=tuple((cut, back) for cut, back in row[-1]))
+        attempt = cls(*row)
+        return attempt._replace(earlier_cuts=tuple((a, b) for a, b in attempt.earlier_cuts))
+
+    @property
+    def places(self) -> list[str]:
+        """The names and the address by which its workers are known."""
+        return [*filter(None, (self.machine, self.address)), *self.other_machines.split()]
 
     @property
     def survived_cuts(self) -> tuple[Span, ...]:
@@ -76,15 +89,7 @@ class Attempt(NamedTuple):
 
 
 def no_node() -> Node:
-    return Node(
-        machine="",
-        kinds=[],
-        addresses=[],
-        calls_from="",
-        one_ip_version=[],
-        timers=[],
-        interval=300,
-    )
+    return read_node({"machine": "", "kinds": [], "addresses": [], "timers": [], "interval": 300})
 
 
 def write_episode(episode: Finding) -> dict[str, Any]:
@@ -99,6 +104,7 @@ def write_episode(episode: Finding) -> dict[str, Any]:
         "evidence": episode.evidence,
         "peers": list(episode.peers[:_MAX_LISTED]),
         "jobs": list(episode.jobs),
+        "lines": list(episode.lines),
         "calls": episode.calls[:2] if episode.calls else None,
         "stops": list(episode.stops),
         "echoes": {each.id: each.summary for each in episode.echoes},
@@ -124,6 +130,7 @@ def read_episode(written: Mapping[str, Any], host: str = "") -> Finding:
         last=None if written["end"] is None else max(start, moment(written["end"])),
         peers=peers,
         jobs=list(filter(JOB_ID.fullmatch, written.get("jobs", [])[:MAX_JOBS])),
+        lines=_texts(written.get("lines", ())),
         stops=_texts(written.get("stops", ())),
         host=host,
         echoes=[
@@ -145,6 +152,8 @@ def read_node(written: Mapping[str, Any]) -> Node:
         ],
         timers=[(printable(n), int(moment(s))) for n, s in written["timers"][:_MAX_LISTED]],
         interval=int(moment(written["interval"])),
+        probes=_texts(written.get("probes", ())),
+        is_behind_ccb=written.get("is_behind_ccb") is True,
     )
 
 
@@ -157,14 +166,6 @@ def moment(value: float) -> float:
     return value
 
 
-def start_of(episode: Finding) -> float:
-    return episode.first or 0
-
-
-def end_of(episode: Finding) -> float:
-    return math.inf if episode.last is None else episode.last
-
-
 def _id(text: str) -> str:
     if not re.fullmatch(r"[a-z_]{1,40}", text):
         raise ValueError("not the id of a finding")
@@ -172,7 +173,7 @@ def _id(text: str) -> str:
 
 
 def _usual_fix(finding_id: str) -> str:
-    return (CATALOGUE[finding_id].fix if finding_id in CATALOGUE else "") or _NO_FIX
+    return kind_of(finding_id).fix or _NO_FIX
 
 
 def _texts(values: Iterable[str]) -> list[str]:

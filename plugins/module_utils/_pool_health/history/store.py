@@ -7,18 +7,25 @@ from __future__ import annotations
 import contextlib
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from ..._node.errors import NodeError
-from .records import FINISHED, FORMAT, Attempt, History, Span, no_node, read_node
+from .records import (
+    FINISHED,
+    MALFORMED,
+    Attempt,
+    History,
+    Span,
+    no_node,
+    read_episode,
+    read_node,
+)
 from .times import Period
 
 # `age` is how long the node had been watched in all, which no step of the clock changes.
-_SCHEMA = f"""
-PRAGMA auto_vacuum = FULL;
-BEGIN;
+_FORMAT_1 = """
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE watched (key INTEGER PRIMARY KEY, start REAL, end REAL, age REAL);
 CREATE TABLE episodes (key INTEGER PRIMARY KEY, start REAL, end REAL, age REAL, body TEXT);
@@ -27,10 +34,16 @@ CREATE TABLE attempts (
     cut_off REAL, reconnected REAL, earlier_cuts TEXT, age REAL, PRIMARY KEY (job, start)
 );
 CREATE INDEX attempts_by_end ON attempts (end);
-PRAGMA user_version = {FORMAT};
-COMMIT;
 """
-_ATTEMPTS = f"SELECT {', '.join(Attempt._fields)} FROM attempts"
+_FORMAT_2 = "".join(
+    f"ALTER TABLE attempts ADD COLUMN {each};"
+    for each in (
+        *("owner TEXT DEFAULT ''", "cores INTEGER DEFAULT 1", "executing REAL", "exited REAL"),
+        *("code INTEGER DEFAULT 0", "subcode INTEGER DEFAULT 0", "other_machines TEXT DEFAULT ''"),
+    )
+)
+_MIGRATIONS = (_FORMAT_1, _FORMAT_2)
+_COLUMNS = ", ".join(Attempt._fields)
 # What gives way when the store is full, in this order.
 _LEAST_NEEDED = (
     ("attempts", f"outcome = '{FINISHED}' AND cut_off IS NULL"),
@@ -39,8 +52,10 @@ _LEAST_NEEDED = (
     ("attempts", "1"),
 )
 _AT_ONCE = 500
-_MAX_EPISODES, _MAX_ATTEMPTS = 2000, 20_000  # in one answer
+_MAX_EPISODES = 2000  # in one answer
 _MEGABYTE = 1 << 20
+# SQLite's words for what is wrong around a file. Any other error is in the file.
+_NO_DAMAGE = ("locked", "disk is full", "disk I/O", "unable to open", "readonly", "out of memory")
 
 
 class DamagedStoreError(NodeError):
@@ -48,66 +63,74 @@ class DamagedStoreError(NodeError):
 
 
 class Store:
-    """Every method raises NodeError."""
+    """Only root can read it: it quotes logs, and a reader can take locks. Raises NodeError."""
 
     def __init__(self, path: Path, *, is_writer: bool = False) -> None:
         self._path = path
         with self._translated():
+            if is_writer:
+                path.touch(0o600)
+                path.chmod(0o600)
             # Not read-only, so that root can roll back what a killed watcher left half written.
-            mode = "rwc" if is_writer else "rw"
-            self._db = sqlite3.connect(f"{path.as_uri()}?mode={mode}", uri=True, timeout=5)
+            timeout = 0.2 if is_writer else 5
+            self._db = sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True, timeout=timeout)
             found = self._one("PRAGMA user_version")
-            if found > FORMAT:
+            if found > len(_MIGRATIONS):
                 raise NodeError(f"{path} is from a newer release of poolnet.htcondor; use that.")
             if not found and not is_writer:
                 raise NodeError(f"{path} holds no record yet.")
-            if not found:
-                self._db.executescript(_SCHEMA)
+            if is_writer:  # With a write-ahead log, no reader keeps it from writing.
+                self._db.executescript("PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL;")
+            elif found < len(_MIGRATIONS):  # An older watcher may still write it.
+                with contextlib.closing(self._db) as file:
+                    self._db = sqlite3.connect(":memory:")
+                    file.backup(self._db)
+            for version, script in enumerate(_MIGRATIONS[found:], found + 1):
+                self._db.executescript(f"BEGIN; {script} PRAGMA user_version = {version}; COMMIT;")
 
     def close(self) -> None:
         self._db.close()
 
     def fact(self, name: str) -> Any:  # noqa: ANN401
-        return json.loads(self._one("SELECT value FROM facts WHERE name = ?", name) or "null")
+        with self._translated():
+            return json.loads(self._one("SELECT value FROM facts WHERE name = ?", name) or "null")
 
     def history(self, period: Period) -> History:
         """Where there are too many episodes, the time of the oldest counts as not watched."""
         overlapping = "WHERE start <= ? AND (end IS NULL OR end >= ?)"
-        rows = self._rows(
-            f"SELECT body FROM episodes {overlapping} ORDER BY end IS NULL DESC, end DESC LIMIT ?",
-            *(period.end, period.start, _MAX_EPISODES),
-        )
-        episodes = [json.loads(body) for (body,) in reversed(rows)]
+        order = f"ORDER BY end IS NULL DESC, end DESC LIMIT {_MAX_EPISODES}"
+        episodes = [*self._episodes(f"{overlapping} {order}", period.end, period.start).values()]
+        episodes.reverse()
         whole_from = self.fact("whole_from") or 0
-        if len(rows) == _MAX_EPISODES:
+        if len(episodes) == _MAX_EPISODES:
             whole_from = max(whole_from, episodes[0]["end"] or 0)
         watched = self._rows(
             "SELECT max(start, ?), end FROM watched WHERE end > ? ORDER BY start",
             *(whole_from, max(whole_from, period.start - 60)),
         )
-        node = read_node(self.fact("node") or no_node())
-        return History(node=node, episodes=episodes, watched=watched)
+        with self._translated():
+            node = read_node(self.fact("node") or no_node())
+            spans = [(float(start), float(end)) for start, end in watched]
+        return History(node=node, episodes=episodes, watched=spans)
 
     def attempts_of(self, job: str) -> list[Attempt]:
-        return self._attempts("job = ?", job)
+        return list(self._attempts("job = ?", job))
 
     def running(self) -> list[Attempt]:
-        return self._attempts("end IS NULL", limit=-1)
+        return list(self._attempts("end IS NULL"))
 
-    def attempts_during(self, span: Span, workers: Sequence[str] | None) -> list[Attempt]:
-        """Those that ended then or may have been cut off then, on these workers or on any."""
-        where = "(end BETWEEN ?1 AND ?2 OR (start <= ?2 AND cut_off >= ?1))"
-        names = set(workers or ())
-        self._db.create_function("is_wanted", 2, lambda *its: not names.isdisjoint(its))
-        return self._attempts(where + " AND is_wanted(machine, address)" * bool(workers), *span)
+    def attempts_during(self, span: Span) -> Iterator[Attempt]:
+        return self._attempts("(end IS NULL OR end >= ?) AND start <= ?", *span)
+
+    def last_watched(self) -> float:
+        return float(self._one("SELECT end FROM watched ORDER BY age DESC LIMIT 1") or 0)
 
     def end_open_episodes(self) -> None:
         """Those that an earlier watcher left, at the last moment that it recorded."""
-        last = self._one("SELECT end FROM watched ORDER BY age DESC LIMIT 1") or 0
-        rows = self._rows("SELECT key, body FROM episodes WHERE end IS NULL")
-        bodies = {key: json.loads(body) for key, body in rows}
-        ended = {key: its | {"end": max(its["start"], last)} for key, its in bodies.items()}
-        self.save(self.fact("age") or 0, {}, {}, ended, ())
+        with self._translated():
+            last, left = self.last_watched(), self._episodes("WHERE end IS NULL")
+            ended = {key: each | {"end": max(each["start"], last)} for key, each in left.items()}
+            self.save(float(self.fact("age") or 0), {}, {}, ended, ())
 
     def save(
         self,
@@ -121,16 +144,27 @@ class Store:
             "facts": [(name, json.dumps(value)) for name, value in {**facts, "age": age}.items()],
             "watched": [(key, *span, age) for key, span in watched.items()],
             "episodes": [
-                (key, its["start"], its["end"], age, json.dumps(its, default=str))
-                for key, its in episodes.items()
+                (key, each["start"], each["end"], age, json.dumps(each, default=str))
+                for key, each in episodes.items()
             ],
-            "attempts": [(*each[:-1], json.dumps(each.earlier_cuts), age) for each in attempts],
+            f"attempts ({_COLUMNS}, age)": [
+                (*(json.dumps(v) if isinstance(v, tuple) else v for v in each), age)
+                for each in attempts
+            ],
         }
         with self._translated(), self._db:
             for table, rows in tables.items():
                 if rows:
                     marks = ", ".join("?" * len(rows[0]))
                     self._db.executemany(f"REPLACE INTO {table} VALUES ({marks})", rows)
+
+    def require_room(self, megabytes: int) -> None:
+        """The write-ahead log is emptied only while nobody reads."""
+        with self._translated():
+            most = 0.1 * megabytes * _MEGABYTE / self._one("PRAGMA page_size")
+            is_large = self._rows("PRAGMA wal_checkpoint")[0][1] > most
+        if is_large and self._one("PRAGMA wal_checkpoint(TRUNCATE)"):
+            raise NodeError(f"{self._path}: a program of root's keeps a read open.")
 
     def expire(self, age: float) -> None:
         """Forget what was over when the node had been watched for that long."""
@@ -155,12 +189,19 @@ class Store:
             self._db.execute("REPLACE INTO facts SELECT 'whole_from', ?1 WHERE ?1", (until,))
         return self._db.execute(f"DELETE FROM {table} WHERE rowid IN ({chosen})").rowcount
 
-    def _attempts(self, where: str, *values: object, limit: int = _MAX_ATTEMPTS) -> list[Attempt]:
-        troubled_first = f"outcome = '{FINISHED}' AND cut_off IS NULL"
-        rows = self._rows(
-            f"{_ATTEMPTS} WHERE {where} ORDER BY {troubled_first}, start LIMIT {limit}", *values
-        )
-        return [Attempt.from_json([*row[:-1], json.loads(row[-1])]) for row in rows]
+    def _episodes(self, where: str, *values: object) -> dict[int, dict[str, Any]]:
+        with self._translated():
+            rows = self._rows(f"SELECT key, body FROM episodes {where}", *values)
+            episodes = {key: json.loads(body) for key, body in rows}
+            for each in episodes.values():
+                read_episode(each)  # which raises if it is damaged
+        return episodes
+
+    def _attempts(self, where: str, *values: object) -> Iterator[Attempt]:
+        with self._translated():
+            for row in self._db.execute(f"SELECT {_COLUMNS} FROM attempts WHERE {where}", values):
+                named = dict(zip(Attempt._fields, row), earlier_cuts=json.loads(row[9]))
+                yield Attempt.from_json([*named.values()])
 
     def _one(self, query: str, *values: object) -> Any:  # noqa: ANN401
         return next((row[0] for row in self._rows(query, *values)), None)
@@ -173,7 +214,9 @@ class Store:
     def _translated(self) -> Iterator[None]:
         try:
             yield
-        except sqlite3.OperationalError as error:  # such as a full disk, or a lock
-            raise NodeError(f"{self._path}: {error}.") from None
-        except sqlite3.DatabaseError as error:
+        except OSError as error:
+            raise NodeError(f"{self._path}: {error.strerror}.") from None
+        except (sqlite3.DatabaseError, *MALFORMED) as error:
+            if any(words in str(error) for words in _NO_DAMAGE):
+                raise NodeError(f"{self._path}: {error}.") from None
             raise DamagedStoreError(f"{self._path} is damaged: {error}.") from None

@@ -1,22 +1,28 @@
-"""Why a job started again: its attempts, and what ended each."""
+"""A job's story: its runs, and for each harm the network, another cause, or that none is known."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, TypedDict
 
-from ..._text import counted
+from ..._text import counted, name_a_few
+from ..findings import EVERY_DAEMON, INFO, PACKETS
 from ..logs.stamps import show_time
-from .costs import RERAN, worker_of
+from ..logs.transfers import failed_server
+from .costs import DELAYED, DISCONNECTED, NETWORK, RERAN, is_a_failed_transfer, worker_of
 from .incidents import Incident
-from .records import EVICTED, FAILED, FINISHED, HELD, JOB_ID, LOST, REMOVED, Attempt
+from .records import EVICTED, FAILED, FINISHED, HELD, JOB_ID, LOST, REMOVED, RETRIED, Attempt
 
-_NOT_THE_NETWORK = {
+_WHAT = {
     EVICTED: "HTCondor evicted it while its connection was sound",
     HELD: "it was put on hold",
     REMOVED: "it was removed",
     FINISHED: "it finished",
+    RETRIED: "it ended, and its own policy, such as max_retries, queued it again",
+    LOST: "its shadow lost the connection to the worker",
+    FAILED: "HTCondor could not run it",
 }
+_KEEP_JOBS_WAITING = {EVERY_DAEMON, PACKETS, "schedd", "negotiator", "collector"}
 
 
 class JobRecord(TypedDict):
@@ -24,92 +30,121 @@ class JobRecord(TypedDict):
 
     attempts: list[Attempt]
     starts: int | None  # by the job's own ad
+    is_idle: bool
+    fits: list[str] | None  # the machines that it could then run on, if they are few
 
 
 class Run(NamedTuple):
     attempt: Attempt
     worker: str
-    incidents: list[Incident]  # that it felt
-    ended_by: Incident | None
+    felt: dict[Incident, str]  # with what each did to it
+
+    @property
+    def ended_by(self) -> Incident | None:
+        return next((each for each, effect in self.felt.items() if effect in {RERAN, HELD}), None)
 
 
 class Story(NamedTuple):
     job: str
     submit: str
     answer: str
-    is_network: bool | None  # whether a fault made it start again; None if that is not known
+    is_network: bool | None  # None if that is not known
     runs: list[Run]
+
+
+class _Statement(NamedTuple):
+    text: str
+    is_network: bool | None
 
 
 def parse_job(value: object) -> str:
     if isinstance(value, float):
         raise ValueError(f"{value} must be in quotes, as YAML reads 123.10 as 123.1")
     text = str(value).strip()
-    text += ".0" * text.isdecimal()
-    if not JOB_ID.fullmatch(text):
+    whole = f"{text}.0" if text.isdecimal() else text
+    if not JOB_ID.fullmatch(whole):
         raise ValueError(f"{text[:40]!r} must be a job's id, such as 123.4")
-    return ".".join(str(int(each)) for each in text.split("."))
+    return ".".join(str(int(each)) for each in whole.split("."))
 
 
-def stories_of(
+def story_of(
     job: str,
-    records: Mapping[str, JobRecord],
+    submit: str,
+    record: JobRecord,
     incidents: Sequence[Incident],
     host_at: Mapping[str, str],
-) -> list[Story]:
-    """One for each submit node that has a job with that id."""
-    stories = []
-    for submit, record in records.items():
-        runs = [
-            _run(each, submit, worker_of(each, host_at), incidents)
-            for each in sorted(record["attempts"], key=lambda each: each.start)
-        ]
-        if runs or record["starts"] is not None:
-            stories.append(Story(job, submit, *_answer(job, runs, record["starts"] or 0), runs))
-    unknown = f"No job {job} is on record. Ask on the submit node that ran it."
-    return stories or [Story(job, "", unknown, None, [])]
-
-
-def _run(attempt: Attempt, submit: str, worker: str, incidents: Sequence[Incident]) -> Run:
-    key = attempt.job, submit, attempt.start
-    felt = {i: c.effect for i in incidents for c in i.costs if (c.job, c.submit, c.attempt) == key}
-    return Run(attempt, worker, list(felt), next((i for i in felt if felt[i] == RERAN), None))
-
-
-def _answer(job: str, runs: list[Run], starts: int) -> tuple[str, bool | None]:
-    ended_early = [
-        run
-        for run in runs
-        if run is not runs[-1] or run.attempt.outcome not in {"", FINISHED, REMOVED, HELD}
-    ]
-    missing = max(0, starts - len(runs))
-    sentences = [f"Job {job} started {counted(len(runs) + missing, 'time')}."]
-    sentences += [
-        f"Its run on {run.worker} ended at {show_time(run.attempt.end)}: {_why(run)[0]}."
-        for run in ended_early[-5:]
-    ]
-    verdicts = [_why(run)[1] for run in ended_early]
+) -> Story:
+    runs = []
+    for each in sorted(record["attempts"], key=lambda each: each.start):
+        key = job, submit, each.start
+        felt = {i: c for i in incidents for c in i.costs if (c.job, c.submit, c.attempt) == key}
+        # Of a parallel job's workers, the one that had the fault is named.
+        worker = next((cost.worker for cost in felt.values() if each.other_machines), "")
+        effects = {incident: cost.effect for incident, cost in felt.items()}
+        runs.append(Run(each, worker or worker_of(each, host_at), effects))
+    missing = max(0, (record["starts"] or 0) - len(runs))
+    endings = [_ending(run) for run in runs if run.attempt.outcome not in {"", FINISHED}]
     if missing and len(runs) + missing > 1:
-        sentences.append(f"Not on record, so the cause is not known: {counted(missing, 'run')}.")
-        verdicts.append(None)
+        unknown = f"Not on record, so the cause is not known: {counted(missing, 'run')}."
+        endings.append(_Statement(unknown, None))
+    delays = [*_delays(runs), *_waits(submit, record, incidents, host_at)]
+    verdicts = [each.is_network for each in endings or delays]
     is_network = True if any(verdicts) else None if None in verdicts else False
-    if not verdicts:
-        sentences.append("It did not start again.")
-    elif is_network is False:
+    sentences = [f"Job {job} started {counted(len(runs) + missing, 'time')}."]
+    sentences += [each.text for each in (*endings[-5:], *delays[-5:])]
+    if endings and is_network is False and not any(each.is_network for each in delays):
         sentences.append("The network was not the cause.")
-    return " ".join(sentences), is_network
+    elif not verdicts:
+        sentences.append("No run of it ended early, and no incident is known to have touched it.")
+    return Story(job, submit, " ".join(sentences), is_network, runs)
 
 
-def _why(run: Run) -> tuple[str, bool | None]:
+def _ending(run: Run) -> _Statement:
     attempt = run.attempt
-    said = f" ({attempt.reason.rstrip('.')})" * bool(attempt.reason)
-    if attempt.outcome in {FINISHED, HELD, REMOVED} or not (
-        run.ended_by or attempt.outcome == LOST
-    ):
-        if attempt.outcome in _NOT_THE_NETWORK:
-            return _NOT_THE_NETWORK[attempt.outcome] + said, False
-        what = "its shadow failed" if attempt.outcome == FAILED else "its shadow logged no end"
-        return f"{what}{said}, and no incident is on record for that time", None
-    if not (incident := run.ended_by):
-        return f"its shadow lost the connection to the worker{said}, for no cause on record", True
-    return f"{incident.cause.id} on {', '.join(incident.hosts[:3])}{said}", True
+    what = _WHAT.get(attempt.outcome, "the schedd recorded no reason")
+    said = f" ({attempt.reason.rstrip('.')})" if attempt.reason else ""
+    told = f"Its run on {run.worker} ended at {show_time(attempt.end)}: {what}{said}."
+    if incident := run.ended_by:
+        return _Statement(f"{told} The cause: {_named(incident)}.", incident.cause.id in NETWORK)
+    if server := failed_server(attempt.reason):
+        return _Statement(f"{told} The worker did not get through to {server}.", True)
+    # A hold that 0.3.0 recorded has no code.
+    is_unexplained_hold = attempt.outcome == HELD and (
+        is_a_failed_transfer(attempt) or not attempt.code
+    )
+    if attempt.outcome in {HELD, REMOVED, RETRIED, EVICTED} and not is_unexplained_hold:
+        return _Statement(told, is_network=False)
+    return _Statement(
+        f"{told} No incident on record explains that, so the cause is not known.", None
+    )
+
+
+def _delays(runs: list[Run]) -> Iterator[_Statement]:
+    words = {DELAYED: "Its transfer on {} was held up", DISCONNECTED: "It lost touch with {}"}
+    for run in runs:
+        for incident, effect in run.felt.items():
+            if effect in words:
+                text = f"{words[effect].format(run.worker)} by {_named(incident)}."
+                yield _Statement(text, incident.cause.id in NETWORK)
+
+
+def _waits(
+    submit: str, record: JobRecord, incidents: Sequence[Incident], host_at: Mapping[str, str]
+) -> Iterator[_Statement]:
+    """Only a fault that lasts, and that leaves the job no way to start, is the reason."""
+    if not record["is_idle"]:
+        return
+    fits = {host_at.get(each, each) for each in record["fits"] or ()}
+    lasting = [e for e in incidents if e.end is None and e.cause.severity != INFO]
+    stopping = [e for e in lasting if e.cause.stops and not fits.isdisjoint(e.hosts)]
+    if not fits <= {host for each in stopping for host in each.hosts}:
+        stopping = []
+    for each in lasting:
+        is_own = submit in each.hosts and not _KEEP_JOBS_WAITING.isdisjoint(each.cause.stops)
+        if is_own or each.cause.id == "negotiator_missing" or each in stopping:
+            why = ", and no other worker fits it" if each in stopping else ""
+            yield _Statement(f"It waits for {_named(each)}{why}.", each.cause.id in NETWORK)
+
+
+def _named(incident: Incident) -> str:
+    return f"{incident.cause.id} on {name_a_few(incident.hosts, 3)}"

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import socket
 import struct
+import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..._cedar.sinful import Address
-from ..._node.sockets import ESTABLISHED, LISTENING, diag_messages, sock_diag
+from ..._node.sockets import ESTABLISHED, LISTENING, attributes_of, diag_messages, sock_diag
 
 SYN_SENT, TIME_WAIT = 0x02, 0x06
 EVERY_STATE = 0xFFFFFFFF  # with sockets that are only bound, on Linux 6.5 and later
@@ -18,7 +19,9 @@ CARRYING_DATA = 1 << ESTABLISHED | 1 << _FIN_WAIT_1 | 1 << _CLOSE_WAIT
 _PERSIST_TIMER = 4
 _INFO, _MEMORY = 2, 7
 _MESSAGE = struct.Struct("=16xBBBB2s2s16s16s16xIIII")
-_QUEUES, _BOTH_EMPTY = slice(72, 80), bytes(8)
+_FAMILY, _STATE, _PORT, _FAR_PORT = 16, 17, slice(20, 22), slice(22, 24)
+_FAR_HOST, _QUEUES, _UID = slice(40, 56), slice(72, 80), slice(80, 84)
+_BOTH_EMPTY = bytes(8)
 # Of struct tcp_info: last_data_recv, total_retrans, bytes_acked, bytes_received, segs_out.
 _TCP_INFO = struct.Struct("=52xI44xI16xQQI")
 # Of the socket's memory: what it holds, its buffer, and the packets that it dropped.
@@ -57,12 +60,25 @@ def connections(states: int = EVERY_STATE) -> Iterator[Connection]:
             yield _decode(message, attributes)
 
 
-def busy_connections() -> Iterator[Connection]:
-    """Listeners, and sockets that wait to be read or answered. Idle ones cost next to nothing."""
-    for request in _requests(CARRYING_DATA | 1 << SYN_SENT | 1 << LISTENING, extensions=0):
+class InUse(NamedTuple):
+    busy: list[Connection]  # listeners, and sockets that wait to be read or answered
+    peers: set[tuple[Address, int]]  # the far end of each socket, with the socket's account
+
+
+def sockets_in_use() -> InUse:
+    """An idle socket costs next to nothing. The port of a caller's end is 0. Raises OSError."""
+    busy, listening, ends = [], set(), set()
+    for request in _requests(CARRYING_DATA | 1 << SYN_SENT | 1 << LISTENING, 1 << _INFO - 1):
         for message in diag_messages(request):
             if message[_QUEUES] != _BOTH_EMPTY:
-                yield _decode(message, {})
+                busy.append(_decode(message, attributes_of(message, _MESSAGE.size)))
+            if message[_STATE] == LISTENING:  # These come first.
+                listening.add(message[_PORT])
+            else:
+                port = bytes(2) if message[_PORT] in listening else message[_FAR_PORT]
+                ends.add((message[_FAMILY], message[_FAR_HOST], port, message[_UID]))
+    peers = {(_address(*end), int.from_bytes(uid, sys.byteorder)) for *end, uid in ends}  # type: ignore[arg-type]
+    return InUse(busy, peers)
 
 
 def _requests(states: int, extensions: int) -> list[bytes]:

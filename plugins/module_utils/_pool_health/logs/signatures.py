@@ -3,8 +3,8 @@
 Each is matched from its first word. A pattern may capture a `subject` and a `detail`, by which
 lines are counted apart, and amounts to add up. Repeats are bounded, so that time stays linear.
 
-Left out, since sound pools log them all day: a peer that hangs up or resets, a security session
-that a restart has ended, and a request for an endpoint that has gone.
+Left out, since sound pools log them all day: a peer that hangs up or resets, and a request for an
+endpoint that has gone.
 """
 
 from __future__ import annotations
@@ -51,6 +51,12 @@ _EVENTS = (
     _message("starting", "condor_shared_port (CONDOR_SHARED_PORT) STARTING UP"),
     _message("port_opened", 'Started DaemonCore process "', _SHARED_PORT_PROGRAM),
     _message("port_opened", "poolnet-shared-port ", r"\S{1,80} \(pid \d{1,9}\) is serving"),
+    _message("daemon_started", 'Started DaemonCore process "'),
+    # A swap of ours stops the shared port daemon alone.
+    _message("stopping", "Sent SIG", r"(?:TERM|QUIT) to (?!SHARED_PORT)"),
+    _message("stopping", "All daemons are gone"),
+    _message("starter_ended", "Starter pid ", r"\d{1,9} exited with status 0"),
+    _message("session_rejected", "SECMAN: Server rejected our session id"),
     _message("listening", "DaemonCore: command socket at ", _ADDRESS),
     _message("ccb_registered", "CCBListener: registered with CCB server "),
     _message("token_approved", "Token request ", "(?:auto-|)approved"),
@@ -99,6 +105,7 @@ _CRASHES = (
         "The ",
         r"(?P<subject>\w{1,60}) \(pid \d{1,9}\) (?:died due to|exited with status (?!0|99\b))",
     ),
+    _message("starter_failed", "Starter pid ", r"\d{1,9} (?:died on signal|exited with status)"),
     _message("handoffs_died", "The process for handoffs (pid ", r"\d{1,9}\) died with "),
 )
 

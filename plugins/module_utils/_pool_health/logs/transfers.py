@@ -40,6 +40,11 @@ def failed_server(line: str) -> str:
     return f"the server of {printable(plugin[1] or plugin[2]) if plugin else 'a plugin'}"
 
 
+def server_in(text: str) -> str:
+    """That of its first URL."""
+    return printable(next(filter(None, _URL.findall(text)), "").strip("[]"))[:255]
+
+
 def _is_of_the_network(error: str) -> bool:
     return bool(_NOT_REACHED.search(_words(error))) and not _TOLD_NO.search(_words(error))
 

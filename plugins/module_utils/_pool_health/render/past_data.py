@@ -35,6 +35,8 @@ def incident_data(incident: Incident) -> dict[str, object]:
         "fix": cause.fix,
         "evidence": cause.evidence,
         "peers": incident.peers,
+        "host_times": {host: list(map(span_data, t)) for host, t in incident.times_on.items()},
+        "lines": incident.lines,
         "felt_by": incident.felt_by,
         "echoes": list(map(Echo._asdict, incident.explained)),
         "jobs": incident.jobs,
@@ -43,6 +45,7 @@ def incident_data(incident: Incident) -> dict[str, object]:
             for each in incident.costs
         ],
         "lost_seconds": sum(each.lost_seconds for each in incident.costs),
+        "lost_core_seconds": sum(each.lost_seconds * each.cores for each in incident.costs),
         "times": list(map(span_data, incident.times)),
         "period_seconds": incident.period and round(incident.period),
         "same_period": incident.same_period,
@@ -53,6 +56,8 @@ def story_data(story: Story) -> dict[str, object]:
     attempts = [
         {
             "worker": run.worker,
+            "owner": run.attempt.owner,
+            "cores": run.attempt.cores,
             "start": _time(run.attempt.start),
             "end": _time(run.attempt.end),
             "outcome": run.attempt.outcome or "running",
@@ -61,7 +66,7 @@ def story_data(story: Story) -> dict[str, object]:
             "reconnected": _time(run.attempt.reconnected),
             "incidents": [
                 {"id": each.cause.id, "hosts": each.hosts, **span_data((each.start, each.end))}
-                for each in run.incidents
+                for each in run.felt
             ],
         }
         for run in story.runs

@@ -6,6 +6,7 @@ from ..._text import counted, name_a_few
 from ..history.costs import DELAYED, DISCONNECTED, RERAN
 from ..history.incidents import Incident
 from ..history.past import Past
+from ..history.records import HELD
 from ..history.story import Run, Story
 from ..history.times import spoken
 from ..logs.stamps import show_time
@@ -14,8 +15,9 @@ from .wrapping import wrap
 _MAX_NAMED, _MAX_INCIDENTS = 5, 20
 _EFFECTS = {
     RERAN: "had to start again",
+    HELD: "went on hold",
     DISCONNECTED: "lost touch for a while",
-    DELAYED: "ended late",
+    DELAYED: "had to wait for a transfer",
 }
 
 
@@ -96,13 +98,16 @@ def details(incident: Incident) -> list[str]:
     for effect, words in _EFFECTS.items():
         costs = [each for each in incident.costs if each.effect == effect]
         if jobs := list(dict.fromkeys(each.job for each in costs)):
-            lost = sum(each.lost_seconds for each in costs)
-            lines.append(
-                f"{counted(len(jobs), 'job')} {words}: {name_a_few(jobs, _MAX_NAMED)}."
-                + f" Run time lost: {spoken(lost)}." * bool(lost)
-            )
+            line = f"{counted(len(jobs), 'job')} {words}: {name_a_few(jobs, _MAX_NAMED)}."
+            if lost := sum(each.lost_seconds * each.cores for each in costs):
+                owners = sorted({each.owner for each in costs} - {"", "?"})
+                whose = f", of {name_a_few(owners, 3)}" if owners else ""
+                line += f" Lost: {lost:,} core-seconds{whose}."
+            lines.append(line)
     if incident.named_jobs and not incident.costs:
         lines.append(f"Jobs: {name_a_few(incident.named_jobs, _MAX_NAMED)}.")
+    for host, quoted in incident.lines.items():
+        lines += [f"On {host}: {each}" for each in quoted if each not in incident.cause.summary]
     return lines
 
 
@@ -119,6 +124,6 @@ def run_told(run: Run) -> str:
         before = f" ({counted(len(attempt.earlier_cuts), 'time')} before that too)"
         told += f" It was disconnected at {show_time(attempt.cut_off)}"
         told += f"{before * bool(attempt.earlier_cuts)}{back}."
-    for each in run.incidents:
+    for each in run.felt:
         told += f" Incident: {each.cause.id} on {name_a_few(each.hosts, 3)}, {when(each)}."
     return told

@@ -7,14 +7,10 @@ from collections.abc import Iterator
 
 from ..._cedar.sinful import Address, Sinful
 from ..evidence import SHARED_PORT, Evidence
-from ..findings import ANY, CRITICAL, INFO, RESTART, WARNING, Finding
+from ..findings import ANY, CRITICAL, INFO, INTERFACE_FIX, RESTART, WARNING, Finding
 from ..logs.bursts import LASTING_SECONDS, describe, is_lasting, last_time, latest, when
 
 _MASTER_REREADS = 420  # seconds in which a master has read the address of a new shared port daemon
-INTERFACE_FIX = (
-    "Give the setting that chose it, NETWORK_INTERFACE or PRIVATE_NETWORK_INTERFACE, an address"
-    f" that its peers can reach. Behind a NAT, set TCP_FORWARDING_HOST. {RESTART}"
-)
 
 
 def ad_file_wrong(evidence: Evidence) -> Iterator[Finding]:

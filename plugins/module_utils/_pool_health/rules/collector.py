@@ -42,6 +42,10 @@ _HANGS_UP = (
         " read its CollectorLog and SharedPortLog at these times."
     ),
 )
+_HAS_RESTARTED = (
+    "has restarted, and rejects this host's earlier sessions",
+    "Each daemon is listed again with its next update but one. condor_reconfig here is quicker.",
+)
 _BY_OUTCOME = {
     REFUSED: _REFUSES,
     DROPPED: _IS_SILENT,
@@ -87,6 +91,8 @@ def _finding(evidence: Evidence, address: Address, calls: FailedCalls) -> Findin
     failures = [each for each in lines if each.signature in {"refused", *UNANSWERED}]
     reason = latest(failures).signature if failures else ""
     symptom, fix = _REFUSES if reason == "refused" else _IS_SILENT if reason else _HANGS_UP
+    if not reason and coinciding(evidence.seen("session_rejected"), lines):
+        symptom, fix = _HAS_RESTARTED
     named = coinciding(evidence.seen("collector_call_failed"), lines)
     name = re.sub(r":\d+$", "", latest(named).subject) if named else ""
     who = f"The collector {name} at {address}" if name else f"The collector at {address}"

@@ -10,10 +10,20 @@ from ..._text import counted
 from ..evidence import SHARED_PORT, Evidence, Queue
 from ..findings import ANY, CALLS_TO_THIS_HOST, CRITICAL, INFO, WARNING, Echoes, Finding
 from ..interface import Severity
-from ..logs.bursts import Burst, describe, has_stopped_coming, last_time, latest, line_count, when
+from ..logs.bursts import (
+    Burst,
+    coinciding,
+    describe,
+    has_stopped_coming,
+    last_time,
+    latest,
+    line_count,
+    when,
+)
 
 _NEARLY_FULL = 0.8
 _MAX_DAEMONS = 10
+_IN_A_ROW = 5
 _MATCHING = ("negotiator", "had")
 _NEEDED_BY_JOBS = ("master", SHARED_PORT, "collector", "schedd", "startd", *_MATCHING)
 _STEADY = 60  # seconds after which a daemon that was restarted counts as running
@@ -178,6 +188,24 @@ def daemon_crashing(evidence: Evidence) -> Iterator[Finding]:
             {"daemon": SHARED_PORT, **describe(lines)},
             "SharedPortLog has the traceback, unless something killed it: see `journalctl -k`."
             f" {_WHEN_OVER} If it goes on, set shared_port_implementation: stock and run site.yml.",
+        ).logged_in(lines)
+
+
+def starters_failing(evidence: Evidence) -> Iterator[Finding]:
+    """A job cannot choose how its starter exits, and starters that lose their shadows are few."""
+    sound = evidence.seen("starter_ended")
+    lines = [
+        each
+        for each in evidence.seen("starter_failed")
+        if each.count >= _IN_A_ROW and each.count > 2 * line_count(coinciding(sound, [each]))
+    ]
+    if lines:
+        how = latest(lines).sample.partition("Starter pid ")[2].partition(" ")[2]
+        yield Finding(
+            "starters_failing",
+            WARNING if evidence.has_gone_quiet(lines) else CRITICAL,
+            f"{counted(line_count(lines), 'starter')} failed {when(lines)}. The last one {how}.",
+            describe(lines),
         ).logged_in(lines)
 
 

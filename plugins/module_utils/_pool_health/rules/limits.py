@@ -1,4 +1,4 @@
-"""Backlogs, descriptors and the connection tracking table."""
+"""Backlogs, descriptors, disks and the connection tracking table."""
 
 from __future__ import annotations
 
@@ -113,6 +113,13 @@ def conntrack_full(evidence: Evidence) -> Iterator[Finding]:
             table._asdict(),
             cure=doubled(CONNTRACK_MAX, table.limit),
         )
+
+
+def disk_full(evidence: Evidence) -> Iterator[Finding]:
+    if folders := evidence.full_folders:
+        named = " and ".join(f"{setting} ({path})" for setting, path in folders.items())
+        summary = f"The disk of {named} is full."
+        yield Finding("disk_full", CRITICAL, summary, {"folders": folders})
 
 
 def _pressure(gauge: Gauge) -> Severity | None:

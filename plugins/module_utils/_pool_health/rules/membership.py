@@ -30,7 +30,7 @@ def not_in_pool(evidence: Evidence) -> Iterator[Finding]:
     if evidence.registrations == [] and evidence.daemons:
         summary = "COLLECTOR_HOST names no collector, so this host joins no pool."
         fix = f"Set CONDOR_HOST or COLLECTOR_HOST. {RELOAD}"
-        yield Finding("not_in_pool", CRITICAL, summary, {}, fix, is_symptom=True)
+        yield Finding("not_in_pool", CRITICAL, summary, {}, fix)
     for each in registration_faults(evidence, Verdict.BROKEN)[:1]:
         summary = f"This host has no slot that works: {each.registrations[0].said}"
         yield Finding(
@@ -40,11 +40,14 @@ def not_in_pool(evidence: Evidence) -> Iterator[Finding]:
             each.facts,
             f"Mend what the StartLog names. {RESTART}",
         )
+    rejected = evidence.seen("session_rejected")
+    why = " It has restarted, and rejected the session of the last update." if rejected else ""
     for each in registration_faults(evidence, Verdict.UNLISTED):
         yield Finding(
             "not_in_pool",
             each.severity,
-            f"This host's {each.daemons} has no current ad in {each.collector}, which answers.",
+            f"This host's {each.daemons} has no current ad in {each.collector}, which answers."
+            + why,
             each.facts,
             "Run condor_reconfig here, which sends the ads at once. If they stay away, CollectorLog"
             " says why: COLLECTOR_REQUIREMENTS may reject them, or with UPDATE_COLLECTOR_WITH_TCP"
@@ -52,7 +55,6 @@ def not_in_pool(evidence: Evidence) -> Iterator[Finding]:
             " then here.",
             explains=frozenset({("collector_unreachable", ANY)}),
             calls=each.calls,
-            is_symptom=True,
         )
 
 

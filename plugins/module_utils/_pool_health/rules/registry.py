@@ -7,14 +7,14 @@ from __future__ import annotations
 
 import dataclasses
 import inspect
-import itertools
 from collections.abc import Callable, Iterable
 from types import ModuleType
 
 from ..catalogue import CATALOGUE
 from ..evidence import Evidence
-from ..findings import ANY, CRITICAL, EVERY_DAEMON, INFO, PACKETS, RANK, Finding
-from ..fold import fold
+from ..explain.engine import explain
+from ..explain.hosts import Hosts
+from ..findings import CRITICAL, RANK, Finding
 from ..logins.mended import without_mended_updates
 from ..logs.restarts import without_restart_noise
 from . import (
@@ -78,27 +78,13 @@ def diagnose(evidence: Evidence) -> list[Finding]:
             if not finding.fix or finding.cure.keys() - set(CATALOGUE[name].cures):
                 raise TypeError(f"the catalogue lacks the fix or a cure of {name}")
             findings.append(_with_caution(finding, evidence))
-    causes = fold(findings, (p for p in itertools.permutations(findings, 2) if _explains(*p)))
+    for each in findings:
+        each.stops = each.stopping() if each.severity == CRITICAL else ()
+    here = dict.fromkeys(evidence.own_hosts(), "")
+    causes = explain(findings, [], Hosts(here, evidence.now if evidence.is_of_a_copy else None))
     for each in causes:
-        each.stops = _stopped_by(each)
+        each.stops = sorted({stop for found in (each, *each.echoes) for stop in found.stops})
     return sorted(causes, key=lambda each: (each.passed, -RANK[each.severity]))
-
-
-def _explains(cause: Finding, echo: Finding) -> bool:
-    if cause.passed or cause.severity == INFO or echo.passed:
-        return False
-    if echo.is_symptom and cause.severity == CRITICAL and not cause.is_symptom:
-        return True
-    return not cause.explains.isdisjoint({(echo.id, echo.subject), (echo.id, ANY)})
-
-
-def _stopped_by(finding: Finding) -> list[str]:
-    stopped = set()
-    for each in (finding, *finding.echoes) if finding.severity == CRITICAL else ():
-        if stops := CATALOGUE[each.id].stops:
-            is_one = stops == "its daemon" and each.subject not in {"", "master", "shared_port"}
-            stopped |= {each.subject if is_one else EVERY_DAEMON, *[PACKETS] * (stops == "packets")}
-    return sorted(stopped)
 
 
 def _with_caution(finding: Finding, evidence: Evidence) -> Finding:

@@ -1,4 +1,13 @@
-"""The faults that last on this host, and those of the last day."""
+"""The faults that last on this host, and those of the last day.
+
+Every way of looking reports what it sees, and one table of states does the rest:
+
+    State      Seen                                        Not seen
+    quiet      suspected; or over, if it has already passed
+    suspected  open, once seen for CONFIRMED seconds       quiet
+    open                                                   over
+    over       as quiet, but within SAME_BURST seconds it is the same episode
+"""
 
 from __future__ import annotations
 
@@ -8,14 +17,18 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ..._text import name_a_few
-from ..findings import RANK, Finding, iso_time
+from ..catalogue import kind_of
+from ..findings import MAX_JOBS, RANK, Finding, iso_time
 from ..history.past import USUAL
 from ..history.periods import SAME_BURST
-from ..history.records import end_of, start_of
 from ..history.times import spoken
 
-Key = tuple[str, str]
+CONFIRMED = 6
+Key = tuple[str, str, str]  # who looked, the finding's id, and what tells it from its like
+Sighting = tuple[str, Finding]  # Its `first` is its start, and any `last` its latest sign.
+_KEPT_FOR_OTHERS = {"peer_unreachable", "planned_change"}  # They matter only beside a fault.
 _MAX_RECENT = 200
+_REREAD = 3600  # No source tells again of what is older.
 _log = logging.getLogger(__name__)
 
 
@@ -24,79 +37,84 @@ class Episodes:
         self.lasting: dict[Key, Finding] = {}
         self.unsaved: dict[int, Finding] = {}  # by their keys in the store
         self.changes = 0
-        self._recent = list(recent)[-_MAX_RECENT:]
+        self.suspected: dict[Key, tuple[float, float]] = {}  # its start, and when it was first seen
+        self._last_signs: dict[Key, float] = {}  # of those that last
+        self._over: dict[Key, Finding] = {}
         self._numbers: dict[Key, int] = {}
-        self._ended: dict[Key, Finding] = {}
+        self._recent = list(recent)[-_MAX_RECENT:]
 
     def recent(self, now: float) -> list[Finding]:
-        self._recent = [e for e in self._recent if end_of(e) > now - USUAL][-_MAX_RECENT:]
-        self._ended = {key: each for key, each in self._ended.items() if each in self._recent}
-        self._numbers = {
-            k: n for k, n in self._numbers.items() if k in self.lasting or k in self._ended
-        }
+        self._recent = [each for each in self._recent if each.end > now - USUAL][-_MAX_RECENT:]
+        self._over = {key: each for key, each in self._over.items() if each.end > now - _REREAD}
+        self._numbers = {key: self._numbers[key] for key in (*self.lasting, *self._over)}
         return [*self._recent, *self.lasting.values()]
 
-    def last_end(self, key: Key) -> float:
-        return end_of(self._ended[key]) if key in self._ended else 0
-
-    def begin(self, key: Key, finding: Finding, start: float) -> None:
-        """If it lasts already, the evidence of its worst moment is kept."""
-        if not (known := self.lasting.get(key)):
-            self._numbers[key] = time.time_ns()
-            self.changes += 1
-            _log.warning("%s began at %s: %s", finding.id, iso_time(start), finding.summary)
-        best = _more_telling(known, finding) if known else finding
-        echoes = {each.id: each for its in (known, finding) if its for each in its.echoes}
-        new = replace(
-            best,
-            first=start_of(known) if known else start,
-            last=None,
-            jobs=list(dict.fromkeys([*(known.jobs if known else ()), *finding.jobs])),
-            echoes=list(echoes.values()),
-        )
-        self._keep(key, new)
-        self.lasting[key] = new
-
-    def end(self, key: Key, end: float) -> None:
-        if not (episode := self.lasting.pop(key, None)):
-            return
-        episode = self._ended[key] = replace(episode, last=max(start_of(episode), end))
-        self._recent.append(episode)
-        self._keep(key, episode)
-        self.changes += 1
-        jobs = f" Jobs: {name_a_few(episode.jobs, 5)}." * bool(episode.jobs)
-        length = spoken(end_of(episode) - start_of(episode))
-        _log.warning("%s ended at %s, after %s.%s", episode.id, iso_time(end), length, jobs)
-
-    def resume(self, key: Key, start: float) -> None:
-        """Lines that follow the last ones closely belong to their episode."""
-        if (
-            key in self._ended
-            and key not in self.lasting
-            and start <= self.last_end(key) + SAME_BURST
-        ):
-            episode = self.lasting[key] = self._ended.pop(key)
-            self._recent = [each for each in self._recent if each is not episode]
-
-    def take_burst(self, key: Key, finding: Finding, start: float, end: float) -> bool:
-        """Of log lines, which the last diagnosis may have read too. Returns whether any are new."""
-        known_end = self.last_end(key)
-        if end <= known_end:
-            return False
-        self.resume(key, start)
-        self.begin(key, finding, start)
-        self.end(key, end)
-        return True
+    def update(self, source: str, seen: Iterable[Sighting], now: float, changed: float = 0) -> None:
+        """`changed` is when the host last changed, which is when what has gone went."""
+        keys = set()
+        for name, finding in seen:
+            key = source, finding.id, name
+            if key not in self._over or finding.end > self._over[key].end:  # or it was told before
+                keys.add(key)
+                self._see(key, finding, now)
+        for key in [each for each in self.suspected if each[0] == source and each not in keys]:
+            del self.suspected[key]
+        for key in [each for each in self.lasting if each[0] == source and each not in keys]:
+            self._end(key, max(self._last_signs[key], changed))
 
     def shift(self, seconds: float) -> None:
         """The clock has stepped, and what lasts is to keep its length."""
         for key, each in self.lasting.items():
-            each.first = max(1, start_of(each) + seconds)
-            self._keep(key, each)
-        self._ended.clear()
+            each.first = max(1, each.start + seconds)
+            self._last_signs[key] += seconds
+            self.unsaved[self._numbers[key]] = each
+        self._over.clear()
+        self.suspected.clear()
 
-    def _keep(self, key: Key, episode: Finding) -> None:
-        self.unsaved[self._numbers[key]] = episode
+    def _see(self, key: Key, finding: Finding, now: float) -> None:
+        has_passed = kind_of(finding.id).passes and finding.last is not None
+        if key not in self.lasting:
+            start, first_seen = self.suspected.setdefault(key, (finding.start, now))
+            if now - first_seen < CONFIRMED and not has_passed:
+                return
+            del self.suspected[key]
+            self._begin(key, replace(finding, first=start, last=None))
+        known = self.lasting[key]
+        self.lasting[key] = self.unsaved[self._numbers[key]] = replace(
+            _more_telling(known, finding),
+            first=known.first,
+            last=None,
+            jobs=list(dict.fromkeys([*known.jobs, *finding.jobs]))[:MAX_JOBS],
+            echoes=list({each.id: each for each in (*known.echoes, *finding.echoes)}.values()),
+        )
+        self.changes += self.lasting[key].severity != known.severity
+        self._last_signs[key] = max(self._last_signs.get(key, 0), finding.last or now)
+        if has_passed:
+            self._end(key, self._last_signs[key])
+
+    def _begin(self, key: Key, finding: Finding) -> None:
+        earlier = self._over.pop(key, None)
+        if earlier and finding.start <= earlier.end + SAME_BURST:
+            self._recent = [each for each in self._recent if each is not earlier]
+            self.lasting[key] = earlier
+        else:
+            self.lasting[key], self._numbers[key] = finding, time.time_ns()
+        self._announce(finding, f"began at {iso_time(finding.start)}: {finding.summary}")
+
+    def _end(self, key: Key, end: float) -> None:
+        episode = self.lasting.pop(key)
+        del self._last_signs[key]
+        episode.last = max(episode.start, end)
+        self._over[key] = self.unsaved[self._numbers[key]] = episode
+        self._recent.append(episode)
+        jobs = f" Jobs: {name_a_few(episode.jobs, 5)}." if episode.jobs else ""
+        length = spoken(episode.end - episode.start)
+        self._announce(episode, f"ended at {iso_time(episode.end)}, after {length}.{jobs}")
+
+    def _announce(self, episode: Finding, news: str) -> None:
+        if episode.id not in _KEPT_FOR_OTHERS:
+            self.changes += 1
+            _log.warning("%s %s", episode.id, news)
 
 
 def _more_telling(known: Finding, new: Finding) -> Finding:

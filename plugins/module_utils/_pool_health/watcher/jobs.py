@@ -1,89 +1,116 @@
-"""On a submit node: records each job's attempts, and notices shadows that stay cut off."""
+"""On a submit node: records each run of each job, and tells of those that lose their workers."""
 
 from __future__ import annotations
 
-import time
-from collections import Counter
+import contextlib
+import errno
+import os
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from typing import BinaryIO
 
-from ..._node.journal import Senders
 from ..._text import counted
-from ..findings import MAX_JOBS, WARNING, Calls, Finding
-from ..history.attempts import Attempts
-from ..history.records import LOST, UNKNOWN_END, Attempt
-from ..logs.stamps import Clock
-from .episodes import Episodes
-from .logs import AT_ONCE, Follower, Position
+from ..findings import WARNING, Calls, Finding
+from ..history.periods import SAME_BURST
+from ..history.queue import Queue
+from ..history.records import LOST, Attempt
+from .downloads import Downloads
+from .episodes import Sighting
 
-_LASTING = 15  # After a restart of the schedd, shadows reconnect in less.
-_SILENT = 660  # A shadow tries to reconnect at least every five minutes.
-_MAX_WORKERS = 1000
+_AT_ONCE = 1 << 22  # bytes of the journal
+_BROKEN = {errno.ECONNRESET, errno.ETIMEDOUT, errno.EPIPE, errno.EHOSTUNREACH, errno.ENETUNREACH}
+_MAX_WORKERS = 200
 
 
 class Jobs:
-    def __init__(self, episodes: Episodes, running: list[Attempt], position: Position) -> None:
-        self._episodes, self._attempts = episodes, Attempts(running)
-        self._cut_off = {each.job: each for each in running if each.is_cut_off}
-        self._started = time.time()
-        self.log = Follower("", position)
+    def __init__(self, running: list[Attempt], recorded_until: float, now: float) -> None:
+        self._queue, self._recorded_until, self._started = Queue(running), recorded_until, now
+        self._journal: BinaryIO | None = None
+        self._is_live = False  # All that was written before it started has been read.
+        self._downloads = Downloads()
+        self._cut_off: dict[str, Attempt] = {}
         self.unsaved: dict[tuple[str, float], Attempt] = {}
         self.totals = Counter(disconnected=0, lost=0, lost_seconds=0)
 
-    def add_running(self, running: list[Attempt]) -> None:
-        """Those that the queue has, and the log no longer."""
-        for each in running:
-            if self._attempts.running.setdefault(each.job, each) is each:
+    def workers(self) -> dict[str, str]:
+        """The name of each that runs a job, by its address."""
+        return {each.address: each.machine for each in self._queue.running.values()}
+
+    def look(self, path: str, now: float, troubled: Collection[str] = ()) -> list[Sighting]:
+        """`troubled` has the addresses to which this host's paths are not sound."""
+        lines = self._new_lines(path)
+        changed = self._queue.read(lines, now, is_live=self._is_live)
+        if self._journal and len(lines) < _AT_ONCE / 2 and not self._is_live:
+            self._is_live = True
+            changed += self._queue.end_the_missing(now)
+        sightings: list[Sighting] = []
+        for each in changed:
+            if (each.end or now) >= self._recorded_until - SAME_BURST:
                 self.unsaved[each.job, each.start] = each
+            if (each.end or now) >= self._started:
+                sightings += self._news_of(each, now)
+            else:
+                self._cut_off.pop(each.job, None)
+                self._downloads.take(each, "")
+        return [
+            *sightings[:_MAX_WORKERS],
+            *self._stranded(),
+            *self._downloads.sightings(troubled, now),
+        ]
 
-    def machine_at(self, address: str) -> str:
-        """The name of the worker with that address, if a job runs there."""
-        running = self._attempts.running.values()
-        return next((each.machine for each in running if each.address == address), "")
+    def _new_lines(self, path: str) -> bytes:
+        """The schedd replaces its journal now and then. The old one is read to its end first."""
+        with contextlib.suppress(OSError):
+            lines = b"".join(self._journal.readlines(_AT_ONCE)) if self._journal else b""
+            whole = lines[: lines.rfind(b"\n") + 1]
+            if self._journal:
+                self._journal.seek(len(whole) - len(lines), os.SEEK_CUR)
+                if whole or os.path.samestat(os.fstat(self._journal.fileno()), os.stat(path)):
+                    return whole
+                self._journal.close()
+            self._journal, self._is_live = None, False
+            # The condor account owns it, and a pipe in its place must not hold us.
+            self._journal = open(os.open(path, os.O_NONBLOCK), "rb")  # noqa: SIM115
+            return self._new_lines(path)
+        return b""
 
-    def look(self, path: str | Senders, clock: Clock, now: float) -> bool:
-        """Returns whether the log had more."""
-        self.log.path = path
-        lines = self.log.new_lines() if path else b""
-        for each in self._attempts.read(lines, clock):
-            self._take(each)
-        if len(lines) < AT_ONCE / 2:  # Otherwise it is still reading the past.
-            self._end_silent_shadows(now)
-            self._tell_stranded(now)
-        return bool(lines)
-
-    def _take(self, attempt: Attempt) -> None:
-        self.unsaved[attempt.job, attempt.start] = attempt
+    def _news_of(self, attempt: Attempt, now: float) -> Iterator[Sighting]:
         was_cut_off = self._cut_off.pop(attempt.job, None)
+        is_new_cut = (attempt.cut_off or 0) >= self._started and not was_cut_off
         if attempt.is_cut_off:
             self._cut_off[attempt.job] = attempt
-        if (attempt.end or attempt.cut_off or 0) < self._started - 1:
-            return
-        self.totals["disconnected"] += attempt.is_cut_off and not was_cut_off
-        if attempt.outcome == LOST and attempt.end:
+        elif is_new_cut and attempt.reconnected == now:
+            yield _sighting("jobs_stranded", "lost touch for a moment with", [attempt], now)
+        self.totals["disconnected"] += is_new_cut and (
+            attempt.is_cut_off or attempt.reconnected == now
+        )
+        if attempt.outcome == LOST:
             self.totals["lost"] += 1
-            self.totals["lost_seconds"] += (
-                round(attempt.end - attempt.start) if attempt.start else 0
-            )
+            self.totals["lost_seconds"] += round((attempt.end or now) - attempt.start)
+        if attempt.outcome == LOST or (attempt.code and attempt.subcode in _BROKEN):
+            yield _sighting("jobs_lost", "lost the run of", [attempt], attempt.end)
+        self._downloads.take(attempt, self._queue.server_of(attempt.job))
 
-    def _end_silent_shadows(self, now: float) -> None:
-        """One that was killed logs no end."""
-        for job, each in list(self._cut_off.items()):
-            if now - (heard := self._attempts.last_heard.get(job, self._started)) > _SILENT:
-                self._attempts.running.pop(job, None)
-                self._attempts.last_heard.pop(job, None)
-                self._take(each._replace(end=heard, outcome=UNKNOWN_END))
-
-    def _tell_stranded(self, now: float) -> None:
-        workers: dict[str, list[Attempt]] = {}
+    def _stranded(self) -> Iterator[Sighting]:
+        together: dict[object, list[Attempt]] = defaultdict(list)
         for each in self._cut_off.values():
-            if now - (each.cut_off or now) >= _LASTING:
-                workers.setdefault(each.machine or each.address, []).append(each)
-        lasting = self._episodes.lasting
-        for key in [key for key in lasting if key[0] == "jobs" and key[1] not in workers]:
-            self._episodes.end(key, now)
-        for worker, its in list(workers.items())[:_MAX_WORKERS]:
-            known, jobs = lasting.get(("jobs", worker)), [each.job for each in its[:MAX_JOBS]]
-            if not known or not set(jobs) <= set(known.jobs):
-                summary = f"This host has lost touch with {counted(len(its), 'job')} on {worker}."
-                calls = Calls("dropped", "startd", (its[0].address or worker,))
-                finding = Finding("jobs_stranded", WARNING, summary, {}, calls=calls, jobs=jobs)
-                self._episodes.begin(("jobs", worker), finding, min(e.cut_off or now for e in its))
+            together[each.machine, (each.cut_off or 0) // SAME_BURST].append(each)
+        for attempts in list(together.values())[:_MAX_WORKERS]:
+            yield _sighting("jobs_stranded", "has lost touch with", attempts, None)
+
+
+def _sighting(finding_id: str, what: str, attempts: list[Attempt], end: float | None) -> Sighting:
+    first = attempts[0]
+    start = (first.end if finding_id == "jobs_lost" else first.cut_off) or 0
+    found = Finding(
+        finding_id,
+        WARNING,
+        f"This host {what} {counted(len(attempts), 'job')} on {first.machine}.",
+        {},
+        calls=Calls("failed", "", (first.machine,)),
+        first=start,
+        last=end,
+        jobs=[each.job for each in attempts],
+        lines=[f"Job {first.job}: {first.reason}"] if first.reason else [],
+    )
+    return f"{first.machine} {start // SAME_BURST}", found

@@ -1,128 +1,129 @@
-"""Confirms, by a call of its own, that a peer which leaves HTCondor unanswered is out of reach."""
+"""What the probes of one peer show: a cut, a delay or a loss."""
 
 from __future__ import annotations
 
-import time
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from ..._cedar.sinful import Address
-from ..._probe.prober import DROPPED, MTU, REFUSED, UNCHECKED, Target, probe
-from ..findings import CRITICAL, Calls, Finding
-from ..fleet.broken_paths import PATH_FIXES
-from .episodes import Episodes
+from ..._probe.half_open import RESENT_AFTER, Answer
+from ..._probe.prober import ANSWERED, DROPPED, REFUSED
+from ..findings import WARNING, Calls, Finding
+from ..path_fixes import PATH_FIXES
+from .episodes import CONFIRMED
 
-PATIENCE = 4  # enough for two lost SYNs
-_NOTICED_AFTER = 3
-_LASTING = 10  # A swap of the shared port daemon holds its callers for less.
-_AT_ONCE, _MAX_PEERS = 10, 1000
-_PAUSE, _LONGEST_PAUSE = 2, 60
-_FORGOTTEN = 660  # when no daemon has called it for that long
-_ITSELF = "self"  # the endpoint of a shared port daemon
-
-
-@dataclass
-class _Suspect:
-    address: Address
-    since: float
-    last_call: float
-    next_probe: float = 0  # this and `noticed` are monotonic
-    noticed: float = 0
-    failures: int = 0
-    machine: str = ""
-    should_listen: bool = False  # The collector lists it.
+_FOLLOWED_UP = 150  # probes in a row that must be answered before a miss is forgotten
+_LOSSY_ROUNDS, _LOSSY_SHARE = 4, 0.02
+_SLOWER_BY, _SLOWER_TIMES = 0.1, 3
+_BECOMES_USUAL = 3600  # seconds after which a longer round trip is the path's own
+_MAX_ROUNDS = 60
 
 
-def probe_paths(addresses: list[Address]) -> dict[Address, str]:
-    """DROPPED, REFUSED, MTU or UNCHECKED; or nothing if it connects, whatever the daemon does."""
-    outcomes = {}
-    large = probe([Target(each, _ITSELF, is_padded=True) for each in addresses], PATIENCE)
-    lost = [each.target.address for each in large if each.is_lost]
-    small = dict(zip(lost, probe([Target(each, _ITSELF) for each in lost], PATIENCE / 2)))
-    for address, result in zip(addresses, large):
-        if again := small.get(address):
-            outcomes[address] = DROPPED if again.is_lost or again.outcome == DROPPED else MTU
-        else:
-            outcomes[address] = result.outcome * (result.outcome in {DROPPED, REFUSED, UNCHECKED})
-    return outcomes
+class _Round(NamedTuple):
+    time: float
+    sent: int
+    lost: int
 
 
-class Paths:
-    def __init__(self, episodes: Episodes, machine_at: Callable[[str], str]) -> None:
-        self._episodes, self._machine_at = episodes, machine_at
-        self._suspects: dict[str, _Suspect] = {}
-        self._cleared: dict[str, float] = {}  # until when each is not called again
-        self._next_round = 0.0
-        self._being_probed: list[Address] = []
-
-    def suspect(self, unanswered: Collection[Address], now: float) -> None:
-        moment = time.monotonic()
-        self._cleared = {host: until for host, until in self._cleared.items() if until > moment}
-        for each in unanswered:
-            if each.host in self._suspects:
-                if each not in self._being_probed:  # That call may be our own.
-                    self._suspects[each.host].last_call = now
-            elif each.host not in self._cleared and len(self._suspects) < _MAX_PEERS:
-                self._suspects[each.host] = _Suspect(each, now - _NOTICED_AFTER, now, 0, moment)
-        for host, suspect in list(self._suspects.items()):
-            if now - suspect.last_call > _FORGOTTEN:
-                self._forget(host, suspect.last_call)
+class Path:
+    def __init__(self, address: Address) -> None:
+        self.address, self.has_answered = address, False
+        self.cut_since: float | None = None
+        self._miss, self._missed = Answer(DROPPED), 0
+        self._rounds: deque[_Round] = deque(maxlen=_MAX_ROUNDS)  # since a probe was lost
+        self._answered_in_a_row = 0
+        self._usual, self._latest = float("inf"), 0.0
+        self._slow_since: float | None = None
 
     @property
-    def rejecting(self) -> frozenset[Address]:
-        return frozenset(each.address for each in self._suspects.values() if each.should_listen)
+    def is_in_doubt(self) -> bool:
+        return bool(self.cut_since or self._slow_since or self._rounds)
 
-    def rejected_by(self, peers: Mapping[Address, float], now: float) -> None:
-        self.suspect(peers, now)
-        for address, since in peers.items():
-            if (suspect := self._suspects.get(address.host)) and not suspect.failures:
-                suspect.since = max(since, self._episodes.last_end(("path", address.host)))
-                suspect.should_listen = True
+    @property
+    def needs_many_probes(self) -> bool:
+        """To tell a loss from a cut, and to measure it. One is enough to see that a cut lasts."""
+        return bool(self._rounds) and self._missed <= _FOLLOWED_UP / 3
 
-    def due(self) -> list[Address]:
-        moment = time.monotonic()
-        waiting = [each for each in self._suspects.values() if each.next_probe <= moment]
-        if not waiting or moment < self._next_round:
-            return []
-        self._next_round = moment + PATIENCE + _PAUSE
-        waiting.sort(key=lambda each: each.next_probe)
-        self._being_probed = [each.address for each in waiting[:_AT_ONCE]]
-        return self._being_probed
+    @property
+    def is_refused(self) -> bool:
+        return bool(self.cut_since) and self._miss.outcome == REFUSED
 
-    def take(self, outcomes: dict[Address, str], now: float) -> None:
-        moment, self._being_probed = time.monotonic(), []
-        for address, outcome in outcomes.items():
-            if not (suspect := self._suspects.get(address.host)) or outcome == UNCHECKED:
-                continue
-            if not outcome or (outcome == REFUSED and not suspect.should_listen):
-                self._forget(address.host, now - PATIENCE / 2)
-                self._cleared[address.host] = moment + _LASTING
-                continue
-            suspect.failures += 1
-            suspect.machine = suspect.machine or self._machine_at(address.host)
-            lasted = moment - suspect.noticed
-            suspect.next_probe = moment + min(_LONGEST_PAUSE, lasted / 20)
-            if suspect.failures > 1 and lasted + _NOTICED_AFTER >= _LASTING:
-                self._episodes.begin(
-                    ("path", address.host), _finding(suspect, outcome), suspect.since
-                )
+    def take(self, answers: Sequence[Answer], sent_at: float) -> None:
+        answered = [each for each in answers if each.outcome == ANSWERED]
+        # One late answer may be a loss. When all are late, it is a delay.
+        is_late = all(each.seconds > RESENT_AFTER for each in answered)
+        is_delayed = is_late and (len(answered) > 1 or self._slow_since)
+        lost = sum(e.outcome != ANSWERED or (e.was_resent and not is_delayed) for e in answers)
+        # A cut counts as one loss, so only a path that keeps coming and going is lossy for it.
+        if not self.cut_since and (lost or self._rounds):
+            self._rounds.append(_Round(sent_at, len(answers), lost))
+        self._answered_in_a_row = 0 if lost else self._answered_in_a_row + len(answers)
+        if self._answered_in_a_row >= _FOLLOWED_UP:
+            self._rounds.clear()
+        if not answered:
+            self.cut_since, self._miss = self.cut_since or sent_at, answers[-1]
+            self._missed += len(answers)
+            return
+        if self.cut_since and sent_at - self.cut_since > CONFIRMED:
+            self._rounds.clear()
+        self.has_answered, self.cut_since, self._missed = True, None, 0
+        self._time([each.seconds for each in answered if each.seconds], sent_at)
 
-    def _forget(self, host: str, end: float) -> None:
-        del self._suspects[host]
-        self._episodes.end(("path", host), end)
+    def _time(self, round_trips: list[float], sent_at: float) -> None:
+        if not round_trips:
+            return
+        self._latest = min(round_trips)
+        is_slow = self._latest > max(self._usual + _SLOWER_BY, _SLOWER_TIMES * self._usual)
+        self._slow_since = (self._slow_since or sent_at) if is_slow else None
+        is_usual = self._slow_since and sent_at - self._slow_since > _BECOMES_USUAL
+        self._usual = self._latest if is_usual else min(self._usual, self._latest)
+
+    def findings(self) -> Iterator[Finding]:
+        if self.cut_since:
+            address, outcome, error = self.address, self._miss.outcome, self._miss.error
+            if outcome == REFUSED:
+                summary = f"Calls are refused at {address}."
+            else:
+                summary = f"Nothing answers at {address}{f' ({error})' if error else ''}."
+            cut = path_finding("path_broken", address, summary, {"probe": outcome}, self.cut_since)
+            cut.fix = PATH_FIXES[outcome]
+            cut.calls = Calls("failed" if outcome == REFUSED else "dropped", "", cut.peers)
+            yield cut
+        yield from self._delay()
+        yield from self._loss()
+
+    def _delay(self) -> Iterator[Finding]:
+        if self._slow_since and not self.cut_since:
+            latest, usual = 1000 * self._latest, 1000 * self._usual
+            summary = (
+                f"A round trip to {self.address} takes {latest:,.0f} ms, and took {usual:.1f}."
+            )
+            facts = {"round_trip_ms": round(latest), "usual_ms": round(usual, 1)}
+            yield path_finding("path_slow", self.address, summary, facts, self._slow_since)
+
+    def _loss(self) -> Iterator[Finding]:
+        lossy = [each for each in self._rounds if each.lost]
+        counted = [each for each in self._rounds if lossy and each.time <= lossy[-1].time]
+        sent, lost = sum(each.sent for each in counted), sum(each.lost for each in counted)
+        if len(lossy) >= _LOSSY_ROUNDS and lost >= _LOSSY_SHARE * sent:
+            summary = f"{lost / sent:.0%} of {sent} probes to {self.address} were lost."
+            facts = {"probes": sent, "lost": lost, "loss_percent": round(100 * lost / sent, 1)}
+            found = path_finding("path_lossy", self.address, summary, facts, lossy[0].time)
+            found.last = lossy[-1].time
+            yield found
 
 
-def _finding(suspect: _Suspect, outcome: str) -> Finding:
-    address = suspect.address
-    what = {MTU: "Large packets do not reach", REFUSED: "Calls are refused at"}.get(
-        outcome, "Nothing answers at"
-    )
+def path_finding(
+    finding_id: str, address: Address, summary: str, facts: Mapping[str, object], since: float
+) -> Finding:
     return Finding(
-        "path_mtu" if outcome == MTU else "path_broken",
-        CRITICAL,
-        f"{what} {address}, which HTCondor on this host is calling.",
-        {"address": str(address), "probe": outcome},
-        "" if outcome == MTU else PATH_FIXES[outcome],
-        subject=suspect.machine,
-        calls=Calls("failed" if outcome == REFUSED else "dropped", "", (address.host,)),
+        finding_id,
+        WARNING,
+        summary,
+        {"address": str(address), **facts},
+        PATH_FIXES[DROPPED] if finding_id == "path_broken" else "",
+        calls=Calls("dropped", "", (address.host,)),
+        first=since,
+        lines=[summary],
     )

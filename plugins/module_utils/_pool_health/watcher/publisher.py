@@ -6,16 +6,19 @@ import logging
 import math
 import os
 import time
-from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from ..._atomic import replace_file
 from ..._pool_watch.places import AD
+from ..catalogue import PATHS, kind_of
+from ..findings import Finding
 from ..history.ads import BEAT, write_ad
 from ..render.metrics import render_watch_expiries, render_watch_metrics
 from .deliveries import Deliveries
-from .diagnosis import Targets
 from .recorder import Recorder
+from .settings import Settings
+from .targets import Targets
 
 _PAUSE = 10  # between two updates that a change calls for
 _log = logging.getLogger(__name__)
@@ -24,15 +27,9 @@ _log = logging.getLogger(__name__)
 class Publisher:
     """A startd adds the summary to its own ads. A server without one sends an ad of its own."""
 
-    def __init__(
-        self,
-        recorder: Recorder,
-        condor_config: str | None,
-        metrics_file: Path | None,
-        is_its_turn: Callable[[], bool],
-    ) -> None:
-        self._recorder, self._deliveries = recorder, Deliveries(condor_config)
-        self._metrics_file, self._is_its_turn = metrics_file, is_its_turn
+    def __init__(self, recorder: Recorder, settings: Settings) -> None:
+        self._recorder, self._settings = recorder, settings
+        self._deliveries = Deliveries(settings.condor_config)
         self._written_at = -math.inf
         self._told: object = None
         self._unwritable: set[Path] = set()
@@ -53,16 +50,21 @@ class Publisher:
 
     def _write_summary(self, now: float, targets: Targets, *, is_sure: bool, is_news: bool) -> None:
         recorder, drain = self._recorder, targets.drain.state_at(now)
-        episodes = recorder.episodes.recent(now)
-        ad = write_ad(recorder.node, episodes, recorder.watched, now, is_sure=is_sure, drain=drain)
-        is_urgent = is_news and self._is_its_turn()
+        episodes = [each for each in recorder.episodes.recent(now) if each.id != "peer_unreachable"]
+        public = (
+            episodes if targets.are_logs_public else list(map(_without_words_of_logs, episodes))
+        )
+        ad = write_ad(recorder.node, public, recorder.watched, now, is_sure=is_sure, drain=drain)
+        is_urgent = is_news and self._settings.is_its_turn()
         self._write(AD, ad + ("- update:true\n" if is_urgent else "-\n"))
         self._deliveries.offer(recorder.node["machine"], ad, is_news=is_news)
-        if self._metrics_file:
+        if self._settings.metrics_file:
             facts = {"record": recorder.is_recording, "diagnose": is_sure}
             host, totals = recorder.node["machine"] or os.uname().nodename, recorder.jobs.totals
             text = render_watch_metrics(host, episodes, totals, facts, now)
-            self._write(self._metrics_file, text + render_watch_expiries(host, targets.credentials))
+            self._write(
+                self._settings.metrics_file, text + render_watch_expiries(host, targets.credentials)
+            )
 
     def _write(self, path: Path, text: str) -> None:
         try:
@@ -71,3 +73,12 @@ class Publisher:
             if path not in self._unwritable:
                 _log.error("%s cannot be written: %s.", path, error.strerror)
             self._unwritable.add(path)
+
+
+def _without_words_of_logs(episode: Finding) -> Finding:
+    """Anyone can read a summary. That of a path has only the watcher's own figures."""
+    if episode.id in PATHS:
+        return episode
+    summary = f"This host had {episode.id}. Its logs are private, so only root there sees more."
+    fix = kind_of(episode.id).fix or "Run poolnet-health history on that host, as root."
+    return replace(episode, summary=summary, fix=fix)

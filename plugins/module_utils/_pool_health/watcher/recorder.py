@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 import logging
 import time
 from pathlib import Path
 
 from ..._node.errors import NodeError
-from ..findings import Finding
 from ..history.past import HEARTBEAT, USUAL
-from ..history.records import Attempt, Node, Span, no_node, read_episode, write_episode
+from ..history.records import FINISHED, Node, Span, no_node, read_episode, read_node, write_episode
 from ..history.store import DamagedStoreError, Store
 from ..history.times import Period
 from .episodes import Episodes
 from .jobs import Jobs
+from .planned import is_shutting_down, reboot, this_boot
 
 _MAX_ADDRESSES = 16
 _MAX_EPISODES, _MAX_ATTEMPTS = 2000, 20_000  # in memory
@@ -30,19 +31,29 @@ class Recorder:
         self._spans: dict[int, Span] = {}
         self._earlier: list[Span] = []
         self.node = no_node()
-        recent: list[Finding] = []
-        running: list[Attempt] = []
-        position = 0, 0
+        self._boot: list[object] | None = [this_boot(), False]  # and whether it was shut down
+        self._is_watching, self._saved_changes = True, 0
+        now = time.time()
+        self.episodes, self.jobs = Episodes(), Jobs([], 0, now)
         try:
-            store = self._opened()
-            history = store.history(Period(time.time() - USUAL, time.time()))
-            self.node, self._earlier = history["node"], history["watched"]
-            recent, running = list(map(read_episode, history["episodes"])), store.running()
-            position = tuple(store.fact("shadow_log") or position)  # type: ignore[assignment]
+            self._take_over(self._opened(), now)
         except NodeError as error:
             self._failed(error)
-        self.episodes = Episodes(recent)
-        self.jobs = Jobs(self.episodes, running, position)
+
+    def _take_over(self, store: Store, now: float) -> None:
+        history, last_watched = store.history(Period(now - USUAL, now)), store.last_watched()
+        self.node, self._earlier = history["node"], history["watched"]
+        self.episodes = Episodes(map(read_episode, history["episodes"]))
+        self.jobs = Jobs(store.running(), last_watched, now)
+        boot = store.fact("boot")
+        if isinstance(boot, list) and boot[:1] != [this_boot()] and 0 < last_watched < now:
+            found = reboot(last_watched, now, was_orderly=boot[1:] == [True])
+            self.episodes.update("boot", [("", found)], now)
+
+    def close(self) -> None:
+        """A watcher that is stopped by itself cannot tell afterwards when its host went down."""
+        self._boot = [this_boot(), True] if is_shutting_down() else None
+        self.save(at_once=True)
 
     @property
     def is_recording(self) -> bool:
@@ -52,45 +63,37 @@ class Recorder:
     def watched(self) -> list[Span]:
         return [*self._earlier, *self._spans.values()]
 
-    def describe(self, node: Node) -> None:
-        """An address that it had during a fault may be gone afterwards."""
+    def describe(self, node: Node, ip_versions: set[int], now: float) -> None:
+        """What could not be told this time stays, as does an address that it had during a fault."""
         addresses = list(dict.fromkeys([*node["addresses"], *self.node["addresses"]]))
-        self.node = Node(
-            machine=node["machine"] or self.node["machine"],
-            kinds=node["kinds"] or self.node["kinds"],
-            addresses=addresses[:_MAX_ADDRESSES],
-            calls_from=node["calls_from"] or self.node["calls_from"],
-            one_ip_version=self.node["one_ip_version"],
-            timers=node["timers"] or self.node["timers"],
-            interval=node["interval"],
-        )
-
-    def note_ip_versions(self, versions: set[int], since: float) -> None:
+        told = {name: value for name, value in node.items() if value or name == "is_behind_ccb"}
+        self.node = read_node({**self.node, **told, "addresses": addresses[:_MAX_ADDRESSES]})
         spans = self.node["one_ip_version"]
         current = {spans[-1][0]} if spans and spans[-1][2] is None else {4, 6}
-        if versions and versions != current:
-            spans[:] = [(version, start, end or since) for version, start, end in spans[-4:]]
-            spans += [(min(versions), since, None)] * (len(versions) == 1)
+        if ip_versions and ip_versions != current:
+            spans[:] = [(version, start, end or now) for version, start, end in spans[-4:]]
+            spans += [(min(ip_versions), now, None)] if len(ip_versions) == 1 else []
 
-    def note_watched(self, now: float, seconds: float | None) -> None:
+    def note_watched(self, now: float, seconds: float | None, *, is_watching: bool = True) -> None:
         """For that long since the last call, or with None after a break."""
-        if seconds is None or not self._spans:
+        was_watching, self._is_watching = self._is_watching, is_watching
+        if is_watching and was_watching and seconds is not None and self._spans:
+            key = next(reversed(self._spans))
+            self._spans[key], self._age = (self._spans[key][0], now), self._age + seconds
+        elif is_watching:
             self._spans[time.time_ns()] = now, now
-            return
-        key = next(reversed(self._spans))
-        self._spans[key] = self._spans[key][0], now
-        self._age += seconds
 
     def save(self, *, at_once: bool = False) -> None:
         episodes, jobs, moment = self.episodes, self.jobs, time.monotonic()
-        is_urgent = at_once or (bool(episodes.unsaved) and not self._failure)
+        is_urgent = at_once or (episodes.changes != self._saved_changes and not self._failure)
         if not is_urgent and moment - self._saved_at < HEARTBEAT / (6 if jobs.unsaved else 1):
             return
-        self._saved_at = moment
+        self._saved_at, self._saved_changes = moment, episodes.changes
         written = {key: write_episode(each) for key, each in episodes.unsaved.items()}
-        facts = {"node": self.node, "shadow_log": jobs.log.position}
+        facts = {"node": self.node, "boot": self._boot}
         try:
             store = self._opened()
+            store.require_room(self._megabytes)
             store.save(self._age, facts, self._spans, written, jobs.unsaved.values())
             episodes.unsaved.clear()
             jobs.unsaved.clear()
@@ -122,8 +125,10 @@ class Recorder:
         self._failure = str(error)
         if isinstance(error, DamagedStoreError):
             self._store = None
-            self._path.replace(self._path.with_suffix(".damaged"))
-            self._path.with_name(f"{self._path.name}-journal").unlink(missing_ok=True)
+            with contextlib.suppress(OSError):  # Then it is tried again at the next save.
+                self._path.replace(self._path.with_suffix(".damaged"))
+                for suffix in ("journal", "wal", "shm"):
+                    self._path.with_name(f"{self._path.name}-{suffix}").unlink(missing_ok=True)
             self._forget_watching()
 
     def _make_room(self) -> None:
@@ -131,8 +136,8 @@ class Recorder:
             self.episodes.unsaved.clear()
             self._forget_watching()
         if len(self.jobs.unsaved) > _MAX_ATTEMPTS:
-            troubled = [pair for pair in self.jobs.unsaved.items() if pair[1].cut_off]
-            self.jobs.unsaved = dict(troubled[: _MAX_ATTEMPTS // 2])
+            troubled = [pair for pair in self.jobs.unsaved.items() if pair[1].outcome != FINISHED]
+            self.jobs.unsaved = dict(troubled[-_MAX_ATTEMPTS // 2 :])
 
     def _forget_watching(self) -> None:
         """With its episodes lost, the time so far must not look calm."""

@@ -1,40 +1,46 @@
-"""What the kernel knows: unanswered calls, callers who wait, and streams that stand still."""
+"""Sorts the kernel's sockets: whom HTCondor talks to, what it is sending, and who has to wait."""
 
 from __future__ import annotations
 
 import contextlib
 import time
+from collections.abc import Collection
 from typing import NamedTuple
 
 from ..._cedar.sinful import Address
 from ..._node.sockets import unix_listeners
-from ..host.tcp import SYN_SENT, UNANSWERED, Connection, busy_connections
-from .diagnosis import Targets
+from ..host.tcp import Connection, InUse, sockets_in_use
+from .targets import Targets
 
 LASTING = 5  # seconds for which a queue or a stream has stood still
 _FULL_BUFFER = 1 << 15
-_SYN_RETRIES = 2
 
 
 class Seen(NamedTuple):
-    unanswered: set[Address]
-    signs: set[str]
+    peers: set[Address]  # that HTCondor has called, and the servers that have called here
+    sending: list[Connection]  # to those, and to the workers of this host's jobs
+    signs: set[str]  # that call for a diagnosis
 
 
 class Sockets:
-    def __init__(self) -> None:
+    def __init__(self, servers: Collection[Address]) -> None:
+        self._servers = servers
         self._since: dict[tuple[str, int, int], float] = {}
 
-    def look(self, targets: Targets) -> Seen:
-        busy: list[Connection] = []
-        still = set()
+    def look(self, targets: Targets, workers: Collection[str]) -> Seen:
+        """`workers` has the addresses at which this host's jobs run."""
+        found, still = InUse([], set()), set()
         with contextlib.suppress(OSError):  # The diagnosis says so.
-            busy = list(busy_connections())
-            queues = unix_listeners(targets.listeners)
+            found, queues = sockets_in_use(), unix_listeners(targets.listeners)
             still = {("callers wait", each.inode, 0) for each in queues if each.depth}
-        listening = {each.local.port for each in busy if each.is_listening}
-        unanswered = set()
-        for each in busy:
+        # A caller may be a stranger, so it is never called back unless the inventory names it.
+        callers = {far_end.host for far_end, account in found.peers if account in targets.accounts}
+        peers = {each for each in self._servers if each.host in callers}
+        peers |= {end for end, uid in found.peers if _is_condors_call(end, uid, targets, workers)}
+        called = {*peers, *self._servers}
+        hosts = {each.host for each in called}
+        sending = []
+        for each in found.busy:
             if each.is_listening:
                 if each.unread and each.inode in targets.listeners:
                     still.add(("callers wait", each.inode, 0))
@@ -42,22 +48,22 @@ class Sockets:
                 still.add(("stream stands still", each.inode, each.unsent))
             elif each.unread >= _FULL_BUFFER:
                 still.add(("stream stands still", each.inode, each.unread))
-            # A caller may be a stranger or behind a NAT, so only this host's own calls count.
-            elif each.local.port not in listening and _is_unanswered(each, targets):
-                unanswered.add(each.remote)
+            elif each.unsent:
+                is_known = each.remote.host in hosts or each.remote.host in workers
+                if each.remote in called or (is_known and each.local.port in targets.ports):
+                    sending.append(each)
         now = time.monotonic()
         self._since = {key: self._since.get(key, now) for key in still}
-        return Seen(
-            unanswered, {k[0] for k, since in self._since.items() if now - since >= LASTING}
-        )
+        signs = {key[0] for key, since in self._since.items() if now - since >= LASTING}
+        return Seen(peers, sending, signs)
 
 
-def _is_unanswered(call: Connection, targets: Targets) -> bool:
-    if call.retries < (_SYN_RETRIES if call.state == SYN_SENT else UNANSWERED):
+def _is_condors_call(
+    far_end: Address, account: int, targets: Targets, workers: Collection[str]
+) -> bool:
+    """A shadow calls as its job's owner. Root's other calls, and any job's, are left out."""
+    if not far_end.port or far_end.is_loopback or far_end.host in targets.own_hosts:
         return False
-    # A shadow may call as its job's owner. On a worker, such a call is the job's own business.
-    is_submit = any(each.name == "schedd" for each in targets.daemons)
-    is_condors = call.uid in targets.accounts
-    is_pool_port = call.remote.port in targets.ports
-    is_the_pools = (is_pool_port and (is_condors or is_submit)) or (is_condors and call.uid != 0)
-    return is_the_pools and call.remote.host != call.local.host and not call.remote.is_loopback
+    if far_end.port in targets.ports:
+        return account in targets.accounts or far_end.host in workers
+    return account != 0 and account in targets.accounts

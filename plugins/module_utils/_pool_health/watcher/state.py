@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 
-from .diagnosis import Targets
+from .targets import Targets
 
 _NEARLY_FULL = 0.8
 _DESCRIPTORS = 0.64
@@ -25,12 +25,20 @@ def state_of(targets: Targets) -> tuple[object, ...]:
     )
 
 
+def resolver_state() -> list[int]:
+    return [_last_change(f"/etc/{each}") for each in ("hosts", "resolv.conf", "nsswitch.conf")]
+
+
 def is_outdated(targets: Targets) -> bool:
     """Whether a daemon has ended, stopped or resumed since the diagnosis."""
     return any(
         _process(each.pid, 0) != ("stopped" if each.is_stopped else "running")
         for each in targets.daemons
     )
+
+
+def is_stopped(pid: int) -> bool:
+    return _process(pid, 0) == "stopped"
 
 
 def _process(pid: int, descriptor_limit: int) -> str:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Collection
 
-GRACE = 12  # An orderly restart is over by then.
+GRACE = 6  # for the signs of one fault to come together
 _BURST, _REFILL = 12, 30  # so many diagnoses in a row, and then one in so many seconds
-_LONGEST_WAIT = 900
+_FIRST_PAUSE, _LONGEST_WAIT = 12.0, 900
 _FORGIVEN = 3600
 
 
@@ -19,10 +19,10 @@ class Suspicion:
         self._signs: set[str] = set()
         self._held: dict[str, tuple[float, float]] = {}  # for how long, and until when
         self._allowance, self._counted = float(_BURST), now
-        self._pause = float(GRACE)
+        self._pause = _FIRST_PAUSE
 
     def changed(self, now: float) -> None:
-        self.last_change, self._pause = now, GRACE
+        self.last_change, self._pause = now, _FIRST_PAUSE
         self._raise(now, now + GRACE)
 
     def noticed(self, signs: Collection[str], since: float) -> None:

@@ -32,7 +32,7 @@ def test_a_large_submit_node(tmp_path):
     assert values(plan.plan_kernel(SUBMIT, Kernel(tmp_path), {9618}, {}, 4096)) == {
         "net.core.somaxconn": "16384",
         "net.ipv4.tcp_max_syn_backlog": "16384",
-        "net.netfilter.nf_conntrack_max": "131072",
+        "net.netfilter.nf_conntrack_max": "262144",
         "fs.file-max": str(32768 + 10000 * model.SYSTEM_FILES_PER_JOB),
         "net.ipv4.neigh.default.gc_thresh2": "10000",
         "net.ipv4.neigh.default.gc_thresh3": "20000",

@@ -1,7 +1,4 @@
 import pytest
-from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.history.records import (
-    Attempt,
-)
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.render import past_text
 from sample_history import T0, cut, episode, history, pool, told
 
@@ -14,12 +11,19 @@ def on_workers(count, *episodes):
     return {f"w{n}": list(episodes) for n in range(count)}
 
 
+def cut_off(start, end, *hosts, finding_id="path_broken"):
+    return {each: [cut(start, end, s, finding_id) for s in ("cm", "submit")] for each in hosts}
+
+
 def timed_out(peer, **more):
     return episode("peer_unreachable", 100, 120, f"at-{peer}", how="dropped", **more)
 
 
+RACK = [f"w{n}" for n in range(10, 20)]
+
+
 def test_a_dead_collector_is_one_incident_however_many_felt_it():
-    felt = episode("collector_unreachable", 110, 400, "at-cm", how="failed")
+    felt = episode("collector_unreachable", 110, 200, "at-cm", how="failed")
     down = episode("daemon_down", 100, 150, stops=["collector"])
     [incident] = told(pool(500, cm=[down], **on_workers(500, felt))).incidents
     assert (incident.hosts, incident.times, len(incident.felt_by)) == (
@@ -34,13 +38,43 @@ def test_a_dead_collector_is_one_incident_however_many_felt_it():
     [
         ({"submit": [cut(100, 150, "w1")]}, [("path_broken", ["w1"])]),
         ({"w1": [cut(100, 150, "cm")]}, [("path_broken", ["w1"])]),
+        (cut_off(100, 150, "w1"), [("host_unreachable", ["w1"])]),
+        (cut_off(100, 150, *RACK), [("host_unreachable", RACK)]),
+        ({each: [cut(100, 150, "cm")] for each in RACK}, [("path_broken", RACK)]),
+        (on_workers(30, cut(100, 150, "cm")), [("path_broken", ["cm"])]),
+        # It can neither make nor take a call.
         (
-            {"cm": [cut(100, 150, "submit")], "submit": [cut(99, 150, "cm")]},
+            on_workers(30, cut(100, 150, "submit"))
+            | {"cm": [cut(100, 150, "submit")], "submit": [cut(99, 150, "cm")]},
             [("host_unreachable", ["submit"])],
         ),
         (
-            on_workers(4, episode("collector_unreachable", 100, 150, "at-cm", how="failed")),
-            [("path_broken", ["cm"])],
+            {"submit": [cut(100, 150, each) for each in ("cm", "w1", "w11", "w21")]},
+            [("host_unreachable", ["submit"])],
+        ),
+        # The sound paths of their rack speak for it.
+        (
+            cut_off(100, 150, "w1") | cut_off(102, 170, "w2"),
+            [("host_unreachable", ["w1"]), ("host_unreachable", ["w2"])],
+        ),
+        # One that has been down for hours takes no blame for another.
+        (
+            {"submit": [cut(0, None, "w1"), cut(5000, 5050, "w2")]},
+            [("path_broken", ["w1"]), ("path_broken", ["w2"])],
+        ),
+        ({"submit": [cut(100, 150, "elsewhere")]}, [("path_broken", ["elsewhere.example.org"])]),
+        # A loss shows on each path by chance, and a limit on size when it is next used.
+        (
+            {f"w{n}": [cut(100 + n, 150 + n, "cm", "path_lossy")] for n in (1, 12, 23, 29)},
+            [("path_lossy", ["cm"])],
+        ),
+        (
+            {"w1": [cut(100, 150, "cm", "path_stalled"), cut(160, 190, "submit", "path_mtu")]},
+            [("path_mtu", ["w1"])],
+        ),
+        (
+            {"w1": [cut(100, 150, "submit")], "submit": [cut(110, 150, "w1", "path_stalled")]},
+            [("path_broken", ["w1"])],
         ),
         (
             {
@@ -49,61 +83,103 @@ def test_a_dead_collector_is_one_incident_however_many_felt_it():
             },
             [("daemon_down", ["w1"])],
         ),
+        # A host answers packets though its daemons are down.
+        (
+            {"submit": [cut(100, 150, "w1")], "w1": [episode("daemon_down", 95, 150, stops=["*"])]},
+            [("daemon_down", ["w1"]), ("path_broken", ["w1"])],
+        ),
         (
             {
-                "submit": [episode("jobs_lost", 117, 117, "at-w1")],
+                "submit": [episode("jobs_lost", 117, 117, "at-w1", how="failed")],
                 "w1": [episode("daemon_crashing", 100, 100, subject="startd")],
             },
             [("daemon_crashing", ["w1"])],
         ),
+        ({"submit": [episode("jobs_lost", 9, 9, "at-w1", how="failed")]}, [("jobs_lost", ["w1"])]),
         (
-            {
-                "submit": [cut(100, 150, "w1")],
-                "w1": [episode("collector_unreachable", 98, 170, "at-cm", how="dropped")],
-            },
-            [("host_unreachable", ["w1"])],
+            {"w1": [episode("disk_full", 100, 150), episode("daemon_crashing", 104, 104)]},
+            [("disk_full", ["w1"])],
         ),
-        (
-            {"submit": [cut(100, 150, "w1")], "w1": [cut(105, 150, "cm")]},
-            [("host_unreachable", ["w1"])],
-        ),
-        (
-            {"cm": [cut(100, 150, "submit")], "w1": [cut(99, 150, "submit")]},
-            [("path_broken", ["submit"])],
-        ),
-        (on_workers(6, cut(100, 150, "cm")), [("path_broken", ["cm"])]),
-        # A rack, and not the servers that are in each of its paths.
-        (
-            on_workers(3, cut(100, 150, "cm"), cut(100, 150, "submit")),
-            [("host_unreachable", ["w0", "w1", "w2"])],
-        ),
-        # One that has been down for hours takes no blame for another.
-        (
-            {"submit": [cut(0, None, "w1"), cut(5000, 5050, "w2")]},
-            [("path_broken", ["w1"]), ("path_broken", ["w2"])],
-        ),
-        ({"submit": [cut(100, 150, "elsewhere")]}, [("path_broken", ["at-elsewhere"])]),
-        # It was over before the watcher's own call, and HTCondor's had timed out.
-        ({"submit": [timed_out("w1")]}, [("path_broken", ["w1"])]),
-        ({"submit": [timed_out("elsewhere")]}, [("peer_unreachable", ["submit"])]),
-        (
-            {"submit": [timed_out("w1")], "w1": [episode("daemon_silent", 95, 150, stops=["*"])]},
-            [("daemon_silent", ["w1"])],
-        ),
+        # A job can write such a line.
+        ({"submit": [timed_out("cm", severity="info")]}, []),
     ],
 )
-def test_who_is_blamed_for_a_broken_path(episodes, expected):
-    assert causes(pool(8, **episodes)) == expected
+def test_who_is_blamed(episodes, expected):
+    assert causes(pool(30, **episodes)) == expected
 
 
-def test_a_time_out_is_no_more_severe_for_being_put_down_to_its_peer():
-    [incident] = told(pool(submit=[timed_out("w1", severity="warning")])).incidents
-    assert (incident.hosts, incident.cause.severity) == (["w1"], "warning")
+@pytest.mark.parametrize(
+    ("episodes", "expected"),
+    [
+        # It was away for less than an update interval, so only a third of them noticed.
+        (
+            {f"w{n}": [cut(100 + 3 * n, 200, "cm")] for n in range(0, 30, 3)},
+            [("path_broken", ["cm"])],
+        ),
+        ({"submit": [timed_out("w1")]}, [("peer_unreachable", ["w1"])]),
+        ({"submit": [timed_out("elsewhere")]}, [("peer_unreachable", ["submit"])]),
+    ],
+)
+def test_who_is_blamed_where_nobody_probes(episodes, expected):
+    assert causes(pool(30, probing=False, **episodes)) == expected
+
+
+def test_a_subnet_is_named_with_its_workers():
+    [incident] = told(pool(30, **cut_off(100, 150, *RACK))).incidents
+    assert "between 10 workers of 10.0.8.0/24 and cm, submit failed" in incident.cause.summary
+
+
+def spans(histories):
+    incidents = told(histories).incidents
+    return [(each.hosts, each.start - T0, each.end and each.end - T0) for each in incidents]
+
+
+def test_each_host_keeps_its_own_times():
+    both = cut_off(100, 7300, "w1") | cut_off(340, 380, "w2")
+    assert spans(pool(30, **both)) == [(["w1"], 100, 7300), (["w2"], 340, 380)]
+
+
+def test_a_worker_that_fails_during_a_servers_outage_outlasts_it():
+    episodes = on_workers(30, cut(100, 160, "cm"))
+    episodes["w0"] = [cut(100, 900, "cm"), cut(130, 900, "submit")]
+    assert spans(pool(30, **episodes)) == [(["cm"], 100, 160), (["w0"], 130, 900)]
+
+
+def test_what_was_mended_explains_nothing_later():
+    rebooted = episode("host_rebooted", 270, 330, stops=["*", "packets"])
+    episodes = {"w1": [*cut_off(100, 150, "w1")["w1"], rebooted], "submit": [cut(272, 330, "w1")]}
+    assert causes(pool(**episodes)) == [("host_unreachable", ["w1"]), ("host_rebooted", ["w1"])]
+
+
+def test_an_orderly_stop_is_planned_unless_the_host_stays_down():
+    def stopped_until(end):
+        stop = episode("planned_stop", 100, min(end, 700), stops=["*"], severity="info")
+        refused = episode("path_broken", 101, end, "at-cm", how="failed")
+        own = [stop, episode("daemon_down", 101, end, stops=["*"])]
+        incidents = told(pool(cm=own, **on_workers(4, refused))).incidents
+        return [(each.cause.id, each.cause.severity) for each in incidents]
+
+    assert stopped_until(160) == [("planned_stop", "info")]
+    assert stopped_until(4000) == [("planned_stop", "info"), ("daemon_down", "critical")]
+
+
+def test_a_run_of_ours_is_told_only_if_it_was_felt_and_hides_nothing_that_outlasts_it():
+    change = episode("planned_change", 70, 130, stops=["*", "packets"], severity="info")
+    assert causes(pool(w1=[change])) == []
+    assert causes(pool(w1=[change], submit=[cut(99, 110, "w1")])) == [("planned_change", ["w1"])]
+    assert causes(pool(w1=[change], submit=[cut(99, 999, "w1")])) == [("path_broken", ["w1"])]
+
+
+def test_an_incident_has_the_lines_of_both_ends():
+    quoted = timed_out("w1", severity="info", lines=["SchedLog: timed out"])
+    measured = cut(100, 150, "submit", lines=["Nothing answers"])
+    [incident] = told(pool(submit=[quoted], w1=[measured])).incidents
+    assert incident.lines == {"w1": ["Nothing answers"], "submit": ["SchedLog: timed out"]}
 
 
 def test_a_host_that_is_missed_only_at_its_other_address_advertises_the_wrong_one():
-    histories = pool(submit=[cut(100, 150, "side")])
-    histories["w1"]["node"]["addresses"].append("at-side")
+    histories = pool(submit=[episode("path_broken", 100, 150, "10.9.9.9", how="dropped")])
+    histories["w1"]["node"]["addresses"].append("10.9.9.9")
     assert causes(histories) == [("address_unusable", ["w1"])]
 
 
@@ -132,7 +208,7 @@ def test_one_host_that_cannot_log_in_is_at_fault_and_when_most_cannot_the_collec
     failed = episode("authentication_failed", 100, 150, "at-cm", how="failed")
     incoming = episode("authentication_failed", 101, 150, "at-w0", how="incoming")
     assert causes(pool(cm=[incoming], w0=[failed])) == [("authentication_failed", ["w0"])]
-    assert causes(pool(cm=[incoming], **on_workers(4, failed))) == [
+    assert causes(pool(cm=[incoming], submit=[failed], **on_workers(4, failed))) == [
         ("authentication_failed", ["cm"])
     ]
 
@@ -161,65 +237,3 @@ def test_a_time_when_nobody_watched_is_never_calm():
     assert past.unwatched == {"w0": [(T0 + 5000, T0 + 6000), (T0 + 9000, T0 + 10_000)]}
     assert "Not watched: w0, from" in past_text.render_past(past)
     assert "record was read from w1" in past_text.render_past(past)
-
-
-def attempt(job, start, end, outcome, worker="w1", cut_off=None, reconnected=None):
-    end, cut_off, reconnected = (each and T0 + each for each in (end, cut_off, reconnected))
-    return Attempt(
-        job, T0 + start, f"{worker}.example.org", "", end, outcome, "", cut_off, reconnected
-    )
-
-
-ATTEMPTS = [
-    attempt("1.0", 400, 1090, "lost", cut_off=1010),
-    attempt("1.0", 1200, 1500, "finished", "w2"),
-    attempt("2.0", 900, None, "", cut_off=1010, reconnected=1110),
-    attempt("3.0", 990, 1105, "finished"),
-    attempt("4.0", 900, 995, "finished"),
-    attempt("5.0", 990, 1105, "finished", "w2"),
-    attempt("6.0", 10, 1050, "evicted", "w2"),
-    attempt("6.0", 1100, None, "", "w3"),
-    attempt("7.0", 3000, 4000, "lost", "w3", cut_off=3500),
-    attempt("8.0", 3000, 4000, "unknown", "w3"),
-]
-CUT_OFF = pool(submit=[cut(1000, 1100, "w1")])
-
-
-def test_an_incident_costs_only_the_jobs_that_it_touched():
-    [incident] = told(CUT_OFF, ATTEMPTS).incidents
-    costs = [(each.job, each.effect, each.lost_seconds) for each in incident.costs]
-    assert costs == [("1.0", "reran", 690), ("2.0", "disconnected", 0), ("3.0", "delayed", 0)]
-
-
-@pytest.mark.parametrize(
-    ("job", "starts", "is_network", "says"),
-    [
-        ("1.0", 2, True, "path_broken on w1"),
-        ("2.0", 1, False, "It did not start again."),
-        ("6.0", 2, False, "The network was not the cause."),
-        ("6.0", 3, None, "Not on record, so the cause is not known: 1 run."),
-        ("7.0", 1, True, "for no cause on record"),
-        ("8.0", 1, None, "logged no end"),
-        ("9.0", None, None, "No job 9.0 is on record."),
-    ],
-)
-def test_why_a_job_started_again(job, starts, is_network, says):
-    [story] = told(CUT_OFF, ATTEMPTS, job, starts).stories
-    assert (story.is_network, says in story.answer) == (is_network, True), story.answer
-
-
-def test_a_job_that_lives_through_several_incidents_is_in_each():
-    histories = pool(submit=[cut(1000, 1100, "w1"), cut(5000, 5100, "w1")])
-    last_cut = attempt("1.0", 900, 5090, "lost", cut_off=5010)
-    past = told(histories, [last_cut._replace(earlier_cuts=((T0 + 1010, T0 + 1110),))], "1.0", 1)
-    assert [[c.effect for c in each.costs] for each in past.incidents] == [
-        ["disconnected"],
-        ["reran"],
-    ]
-    assert past.stories[0].runs[0].ended_by is past.incidents[1]
-
-
-def test_an_incident_that_a_job_survived_is_not_blamed_for_its_eviction():
-    evicted = attempt("1.0", 900, 7000, "evicted", cut_off=1010, reconnected=1110)
-    [story] = told(CUT_OFF, [evicted], "1.0", 1).stories
-    assert (story.is_network, len(story.runs[0].incidents)) == (False, 1)

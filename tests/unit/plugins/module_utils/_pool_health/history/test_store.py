@@ -1,4 +1,6 @@
+import contextlib
 import sqlite3
+import time
 from pathlib import Path
 
 import pytest
@@ -10,7 +12,10 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.hist
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.history.store import (
     Store,
 )
-from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.watcher import recorder
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.watcher import (
+    planned,
+    recorder,
+)
 from sample_history import T0, episode
 
 ALL, DAY = times.Period(0, 2**32), 86400
@@ -22,9 +27,12 @@ def path(tmp_path):
     return tmp_path / "record.sqlite"
 
 
-def test_format_1_opens_whole(path):
+@pytest.mark.parametrize("is_writer", [False, True])
+def test_format_1_opens_whole(path, is_writer):
     sqlite3.connect(path).executescript(STORED.read_text())
-    store = Store(path)
+    store = Store(path, is_writer=is_writer)
+    # Only the new watcher changes it, since the old one may still be writing.
+    assert sqlite3.connect(path).execute("PRAGMA user_version").fetchone() == (1 + is_writer,)
     history = store.history(ALL)
     [found] = map(records.read_episode, history["episodes"])
     assert (found.id, found.last - found.first, found.peers) == ("jobs_stranded", 60, ["192.0.2.7"])
@@ -41,7 +49,7 @@ def test_format_1_opens_whole(path):
 
 
 def test_a_later_format_is_refused_and_left_as_it_is(path):
-    sqlite3.connect(path).execute("PRAGMA user_version = 2")
+    sqlite3.connect(path).execute("PRAGMA user_version = 3")
     before = path.read_bytes()
     with pytest.raises(NodeError, match="newer release"):
         Store(path)
@@ -56,6 +64,61 @@ def test_a_damaged_record_is_set_aside_and_a_new_one_begun(path):
     writer.save(at_once=True)
     assert writer.is_recording
     assert path.with_suffix(".damaged").read_bytes().startswith(b"not a")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE episodes SET body = replace(body, '{', '[')",
+        "UPDATE episodes SET body = replace(body, 'severity', 'sXverity')",
+        "UPDATE facts SET value = substr(value, 2)",
+        "UPDATE attempts SET earlier_cuts = '[', end = NULL",
+        "UPDATE watched SET start = 'soon'",
+        "DROP TABLE watched",
+    ],
+)
+def test_damage_inside_a_row_is_set_aside_too(path, damage):
+    sqlite3.connect(path).executescript(f"{STORED.read_text()} {damage};")
+    with contextlib.closing(sqlite3.connect(path)) as db, contextlib.suppress(sqlite3.Error), db:
+        db.execute("UPDATE episodes SET end = ?", [time.time()])
+        db.execute("UPDATE watched SET end = ?", [time.time()])
+    writer = recorder.Recorder(path, 30, 1)
+    writer.save(at_once=True)
+    assert (writer.is_recording, path.with_suffix(".damaged").exists()) == (True, True)
+
+
+def test_only_root_reads_it_and_no_reader_holds_the_watcher_up(path):
+    path.touch(0o644)
+    writer = recorder.Recorder(path, 30, 1)
+    writer.note_watched(T0, None)
+    writer.save(at_once=True)
+    assert {each.stat().st_mode & 0o077 for each in path.parent.iterdir()} == {0}
+    reader = sqlite3.connect(path)
+    reader.executescript("BEGIN; SELECT * FROM watched;")
+    writer.note_watched(T0 + 9, 9)
+    writer.save(at_once=True)
+    assert (writer.is_recording, Store(path).last_watched()) == (True, T0 + 9)
+    for second in range(20):
+        writer.note_watched(T0 + second, 1)
+        writer.save(at_once=True)
+    assert sum(each.stat().st_size for each in path.parent.iterdir()) < 200_000
+    reader.close()
+    writer.save(at_once=True)
+    assert (writer.is_recording, Store(path).last_watched()) == (True, T0 + 19)
+
+
+@pytest.mark.parametrize(
+    ("boot", "told"),
+    [
+        (["an earlier boot", False], ["host_rebooted"]),
+        (["an earlier boot", True], ["planned_stop"]),
+        ([planned.this_boot(), False], []),
+        (None, []),
+    ],
+)
+def test_a_reboot_is_told_by_how_the_last_watcher_ended(path, boot, told):
+    Store(path, is_writer=True).save(9, {"boot": boot}, {1: (T0, time.time() - 90)}, {}, ())
+    assert [each.id for each in recorder.Recorder(path, 30, 1).episodes.recent(T0)] == told
 
 
 def test_what_a_killed_watcher_left_open_ends_when_it_last_looked(path):
@@ -73,6 +136,8 @@ def test_when_it_is_full_the_jobs_that_ran_well_give_way_first(path):
     )
     store.save(0, {}, {}, {}, well)
     store.shrink_to(1)
+    store.close()
+    store = Store(path)
     assert 0.7 * 2**20 < path.stat().st_size < 2**20
     assert (store.attempts_of("1.0"), len(store.history(ALL)["episodes"])) == ([lost], 1)
     assert (store.attempts_of("2.0"), len(store.attempts_of("2.29999"))) == ([], 1)

@@ -326,6 +326,13 @@ CASES = [
         | {"daemons": [Daemon("schedd", 6, age=2)]},
     ),
     ("daemon_crashing:warning", logged("handoffs_died", 5)),
+    (
+        "starters_failing:critical",
+        {"bursts": [Burst("starter_failed", "", "StartLog", 5, 0, NOW - 9, NOW)]},
+    ),
+    ("", logged("starter_failed", 5)),
+    ("disk_full:critical", {"full_folders": {"LOG": "/var/log/condor"}}),
+    ("disk_full:critical+daemon_down", {"full_folders": {"LOG": "/var/log/condor"}, "daemons": []}),
     ("setting_unusable:critical", {"unreadable_settings": "Line 3 is wrong"}),
     ("peer_refused:info", {"refused": [PEER.host]} | logged("refused", 200, 100, 5)),
     ("edits_waiting:warning", EDITED),

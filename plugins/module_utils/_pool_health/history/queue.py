@@ -1,0 +1,209 @@
+"""Reads the runs of jobs from the schedd's journal, in which no user can write another's job."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterable
+
+from ..._cedar.sinful import find_sinful
+from ..._text import printable
+from ..logs.transfers import server_in, without_secrets
+from .records import (
+    EVICTED,
+    FAILED,
+    FINISHED,
+    HELD,
+    LOST,
+    REMOVED,
+    RETRIED,
+    UNKNOWN_END,
+    Attempt,
+)
+
+_REASONS = ("HoldReason", "RemoveReason", "VacateReason", "RequeueReason")
+# What is left of one run must not be taken for the next one's.
+_OF_ONE_RUN = (
+    *(*_REASONS, "HoldReasonCode", "HoldReasonSubCode", "VacateReasonCode", "VacateReasonSubCode"),
+    *("JobCurrentStartExecutingDate", "ActivationExecutionDuration", "JobDisconnectedDate"),
+    *("JobCurrentReconnectAttempt", "RemoteHosts", "ToE", "TransferInStarted"),
+)
+_ATTRIBUTES = (
+    *(*_OF_ONE_RUN, "JobStatus", "EnteredCurrentStatus", "JobCurrentStartDate", "Owner"),
+    *("RemoteHost", "StartdIpAddr", "MachineAttrCpus0", "CpusProvisioned", "NumJobReconnects"),
+    "TransferInput",
+)
+# 102 removes a job, 103 sets an attribute, and 104 deletes one. A line break in a text is escaped.
+_ENTRY = re.compile(
+    rb"\n(10[234]) (\d{1,10}\.-?\d{1,9})(?: (%b)\b ?(.{0,2000})|(?=\n))"
+    % "|".join(_ATTRIBUTES).encode()
+)
+_EXIT_TIME = re.compile(r"When = ([0-9]{1,11})\b")
+_RUNNING = {"2", "6", "7"}
+_BY_STATUS = {"3": REMOVED, "4": FINISHED, "5": HELD}
+_RECONNECT_FAILED = 1008
+_COULD_NOT_RUN = {12, 13, 1002, 1003, 1006, 1007, 1012, 1020, 1021, 1024, *range(1026, 1037)}
+_MAX_CLUSTERS, _MAX_CUTS = 200_000, 20
+
+
+class Queue:
+    def __init__(self, running: Iterable[Attempt] = ()) -> None:
+        self.running = {each.job: each for each in running}
+        self._ads: dict[str, dict[str, str]] = {}  # of the jobs that run, or are about to
+        self._owners: dict[int, str] = {}  # this and the server of any URL are by the cluster
+        self._servers: dict[int, str] = {}
+
+    def read(self, block: bytes, now: float, *, is_live: bool) -> list[Attempt]:
+        """The runs that these whole lines change. With `is_live` they were written just now."""
+        changed, touched = [], set()
+        for action, key, name, value in _ENTRY.findall(b"\n" + block):
+            job, text = key.decode(), value.decode(errors="replace")
+            if job.endswith(".-1"):
+                self._note_cluster(int(job[:-3]), action, name, text)
+                continue
+            # Any of these can be the first sign of a job's next run, and each ends the last one.
+            begins_anew = name in {b"RemoteHost", b"JobCurrentStartDate"} and action == b"103"
+            if job in touched and (begins_anew or name == b"JobStatus" or action == b"102"):
+                changed += self._settle(job, now, is_live=is_live)
+            self._note(job, action, name.decode(), text)
+            touched.add(job)
+        for job in touched:
+            changed += self._settle(job, now, is_live=is_live)
+            ad = self._ads.get(job, {})
+            is_placed = "RemoteHost" in ad and "gone" not in ad
+            if job not in self.running and not is_placed and ad.get("JobStatus") not in _RUNNING:
+                self._ads.pop(job, None)
+        return changed
+
+    def end_the_missing(self, now: float) -> list[Attempt]:
+        """Runs on record of which the whole journal has said nothing, or has said no end."""
+        missing = [self.running.pop(job) for job in [*self.running] if job not in self._ads]
+        return [each._replace(end=now, outcome=UNKNOWN_END) for each in missing]
+
+    def server_of(self, job: str) -> str:
+        """That from which its input is fetched, if its transfer has begun."""
+        has_begun = "TransferInStarted" in self._ads.get(job, ())
+        return self._servers.get(int(job.partition(".")[0]), "") if has_begun else ""
+
+    def _note_cluster(self, cluster: int, action: bytes, name: bytes, text: str) -> None:
+        if action == b"102":
+            self._owners.pop(cluster, None)
+            self._servers.pop(cluster, None)
+        elif name == b"Owner" and len(self._owners) < _MAX_CLUSTERS:
+            self._owners[cluster] = sys.intern(_text(text)[:64])
+        elif name == b"TransferInput" and cluster in self._owners and (server := server_in(text)):
+            self._servers[cluster] = sys.intern(server)
+
+    def _note(self, job: str, action: bytes, name: str, text: str) -> None:
+        ad = self._ads.setdefault(job, {})
+        if action == b"102":
+            ad["JobStatus"] = ad["JobStatus"] if ad.get("JobStatus") in _BY_STATUS else "gone"
+            ad["gone"] = ""
+        elif action == b"104":
+            ad |= {"gone": ""} if name == "RemoteHost" else {}
+        elif (name, text.lower()) != ("JobDisconnectedDate", "undefined"):
+            if name == "JobCurrentStartDate" and ad.get(name, text) != text:
+                for each in _OF_ONE_RUN:
+                    ad.pop(each, None)
+            if name == "RemoteHost":
+                ad.pop("gone", None)
+            if name == "NumJobReconnects" and ad.get(name) != text:
+                ad["back"] = ""
+            ad[name] = text
+
+    def _settle(self, job: str, now: float, *, is_live: bool) -> list[Attempt]:
+        ad, known = self._ads[job], self.running.get(job)
+        start = min(_number(ad, "JobCurrentStartDate"), now)
+        changed = []
+        if known and start and abs(known.start - start) > 1:
+            changed.append(_ended(self.running.pop(job), {}, start))
+            known = None
+        if not known:
+            is_placed = "RemoteHost" in ad and ad.get("JobStatus") in _RUNNING
+            if not (start and is_placed) or ad.get("ended") == str(start):
+                return changed
+            known = self._begun(job, ad, start)
+        attempt = _with_cuts(_with_times(known, ad), ad, now, is_live=is_live)
+        if ad.get("JobStatus", "2") in _RUNNING:
+            is_new = self.running.get(job) != attempt or not attempt.executing
+            self.running[job] = attempt
+            return [*changed, attempt] if is_new else changed
+        self.running.pop(job, None)
+        ad["ended"] = str(start)
+        entered = _number(ad, "EnteredCurrentStatus")
+        return [*changed, _ended(attempt, ad, entered if attempt.start <= entered <= now else now)]
+
+    def _begun(self, job: str, ad: dict[str, str], start: float) -> Attempt:
+        slots = _text(ad.get("RemoteHosts", ad["RemoteHost"])).lower().split(",")
+        machine, *others = dict.fromkeys(each.rpartition("@")[2].strip() for each in slots)
+        address = find_sinful(ad.get("StartdIpAddr", ""))
+        cores = _number(ad, "MachineAttrCpus0") or _number(ad, "CpusProvisioned") or 1
+        return Attempt(
+            job,
+            start,
+            machine,
+            printable(address.primary.host) if address else "",
+            owner=self._owners.get(int(job.partition(".")[0]), "?"),
+            cores=int(cores) * len(slots),
+            other_machines=" ".join(others),
+        )
+
+
+def _with_times(attempt: Attempt, ad: dict[str, str]) -> Attempt:
+    executing = _number(ad, "JobCurrentStartExecutingDate")
+    if executing < attempt.start:
+        return attempt
+    # The shadow's duration includes any time for which the news of the exit was held up.
+    ran, stamped = _number(ad, "ActivationExecutionDuration"), _EXIT_TIME.search(ad.get("ToE", ""))
+    exits = [executing + ran] if ran else []
+    exits += [int(stamped[1])] if stamped and int(stamped[1]) >= executing else []
+    return attempt._replace(executing=executing, exited=min(exits, default=None))
+
+
+def _with_cuts(attempt: Attempt, ad: dict[str, str], now: float, *, is_live: bool) -> Attempt:
+    """The date stays long after a shadow is back, and one that a new schedd starts gives none."""
+    cut_off = min(_number(ad, "JobDisconnectedDate"), now)
+    is_trying = _number(ad, "JobCurrentReconnectAttempt") > 0
+    is_back = ad.pop("back", None) is not None
+    known_until = max(attempt.start - 1, attempt.cut_off or 0)
+    if cut_off <= known_until and is_live and (is_trying or is_back) and not attempt.is_cut_off:
+        cut_off = now
+    if cut_off > known_until:
+        earlier = attempt.survived_cuts[-_MAX_CUTS:]
+        attempt = attempt._replace(cut_off=cut_off, reconnected=None, earlier_cuts=earlier)
+    has_left = ad.get("JobStatus") not in _RUNNING and not is_back
+    if attempt.is_cut_off and not is_trying and not has_left:
+        return attempt._replace(reconnected=now)
+    return attempt
+
+
+def _ended(attempt: Attempt, ad: dict[str, str], end: float) -> Attempt:
+    outcome = _BY_STATUS.get(ad.get("JobStatus", ""), "")
+    kind = "Hold" if outcome == HELD else "Vacate"
+    code, subcode = (int(_number(ad, f"{kind}Reason{each}")) for each in ("Code", "SubCode"))
+    if not outcome and "RequeueReason" in ad and not code:
+        outcome = RETRIED
+    elif not outcome and (attempt.is_cut_off or code == _RECONNECT_FAILED):
+        outcome = LOST
+    elif not outcome and code:
+        outcome = FAILED if code in _COULD_NOT_RUN else EVICTED
+    names = {HELD: "HoldReason", REMOVED: "RemoveReason", RETRIED: "RequeueReason"}
+    reason = "" if outcome == FINISHED else _text(ad.get(names.get(outcome, "VacateReason"), ""))
+    return attempt._replace(
+        end=end,
+        outcome=outcome or UNKNOWN_END,
+        reason=without_secrets(reason)[:300],
+        code=code,
+        subcode=subcode,
+        exited=attempt.exited if (attempt.exited or 0) <= end else None,
+    )
+
+
+def _number(ad: dict[str, str], name: str) -> float:
+    """Its owner may have put anything there."""
+    text = ad.get(name, "").partition(".")[0]
+    return int(text) if text.isascii() and text.isdecimal() and len(text) < 12 else 0
+
+
+def _text(value: str) -> str:
+    return printable(value.strip('"').replace('\\"', '"'))

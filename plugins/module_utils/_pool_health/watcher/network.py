@@ -1,0 +1,55 @@
+"""Joins the three ways of looking at this host's paths: its sockets, their figures, and probes."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+
+from ..._condor.drain import RETIRED
+from .episodes import Episodes
+from .probes import Probes
+from .settings import Settings
+from .sockets import Seen, Sockets
+from .streams import Streams
+from .targets import Targets
+
+_SHARE = {True: 0.002, False: 0.008}  # of a core for the sockets, on a worker and on any other node
+_LONGEST_PAUSE = 20
+
+
+class Network:
+    def __init__(self, settings: Settings, episodes: Episodes) -> None:
+        self._settings, self._episodes = settings, episodes
+        self.probes = Probes(settings.servers, settings.one_in)
+        self._sockets = Sockets(settings.servers)
+        self._streams = Streams(may_probe=settings.may_probe)
+        self._seen, self._sockets_due = Seen(set(), [], set()), 0.0
+
+    @property
+    def signs(self) -> set[str]:
+        return self._seen.signs
+
+    def look(self, targets: Targets, workers: Mapping[str, str], now: float) -> None:
+        if now >= self._sockets_due:
+            used = time.process_time()
+            self._seen = self._sockets.look(targets, workers)
+            self._streams.look(self._seen.sending, now)
+            self._streams.follow_up({*self._seen.peers, *self._settings.servers})
+            self.probes.learn(self._seen.peers, self._streams.unanswered(), now)
+            share = _SHARE[self._settings.kinds == ["worker"]]
+            self._sockets_due = now + min(_LONGEST_PAUSE, (time.process_time() - used) / share)
+        # The servers would refuse a retired worker, and put it on their records.
+        is_probing = self._settings.may_probe and targets.drain.state_at(now) != RETIRED
+        if is_probing:
+            self.probes.run(now)
+        found = {
+            "probes": list(self.probes.sightings(now)) if is_probing else [],
+            "streams": list(self._streams.sightings(self.probes.cut_off, now)),
+        }
+        for source, sightings in found.items():
+            for (
+                _name,
+                each,
+            ) in sightings:  # A worker that has gone leaves no other word of its name.
+                each.subject = workers.get(each.peers[0], "")
+            self._episodes.update(source, sightings, now)

@@ -1,0 +1,145 @@
+"""What the kernel's figures for HTCondor's own connections show, which no probe can."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from ..._cedar.sinful import Address
+from ..._node.errors import NodeError
+from ..._probe.prober import MTU, Target, probe_full_size
+from ..findings import CRITICAL, Finding
+from ..host.tcp import SYN_SENT, Connection
+from .episodes import Sighting
+from .errands import Errand
+from .paths import path_finding
+
+_STALLED_AFTER = 4  # tries in a row, which take three seconds or more
+_UNANSWERED_SYNS = 2
+_RESENT_SHARE, _SLOW, _SOME_BYTES = 0.05, 1_000_000, 5000
+_MAX_PEERS, _FOLLOWED_UP = 200, 10
+_ITSELF = "self"  # the endpoint of a shared port daemon
+
+
+@dataclass
+class _Stream:
+    """A connection with data on its way."""
+
+    first: Connection
+    since: float
+    latest: Connection
+    moved: float  # when the peer last acknowledged anything
+    tried: float = 0  # when it last sent again in vain
+
+    def take(self, connection: Connection, now: float) -> None:
+        if connection.bytes_acked > self.latest.bytes_acked:
+            self.moved = now
+        elif (
+            connection.retransmissions > self.latest.retransmissions
+            or connection.retries != self.latest.retries
+        ):
+            self.tried = now
+        if connection.retransmissions == self.first.retransmissions and not connection.retries:
+            self.first, self.since = connection, now  # So far it is sound.
+        self.latest = connection
+
+    def crawl(self, now: float) -> Finding | None:
+        first, latest = self.first, self.latest
+        moved, sent = (
+            latest.bytes_acked - first.bytes_acked,
+            latest.segments_sent - first.segments_sent,
+        )
+        share = (latest.retransmissions - first.retransmissions) / max(1, sent)
+        if moved < _SOME_BYTES or share < _RESENT_SHARE or moved > _SLOW * (now - self.since):
+            return None
+        rate = moved / (now - self.since) / 1000
+        summary = (
+            f"A connection to {latest.remote} moves {rate:,.0f} kB/s, and sends {share:.0%} of its"
+            " packets again."
+        )
+        facts = {"kilobytes_a_second": round(rate), "resent_percent": round(100 * share)}
+        found = path_finding("path_lossy", latest.remote, summary, facts, self.since)
+        found.last = max(self.moved, self.tried)
+        return found
+
+    def stall(self, *, loses_large_packets: bool) -> Finding | None:
+        latest = self.latest
+        if latest.retries < _STALLED_AFTER or self.tried <= self.moved:
+            return None
+        summary = (
+            f"Nothing is acknowledged from {latest.local} to {latest.remote}: {latest.unsent:,}"
+            f" bytes wait, after {latest.retries} tries."
+        )
+        if loses_large_packets:
+            summary = f"Small packets reach {latest.remote.host}, and large ones not. {summary}"
+        finding_id = "path_mtu" if loses_large_packets else "path_stalled"
+        found = path_finding(finding_id, latest.remote, summary, {}, self.moved)
+        found.last = self.tried
+        return found
+
+
+class Streams:
+    def __init__(self, *, may_probe: bool) -> None:
+        self._may_probe = may_probe
+        self._streams: dict[tuple[Address, Address], _Stream] = {}
+        self._is_large_lost: dict[str, bool] = {}  # by each peer that a stalled stream goes to
+        self._following_up: Errand[dict[str, bool]] | None = None
+
+    def look(self, sending: Collection[Connection], now: float) -> None:
+        earlier, self._streams = self._streams, {}
+        for each in sending:
+            stream = earlier.get(each[:2]) or _Stream(each, now - 1, each, now - 1)
+            stream.take(each, now)
+            self._streams[each[:2]] = stream
+
+    def unanswered(self) -> set[Address]:
+        calls = (each.latest for each in self._streams.values() if each.latest.state == SYN_SENT)
+        return {each.remote for each in calls if each.retries >= _UNANSWERED_SYNS}
+
+    def sightings(self, cut_off: Collection[str], now: float) -> Iterator[Sighting]:
+        """The probes tell of a peer that is cut off, and know when that ends."""
+        found: dict[tuple[str, str], Finding] = {}
+        for stream in self._streams.values():
+            host = stream.latest.remote.host
+            if host in cut_off:  # What it has resent so far says nothing of the path afterwards.
+                stream.first, stream.since, stream.moved = stream.latest, now, now
+            elif len(found) < _MAX_PEERS and (finding := self._finding(stream, now)):
+                found.setdefault((host, finding.id), finding)
+        stalled = {host for host, finding_id in found if finding_id != "path_lossy"}
+        self._is_large_lost = {h: is_so for h, is_so in self._is_large_lost.items() if h in stalled}
+        return ((host, each) for (host, _id), each in found.items())
+
+    def _finding(self, stream: _Stream, now: float) -> Finding | None:
+        latest = stream.latest
+        if latest.state == SYN_SENT:
+            if self._may_probe or latest.retries < _UNANSWERED_SYNS:
+                return None
+            summary = f"Nothing answers at {latest.remote}, which HTCondor on this host is calling."
+            found = path_finding("path_broken", latest.remote, summary, {}, stream.since)
+            found.severity = CRITICAL
+            return found
+        is_large_lost = self._is_large_lost.get(latest.remote.host, False)
+        return stream.crawl(now) or stream.stall(loses_large_packets=is_large_lost)
+
+    def follow_up(self, called: Collection[Address]) -> None:
+        """A large request on a new connection tells a limit on size from a forgetful firewall."""
+        if self._following_up and self._following_up.is_done():
+            errand, self._following_up = self._following_up, None
+            with contextlib.suppress(NodeError):
+                self._is_large_lost |= errand.result()
+        stalled = {
+            each.latest.remote.host
+            for each in self._streams.values()
+            if each.latest.retries >= _STALLED_AFTER and each.latest.state != SYN_SENT
+        }
+        new = [each for each in called if each.host in stalled - self._is_large_lost.keys()]
+        if new and self._may_probe and not self._following_up:
+            with contextlib.suppress(OSError):  # Without room for a process, it is tried again.
+                self._following_up = Errand(partial(_loses_large_packets, new[:_FOLLOWED_UP]), 20)
+
+
+def _loses_large_packets(addresses: list[Address]) -> dict[str, bool]:
+    results = probe_full_size([Target(each, _ITSELF) for each in addresses], 2)
+    return {each.target.address.host: each.outcome == MTU for each in results}
