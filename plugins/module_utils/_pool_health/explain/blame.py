@@ -121,7 +121,7 @@ class FailedPaths:
         hosts: dict[str, list[Path]] = defaultdict(list)
         others = set()
         for path in self._at[place][since:until]:
-            if path.finding not in self._blamed and path.start <= end + self._symptom.together:
+            if path.finding not in self._blamed and path.start <= end + _PAUSE:
                 is_callers = place == path.caller or place in self._hosts.subnets_of(path.caller)
                 hosts[path.caller if is_callers else path.callee].append(path)
                 others.add(path.callee if is_callers else path.caller)

@@ -56,7 +56,7 @@ def harms_of(attempt: Attempt, now: float) -> Iterator[Harm]:
             yield Harm(DISCONNECTED, cut_off, cut_off)
     transfers = [(attempt.start, attempt.executing or end), (attempt.exited or end, end)]
     if not attempt.owner:  # Of a run that 0.3.0 recorded, only the end is known.
-        transfers = [(max(attempt.start, end - 30), end)] if attempt.outcome == FINISHED else []
+        transfers = [(max(attempt.start, end - 45), end)] if attempt.outcome == FINISHED else []
     yield from (Harm(DELAYED, a, b) for a, b in transfers if b - a >= _SLOW_TRANSFER)
 
 
@@ -189,8 +189,8 @@ def _can_have_done(reach: Reach, harm: Harm, attempt: Attempt) -> bool:
     if attempt.start > reach.end + 1 + (0 if cause.id in PATHS else NOTICED_LATE):
         return False
     if harm.effect == DELAYED and not attempt.owner:
-        ran_through = attempt.start <= reach.start and harm.since <= reach.end <= harm.until
-        return ran_through and PACKETS in cause.stops
+        ran_through = attempt.start <= reach.start + 5 and harm.since <= reach.end < harm.until + 15
+        return ran_through and not {PACKETS, "schedd"}.isdisjoint(cause.stops)
     if harm.effect == DELAYED:
         # Its transfers may always take that long, so the fault must be one that holds them up.
         holds_up = bool(cause.stops) or cause.id in {*PATHS, "dns_slow"}

@@ -116,6 +116,10 @@ def test_who_is_blamed(episodes, expected):
             {f"w{n}": [cut(100 + 3 * n, 200, "cm")] for n in range(0, 30, 3)},
             [("path_broken", ["cm"])],
         ),
+        (
+            {"submit": [cut(100, 150, "w1"), cut(300, 350, "w2")]},
+            [("path_broken", ["w1"]), ("path_broken", ["w2"])],
+        ),
         ({"submit": [timed_out("w1")]}, [("peer_unreachable", ["w1"])]),
         ({"submit": [timed_out("elsewhere")]}, [("peer_unreachable", ["submit"])]),
     ],
