@@ -19,7 +19,7 @@ from .._node.changes import Changes
 from .._node.commands import attempt, run
 from .._node.errors import NodeError
 from .._node.systemd import has_systemd
-from .._probe.prober import PROBE_PRIORITY, SCOUT_PORT
+from .._probe.prober import HALF_OPEN_MSS, PROBE_PRIORITY, SCOUT_PORT
 from .backend import with_input
 from .boot_unit import BootUnit
 
@@ -170,6 +170,7 @@ def _chains(ip: str, ports: str, uid: int) -> dict[str, list[str]]:
             'iifname "lo" accept',  # Our own refusals bear the peer's address.
             f"tcp sport {{ {ports} }} tcp flags & (syn | rst) != 0 {forgive} {answered}",
             f"tcp dport {SCOUT_PORT} tcp sport {{ {ports} }} {forgive}",
-            f"{call} {forgive}",
+            # A peer that takes no calls still sends its watcher's probes.
+            f"{call} tcp option maxseg size != {HALF_OPEN_MSS} {forgive}",
         ],
     }

@@ -13,7 +13,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from .._cedar.sinful import Address
-from .prober import ANSWERED, DROPPED, OUR_SHORTAGES, PROBE_PRIORITY, REFUSED, UNCHECKED
+from .prober import (
+    ANSWERED,
+    DROPPED,
+    HALF_OPEN_MSS,
+    OUR_SHORTAGES,
+    PROBE_PRIORITY,
+    REFUSED,
+    UNCHECKED,
+)
 
 _RESET_ON_CLOSE = struct.pack("ii", 1, 0)
 _TCP_INFO = struct.Struct("=68xI28xI")  # the round trip in microseconds, and the packets resent
@@ -60,6 +68,7 @@ def _socket_for(address: Address) -> socket.socket:
     family = socket.AF_INET6 if address.is_ipv6 else socket.AF_INET
     link = socket.socket(family, socket.SOCK_STREAM | socket.SOCK_NONBLOCK)
     link.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 0)
+    link.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, HALF_OPEN_MSS)
     link.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _RESET_ON_CLOSE)
     link.setsockopt(socket.SOL_SOCKET, socket.SO_PRIORITY, PROBE_PRIORITY)
     return link

@@ -27,6 +27,7 @@ MTU = "mtu"
 UNCHECKED = "unchecked"  # says nothing of the daemon
 # The fail-fast rules let a socket of this priority pass, so a probe shows the path as it is.
 PROBE_PRIORITY = 4
+HALF_OPEN_MSS = 500  # By this option those rules, or a site's own, can tell the watcher's probes.
 SCOUT_PORT = 618  # from which those rules call, to see whether a peer is there
 _MEANINGS = {
     ANSWERED: "The connection reached the {daemon}, and it replied.",

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from ..._node.changes import read_text
 from ..._pool_watch.places import AD, STORE
 from ..instance import choose_instance
-from .ads import read_summary
+from .ads import BEAT, read_summary
 from .costs import harmed_in
 from .job_sources import job_record
 from .past import Chronicle, JobsAnswer, JobsRequest, Past
@@ -39,7 +39,10 @@ def read_history(period: Period) -> History | None:
             return store.history(period)
     with contextlib.suppress(zlib.error, IndexError, *MALFORMED):
         packed = re.findall(r'PoolnetSummary = "(.*)"', read_text(AD))[0]
-        return read_summary(packed).history
+        history = read_summary(packed).history
+        start, end = history["watched"][-1]
+        history["watched"][-1] = start, min(time.time(), end + BEAT)  # when the next is due
+        return history
     return None
 
 

@@ -19,6 +19,8 @@ def marked_if_over(
 ) -> list[Finding]:
     ended: dict[str, list[Span]] = {}
     for episode in history["episodes"] if history else ():
+        if episode["end"] is None and episode["severity"] == INFO:
+            continue
         if episode["end"] is None:
             return list(findings)
         for each in (episode["id"], *episode.get("echoes", ())):

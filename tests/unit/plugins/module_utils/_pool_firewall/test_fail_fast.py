@@ -15,6 +15,7 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_firewall im
     boot_unit,
     fail_fast,
 )
+from ansible_collections.poolnet.htcondor.plugins.module_utils._probe.half_open import knock
 from ansible_collections.poolnet.htcondor.plugins.module_utils._probe.prober import Target, probe
 from ansible_collections.poolnet.htcondor.plugins.module_utils._shared_port import hold
 from wire import PORT, Peer, call, sh
@@ -123,11 +124,13 @@ def test_a_call_that_blocks_on_one_socket_is_waited_out_only_once():
     assert outcomes == ["timed out", "refused"]
 
 
-def test_a_peer_that_calls_is_forgiven():
+def test_a_peer_that_calls_is_forgiven_and_one_that_only_probes_is_not():
     peer = Peer()
     deploy()
     peer.do(sh, GONE)
     assert call_both() == {"refused"}
+    peer.do(knock, [Address("192.0.2.1", PORT)], 0.2)  # Its watcher does so all the time.
+    assert fail_fast.refused_peers() == sorted(HOSTS)
     peer.do(call, "192.0.2.1", 1)  # It stays deaf, so that no late scout is answered.
     assert wait_until(lambda: fail_fast.refused_peers() == [HOSTS[1]], 5)
 
