@@ -184,6 +184,11 @@ class Evidence:
                 calls.setdefault(each.remote.host, []).append(each)
         return calls
 
+    def calling_addresses(self) -> list[str]:
+        """This host's end of each call that a daemon has open to another host."""
+        calls = (each for peers in self._calls.values() for each in peers)
+        return sorted({each.local.host for each in calls if each.local.host != each.remote.host})
+
     def advertised(self) -> dict[str, str]:
         """The address of each daemon that was asked to answer."""
         targets = (each.target for each in self.probes)

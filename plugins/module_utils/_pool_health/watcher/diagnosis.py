@@ -106,7 +106,8 @@ def _node(kinds: list[str], evidence: Evidence) -> Node:
     node["machine"] = evidence.settings.machine if evidence.settings else ""
     node["kinds"] = kinds or [kind for kind, name in _DAEMON_OF.items() if name in running]
     node["addresses"] = sorted(evidence.own_hosts() - _NO_ADDRESSES)
-    node["calls_from"], node["timers"] = evidence.calls_from, timers_here(running)
+    node["calls_from"] = evidence.calls_from or next(iter(evidence.calling_addresses()), "")
+    node["timers"] = timers_here(running)
     node["is_behind_ccb"] = bool(evidence.settings and evidence.settings.ccb_address)
     if "startd" in running:
         with contextlib.suppress(ConfigError):

@@ -6,6 +6,7 @@ import time
 from collections.abc import Mapping
 
 from ..._condor.drain import RETIRED
+from ..host.own_addresses import source_toward
 from .episodes import Episodes
 from .probes import Probes
 from .settings import Settings
@@ -20,7 +21,8 @@ _LONGEST_PAUSE = 20
 class Network:
     def __init__(self, settings: Settings, episodes: Episodes) -> None:
         self._settings, self._episodes = settings, episodes
-        self.probes = Probes(settings.servers, settings.one_in)
+        self.probes = Probes(settings.one_in)
+        self._targets = Targets()
         self._sockets = Sockets(settings.servers)
         self._streams = Streams(may_probe=settings.may_probe)
         self._seen, self._sockets_due = Seen(set(), [], set()), 0.0
@@ -30,6 +32,12 @@ class Network:
         return self._seen.signs
 
     def look(self, targets: Targets, workers: Mapping[str, str], now: float) -> None:
+        if targets is not self._targets:
+            self._targets = targets
+            # From another address than HTCondor's, a server's firewall would see a stranger.
+            for server in self._settings.servers:
+                if source_toward(server) in targets.calls_from:
+                    self.probes.add_server(server)
         if now >= self._sockets_due:
             used = time.process_time()
             self._seen = self._sockets.look(targets, workers)

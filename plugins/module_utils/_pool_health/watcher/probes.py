@@ -51,10 +51,10 @@ class _Peer:
 
 
 class Probes:
-    def __init__(self, servers: Collection[Address], one_in: int) -> None:
+    def __init__(self, one_in: int) -> None:
         self._interval, self._many = _PACES.get(one_in, _IN_THE_LARGEST)
-        self._peers = {each: _Peer(Path(each), is_server=True) for each in servers}
-        self._servers = list(self._peers.values())
+        self._peers: dict[Address, _Peer] = {}
+        self._servers: list[_Peer] = []
         self._in_doubt: dict[Address, _Peer] = {}
 
     @property
@@ -64,6 +64,12 @@ class Probes:
     @property
     def cut_off(self) -> set[str]:
         return {each.host for each, peer in self._in_doubt.items() if peer.path.cut_since}
+
+    def add_server(self, address: Address) -> None:
+        peer = self._peers.setdefault(address, _Peer(Path(address)))
+        if not peer.is_server:
+            peer.is_server = True
+            self._servers.append(peer)
 
     def learn(
         self, called: Collection[Address], unanswered: Collection[Address], now: float

@@ -35,6 +35,7 @@ class Targets(NamedTuple):
     ports: frozenset[int] = frozenset({DEFAULT_PORT})
     accounts: frozenset[int] = frozenset({0})
     own_hosts: frozenset[str] = frozenset()
+    calls_from: frozenset[str] = frozenset()  # the addresses that HTCondor uses here
     folders: Mapping[str, str] = {}
     logs: tuple[str, ...] = ()
     master_log: str = ""
@@ -60,6 +61,8 @@ def targets_of(config: Config, evidence: Evidence) -> Targets:
         ports |= {each.port for each in named_collectors(config)}
         collectors = collectors_of()
     folder, log = (stat_of(Path(config.text(each, "/dev/null"))) for each in ("LOG", "MASTER_LOG"))
+    shared = evidence.addresses.shared if evidence.addresses else None
+    advertised = [*shared.addresses, *shared.private_addresses] if shared else []
     credentials = evidence.credentials or Credentials()
     files = (*map(config.text, (*_CREDENTIALS, "MASTER_ADDRESS_FILE")), *credentials.files)
     return Targets(
@@ -73,6 +76,7 @@ def targets_of(config: Config, evidence: Evidence) -> Targets:
         ports=frozenset(ports),
         accounts=frozenset({0, folder.st_uid if folder else 0}),
         own_hosts=frozenset(evidence.own_hosts()),
+        calls_from=frozenset([*evidence.calling_addresses(), *(each.host for each in advertised)]),
         folders=folders_of(config),
         logs=tuple(filter(os.path.isabs, map(config.text, _LOGS))),
         master_log=config.text("MASTER_LOG"),

@@ -27,7 +27,9 @@ SOUND, SILENT = Answer("answered", 0.001), Answer("dropped")
 def watched(monkeypatch):
     def watch(answer, *, servers=(PEER,), used=lambda _now: True, seconds=600):
         """`answer` gives that to a probe at a time. Returns the episodes, and the probes sent."""
-        kept, prober, sent = episodes.Episodes(), probes.Probes(servers, 1), []
+        kept, prober, sent = episodes.Episodes(), probes.Probes(1), []
+        for each in servers:
+            prober.add_server(each)
         for now in range(1000, 1000 + seconds, 2):
 
             def knock(addresses, _patience, now=now):
@@ -104,7 +106,7 @@ def test_a_submit_node_probes_its_workers_at_a_bounded_rate(monkeypatch):
     rounds = []
     monkeypatch.setattr(probes, "knock", lambda a, _p: rounds.append(a) or [answer] * len(a))
     workers = [Address(f"10.0.{n // 250}.{n % 250}", 9618) for n in range(5000)]
-    prober = probes.Probes((), 1)
+    prober = probes.Probes(1)
     for now in range(0, 300, 2):
         answer = SOUND if now < 120 else SILENT
         prober.learn(workers, (), now)
