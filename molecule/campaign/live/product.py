@@ -29,7 +29,8 @@ print(base64.b64encode(sqlite3.connect("file:{_RECORD}?mode=ro", uri=True).seria
 
 def name_of(revision: str) -> str:
     if revision == WORKING_TREE:
-        return _git("describe", "--always", "--dirty").decode().strip()
+        is_edited = _git("status", "--porcelain", *_PARTS)
+        return _git("describe", "--always").decode().strip() + ("-dirty" if is_edited else "")
     return _git("rev-parse", "--short", "--verify", f"{revision}^{{commit}}").decode().strip()
 
 
