@@ -22,7 +22,7 @@ SCORES = {
     "2702-623ed0b": {"faults": 60, "hurt": 20, "in_place": 7, "suffered": 80, "false_stories": 19},
     "2703-623ed0b": {"faults": 60, "hurt": 22, "in_place": 5, "suffered": 93, "false_stories": 31},
 }
-# A record of 0.3.0 has no times of transfers, so which jobs were delayed is a guess by either engine.
+# A record of 0.3.0 has no times of transfers, so either engine guesses which jobs were delayed.
 GUESSED_OTHERWISE = {"2702-623ed0b": {"named": 23}, "2703-623ed0b": {"another_cause": 8}}
 
 

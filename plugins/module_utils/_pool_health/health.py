@@ -86,7 +86,7 @@ def as_result(checked: Checked) -> HealthResult:
     told = [each.answer for each in past.stories] if past else []
     if past and past.incidents:
         told.append(f"On record: {counted(len(past.incidents), 'incident')}.")
-    gaps = [span for its in past.unwatched.values() for span in its] if past else []
+    gaps = [span for spans in past.unwatched.values() for span in spans] if past else []
     return {
         "msg": " ".join([checked.message, *told]),
         "status": checked.status,

@@ -77,7 +77,7 @@ class FailedPaths:
         paths = (Path(f, f.host, min(hosts.peers_of(f)), *hosts.span_of(f)) for f in findings)
         self._paths = sorted(paths, key=lambda each: each.start)
         self._blamed: set[Finding] = set()
-        self._cleared_at: dict[str, int] = {}
+        self._sound_at: dict[str, int] = {}  # a place, and when most of its paths were sound
         self._at: dict[str, list[Path]] = defaultdict(list)
         for each in self._paths:
             for place in self._places_of(each):
@@ -94,14 +94,14 @@ class FailedPaths:
     def blame(self, first: Path) -> Suspect:
         best, most = Suspect("", {}, []), -math.inf
         for place in self._places_of(first):
-            if best.hosts and self._cleared_at.get(place) == int(first.start):
+            if best.hosts and self._sound_at.get(place) == int(first.start):
                 continue
             suspect = self._suspect(place, first, self._symptom.together)
             if place in suspect.hosts or len(suspect.hosts) > 1:  # One host is not its subnet.
                 support = self._support(suspect, first.start)
                 best, most = (suspect, support) if support > most else (best, most)
                 if support < 0:  # That spares weighing it again for each of thousands of paths.
-                    self._cleared_at[place] = int(first.start)
+                    self._sound_at[place] = int(first.start)
         if not self._symptom.is_probed:  # Its other paths show it when they are next used.
             best = self._suspect(best.place, first, ONE_UPDATE)
         self._blamed.update(each.finding for each in best.paths)

@@ -50,7 +50,7 @@ def no_result(error: str, *, is_unreachable: bool = False) -> HostResult:
 
 
 def diagnoses_in(results: Results) -> dict[str, Diagnosis]:
-    return {host: its for host, each in results.items() if (its := each["diagnosis"])}
+    return {host: found for host, each in results.items() if (found := each["diagnosis"])}
 
 
 def hosts_with(ids: Collection[str], results: Results) -> set[str]:
@@ -78,8 +78,9 @@ def without_paths_of(hosts: Collection[str], results: Results) -> Results:
 
 def hosts_by_address(results: Results) -> dict[str, str]:
     owners: dict[str, set[str]] = {}
-    for host, its in results.items():
-        for address in its["diagnosis"]["hosts"] if its["diagnosis"] else its["addresses"]:
+    for host, result in results.items():
+        diagnosis = result["diagnosis"]
+        for address in diagnosis["hosts"] if diagnosis else result["addresses"]:
             owners.setdefault(address, set()).add(host)
     # Many hosts may have one private address, such as a container bridge's.
     return {address: min(hosts) for address, hosts in owners.items() if len(hosts) == 1}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from ..._cedar.sinful import find_sinful
 from ..._text import printable
@@ -33,7 +34,8 @@ _ATTRIBUTES = (
     *("RemoteHost", "StartdIpAddr", "MachineAttrCpus0", "CpusProvisioned", "NumJobReconnects"),
     "TransferInput",
 )
-# 102 removes a job, 103 sets an attribute, and 104 deletes one. A line break in a text is escaped.
+_REMOVE_JOB, _SET, _DELETE = b"102", b"103", b"104"
+# The schedd escapes a line break in a text.
 _ENTRY = re.compile(
     rb"\n(10[234]) (\d{1,10}\.-?\d{1,9})(?: (%b)\b ?(.{0,2000})|(?=\n))"
     % "|".join(_ATTRIBUTES).encode()
@@ -46,10 +48,42 @@ _COULD_NOT_RUN = {12, 13, 1002, 1003, 1006, 1007, 1012, 1020, 1021, 1024, *range
 _MAX_CLUSTERS, _MAX_CUTS = 200_000, 20
 
 
+@dataclass
+class _Job:
+    ad: dict[str, str] = field(default_factory=dict)
+    has_lost_its_slot: bool = False
+    has_just_reconnected: bool = False
+    start_of_ended_run: float = 0
+
+    @property
+    def is_active(self) -> bool:
+        """It runs, or is about to."""
+        has_slot = "RemoteHost" in self.ad and not self.has_lost_its_slot
+        return has_slot or self.ad.get("JobStatus") in _RUNNING
+
+    def note(self, action: bytes, name: str, text: str) -> None:
+        ad = self.ad
+        if action == _REMOVE_JOB:
+            self.has_lost_its_slot = True
+            if ad.get("JobStatus") not in _BY_STATUS:
+                ad["JobStatus"] = ""
+        elif action == _DELETE:
+            self.has_lost_its_slot |= name == "RemoteHost"
+        elif (name, text.lower()) != ("JobDisconnectedDate", "undefined"):
+            if name == "JobCurrentStartDate" and ad.get(name, text) != text:
+                for each in _OF_ONE_RUN:
+                    ad.pop(each, None)
+            if name == "RemoteHost":
+                self.has_lost_its_slot = False
+            if name == "NumJobReconnects" and ad.get(name) != text:
+                self.has_just_reconnected = True
+            ad[name] = text
+
+
 class Queue:
     def __init__(self, running: Iterable[Attempt] = ()) -> None:
         self.running = {each.job: each for each in running}
-        self._ads: dict[str, dict[str, str]] = {}  # of the jobs that run, or are about to
+        self._jobs: dict[str, _Job] = {}  # only the active ones
         self._owners: dict[int, str] = {}  # this and the server of any URL are by the cluster
         self._servers: dict[int, str] = {}
 
@@ -62,31 +96,29 @@ class Queue:
                 self._note_cluster(int(job[:-3]), action, name, text)
                 continue
             # Any of these can be the first sign of a job's next run, and each ends the last one.
-            begins_anew = name in {b"RemoteHost", b"JobCurrentStartDate"} and action == b"103"
-            if job in touched and (begins_anew or name == b"JobStatus" or action == b"102"):
+            begins_anew = name in {b"RemoteHost", b"JobCurrentStartDate"} and action == _SET
+            if job in touched and (begins_anew or name == b"JobStatus" or action == _REMOVE_JOB):
                 changed += self._settle(job, now, is_live=is_live)
-            self._note(job, action, name.decode(), text)
+            self._jobs.setdefault(job, _Job()).note(action, name.decode(), text)
             touched.add(job)
         for job in touched:
             changed += self._settle(job, now, is_live=is_live)
-            ad = self._ads.get(job, {})
-            is_placed = "RemoteHost" in ad and "gone" not in ad
-            if job not in self.running and not is_placed and ad.get("JobStatus") not in _RUNNING:
-                self._ads.pop(job, None)
+            if job not in self.running and not self._jobs[job].is_active:
+                del self._jobs[job]
         return changed
 
     def end_the_missing(self, now: float) -> list[Attempt]:
         """Runs on record of which the whole journal has said nothing, or has said no end."""
-        missing = [self.running.pop(job) for job in [*self.running] if job not in self._ads]
+        missing = [self.running.pop(job) for job in [*self.running] if job not in self._jobs]
         return [each._replace(end=now, outcome=UNKNOWN_END) for each in missing]
 
     def server_of(self, job: str) -> str:
-        """That from which its input is fetched, if its transfer has begun."""
-        has_begun = "TransferInStarted" in self._ads.get(job, ())
+        """The server from which the job fetches its input, once that transfer has begun."""
+        has_begun = job in self._jobs and "TransferInStarted" in self._jobs[job].ad
         return self._servers.get(int(job.partition(".")[0]), "") if has_begun else ""
 
     def _note_cluster(self, cluster: int, action: bytes, name: bytes, text: str) -> None:
-        if action == b"102":
+        if action == _REMOVE_JOB:
             self._owners.pop(cluster, None)
             self._servers.pop(cluster, None)
         elif name == b"Owner" and len(self._owners) < _MAX_CLUSTERS:
@@ -94,25 +126,9 @@ class Queue:
         elif name == b"TransferInput" and cluster in self._owners and (server := server_in(text)):
             self._servers[cluster] = sys.intern(server)
 
-    def _note(self, job: str, action: bytes, name: str, text: str) -> None:
-        ad = self._ads.setdefault(job, {})
-        if action == b"102":
-            ad["JobStatus"] = ad["JobStatus"] if ad.get("JobStatus") in _BY_STATUS else "gone"
-            ad["gone"] = ""
-        elif action == b"104":
-            ad |= {"gone": ""} if name == "RemoteHost" else {}
-        elif (name, text.lower()) != ("JobDisconnectedDate", "undefined"):
-            if name == "JobCurrentStartDate" and ad.get(name, text) != text:
-                for each in _OF_ONE_RUN:
-                    ad.pop(each, None)
-            if name == "RemoteHost":
-                ad.pop("gone", None)
-            if name == "NumJobReconnects" and ad.get(name) != text:
-                ad["back"] = ""
-            ad[name] = text
-
     def _settle(self, job: str, now: float, *, is_live: bool) -> list[Attempt]:
-        ad, known = self._ads[job], self.running.get(job)
+        state, known = self._jobs[job], self.running.get(job)
+        ad = state.ad
         start = min(_number(ad, "JobCurrentStartDate"), now)
         changed = []
         if known and start and abs(known.start - start) > 1:
@@ -120,16 +136,16 @@ class Queue:
             known = None
         if not known:
             is_placed = "RemoteHost" in ad and ad.get("JobStatus") in _RUNNING
-            if not (start and is_placed) or ad.get("ended") == str(start):
+            if not (start and is_placed) or start == state.start_of_ended_run:
                 return changed
             known = self._begun(job, ad, start)
-        attempt = _with_cuts(_with_times(known, ad), ad, now, is_live=is_live)
+        attempt = _with_cuts(_with_times(known, ad), state, now, is_live=is_live)
         if ad.get("JobStatus", "2") in _RUNNING:
             is_new = self.running.get(job) != attempt or not attempt.executing
             self.running[job] = attempt
             return [*changed, attempt] if is_new else changed
         self.running.pop(job, None)
-        ad["ended"] = str(start)
+        state.start_of_ended_run = start
         entered = _number(ad, "EnteredCurrentStatus")
         return [*changed, _ended(attempt, ad, entered if attempt.start <= entered <= now else now)]
 
@@ -160,11 +176,12 @@ def _with_times(attempt: Attempt, ad: dict[str, str]) -> Attempt:
     return attempt._replace(executing=executing, exited=min(exits, default=None))
 
 
-def _with_cuts(attempt: Attempt, ad: dict[str, str], now: float, *, is_live: bool) -> Attempt:
+def _with_cuts(attempt: Attempt, job: _Job, now: float, *, is_live: bool) -> Attempt:
     """The date stays long after a shadow is back, and one that a new schedd starts gives none."""
+    ad, is_back = job.ad, job.has_just_reconnected
+    job.has_just_reconnected = False
     cut_off = min(_number(ad, "JobDisconnectedDate"), now)
     is_trying = _number(ad, "JobCurrentReconnectAttempt") > 0
-    is_back = ad.pop("back", None) is not None
     known_until = max(attempt.start - 1, attempt.cut_off or 0)
     if cut_off <= known_until and is_live and (is_trying or is_back) and not attempt.is_cut_off:
         cut_off = now
@@ -200,7 +217,7 @@ def _ended(attempt: Attempt, ad: dict[str, str], end: float) -> Attempt:
 
 
 def _number(ad: dict[str, str], name: str) -> float:
-    """Its owner may have put anything there."""
+    """The owner of the job may have put anything there."""
     text = ad.get(name, "").partition(".")[0]
     return int(text) if text.isascii() and text.isdecimal() and len(text) < 12 else 0
 

@@ -129,6 +129,8 @@ def spoken(seconds: float) -> str:
     for size, unit, small_size, small in ((86400, "d", 3600, "h"), (3600, "h", 60, "min")):
         if seconds >= size:
             count, rest = divmod(round(seconds / small_size), size // small_size)
-            return f"{count} {unit}" + f" {rest} {small}" * bool(rest)
+            return f"{count} {unit} {rest} {small}" if rest else f"{count} {unit}"
     minutes, rest = divmod(round(seconds), 60)
-    return f"{round(seconds)} s" if minutes < 2 else f"{minutes} min" + f" {rest} s" * bool(rest)
+    if minutes < 2:
+        return f"{round(seconds)} s"
+    return f"{minutes} min {rest} s" if rest else f"{minutes} min"

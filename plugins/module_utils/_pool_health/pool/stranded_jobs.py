@@ -46,7 +46,7 @@ def find_stranded(timeout: float) -> list[Stranded]:
         if address in workers and (address in silent or is_cut_off == "true"):
             worker = printable(slot.rpartition("@")[2]), workers[address].primary.host
             jobs.setdefault(worker, []).append(job)
-    stranded = (Stranded(*worker, its) for worker, its in jobs.items())
+    stranded = (Stranded(*worker, ids) for worker, ids in jobs.items())
     return sorted(stranded, key=lambda each: -len(each.jobs))
 
 

@@ -14,7 +14,7 @@ def past_data(past: Past | None) -> dict[str, object]:
     return {
         "period": span_data(past.period),
         "incidents": list(map(incident_data, past.incidents)),
-        "unwatched": {host: list(map(span_data, its)) for host, its in past.unwatched.items()},
+        "unwatched": {host: list(map(span_data, gaps)) for host, gaps in past.unwatched.items()},
         "without_record": past.without_record,
         "job_stories": list(map(story_data, past.stories)),
     }

@@ -44,7 +44,7 @@ def render_story(story: Story) -> str:
 def headline(past: Past) -> str:
     lasting = sum(each.end is None for each in past.incidents)
     count = counted(len(past.incidents), "incident") if past.incidents else "No incident"
-    still = f", of which {lasting:,} not over" * bool(lasting)
+    still = f", of which {lasting:,} not over" if lasting else ""
     return f"{count} on record {between(*past.period)}{still}."
 
 
@@ -120,10 +120,12 @@ def run_told(run: Run) -> str:
     else:
         told = f"On {run.worker} since {show_time(attempt.start)}: running."
     if attempt.cut_off:
-        back = f", and reconnected at {show_time(attempt.reconnected)}" * bool(attempt.reconnected)
-        before = f" ({counted(len(attempt.earlier_cuts), 'time')} before that too)"
         told += f" It was disconnected at {show_time(attempt.cut_off)}"
-        told += f"{before * bool(attempt.earlier_cuts)}{back}."
+        if attempt.earlier_cuts:
+            told += f" ({counted(len(attempt.earlier_cuts), 'time')} before that too)"
+        if attempt.reconnected:
+            told += f", and reconnected at {show_time(attempt.reconnected)}"
+        told += "."
     for each in run.felt:
         told += f" Incident: {each.cause.id} on {name_a_few(each.hosts, 3)}, {when(each)}."
     return told

@@ -19,7 +19,8 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.watc
 from sample_history import T0, episode
 
 ALL, DAY = times.Period(0, 2**32), 86400
-STORED = Path(__file__).parents[4] / "stored/watch-1.sql"
+STORED = Path(__file__).parents[4] / "stored"
+FORMAT_1, FORMAT_2 = ((STORED / f"watch-{each}.sql").read_text() for each in (1, 2))
 
 
 @pytest.fixture
@@ -29,7 +30,7 @@ def path(tmp_path):
 
 @pytest.mark.parametrize("is_writer", [False, True])
 def test_format_1_opens_whole(path, is_writer):
-    sqlite3.connect(path).executescript(STORED.read_text())
+    sqlite3.connect(path).executescript(FORMAT_1)
     store = Store(path, is_writer=is_writer)
     # Only the new watcher changes it, since the old one may still be writing.
     assert sqlite3.connect(path).execute("PRAGMA user_version").fetchone() == (1 + is_writer,)
@@ -46,6 +47,16 @@ def test_format_1_opens_whole(path, is_writer):
         [("SCHEDD_INTERVAL", 300)],
     )
     assert [(each.machine, each.outcome) for each in store.attempts_of("4.1")] == [("w7", "lost")]
+
+
+def test_format_2_opens_whole(path):
+    sqlite3.connect(path).executescript(FORMAT_2)
+    store = Store(path)
+    [run] = store.attempts_of("5.0")
+    assert (run.owner, run.cores, run.places) == ("user1", 4, ["w7", "192.0.2.7", "w8"])
+    assert (run.executing, run.exited, run.code, run.subcode) == (T0 + 210, T0 + 290, 12, 2)
+    history = store.history(ALL)
+    assert (history["node"]["probes"], len(history["episodes"])) == (["192.0.2.7"], 1)
 
 
 def test_a_later_format_is_refused_and_left_as_it_is(path):
@@ -78,7 +89,7 @@ def test_a_damaged_record_is_set_aside_and_a_new_one_begun(path):
     ],
 )
 def test_damage_inside_a_row_is_set_aside_too(path, damage):
-    sqlite3.connect(path).executescript(f"{STORED.read_text()} {damage};")
+    sqlite3.connect(path).executescript(f"{FORMAT_1} {damage};")
     with contextlib.closing(sqlite3.connect(path)) as db, contextlib.suppress(sqlite3.Error), db:
         db.execute("UPDATE episodes SET end = ?", [time.time()])
         db.execute("UPDATE watched SET end = ?", [time.time()])
