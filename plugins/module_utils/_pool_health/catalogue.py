@@ -12,7 +12,7 @@ PATHS = ("path_broken", "path_slow", "path_lossy", "path_mtu", "path_stalled")
 WAITING = ("daemon_silent", "endpoint_busy", "receiver_stalled")
 DOWN = ("daemon_down", "daemon_crashing", "starters_failing", "ad_file_wrong", "address_unusable")
 LOGINS = ("authentication_failed",)
-_BY_A_PATH = (*PATHS, *WAITING, *LOGINS, "starters_failing")
+_BY_A_PATH = (*PATHS, *WAITING, *LOGINS, "starters_failing", "name_unresolved", "dns_slow")
 _BY_A_STOP = ("daemon_down", "ad_file_wrong", "starters_failing", *WAITING)
 
 
@@ -194,6 +194,7 @@ CATALOGUE = {
     "name_unresolved": Kind(
         "The collector's name, or the host's own, does not resolve",
         explains=CALLS,
+        trails=60,
     ),
     "setting_unusable": Kind(
         "HTCondor cannot read its configuration, or logged that it cannot use a network"
@@ -295,6 +296,7 @@ CATALOGUE = {
         " pool's names in /etc/hosts. It is over once the same lookups are quick, and none has"
         " been slow for a minute.",
         explains=(*WAITING, *CALLS, *LOGINS),
+        trails=60,
         passes=True,
     ),
     "drift": Kind(

@@ -55,9 +55,7 @@ class Network:
             "streams": list(self._streams.sightings(self.probes.cut_off, now)),
         }
         for source, sightings in found.items():
-            for (
-                _name,
-                each,
-            ) in sightings:  # A worker that has gone leaves no other word of its name.
+            # A worker that has gone leaves no other word of its name.
+            for _name, each in sightings:
                 each.subject = workers.get(each.peers[0], "")
             self._episodes.update(source, sightings, now)

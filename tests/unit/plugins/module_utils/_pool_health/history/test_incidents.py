@@ -100,6 +100,15 @@ def test_a_dead_collector_is_one_incident_however_many_felt_it():
             {"w1": [episode("disk_full", 100, 150), episode("daemon_crashing", 104, 104)]},
             [("disk_full", ["w1"])],
         ),
+        # Its name server is beyond the cut too.
+        (
+            {"w1": [*cut_off(100, 150, "w1")["w1"], episode("name_unresolved", 120, 175)]},
+            [("host_unreachable", ["w1"])],
+        ),
+        (
+            {"w1": [*cut_off(100, 150, "w1")["w1"], episode("dns_slow", 120, 900)]},
+            [("host_unreachable", ["w1"]), ("dns_slow", ["w1"])],
+        ),
         # A job can write such a line.
         ({"submit": [timed_out("cm", severity="info")]}, []),
     ],

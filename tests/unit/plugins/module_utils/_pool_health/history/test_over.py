@@ -46,6 +46,8 @@ def lost(*times):
         pytest.param([400], None, True, id="no watcher"),
         pytest.param([400], lost(100), True, id="another time"),
         pytest.param([400], [episode("dns_slow", 400, 410)], True, id="another fault"),
+        pytest.param([400], [episode("path_broken", 300, 390)], False, id="after a cut"),
+        pytest.param([480], [episode("path_broken", 1, 20)], True, id="long after a cut"),
         pytest.param([400], [*lost(400), episode("path_broken", 380, None)], True, id="lasts"),
     ],
 )
