@@ -89,7 +89,8 @@ class Queue:
 
     def read(self, block: bytes, now: float, *, is_live: bool) -> list[Attempt]:
         """The runs that these whole lines change. With `is_live` they were written just now."""
-        changed, touched = [], set()
+        changed: list[Attempt] = []
+        touched: dict[str, None] = {}  # in the journal's order
         for action, key, name, value in _ENTRY.findall(b"\n" + block):
             job, text = key.decode(), value.decode(errors="replace")
             if job.endswith(".-1"):
@@ -100,7 +101,7 @@ class Queue:
             if job in touched and (begins_anew or name == b"JobStatus" or action == _REMOVE_JOB):
                 changed += self._settle(job, now, is_live=is_live)
             self._jobs.setdefault(job, _Job()).note(action, name.decode(), text)
-            touched.add(job)
+            touched[job] = None
         for job in touched:
             changed += self._settle(job, now, is_live=is_live)
             if job not in self.running and not self._jobs[job].is_active:
