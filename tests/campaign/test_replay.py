@@ -22,8 +22,12 @@ SCORES = {
     "2702-623ed0b": {"faults": 60, "hurt": 20, "in_place": 7, "suffered": 80, "false_stories": 19},
     "2703-623ed0b": {"faults": 60, "hurt": 22, "in_place": 5, "suffered": 93, "false_stories": 31},
 }
-# A record of 0.3.0 has no times of transfers, so either engine guesses which jobs were delayed.
-GUESSED_OTHERWISE = {"2702-623ed0b": {"named": 23}, "2703-623ed0b": {"another_cause": 8}}
+# A record of 0.3.0 has no probes and no times of transfers, so either engine has to guess which
+# jobs were delayed, and where one fault ends and the next begins. This one is worse at these.
+GUESSED_OTHERWISE = {
+    "2702-623ed0b": {"named": 23, "another_cause": 5},
+    "2703-623ed0b": {"another_cause": 8},
+}
 
 
 @pytest.fixture(scope="module", params=sorted(file.stem for file in FOLDER.iterdir()))
