@@ -21,6 +21,7 @@ SCORES = {
     "2701-623ed0b": {"faults": 60, "hurt": 25, "in_place": 12, "suffered": 64, "false_stories": 17},
     "2702-623ed0b": {"faults": 60, "hurt": 20, "in_place": 7, "suffered": 80, "false_stories": 19},
     "2703-623ed0b": {"faults": 60, "hurt": 22, "in_place": 5, "suffered": 93, "false_stories": 31},
+    "2801-afdea62": {"faults": 40, "hurt": 16, "in_place": 14, "suffered": 63, "false_stories": 2},
 }
 # A record of 0.3.0 has no probes and no times of transfers, so either engine has to guess which
 # jobs were delayed, and where one fault ends and the next begins. This one is worse at these.
