@@ -13,6 +13,7 @@ WAITING = ("daemon_silent", "endpoint_busy", "receiver_stalled")
 DOWN = ("daemon_down", "daemon_crashing", "starters_failing", "ad_file_wrong", "address_unusable")
 LOGINS = ("authentication_failed",)
 _BY_A_PATH = (*PATHS, *WAITING, *LOGINS, "starters_failing", "name_unresolved", "dns_slow")
+_BY_A_POOR_PATH = (*PATHS, *CALLS, *WAITING)  # It passes some packets, so both ends wait.
 _BY_A_STOP = ("daemon_down", "ad_file_wrong", "starters_failing", *WAITING)
 
 
@@ -147,7 +148,7 @@ CATALOGUE = {
         " needed` and `packet too big` through. `ping -M do -s SIZE` finds the size that"
         " passes.",
         explains=_BY_A_PATH,
-        explains_both_ends=(*PATHS, *CALLS, *WAITING),
+        explains_both_ends=_BY_A_POOR_PATH,
     ),
     "peer_unreachable": Kind(
         "Connections timed out or found no route, or a daemon's connection attempt is"
@@ -377,7 +378,7 @@ CATALOGUE = {
         fix="Give these figures to whoever runs the network. Look for a full link, a traffic"
         " shaper or a changed route: `mtr` shows where the time goes.",
         explains=_BY_A_PATH,
-        explains_both_ends=(*PATHS, *CALLS, *WAITING),
+        explains_both_ends=_BY_A_POOR_PATH,
     ),
     "path_lossy": Kind(
         "A path loses 2% or more of the watcher's probes, or HTCondor's connections on it send 5%"
@@ -385,7 +386,7 @@ CATALOGUE = {
         fix="Give these figures to whoever runs the network. Look for a bad cable or port (`ip -s"
         " link` at both ends), a full link, or a limit on the rate.",
         explains=_BY_A_PATH,
-        explains_both_ends=(*PATHS, *CALLS, *WAITING),
+        explains_both_ends=_BY_A_POOR_PATH,
     ),
     "path_stalled": Kind(
         "Nothing that HTCondor sends on a connection is acknowledged, though the path is not"
@@ -394,7 +395,7 @@ CATALOGUE = {
         " after a reload or a failover; poolnet_nat_idle_timeout keeps idle ones alive. If new"
         " connections stall too, compare the MTU at both ends and between them.",
         explains=_BY_A_PATH,
-        explains_both_ends=(*PATHS, *CALLS, *WAITING),
+        explains_both_ends=_BY_A_POOR_PATH,
     ),
     "disk_full": Kind(
         "The disk of `LOG`, `SPOOL` or `EXECUTE` has under 1 MB or no inode left",
