@@ -5,12 +5,20 @@ from __future__ import annotations
 import contextlib
 import functools
 import ipaddress
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..findings import Finding
 
 _PREFIXES = {4: (24, 26, 22), 6: (64,)}  # Of subnets that fit equally well, the first is named.
+
+
+def sole_owners(claims: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """The host of each name or address, unless several have it, as with a container bridge's."""
+    owners: dict[str, set[str]] = {}
+    for name, host in claims:
+        owners.setdefault(name, set()).add(host)
+    return {name: min(hosts) for name, hosts in owners.items() if len(hosts) == 1}
 
 
 def _nobody(_server: str, _moment: float) -> Collection[str]:

@@ -8,6 +8,7 @@ from typing import TypedDict
 from ..._condor.drain import RETIRED
 from ..._probe.interface import Path
 from ..._text import printable
+from ..explain.hosts import sole_owners
 from ..findings import CRITICAL, EVERY_DAEMON, PACKETS, Finding
 from ..interface import Diagnosis
 
@@ -77,13 +78,11 @@ def without_paths_of(hosts: Collection[str], results: Results) -> Results:
 
 
 def hosts_by_address(results: Results) -> dict[str, str]:
-    owners: dict[str, set[str]] = {}
-    for host, result in results.items():
-        diagnosis = result["diagnosis"]
-        for address in diagnosis["hosts"] if diagnosis else result["addresses"]:
-            owners.setdefault(address, set()).add(host)
-    # Many hosts may have one private address, such as a container bridge's.
-    return {address: min(hosts) for address, hosts in owners.items() if len(hosts) == 1}
+    return sole_owners(
+        (address, host)
+        for host, each in results.items()
+        for address in (each["diagnosis"]["hosts"] if each["diagnosis"] else each["addresses"])
+    )
 
 
 def own_findings(host: str, result: HostResult, *, answers_a_peer: bool) -> list[Finding]:

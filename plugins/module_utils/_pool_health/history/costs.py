@@ -55,7 +55,7 @@ def harms_of(attempt: Attempt, now: float) -> Iterator[Harm]:
         if cut_off:
             yield Harm(DISCONNECTED, cut_off, cut_off)
     transfers = [(attempt.start, attempt.executing or end), (attempt.exited or end, end)]
-    if not attempt.owner:  # Of a run that 0.3.0 recorded, only the end is known.
+    if not attempt.has_transfer_times:
         transfers = [(max(attempt.start, end - 45), end)] if attempt.outcome == FINISHED else []
     yield from (Harm(DELAYED, a, b) for a, b in transfers if b - a >= _SLOW_TRANSFER)
 
@@ -188,7 +188,7 @@ def _can_have_done(reach: Reach, harm: Harm, attempt: Attempt) -> bool:
         return is_named and harm.since <= reach.end and harm.until >= reach.start
     if attempt.start > reach.end + 1 + (0 if cause.id in PATHS else NOTICED_LATE):
         return False
-    if harm.effect == DELAYED and not attempt.owner:
+    if harm.effect == DELAYED and not attempt.has_transfer_times:
         ran_through = attempt.start <= reach.start + 5 and harm.since <= reach.end < harm.until + 15
         return ran_through and not {PACKETS, "schedd"}.isdisjoint(cause.stops)
     if harm.effect == DELAYED:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypedDict
 
 from ..catalogue import PATHS
+from ..explain.hosts import sole_owners
 from .costs import Reach, Window, add_costs, in_order_of_harm, reaches_of, windows_of
 from .incidents import Incident, incidents_in
 from .records import Attempt, History, Span
@@ -101,11 +101,12 @@ def is_current(history: History, now: float) -> bool:
 
 def _hosts_by_name(histories: Mapping[str, History], others: Mapping[str, str]) -> dict[str, str]:
     """The host of each address and machine name that only one claims."""
-    owners: dict[str, set[str]] = defaultdict(set)
-    for host, history in histories.items():
-        for name in filter(None, (history["node"]["machine"], *history["node"]["addresses"])):
-            owners[name].add(host)
-    host_at = {**others, **{name: min(hosts) for name, hosts in owners.items() if len(hosts) == 1}}
+    claims = (
+        (name, host)
+        for host, history in histories.items()
+        for name in filter(None, (history["node"]["machine"], *history["node"]["addresses"]))
+    )
+    host_at = {**others, **sole_owners(claims)}
     # A worker that has gone has no record, but the submit node that called it knew its name.
     for each in (episode for history in histories.values() for episode in history["episodes"]):
         if each["id"] in PATHS and (machine := each.get("subject")):

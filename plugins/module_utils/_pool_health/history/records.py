@@ -74,6 +74,11 @@ class Attempt(NamedTuple):
         return attempt._replace(earlier_cuts=tuple((a, b) for a, b in attempt.earlier_cuts))
 
     @property
+    def has_transfer_times(self) -> bool:
+        """The runs that 0.3.0 recorded lack them, and an owner too."""
+        return bool(self.owner)
+
+    @property
     def places(self) -> list[str]:
         """The names and the address by which its workers are known."""
         return [*filter(None, (self.machine, self.address)), *self.other_machines.split()]
