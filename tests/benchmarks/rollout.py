@@ -10,6 +10,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import NamedTuple
 
 from campaign.draw.pool import MOST_NODES, draw_pool
@@ -31,6 +32,7 @@ ONE_VARIABLE = "-epoolnet_nat_idle_timeout=240"
 
 class Cost(NamedTuple):
     cpu: float  # of Ansible, its forks and their SSH clients
+    forks_cpu: float  # without the main process, which spins while every fork is busy
     seconds: float
 
 
@@ -47,9 +49,12 @@ def cost_of(command, *arguments, changes):
         text=True,
     ) as process:
         output = process.stdout.read()
-        _pid, status, usage = os.wait4(process.pid, 0)
+        # The kernel keeps a process's own time and its children's apart until it is reaped.
+        os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+        ticks = Path(f"/proc/{process.pid}/stat").read_text().rpartition(") ")[2].split()[11:15]
+    status, cpu = process.returncode, [int(each) / os.sysconf("SC_CLK_TCK") for each in ticks]
     assert (status, len(Run(status, output).changed)) == (0, changes), output
-    return Cost(usage.ru_utime + usage.ru_stime, time.monotonic() - began)
+    return Cost(sum(cpu), sum(cpu[2:]), time.monotonic() - began)
 
 
 def for_each_further(few, many, further):
@@ -60,13 +65,14 @@ def measure(pool):
     names = [host.name for host in pool.having("worker")]
     first, rest = names[:FIRST_WORKERS], names[FIRST_WORKERS:]
     size, further = len(pool.members), len(rest) - len(first)
-    table = Table(["CPU s", "s", "CPU / ping's"])
+    table = Table(["CPU s", "forks' CPU s", "s", "CPU / ping's", "forks' / ping's"])
 
     def row(label, cost, ping=None):
-        figures = {"CPU s": cost.cpu, "s": cost.seconds}
-        table.row(
-            label, figures | ({"CPU / ping's": cost.cpu / ping.cpu} if ping else {}), "{:.2f}"
-        )
+        figures = {"CPU s": cost.cpu, "forks' CPU s": cost.forks_cpu, "s": cost.seconds}
+        if ping:
+            figures["CPU / ping's"] = cost.cpu / ping.cpu
+            figures["forks' / ping's"] = cost.forks_cpu / ping.forks_cpu
+        table.row(label, figures, "{:.2f}")
         return cost
 
     def pings():
