@@ -11,7 +11,7 @@ _FINDINGS = {
     "lossy": "path_lossy",
     "slow": "path_slow",
     "size": "path_mtu",
-    "names": "name_unresolved dns_slow",
+    "names": "name_unresolved dns_slow collector_moved",
     "daemon": "daemon_down daemon_crashing daemon_stopped daemon_silent endpoint_busy"
     " negotiator_missing starters_failing",
     "disk": "disk_full",

@@ -88,6 +88,11 @@ CATALOGUE = {
         explains=(*MEMBERSHIP, "daemon_silent"),
         trails=660,
     ),
+    "collector_moved": Kind(
+        "As an incident: the collector's name has a new address, and HTCondor calls the old one",
+        fix="Run condor_reconfig here. Then give the inventory the new address, and run site.yml.",
+        explains=("path_broken", *CALLS, "daemon_silent"),
+    ),
     "not_in_pool": Kind(
         "A collector has no current ad of this host's daemon, or no slot that works, or none"
         " is configured. In the playbook also: the pool's collector lacks a worker or submit"

@@ -104,7 +104,8 @@ class Watcher:
         if resolver != self._resolver or logged.troubles:
             self._names.suspect(now, is_urgent=resolver != self._resolver)
         names = [each.host for each in targets.collectors]
-        self._episodes.update("names", self._names.look(names, now), now)
+        in_vain = self._network.probes.called_in_vain(now)
+        self._episodes.update("names", self._names.look(names, in_vain, now), now)
         # These cost so little that no fault of theirs has to wait for a diagnosis.
         daemons = [each._replace(is_stopped=is_stopped(each.pid)) for each in targets.daemons]
         evidence = Evidence(now, daemons=daemons, full_folders=full_folders(targets.folders))

@@ -65,6 +65,14 @@ class Probes:
     def cut_off(self) -> set[str]:
         return {each.host for each, peer in self._in_doubt.items() if peer.path.cut_since}
 
+    def called_in_vain(self, now: float) -> dict[str, float]:
+        """The addresses that are cut off though HTCondor calls them, each with since when."""
+        return {
+            address.host: since
+            for address, peer in self._in_doubt.items()
+            if (since := peer.path.cut_since) and peer.used > max(since, now - _IN_USE)
+        }
+
     def add_server(self, address: Address) -> None:
         peer = self._peers.setdefault(address, _Peer(Path(address)))
         if not peer.is_server:

@@ -26,9 +26,11 @@ class Suspicion:
         self._raise(now, now + GRACE)
 
     def noticed(self, signs: Collection[str], since: float) -> None:
+        """A sign that has to wait has come to nothing before, so it dates no fault."""
         for each in signs:
             self._signs.add(each)
-            self._raise(since, max(since + GRACE, self._held.get(each, (0, 0))[1]))
+            due = max(since + GRACE, self._held.get(each, (0, 0))[1])
+            self._raise(due - GRACE, due)
 
     def is_due(self, now: float) -> bool:
         self._allowance = min(_BURST, self._allowance + (now - self._counted) / _REFILL)
@@ -37,7 +39,7 @@ class Suspicion:
 
     def begin_diagnosis(self, now: float) -> tuple[float, set[str]]:
         """Returns the onset and the signs that it is to explain."""
-        begun = (now if self.onset is None else self.onset), self._signs
+        begun = min(now, self.onset or now), self._signs
         self.onset, self._signs, self._due = None, set(), math.inf
         self._allowance -= 1
         return begun

@@ -89,3 +89,13 @@ def test_an_errand_that_hangs_or_fails_is_only_a_message(work, says):
         time.sleep(0.05)
     with pytest.raises(NodeError, match=says):
         errand.result()
+
+
+def test_trouble_that_is_logged_all_day_does_not_date_a_new_fault():
+    watch = suspicion.Suspicion(0)
+    for now in range(0, 3600, 2):
+        watch.noticed(["refused"], now)
+        if watch.is_due(now):
+            onset, signs = watch.begin_diagnosis(now)
+            watch.found_nothing_new(signs, now)
+            assert now - onset <= suspicion.GRACE
