@@ -12,7 +12,7 @@ TEST_TOOLS := $$(grep -E '^(cryptography|hypothesis|molecule|msgspec|pytest)' re
 TEST_TOOLS_2.14 := cryptography hypothesis pytest pytest-timeout pytest-xdist
 LAB := PYTHONPATH=collections:molecule python -m lab
 # The longest first. Labs mostly wait, so several run side by side.
-SCENARIOS := sites faults watch-faults watch everyday cloud day-one field firewall layouts cures firewall-life verdicts \
+SCENARIOS := black-holes sites faults watch-faults watch everyday cloud day-one field firewall layouts cures firewall-life verdicts \
 	two-managers private-network ssl kerberos syslog ipv6 tokens swap tuning fleet upkeep firewall-callers upgrade
 LABS ?= 3
 SIDE_BY_SIDE := $(MAKE) --no-print-directory --keep-going --output-sync=target --jobs

@@ -58,4 +58,5 @@ def told(histories, attempts=(), job=None, starts=None, fits=None):
     own = [each for each in attempts if each.job == job]
     record = {"attempts": own, "starts": starts, "is_idle": fits is not None, "fits": fits}
     answer = {"attempts": [e for e in attempts if e.job != job], "job": job and record}
+    answer["usage"] = 360_000, 10_000
     return past.Chronicle(times.Period(T0, T0 + 10_000), histories).told({"submit": answer}, job)

@@ -20,6 +20,9 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.hist
     Chronicle,
     JobsAnswer,
 )
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.history.records import (
+    Usage,
+)
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.history.store import (
     Store,
 )
@@ -76,8 +79,9 @@ def _answer(
     store, windows = stores[submit], chronicle.windows_for(submit)
     if job:
         record = JobRecord(attempts=store.attempts_of(job), starts=None, is_idle=False, fits=None)
-        return JobsAnswer(attempts=[], job=record)
-    return JobsAnswer(attempts=harmed_in(windows, store.attempts_during((0, now)), now), job=None)
+        return JobsAnswer(attempts=[], usage=Usage(), job=record)
+    harmed = harmed_in(windows, store.attempts_during((0, now)), now)
+    return JobsAnswer(attempts=harmed, usage=store.usage(chronicle.period), job=None)
 
 
 def _as_json(data: Mapping[str, object]) -> dict[str, Any]:

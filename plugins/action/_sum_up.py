@@ -7,10 +7,13 @@ from ansible.utils.display import Display
 from ..plugin_utils._ansible.action import PoolAction
 from ..plugin_utils._run.journal import accounts_of
 from ..plugin_utils._run.summary import end_playbook, sum_up
+from ..plugin_utils._work.saved_records import tell_saved_incidents
 
 
 class ActionModule(PoolAction):
     def act(self) -> dict[str, object]:
+        if not self.is_check:
+            tell_saved_incidents(self.given)
         if self.arguments.get("playbook"):
             end_playbook()
             return {}

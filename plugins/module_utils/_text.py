@@ -23,5 +23,10 @@ def name_a_few(items: Iterable[str], most: int, separator: str = ", ") -> str:
     return f"{separator.join(listed[:most])} and {len(listed) - most:,} more"
 
 
+def short_name(host: str) -> str:
+    """Without its domain. An address stays whole."""
+    return re.sub(r"^([a-z][^.]*)\..*", r"\1", host.lower())
+
+
 def printable(text: str) -> str:
     return _CONTROL.sub(" ", _SECRET.sub("<hidden>", text)).strip()[:_LONGEST_QUOTE]

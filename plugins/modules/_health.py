@@ -22,10 +22,10 @@ def work_of(part: str) -> Work:
         from ..module_utils._probe.paths import probe_paths
 
         return reading(probe_paths)
-    if part == "jobs":
-        from ..module_utils._pool_health.history.local import answer_for_jobs
+    if part in {"jobs", "record"}:
+        from ..module_utils._pool_health.history.local import answer_for_jobs, whole_record
 
-        return reading(answer_for_jobs)
+        return reading(answer_for_jobs if part == "jobs" else whole_record)
     from ..module_utils._pool_health.for_the_pool import diagnose_host, published_summaries
 
     return reading(published_summaries if part == "summaries" else diagnose_host)

@@ -17,6 +17,7 @@ _SOURCES = (
     *("_probe/*.py", "_daemon/status.py", "_daemon/shared/*.py", "_pool_health/**/*.py"),
     *("_pool_firewall/**/*.py", "_pool_sysctl/*.py", "_pool_watch/*.py", "_shared_port/*.py"),
     *("_pool_collector/*.py", "_harm/*.py", "_reconfigure.py", "_atomic.py", "_matching.py"),
+    "_pool_health/render/assets/page.*",
 )
 # An old Python must get as far as the message.
 _MAIN = """\

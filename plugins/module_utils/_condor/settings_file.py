@@ -17,10 +17,17 @@ from .raw_settings import RawSettings
 from .waiting_edits import Edit, refuse, unread_files
 
 ADDED = "added"  # the file of poolnet_condor_settings
+# The gate's file. HTCondor reads it after ADDED, whose START it keeps, and before DRAIN.
+ADMISSION = "admission"
 COLLECTOR = "collector"
 DRAIN = "drain"  # the file that keeps new jobs off a worker
 _MEANT_TO_SPREAD = {"DAEMON_LIST"}  # as to DC_DAEMON_LIST
 _COPIED = "your own settings, which would otherwise follow those above"
+
+
+def without(*names: str) -> dict[str, str]:
+    """The overrides with which HTCondor's tools pass over those files."""
+    return {f"POOLNET_WITHOUT_{name.upper()}": "true" for name in names}
 
 
 class SettingsFile:
@@ -28,9 +35,10 @@ class SettingsFile:
         self, name: str, config: Config | None, may_be_outranked: Collection[str] = ()
     ) -> None:
         self._may_be_outranked = may_be_outranked
-        self._config, self._is_the_users = config, name == ADDED
-        self._dropin = DropIn(name, config, is_the_users=self._is_the_users)
-        self._switch = f"POOLNET_WITHOUT_{name.upper()}"
+        # What the site builds on the gate's START means the same as before, so it needs no copy.
+        self._config, self._needs_copies = config, name not in {ADDED, ADMISSION}
+        self._dropin = DropIn(name, config, is_the_users=name == ADDED)
+        [self._switch] = without(name)
         self.path, self.owns = self._dropin.path, self._dropin.owns
 
     def sites_view(self, names: Iterable[str], subsystem: str) -> Config:
@@ -80,7 +88,7 @@ class SettingsFile:
         return {k: v for k, v in assignments(text or "").items() if k not in self._may_be_outranked}
 
     def _copies(self, values: Mapping[str, Value]) -> dict[str, Setting]:
-        if self._config is None or self._is_the_users:
+        if self._config is None or not self._needs_copies:
             return {}
         settings = {key: each.value for key, each in values.items()}
         # A daemon that this file adds has none of the site's settings to keep.

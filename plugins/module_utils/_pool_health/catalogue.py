@@ -12,9 +12,12 @@ PATHS = ("path_broken", "path_slow", "path_lossy", "path_mtu", "path_stalled")
 WAITING = ("daemon_silent", "endpoint_busy", "receiver_stalled")
 DOWN = ("daemon_down", "daemon_crashing", "starters_failing", "ad_file_wrong", "address_unusable")
 LOGINS = ("authentication_failed",)
-_BY_A_PATH = (*PATHS, *WAITING, *LOGINS, "starters_failing", "name_unresolved", "dns_slow")
-_BY_A_POOR_PATH = (*PATHS, *CALLS, *WAITING)  # It passes some packets, so both ends wait.
-_BY_A_STOP = ("daemon_down", "ad_file_wrong", "starters_failing", *WAITING)
+NEED = "need_unmet"
+EATING = ("black_hole", "worker_closed")  # A worker that fails jobs, or would.
+MEASURED = (*PATHS, NEED)
+_BY_A_PATH = (*MEASURED, *WAITING, *LOGINS, "starters_failing", "name_unresolved", "dns_slow")
+_BY_A_POOR_PATH = (*PATHS, *CALLS, *WAITING, *EATING)  # It passes some packets, so both ends wait.
+_BY_A_STOP = ("daemon_down", "ad_file_wrong", "starters_failing", "black_hole", *WAITING)
 
 
 class Kind(NamedTuple):
@@ -47,6 +50,11 @@ CURES = {
     ),
     "pool_collector_ccb": Cure(
         "the stock shared port daemon serves here, and no new job starts while the broker is down.",
+        "worker",
+    ),
+    "pool_watch_gate": Cure(
+        "jobs wait while no worker that fits them has what they need, also if pool_watch_needs is"
+        " wrong.",
         "worker",
     ),
     "pool_sysctl_free_outbound_ports": Cure(
@@ -146,6 +154,30 @@ CATALOGUE = {
         " held.",
         passes=True,
     ),
+    NEED: Kind(
+        "By the watcher: an entry of `pool_watch_needs` fails for a worker, a subnet or all",
+        fix="Mend that service, or the way to it. With pool_watch_gate: true, jobs that need it"
+        " wait meanwhile.",
+        cures=("pool_watch_gate",),
+        explains=("transfers_failing",),
+        explains_both_ends=EATING,
+        trails=45,
+    ),
+    "black_hole": Kind(
+        "By the watcher: jobs fail in a row on a worker, and their clusters do well elsewhere",
+        fix="Read the error output of one of those jobs, and mend what the worker lacks. If that"
+        " is a service, add it to pool_watch_needs, so that pool_watch_gate can close the worker.",
+        trails=60,
+    ),
+    "worker_closed": Kind(
+        "[The gate](black-holes.md) refuses some or all new jobs here (`info`)",
+        fix="It opens by itself once that is mended. `poolnet-health gate open` opens it now.",
+        trails=360,
+    ),
+    "closed_by_policy": Kind(
+        "Your own `START` is false in every slot of this worker (`info`)",
+        fix="If that is not meant, `condor_config_val -startd -verbose START` there shows it.",
+    ),
     "path_mtu": Kind(
         "A path carries small requests and twice loses one of 9.5 kB. An MTU above that is"
         " not tested",
@@ -199,7 +231,7 @@ CATALOGUE = {
     ),
     "name_unresolved": Kind(
         "The collector's name, or the host's own, does not resolve",
-        explains=CALLS,
+        explains=(*CALLS, NEED, *EATING),
         trails=60,
     ),
     "setting_unusable": Kind(
@@ -266,7 +298,7 @@ CATALOGUE = {
         fix="Raise net.netfilter.nf_conntrack_max in pool_sysctl_overrides, and run site.yml.",
         cures=("pool_sysctl_overrides",),
         stops="packets",
-        explains=(*PATHS, *CALLS),
+        explains=(*MEASURED, *CALLS),
     ),
     "ad_file_wrong": Kind(
         "The shared port's ad file is missing, has no address, or names another port; or the"
@@ -301,7 +333,7 @@ CATALOGUE = {
         fix="Mend the resolvers in /etc/resolv.conf, run a caching one on the host, or put the"
         " pool's names in /etc/hosts. It is over once the same lookups are quick, and none has"
         " been slow for a minute.",
-        explains=(*WAITING, *CALLS, *LOGINS),
+        explains=(*WAITING, *CALLS, *LOGINS, NEED),
         trails=60,
         passes=True,
     ),
@@ -375,8 +407,9 @@ CATALOGUE = {
         "Calls between two hosts get no answer or are refused, or HTCondor has no IP version in"
         " common on them. It counts against"
         " [what the failed paths share](watcher.md#who-is-blamed)",
+        cures=("pool_watch_gate",),
         explains=_BY_A_PATH,
-        explains_both_ends=(*PATHS, *CALLS),
+        explains_both_ends=(*PATHS, *CALLS, *EATING),
     ),
     "path_slow": Kind(
         "The watcher's probes take 100 ms longer than usual on a path, and three times as long",
@@ -406,13 +439,14 @@ CATALOGUE = {
         "The disk of `LOG`, `SPOOL` or `EXECUTE` has under 1 MB or no inode left",
         fix="Make room there. A daemon that cannot write its log exits, so then see that HTCondor"
         " runs, and `condor_release` the jobs that were held for it.",
-        explains=(*DOWN, *WAITING, *CALLS),
+        explains=(*DOWN, *WAITING, *CALLS, *EATING),
     ),
     "starters_failing": Kind(
         "Five or more starters in a row failed on a worker, so jobs that match it do not run",
         fix="The end of StarterLog.slot* says why. If those logs are silent, the program does not"
         " start: check the STARTER setting and the package.",
-        explains=JOBS,
+        cures=("pool_watch_gate",),
+        explains=EATING,
         explains_both_ends=JOBS,
         passes=True,
     ),

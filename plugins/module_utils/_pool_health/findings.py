@@ -41,10 +41,12 @@ INTERFACE_FIX = (
 
 
 MAX_JOBS, MAX_LINES = 1000, 3  # that a finding names
+# The evidence of a path that is kept over time, with its unit.
+FIGURES = {"loss_percent": "% lost", "round_trip_ms": "ms", "kilobytes_a_second": "kB/s"}
 EVERY_DAEMON, PACKETS = "*", "packets"
 _FOR_THE_POOL = (
     *("id", "severity", "summary", "evidence", "fix", "cure"),
-    *("first", "last", "peers", "jobs", "calls", "stops", "is_over"),
+    *("first", "last", "peers", "jobs", "calls", "stops", "is_over", "accepted"),
 )
 
 
@@ -85,6 +87,8 @@ class Finding:
     jobs: Sequence[str] = ()
     lines: Sequence[str] = ()  # the log lines or the measurements that decide it
     stops: Sequence[str] = ()  # the daemons that it puts out of reach, EVERY_DAEMON, or PACKETS
+    figures: Sequence[tuple[float, float]] = ()  # each time, and the first of FIGURES that it has
+    accepted: str = ""  # the reason that pool_health_accept gives
     host: str = ""  # in the pool's report
     echoes: Sequence[Finding] = ()  # those that it explains
 
@@ -147,6 +151,7 @@ class Finding:
             "last": self.last and iso_time(self.last),
             "peers": list(self.peers),
             "jobs": list(self.jobs),
+            "accepted": self.accepted or None,
             "echoes": list(map(Echo._asdict, by_id(self.echoes))) if self.host else echoes,
         }
 
@@ -172,7 +177,7 @@ def by_id(echoes: Iterable[Finding]) -> list[Echo]:
     said: dict[str, dict[str, str]] = {}
     for each in echoes:
         said.setdefault(each.id, {}).setdefault(each.host, each.summary)
-    return [Echo(id_, next(iter(its.values())), list(its)) for id_, its in said.items()]
+    return [Echo(id_, next(iter(on.values())), list(on)) for id_, on in said.items()]
 
 
 def iso_time(moment: float) -> str:

@@ -9,15 +9,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .._node.errors import NodeError
+from .._pool_watch.lists import Lists, read_lists
 from .._text import counted
+from .accepted import Accepted, quieted
 from .credentials.facts import WARNING_DAYS
 from .evidence import Evidence
 from .expiry import with_expiry
-from .findings import FAIL_ON, INFO, RANK, Finding, Unchecked, fails, status_of
+from .findings import FAIL_ON, HEALTHY, INFO, RANK, Finding, Unchecked, fails, status_of
 from .gather import Host
 from .history.local import own_past, read_history
 from .history.over import marked_if_over
-from .history.past import USUAL, Past
+from .history.past import USUAL, Past, refusals_in
 from .history.periods import bursts_of, is_near, period_of
 from .history.records import History
 from .history.story import parse_job
@@ -43,14 +45,14 @@ class Checked(NamedTuple):
     history: History | None
 
     def with_more(self, findings: list[Finding], unchecked: list[Unchecked]) -> Checked:
-        findings = sorted([*self.findings, *findings], key=lambda each: -RANK[each.severity])
-        return _checked(
-            findings, self.unchecked + unchecked, self.evidence, self.past, self.history
-        )
+        findings, unchecked = self.findings + findings, self.unchecked + unchecked
+        return _checked(findings, unchecked, self.evidence, self.past, self.history)
 
     def fails(self, fail_on: str) -> bool:
         lasting = (each.severity for each in self.findings if each.lasts)
-        return fails(status_of(lasting, complete=not self.unchecked), fail_on)
+        return fails(
+            status_of(lasting, complete=not self.unchecked or self.status == HEALTHY), fail_on
+        )
 
 
 def check(request: HealthRequest) -> Checked:
@@ -66,6 +68,7 @@ def check(request: HealthRequest) -> Checked:
             history = read_history(period)
             past = own_past(period, history, job, request["condor_config"])
     findings, unchecked = judge(evidence, seconds, history)
+    findings += refusals_in(history) if history else []
     return _checked(findings, unchecked + _doubts_of_address(evidence), evidence, past, history)
 
 
@@ -76,7 +79,12 @@ def _checked(
     past: Past | None,
     history: History | None,
 ) -> Checked:
-    status = status_of((each.severity for each in findings), complete=not unchecked)
+    lists, now = Lists() if evidence.is_of_a_copy else read_lists(), evidence.now
+    accepted = Accepted(lists.accept)
+    findings = [quieted(e, accepted.on_this_host(e, lists.name, now, now)) for e in findings]
+    findings.sort(key=lambda each: -RANK[each.severity])
+    is_complete = not unchecked or bool(accepted.reason_for("", [lists.name], now, now))
+    status = status_of((each.severity for each in findings), complete=is_complete)
     message = _message(status, findings, unchecked, evidence)
     return Checked(status, message, findings, unchecked, evidence, past, history)
 

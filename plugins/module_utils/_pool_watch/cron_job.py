@@ -1,6 +1,8 @@
-"""The job by which a startd puts the watcher's summary in its ads."""
+"""The jobs by which a startd puts what the watcher writes in its ads."""
 
 from __future__ import annotations
+
+from pathlib import Path
 
 from .._condor.config import Config
 from .._condor.dropin import Value
@@ -8,28 +10,28 @@ from .._condor.raw_settings import RawSettings
 from .._text import printable
 from .places import AD
 
-CRON_LIST, _JOB = "STARTD_CRON_JOBLIST", "POOLNET"
-ADVICE = f"Add {_JOB} to that list, and run condor_reconfig."
+CRON_LIST, SUMMARY_JOB = "STARTD_CRON_JOBLIST", "POOLNET"
+ADVICE = f"Add {SUMMARY_JOB} to that list, and run condor_reconfig."
 _REASON = "The startd puts the summary of poolnet-watch.service in its ads."
-# A job that never ends logs nothing, and with no load it takes no turn from the site's own.
-_CRON_JOB = {
-    "EXECUTABLE": "/bin/sh",
-    "ARGS": f"\"-c 'exec /usr/bin/tail -n +1 -F --pid=$PPID {AD} 2> /dev/null'\"",
-    "MODE": "WaitForExit",
-    "PERIOD": "300",
-    "JOB_LOAD": "0",
-}
 
 
-def settings() -> dict[str, Value]:
-    values = {f"STARTD_CRON_{_JOB}_{name}": value for name, value in _CRON_JOB.items()}
-    values[CRON_LIST] = f"$({CRON_LIST}) {_JOB}"
-    return {name: Value(value, _REASON) for name, value in values.items()}
+def settings(job: str = SUMMARY_JOB, file: Path = AD, reason: str = _REASON) -> dict[str, Value]:
+    # A job that never ends logs nothing, and with no load it takes no turn from the site's own.
+    own = {
+        "EXECUTABLE": "/bin/sh",
+        "ARGS": f"\"-c 'exec /usr/bin/tail -n +1 -F --pid=$PPID {file} 2> /dev/null'\"",
+        "MODE": "WaitForExit",
+        "PERIOD": "300",
+        "JOB_LOAD": "0",
+    }
+    values = {f"STARTD_CRON_{job}_{name}": value for name, value in own.items()}
+    values[CRON_LIST] = f"$({CRON_LIST}) {job}"
+    return {name: Value(value, reason) for name, value in values.items()}
 
 
-def list_without_our_job() -> str:
-    """Where the startd's list is set, if our job is not on it."""
-    if _JOB in map(str.upper, Config([CRON_LIST], "STARTD").words(CRON_LIST)):
+def list_without(job: str = SUMMARY_JOB) -> str:
+    """Where the startd's list is set, if that job is not on it."""
+    if job in map(str.upper, Config([CRON_LIST], "STARTD").words(CRON_LIST)):
         return ""
     return printable(RawSettings("STARTD").get(CRON_LIST).source)
 

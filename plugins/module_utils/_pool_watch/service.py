@@ -10,14 +10,15 @@ import sys
 import zlib
 from pathlib import Path
 
-from .._node.changes import HEADER, Changes, read_bytes
+from .._node.changes import HEADER, Changes, read_bytes, read_text
 from .._node.commands import attempt, run
 from .._node.errors import NodeError
 from .._node.processes import Process
 from .._node.systemd import has_systemd, is_enabled
 from .._text import printable
 from .interface import Request
-from .places import AD, PROGRAM, STORE, UNIT, UNIT_FILE
+from .lists import Lists, render_lists
+from .places import AD, LISTS, PROGRAM, STORE, UNIT, UNIT_FILE
 
 # It reads which sockets the daemons and the jobs hold, and HTCondor's tools take on the condor
 # account. They prove who they are by a folder in /tmp, so that cannot be private.
@@ -42,16 +43,20 @@ UMask=0022
 Nice=5
 CPUQuota=50%
 MemoryMax=400M
-TasksMax=64
+TasksMax=128
 OOMScoreAdjust=500
 LimitCORE=0
-CapabilityBoundingSet=CAP_DAC_OVERRIDE CAP_SYS_PTRACE CAP_SETUID CAP_SETGID
+CapabilityBoundingSet={{file_access}} CAP_SYS_PTRACE CAP_SETUID CAP_SETGID
 NoNewPrivileges=yes
 ProtectSystem=strict
 ReadWritePaths=/tmp{{more_paths}}
 ProtectHome=read-only
 PrivateDevices=yes
 ProtectKernelModules=yes
+ProtectKernelTunables=yes
+ProtectKernelLogs=yes
+InaccessiblePaths=-/etc/shadow -/etc/gshadow -/etc/ssh -/root/.ssh -/run/docker.sock
+RestrictSUIDSGID=yes
 ProtectControlGroups=yes
 RestrictAddressFamilies=AF_UNIX AF_INET AF_INET6 AF_NETLINK
 RestrictNamespaces=yes
@@ -66,11 +71,19 @@ WantedBy=multi-user.target
 """
 
 
-def install(request: Request, changes: Changes) -> None:
+def install(request: Request, changes: Changes, *, has_gate: bool) -> bool:
+    """Return whether the lists, or the options, are new."""
     _install_program(request, changes)
-    command = [str(PROGRAM), *_arguments(request)]
+    lists = render_lists(Lists(request["name"], request["needs"], request["accept"]))
+    has_new_lists = changes.write(LISTS, lists)
+    command = [str(PROGRAM), *_arguments(request, lists), *(["--gate"] if has_gate else [])]
     folder = os.path.dirname(request["metrics_file"] or "")
-    text = _UNIT_TEXT.format(command=" ".join(command), more_paths=f" -{folder}" * bool(folder))
+    text = _UNIT_TEXT.format(
+        command=" ".join(command),
+        more_paths=f" -{folder}" if folder else "",
+        # The node exporter's folder is another account's.
+        file_access="CAP_DAC_OVERRIDE" if folder else "CAP_DAC_READ_SEARCH",
+    )
     is_new = changes.write(UNIT_FILE, text)
     if is_new or not is_enabled(UNIT):
         if not is_enabled(UNIT):
@@ -81,11 +94,13 @@ def install(request: Request, changes: Changes) -> None:
         changes.record("restart", UNIT)
         if not changes.check_mode:
             _restart()
+    return has_new_lists or is_new
 
 
 def remove(changes: Changes) -> None:
     if UNIT_FILE.exists() and not changes.check_mode:
-        run("systemctl", "disable", *["--now"] * has_systemd(), UNIT)
+        run("systemctl", "disable", *(["--now"] if has_systemd() else []), UNIT)
+    changes.write(LISTS, None)
     was_installed = changes.remove(UNIT_FILE)
     if was_installed and has_systemd() and not changes.check_mode:
         run("systemctl", "daemon-reload")
@@ -103,8 +118,12 @@ def metrics_file_in_use() -> Path | None:
     return Path(file) if (file := option_in_use("metrics-file")) else None
 
 
+def is_gate_on() -> bool:
+    return "--gate" in read_text(UNIT_FILE).split()
+
+
 def option_in_use(name: str) -> str:
-    words = (read_bytes(UNIT_FILE) or b"").decode().split()
+    words = read_text(UNIT_FILE).split()
     return words[words.index(f"--{name}") + 1] if f"--{name}" in words else ""
 
 
@@ -125,7 +144,7 @@ def _install_program(request: Request, changes: Changes) -> None:
         )
 
 
-def _arguments(request: Request) -> list[str]:
+def _arguments(request: Request, lists: str | None) -> list[str]:
     options = {
         "keep-days": request["keep_days"],
         "megabytes": request["max_megabytes"],
@@ -133,7 +152,7 @@ def _arguments(request: Request) -> list[str]:
         "expiry-warning-days": str(request["expiry_warning_days"]),
         "metrics-file": request["metrics_file"],
         "condor-config": request["condor_config"],
-        "build": request["digest"][:12],
+        "build": hashlib.sha256(f"{request['digest']}{lists}".encode()).hexdigest()[:12],
     }
     pairs = [*(("kind", each) for each in request["kinds"]), *options.items()]
     pairs += [("server", each) for each in request["servers"]]

@@ -54,6 +54,7 @@ class InputCheck:
                 for name in SPECS:
                     getattr(variables, name)
                 _check_timers(variables)
+                _check_gate(variables)
                 if kinds and self._needs != "variables":
                     self._check_member(variables, names, kinds)
                     members.add(variables.host)
@@ -129,6 +130,12 @@ def _check_timers(variables: Variables) -> None:
             require_to_outlast(lifetime, names[0], interval, names[1])
     except NodeError as error:
         raise InputError(str(error), variables.host) from None
+
+
+def _check_gate(variables: Variables) -> None:
+    if variables.pool_watch_gate and not variables.pool_watch_enabled:
+        problem = "pool_watch_gate: the watcher works the gate. Set pool_watch_enabled: true too."
+        raise InputError(problem, variables.host)
 
 
 def _check_spelling(variables: Variables, suffix: str = "") -> None:

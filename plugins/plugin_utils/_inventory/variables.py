@@ -14,7 +14,7 @@ from ...module_utils._pool_collector.interface import MAX_CHILDREN
 from ...module_utils._pool_health.history.story import parse_job
 from .._ansible.internals import decrypted
 from .._errors import InputError
-from . import values
+from . import entries, values
 
 Value = TypeVar("Value")
 _FILE = Path(__file__).resolve().parents[3] / "meta/variables.yml"
@@ -94,6 +94,7 @@ class Variables:
     pool_firewall_rollback_seconds = _Variable(values.number(10, 3600))
     pool_firewall_submit_networks = _Variable(values.hosts)
     pool_firewall_worker_networks = _Variable(values.hosts)
+    pool_health_accept = _Variable(entries.acceptances)
     pool_health_fail_on = _Variable[str]()
     pool_health_job = _Variable["str | None"](parse_job)
     pool_health_metrics_file = _Variable["Path | None"](values.folder)
@@ -111,8 +112,10 @@ class Variables:
     pool_sysctl_overrides = _Variable(values.overrides)
     pool_sysctl_reserved_ports = _Variable(values.port_ranges)
     pool_watch_enabled = _Variable(values.switch)
+    pool_watch_gate = _Variable(values.switch)
     pool_watch_keep_days = _Variable(values.number(1, 3650))
     pool_watch_max_megabytes = _Variable(values.number(1, 10_000))
+    pool_watch_needs = _Variable(entries.needs)
     pool_watch_probes = _Variable(values.switch)
     pool_watch_metrics_file = _Variable["str | None"](values.path)
     shared_port_allow_unguarded_swap = _Variable(values.switch)

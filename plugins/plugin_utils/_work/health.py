@@ -25,6 +25,7 @@ from ...module_utils._pool_health.fleet.rollout import left_behind
 from ...module_utils._pool_health.interface import Diagnosis, DiagnosisRequest
 from ...module_utils._pool_health.render.data import render_json
 from ...module_utils._pool_health.render.groups import at_fault
+from ...module_utils._pool_health.render.losses import render_csv
 from ...module_utils._pool_health.render.metrics import render_metrics
 from ...module_utils._pool_health.render.page import render_page
 from ...module_utils._pool_health.render.text import render_summary, verdict
@@ -145,7 +146,9 @@ def report(action: NodeAction) -> dict[str, object]:
     given, gathered = action.given, _gathered(action)
     members, results = gathered.members, gathered.results
     past = past_of(action, gathered)
-    built = build_report(members, results, time.time(), _inventory(action, results))
+    built = build_report(
+        members, results, time.time(), _inventory(action, results), gathered.accepted
+    )
     built = built._replace(past=past, servers=servers_of(action.pool.members))
     if strangers := sorted(gathered.outside.keys() - all_hosts(action.pool.members).keys()):
         others = NotInInventory(count=len(strangers), machines=strangers[:1000])
@@ -156,7 +159,9 @@ def report(action: NodeAction) -> dict[str, object]:
         folder = given.pool_health_report_folder.resolve()
         _write("pool_health_report_folder", folder / "pool-health.json", render_json(built))
         _write("pool_health_report_folder", folder / "pool-health.html", render_page(built))
-        Display().display(f"In full: {folder / 'pool-health.html'} and pool-health.json\n")
+        _write("pool_health_report_folder", folder / "pool-costs.csv", render_csv(past))
+        files = f"{folder / 'pool-health.html'}, pool-health.json and pool-costs.csv"
+        Display().display(f"In full: {files}\n")
         _write_fixes(action, built, folder / "pool-fixes.yml")
         if file := given.pool_health_metrics_file:
             _write("pool_health_metrics_file", file, render_metrics(built))

@@ -10,8 +10,11 @@ from ansible.errors import AnsibleError
 
 from ...module_utils._matching import match_hosts
 from ...module_utils._members import Members, all_hosts, servers_of
+from ...module_utils._pool_health.accepted import Accepted
 from ...module_utils._pool_health.findings import iso_time
 from ...module_utils._pool_health.fleet.published import (
+    add_what_watchers_see,
+    closed_by_policy,
     published_results,
     with_members,
 )
@@ -40,6 +43,7 @@ from .._errors import HostError, InputError
 from .._inventory.retirement import single_addresses
 from .._inventory.variables import SPECS, Variables
 from .._run.journal import Record
+from .accepted import for_the_report
 
 _SUMMARIES = Record[dict[str, list[Any]]]("summaries")  # by the run and the host that fetched them
 _JOBS = Record["JobsAnswer | str"]("jobs")  # or why that submit node gave none
@@ -50,6 +54,7 @@ class Gathered(NamedTuple):
     results: dict[str, HostResult]
     chronicle: Chronicle
     outside: dict[str, Listed]  # the hosts that are reported from their ads
+    accepted: Accepted
 
 
 def asked_period(given: Variables) -> Period:
@@ -111,8 +116,14 @@ def gather(action: NodeAction, results: dict[str, HostResult]) -> Gathered:
     others = [host for host in in_run if host not in results]
     retired = retired_hosts(results)
     silent = [host for host, each in results.items() if each["is_unreachable"]]
+    accepted = Accepted(for_the_report(action))
+    for each in known.values():
+        if slots := by_machine.get(each["machine"]):
+            each["findings"] += closed_by_policy(slots)
     if not by_machine or not (others or silent or by_machine.keys() - host_at.keys()):
-        return Gathered(members, results, Chronicle(period, histories, host_at), {})
+        chronicle = Chronicle(period, histories, host_at, accepted)
+        add_what_watchers_see(known, known, chronicle)
+        return Gathered(members, results, chronicle, {}, accepted)
     host_at = _workers_by_address(action) | host_at
     names = match_hosts(inventory, {m: its.addresses for m, its in by_machine.items()}, host_at)
     # A run on a part of the pool leaves the others out. One may also be a server by another name.
@@ -129,12 +140,14 @@ def gather(action: NodeAction, results: dict[str, HostResult]) -> Gathered:
     outside = {host: listed[host] for host in others if host in listed}
     histories |= {host: listed[host].history if host in listed else None for host in others}
     at_addresses = {address: host for host, its in outside.items() for address in its.addresses}
-    chronicle = Chronicle(period, histories, at_addresses | host_at | names)
+    chronicle = Chronicle(period, histories, at_addresses | host_at | names, accepted)
     is_filling = any(each["roster"] and each["roster"]["is_filling"] for each in known.values())
     published = published_results(
         others, listed, chronicle.lasting, is_filling=is_filling, retired=retired
     )
-    return Gathered(with_members(members, outside), results | published, chronicle, outside)
+    results = results | published
+    add_what_watchers_see(diagnoses_in(results), known, chronicle)
+    return Gathered(with_members(members, outside), results, chronicle, outside, accepted)
 
 
 def _workers_by_address(action: NodeAction) -> dict[str, str]:
@@ -149,13 +162,15 @@ def is_submit_node(host: str, diagnosis: Diagnosis, members: Members) -> bool:
 
 
 def fetch_jobs(action: NodeAction, gathered: Gathered) -> None:
-    windows = gathered.chronicle.windows_for(action.host)
-    request = action.given.fill(JobsRequest, "pool_health", windows=windows)
-    if windows or request["job"]:
-        try:
-            _JOBS.put(action.call("jobs", request, JobsAnswer), action.account.run, action.host)
-        except (HostError, AnsibleError) as error:
-            _JOBS.put(printable(str(error)), action.account.run, action.host)
+    chronicle = gathered.chronicle
+    windows = chronicle.windows_for(action.host)
+    request = action.given.fill(
+        JobsRequest, "pool_health", windows=windows, period=chronicle.period
+    )
+    try:
+        _JOBS.put(action.call("jobs", request, JobsAnswer), action.account.run, action.host)
+    except (HostError, AnsibleError) as error:
+        _JOBS.put(printable(str(error)), action.account.run, action.host)
 
 
 def past_of(action: NodeAction, gathered: Gathered) -> Past:

@@ -14,7 +14,9 @@ from .._ansible.node_action import NodeAction
 from .._errors import InputError
 from .._health_file import build_health_archive
 from .._inventory.retirement import single_addresses
+from .accepted import for_this_host
 from .part import WATCH, Part
+from .saved_records import save_record
 
 # By the pool's size. In coarse steps, so that one more worker does not change every other.
 _ONE_IN = {30: 1, 300: 10, 3000: 100}
@@ -31,7 +33,10 @@ def _request(action: NodeAction, archive: str = "") -> Request:
         Request,
         "pool_watch",
         state="present" if is_wanted else "absent",
+        name=action.host,
         kinds=kinds,
+        needs=wanted.pool_watch_needs if "worker" in kinds else [],
+        accept=for_this_host(action) if is_wanted else [],
         archive=archive if is_wanted else "",
         servers=_servers(action) if is_wanted else [],
         digest=action.cache.once("watcher's digest", _digest),
@@ -60,8 +65,11 @@ def _packed() -> str:
 
 
 def _change(action: NodeAction) -> None:
+    request = _request(action, action.cache.once("watcher", _packed))
+    if request["state"] == "absent" and not action.is_check:
+        save_record(action)
     with action.waiting(WATCH):
-        action.call("watch", _request(action, action.cache.once("watcher", _packed)), dict)
+        action.call("watch", request, dict)
 
 
 PART = Part(_request, lambda _action, _answer: ["watch"], {"watch": _change})

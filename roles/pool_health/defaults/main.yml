@@ -29,6 +29,10 @@ poolnet_submit_group: submit # noqa: var-naming[no-role-prefix]
 # The inventory group of the workers.
 poolnet_worker_group: worker # noqa: var-naming[no-role-prefix]
 
+# Findings that count toward no verdict or alert. Each has a reason, an id, and any hosts, start and
+# end. Without an id it is a maintenance window. Set it for all hosts.
+pool_health_accept: []
+
 # The mildest verdict at which the run fails. Set it for all hosts.
 pool_health_fail_on: warning
 
@@ -40,7 +44,7 @@ pool_health_fail_on: warning
 # the headroom. Set it for all hosts.
 # pool_health_metrics_file:
 
-# Where on the controller health.yml writes pool-health.html and pool-health.json.
+# Where on the controller health.yml writes its report, and remove.yml the incidents.
 pool_health_report_folder: .
 
 # Where the report begins: a duration such as 90s, 2h or 7d; a time such as "05:30" or yesterday; a

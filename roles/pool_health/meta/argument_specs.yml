@@ -56,6 +56,13 @@ argument_specs:
         description: The inventory group of the workers.
         type: str
         default: worker
+      pool_health_accept:
+        description: Findings that count toward no verdict or alert. Each has a reason, an
+          id, and any hosts, start and end. Without an id it is a maintenance window. Set
+          it for all hosts.
+        type: list
+        elements: raw
+        default: []
       pool_health_fail_on:
         description: The mildest verdict at which the run fails. Set it for all hosts.
         type: str
@@ -74,7 +81,8 @@ argument_specs:
           the verdict, the findings and the headroom. Set it for all hosts.
         type: str
       pool_health_report_folder:
-        description: Where on the controller health.yml writes pool-health.html and pool-health.json.
+        description: Where on the controller health.yml writes its report, and remove.yml
+          the incidents.
         type: str
         default: .
       pool_health_since:

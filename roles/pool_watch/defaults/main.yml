@@ -28,17 +28,31 @@ poolnet_submit_group: submit # noqa: var-naming[no-role-prefix]
 # The inventory group of the workers.
 poolnet_worker_group: worker # noqa: var-naming[no-role-prefix]
 
+# Findings that count toward no verdict or alert. Each has a reason, an id, and any hosts, start and
+# end. Without an id it is a maintenance window. Set it for all hosts.
+pool_health_accept: [] # noqa: var-naming[no-role-prefix]
+
+# Where on the controller health.yml writes its report, and remove.yml the incidents.
+pool_health_report_folder: . # noqa: var-naming[no-role-prefix]
+
 # With false, the watcher is not installed, or is removed with its record.
 pool_watch_enabled: true
 
+# With true, a worker refuses the new jobs that would fail there.
+pool_watch_gate: false
+
 # For how many days of watching a node keeps an incident.
-pool_watch_keep_days: 30
+pool_watch_keep_days: 92
 
 # The size of a node's record. The attempts of jobs that ran well give way first.
 pool_watch_max_megabytes: 50
 
 # A Prometheus textfile for the watcher to write, in a folder that exists.
 # pool_watch_metrics_file:
+
+# What jobs need from a worker, up to 20: host:port, a URL, or a mapping with such a service and any
+# proxy and jobs.
+pool_watch_needs: []
 
 # With false, the watcher does not probe its paths. It then sees a fault only while HTCondor uses
 # the path.

@@ -53,14 +53,30 @@ argument_specs:
         description: The inventory group of the workers.
         type: str
         default: worker
+      pool_health_accept:
+        description: Findings that count toward no verdict or alert. Each has a reason, an
+          id, and any hosts, start and end. Without an id it is a maintenance window. Set
+          it for all hosts.
+        type: list
+        elements: raw
+        default: []
+      pool_health_report_folder:
+        description: Where on the controller health.yml writes its report, and remove.yml
+          the incidents.
+        type: str
+        default: .
       pool_watch_enabled:
         description: With false, the watcher is not installed, or is removed with its record.
         type: bool
         default: true
+      pool_watch_gate:
+        description: With true, a worker refuses the new jobs that would fail there.
+        type: bool
+        default: false
       pool_watch_keep_days:
         description: For how many days of watching a node keeps an incident.
         type: int
-        default: 30
+        default: 92
       pool_watch_max_megabytes:
         description: The size of a node's record. The attempts of jobs that ran well give
           way first.
@@ -69,6 +85,12 @@ argument_specs:
       pool_watch_metrics_file:
         description: A Prometheus textfile for the watcher to write, in a folder that exists.
         type: str
+      pool_watch_needs:
+        description: 'What jobs need from a worker, up to 20: host:port, a URL, or a mapping
+          with such a service and any proxy and jobs.'
+        type: list
+        elements: raw
+        default: []
       pool_watch_probes:
         description: With false, the watcher does not probe its paths. It then sees a fault
           only while HTCondor uses the path.
@@ -95,3 +117,8 @@ argument_specs:
           several HTCondors on a node. Without it, the file is the one that the running master
           reads.
         type: str
+      pool_health_report_folder:
+        description: Where on the controller health.yml writes its report, and remove.yml
+          the incidents.
+        type: str
+        default: .

@@ -28,6 +28,7 @@ _COMMANDS = {
     "pool": "the state and the incidents of every host, from the collector",
     "job": "why a job started again, or waits; run it on the job's submit node",
     "logs": "the faults in a folder of HTCondor's logs or jobs' event logs, such as a copy",
+    "gate": "show whether this worker refuses new jobs, or keep it open",
     "watch": "run the watcher; the role pool_watch has systemd do this",
 }
 
@@ -59,9 +60,21 @@ def parse_arguments(words: list[str], version: str) -> argparse.Namespace:
         _add_shared(each[name])
     each["pool"].add_argument("--pool", default="", metavar="HOST[:PORT]", help="another collector")
     each["pool"].add_argument("--html", type=Path, metavar="FILE", help="also write the page")
+    text = "print only the incidents that began or ended since the last such call, as for cron"
+    each["pool"].add_argument("--news", action="store_true", help=text)
+    for name in ("history", "pool"):
+        each[name].add_argument("--csv", type=Path, metavar="FILE", help="also write the costs")
     each["job"].add_argument("job", metavar="ID", help="such as 123.4")
     each["job"].add_argument("--log", metavar="FILE", help="read this event log of the job alone")
     each["logs"].add_argument("folder", metavar="FOLDER", help="or one log")
+    each["gate"].add_argument(
+        "action",
+        nargs="?",
+        default="show",
+        choices=("show", "open", "auto"),
+        type=str.lower,
+        help="`open` keeps it open until `auto`, or a reboot",
+    )
     _add_for_watch(each["watch"])
     arguments = parser.parse_args(words)
     arguments.command = arguments.command or "now"
@@ -94,7 +107,7 @@ def _add_for_watch(parser: argparse.ArgumentParser) -> None:
     _add_config(parser)
     _add_warning_days(parser)
     parser.add_argument("--kind", action="append", default=[], choices=KINDS, help="of this host")
-    parser.add_argument("--keep-days", type=_positive, default=30, metavar="N")
+    parser.add_argument("--keep-days", type=_positive, default=92, metavar="N")
     parser.add_argument(
         "--megabytes", type=_positive, default=50, metavar="N", help="for the record"
     )
@@ -106,6 +119,7 @@ def _add_for_watch(parser: argparse.ArgumentParser) -> None:
         "--server", action="append", default=[], type=_address, metavar="ADDRESS:PORT", help=text
     )
     parser.add_argument("--no-probes", action="store_true", help="call no other host to measure")
+    parser.add_argument("--gate", action="store_true", help="refuse new jobs that would fail")
     parser.add_argument("--build", help=argparse.SUPPRESS)  # tells the role which file is running
 
 

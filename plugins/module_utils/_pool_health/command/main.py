@@ -16,8 +16,10 @@ from functools import partial
 from ..._atomic import replace_file
 from ..._condor.config import ConfigError
 from ..._node.errors import NodeError
+from ..._pool_watch.lists import Lists, read_lists
 from ..._pool_watch.service import option_in_use
 from ..._text import printable
+from ..accepted import Accepted
 from ..credentials.facts import WARNING_DAYS
 from ..findings import CRITICAL, HEALTHY, UNKNOWN, WARNING, status_of
 from ..fleet.from_collectors import report_of
@@ -33,11 +35,14 @@ from ..instance import choose_instance
 from ..interface import HealthRequest, Status
 from ..pool.collectors import as_pool
 from ..pool.slots import are_filling
+from ..render.losses import render_csv
 from ..render.past_data import past_data, story_data
 from ..render.past_text import render_past, render_story
 from ..render.wrapping import wrap
 from ..watcher.settings import Settings
 from .arguments import UNKNOWN_STATUS, parse_arguments
+from .gate import gate
+from .news import news_in
 from .verdict import lack_of_slots, open_incidents
 
 _EXIT = {HEALTHY: 0, WARNING: 1, CRITICAL: 2, UNKNOWN: UNKNOWN_STATUS}
@@ -57,7 +62,8 @@ def main(version: str) -> int:
         traceback.print_exc()
         status, text = _failure("poolnet-health has failed.", arguments)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    print(text.rstrip("\n"))
+    if text:
+        print(text.rstrip("\n"))
     return _EXIT[status]
 
 
@@ -110,6 +116,8 @@ def _history(arguments: Namespace) -> Answer:
     period = _period(arguments, USUAL)
     history = read_history(period)
     past = own_past(period, history, None, arguments.condor_config)
+    if arguments.csv:
+        replace_file(arguments.csv, render_csv(past).encode())
     lasting = (each.cause.severity for each in past.incidents if each.end is None)
     status = status_of(lasting, complete=bool(history and is_current(history, period.end)))
     if arguments.json:
@@ -123,14 +131,21 @@ def _pool(arguments: Namespace) -> Answer:
     from ..render.page import render_page  # noqa: PLC0415
     from ..render.text import render_summary  # noqa: PLC0415
 
+    if arguments.news and (arguments.json or arguments.until):
+        raise NodeError("--news prints text about the present. Leave out --json and --until.")
     period = _period(arguments, USUAL)
     choose_instance(arguments.condor_config)
     listing = read_pool(arguments.pool)
-    chronicle, past = _past_of_the_pool(period, listing.machines, None, arguments)
+    accepted = Accepted(() if arguments.pool else read_lists().accept)
+    chronicle, past = _past_of_the_pool(period, listing.machines, accepted, None, arguments)
     is_new = partial(are_filling, map(as_pool, listing.answering))
-    report = report_of(listing, chronicle.lasting, time.time(), is_new)._replace(past=past)
+    report = report_of(listing, chronicle, time.time(), is_new, accepted)._replace(past=past)
     if arguments.html:
         replace_file(arguments.html, render_page(report).encode())
+    if arguments.csv:
+        replace_file(arguments.csv, render_csv(past).encode())
+    if arguments.news:
+        return report.status, news_in(past, arguments.pool)
     return report.status, render_json(report) if arguments.json else render_summary(report)
 
 
@@ -149,19 +164,23 @@ def _story(job: str, arguments: Namespace) -> Story:
     choose_instance(arguments.condor_config)
     with contextlib.suppress(NodeError):  # Then this host's own record has to do.
         listed = read_pool().machines
-    return _past_of_the_pool(period, listed, job, arguments)[1].stories[0]
+    return _past_of_the_pool(period, listed, Accepted(), job, arguments)[1].stories[0]
 
 
 def _story_from_its_log(job: str, path: str) -> Story:
     if not (runs := runs_in_event_log(path, job)):
         raise NodeError(f"{path} has no run of job {job}, or is not a job's event log.")
     return story_of(
-        job, "", JobRecord(attempts=runs, starts=None, is_idle=False, fits=None), [], {}
+        job, "", JobRecord(attempts=runs, starts=None, is_idle=False, fits=None), [], {}, {}
     )
 
 
 def _past_of_the_pool(
-    period: Period, listed: dict[str, Listed], job: str | None, arguments: Namespace
+    period: Period,
+    listed: dict[str, Listed],
+    accepted: Accepted,
+    job: str | None,
+    arguments: Namespace,
 ) -> tuple[Chronicle, Past]:
     """This host's own record is fuller than its summary, and has the jobs' attempts."""
     histories: dict[str, History | None] = {name: each.history for name, each in listed.items()}
@@ -170,7 +189,7 @@ def _past_of_the_pool(
     if own:
         histories[name_of(own)] = own
     host_at = {address: name for name, each in listed.items() for address in each.addresses}
-    chronicle = Chronicle(period, histories, host_at)
+    chronicle = Chronicle(period, histories, host_at, accepted)
     if not is_own_pool:
         return chronicle, chronicle.told({})
     return chronicle, with_own_jobs(chronicle, name_of(own), job, arguments.condor_config)
@@ -197,9 +216,26 @@ def _watch(arguments: Namespace) -> int:
         _warning_days(arguments),
         may_probe=not arguments.no_probes,
         servers=arguments.server,
+        lists=_lists_for_the_watcher(),
+        has_gate=arguments.gate,
     )
     Watcher(settings).run()
     return 0
+
+
+def _lists_for_the_watcher() -> Lists:
+    try:
+        return read_lists()
+    except NodeError as error:
+        logging.getLogger(__name__).error("No need is checked, and nothing is accepted: %s", error)
+        return Lists()
+
+
+def _gate(arguments: Namespace) -> Answer:
+    choose_instance(arguments.condor_config)
+    is_closed, text = gate(arguments.action)
+    status: Status = WARNING if is_closed else HEALTHY
+    return status, _json(status, msg=text) if arguments.json else text
 
 
 _COMMANDS: dict[str, Callable[[Namespace], Answer]] = {
@@ -208,4 +244,5 @@ _COMMANDS: dict[str, Callable[[Namespace], Answer]] = {
     "history": _history,
     "pool": _pool,
     "job": _job,
+    "gate": _gate,
 }

@@ -8,12 +8,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ..catalogue import JOBS, LOGINS
+from ..catalogue import JOBS, LOGINS, NEED
 from ..findings import Finding
 from .hosts import Hosts
 from .matcher import ONE_UPDATE
 
 _PROBES_AGREE = 8  # seconds within which the probes of all hosts find one fault
+_ONE_CHECK = 45  # Within this time every worker has checked its needs.
 _PAUSE = 30  # between two signs of one fault that only traffic shows
 
 
@@ -36,6 +37,7 @@ SYMPTOMS = (
     Symptom(("path_slow",), _PROBES_AGREE, is_refutable=True),
     Symptom(("path_lossy",), _PAUSE, is_refutable=False),
     Symptom(("path_mtu", "path_stalled"), _PAUSE, is_refutable=False),
+    Symptom((NEED,), _ONE_CHECK, is_refutable=True),
     UNANSWERED_CALLS,
     Symptom(LOGINS, ONE_UPDATE, is_refutable=True),
     Symptom(JOBS, _PAUSE, is_refutable=False),

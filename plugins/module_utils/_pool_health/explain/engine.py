@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..catalogue import PATHS, kind_of
+from ..catalogue import MEASURED, PATHS, kind_of
 from ..findings import Finding, worst
 from .blame import SYMPTOMS, FailedPaths, Symptom, symptom_of
 from .hosts import Hosts
@@ -19,7 +19,7 @@ from .verdicts import causes_for
 def explain(findings: Sequence[Finding], paths: Sequence[Finding], hosts: Hosts) -> list[Finding]:
     """The causes, each with its echoes. Each of `paths` is about its host's calls to one peer."""
     engine = _Engine(hosts, [*findings, *paths])
-    engine.matcher.add_causes([*findings, *(each for each in paths if each.id not in PATHS)])
+    engine.matcher.add_causes([*findings, *(each for each in paths if each.id not in MEASURED)])
     for symptom in SYMPTOMS:
         waiting = [each for each in paths if symptom_of(each, hosts) is symptom]
         while waiting:

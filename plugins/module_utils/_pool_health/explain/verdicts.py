@@ -6,7 +6,7 @@ from dataclasses import replace
 from statistics import median_low
 
 from ..._text import counted, name_a_few
-from ..catalogue import JOBS, LOGINS, PATHS
+from ..catalogue import JOBS, LOGINS, MEASURED, NEED
 from ..findings import CRITICAL, INFO, INTERFACE_FIX, PACKETS, WARNING, Finding, worst
 from ..interface import Severity
 from .blame import Suspect, Symptom
@@ -27,7 +27,7 @@ def causes_for(suspect: Suspect, symptom: Symptom, hosts: Hosts) -> dict[str, Fi
     """One for each of its hosts, or none if their own findings say it as well."""
     paths = suspect.paths
     example = min(paths, key=lambda each: (symptom.ids.index(each.finding.id), each.start))
-    if example.finding.id not in PATHS:
+    if example.finding.id not in MEASURED:
         is_known = all(each in hosts.addresses or each in hosts.servers for each in suspect.hosts)
         if example.caller in suspect.hosts or not is_known:
             return {}
@@ -40,6 +40,7 @@ def causes_for(suspect: Suspect, symptom: Symptom, hosts: Hosts) -> dict[str, Fi
         jobs=(),
         lines=(),
         echoes=(),
+        accepted=min(each.finding.accepted for each in paths),
     )
     cause.summary = f"{_where(suspect, cause.id, hosts)} On {example.caller}: {cause.summary}"
     if cause.id in LOGINS:
@@ -59,7 +60,7 @@ def _severity_of(suspect: Suspect, finding_id: str, hosts: Hosts) -> Severity:
         return severity
     if severity == INFO:
         return WARNING
-    return CRITICAL if finding_id == "path_broken" else severity
+    return CRITICAL if finding_id in {"path_broken", NEED} else severity
 
 
 def _where(suspect: Suspect, finding_id: str, hosts: Hosts) -> str:
@@ -72,6 +73,10 @@ def _where(suspect: Suspect, finding_id: str, hosts: Hosts) -> str:
     if suspect.place not in suspect.hosts:
         noun = "host" if any(each in hosts.servers for each in suspect.hosts) else "worker"
         place = f"{counted(len(suspect.hosts), noun)} of {suspect.place}"
+    if finding_id == NEED and suspect.place in hosts.servers:
+        return f"The service itself failed, for {counted(len(suspect.others), 'worker')}."
+    if finding_id == NEED:
+        return f"{others} failed for {place}."
     if finding_id not in _WHAT:
         return f"The calls of {others} to {place} failed."
     return f"The paths between {place} and {others} {_WHAT[finding_id]}."

@@ -15,6 +15,7 @@ from .results import EVERYTHING, Results, diagnoses_in
 
 def failed_paths(members: Members, results: Results) -> Iterator[Finding]:
     daemons = server_daemons(members)
+    workers, submit_nodes = set(members["worker"]), set(members["submit"])
     for caller, callee, path in _failed(results):
         outcome = path["outcome"]
         # No daemon's state explains these, since they fail before any daemon is reached.
@@ -29,6 +30,7 @@ def failed_paths(members: Members, results: Results) -> Iterator[Finding]:
                 "dropped" if is_dropped else "failed", daemons.get(callee, "startd"), [callee]
             ),
             host=caller,
+            cure={"pool_watch_gate": True} if caller in workers and callee in submit_nodes else {},
         )
 
 

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from ..._condor.layout import NamedCollector
 from ..._matching import match_hosts
 from ..._text import printable
+from ..accepted import Accepted
 from ..findings import CRITICAL, INFO, WARNING, Calls, Finding
-from ..history.incidents import Incident
 from ..history.listing import Listed, Listing
+from ..history.past import Chronicle
 from ..interface import Roster
 from ..pool.collectors import CollectorDownError
 from ..pool.slots import FILLING, no_slot
-from .published import as_finding, published_results, with_members
+from .published import add_what_watchers_see, as_finding, published_results, with_members
 from .report import Report, build_report
 from .results import diagnoses_in
 
@@ -24,10 +25,14 @@ _DOWN_FIX = (
 
 
 def report_of(
-    listing: Listing, lasting: Sequence[Incident], now: float, is_new: Callable[[], bool]
+    listing: Listing,
+    chronicle: Chronicle,
+    now: float,
+    is_new: Callable[[], bool],
+    accepted: Accepted | None = None,
 ) -> Report:
     """`is_new` asks whether the collectors have only just started, which costs them queries."""
-    listed = listing.machines
+    listed, lasting = listing.machines, chronicle.lasting
     down = {_manager_of(each.collector, _addresses(each), listed): each for each in listing.down}
     managers = [*(_manager_of(each, [], listed) for each in listing.answering), *down]
     workers = [each for each in listed.values() if "worker" in each.kinds]
@@ -39,6 +44,7 @@ def report_of(
     listed = unlisted | listed
     results = published_results(listed, listed, lasting, is_filling=is_filling)
     diagnoses = diagnoses_in(results)
+    add_what_watchers_see(diagnoses, (), chronicle)
     for host in unlisted.keys() - listing.machines.keys():
         diagnoses[host]["summary_age"] = None
     first = next(host for host in (*managers, *listed) if host in listed)
@@ -53,7 +59,9 @@ def report_of(
     elif is_empty:
         diagnoses[first]["findings"].append(no_slot().packed())
     diagnoses[first]["roster"] = Roster(startd=[], schedd=[], master=[], is_filling=False)
-    return build_report(with_members({}, listed), results, now)._replace(servers=[])
+    return build_report(with_members({}, listed), results, now, accepted=accepted)._replace(
+        servers=[]
+    )
 
 
 def _addresses(error: CollectorDownError) -> list[str]:

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from ..._condor.drain import RETIRED
 from ..._members import KINDS, Members
-from ..catalogue import kind_of
-from ..findings import CRITICAL, INFO, Finding
+from ..catalogue import NEED, kind_of
+from ..findings import CRITICAL, INFO, Finding, iso_time
 from ..history.incidents import Incident
 from ..history.listing import Listed
+from ..history.past import Chronicle
 from ..interface import Diagnosis
 from ..out_of_service import AWAY, out_of_service
 from .results import HostResult, no_result
 
+_ONLY_WATCHED = {NEED, "black_hole", "collector_moved", "path_lossy", "path_slow", "path_stalled"}
 _STATE = "Its state now"
 _MISSING_FIX = (
     "Check that it is up and that HTCondor runs there. If it has gone for good, run retire.yml for"
@@ -60,7 +63,7 @@ def add_incidents(diagnoses: Mapping[str, Diagnosis], incidents: Sequence[Incide
             for echo in each.echoes:
                 if echo.host in each.hosts and echo.host in diagnoses and echo.severity != INFO:
                     diagnoses[echo.host]["findings"].append(replace(echo, calls=None).packed())
-        if each.end is not None or each.cause.severity == INFO:
+        if each.end is not None or (each.cause.severity == INFO and not each.cause.accepted):
             continue
         feeling = [host for host in each.felt_by if host in diagnoses]
         # A host that has left the collector is known only by those that miss it.
@@ -72,8 +75,28 @@ def add_incidents(diagnoses: Mapping[str, Diagnosis], incidents: Sequence[Incide
             diagnoses[host]["unchecked"].append(("Whether it would be sound otherwise", why))
 
 
+def add_what_watchers_see(
+    diagnoses: Mapping[str, Diagnosis], asked: Collection[str], chronicle: Chronicle
+) -> None:
+    """What lasts, and no check of a host can find. `asked` are the hosts that had such a check."""
+    incidents = [each for each in chronicle.lasting if each.cause.id in _ONLY_WATCHED]
+    add_incidents({host: diagnoses[host] for host in asked}, incidents)
+    for host in chronicle.closed.keys() & diagnoses.keys():
+        for each in chronicle.closed[host]:
+            summary = f"{each.summary} It closed at {iso_time(each.start)}."
+            diagnoses[host]["findings"].append(replace(each, summary=summary).packed())
+
+
+def closed_by_policy(listed: Listed) -> list[dict[str, Any]]:
+    summary = "START is false in every slot here, so this worker takes no job."
+    found = Finding("closed_by_policy", INFO, summary, {})
+    return [found.packed()] if listed.is_closed and not listed.out_of_service else []
+
+
 def as_finding(incident: Incident, told_on: str) -> Finding:
     finding = replace(incident.cause, calls=None, echoes=(), jobs=incident.jobs)
+    if finding.id in {NEED, "starters_failing"}:
+        finding.cure = {"pool_watch_gate": True}
     if told_on not in incident.hosts:
         finding.summary = f"On {incident.hosts[0]}: {finding.summary}"
     return finding
@@ -84,6 +107,7 @@ def _judge_listed(diagnosis: Diagnosis, listed: Listed, *, is_filling: bool) -> 
         diagnosis["findings"].append(out_of_service(listed.out_of_service).packed())
     if listed.out_of_service in AWAY:
         return
+    diagnosis["findings"] += closed_by_policy(listed)
     if listed.doubt:
         diagnosis["unchecked"].append((f"{_STATE} ({listed.condition})", listed.doubt))
     is_explained = any(each["severity"] == CRITICAL for each in diagnosis["findings"])

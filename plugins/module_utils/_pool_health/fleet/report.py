@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ..._members import KINDS, Members, all_hosts, servers_of
 from ..._probe.interface import Path
 from ..._probe.prober import ANSWERED
+from ..accepted import Accepted, quieted
 from ..catalogue import LOGINS, PATHS
 from ..explain.engine import explain
 from ..explain.hosts import Hosts
@@ -74,19 +75,24 @@ class Report(NamedTuple):
     summary_ages: Sequence[int] = ()  # of the hosts that are reported from their summaries
     past: Past | None = None
     has_the_others: bool = False  # those that are not in the inventory are among its hosts
+    remarks: Sequence[str] = ()  # on entries of pool_health_accept
 
     def fails(self, fail_on: str) -> bool:
         others, hosts = self.not_in_inventory, self.hosts.values()
         lasting = (each.severity for host in hosts for each in host.findings if each.lasts)
         is_whole = self.has_the_others or (others is not None and not others["count"])
-        is_checked = is_whole and not any(host.unchecked for host in hosts)
+        is_checked = is_whole and not any(e.unchecked and e.status != HEALTHY for e in hosts)
         return fails(self.status, fail_on) and fails(
             status_of(lasting, complete=is_checked), fail_on
         )
 
 
 def build_report(
-    members: Members, given: Results, now: float, inventory: Mapping[str, str] | None = None
+    members: Members,
+    given: Results,
+    now: float,
+    inventory: Mapping[str, str] | None = None,
+    accepted: Accepted | None = None,
 ) -> Report:
     """`inventory` has the host at each address, for those that were not asked too."""
     asked = {host: given[host] for host in all_hosts(members) if host in given}
@@ -96,7 +102,9 @@ def build_report(
     findings, doubts = _investigate(members, results, host_at, away)
     felt: dict[str, list[Finding]] = defaultdict(list)
     found: dict[str, list[Finding]] = defaultdict(list)
-    for cause in _explained(findings, members, results, host_at):
+    accepted = accepted or Accepted()
+    causes = _explained(findings, members, results, host_at)
+    for cause in (quieted(e, accepted.reason_for(e.id, [e.host], now, now)) for e in causes):
         for host in {cause.host, *(each.host for each in cause.echoes)}:
             felt[host].append(cause)
         for each in (cause, *cause.echoes):
@@ -110,9 +118,10 @@ def build_report(
         unchecked = [Unchecked(*each) for each in diagnosis["unchecked"]] if diagnosis else []
         unchecked += [Unchecked("Paths to other hosts", why) for why in result["unprobed"]]
         unchecked += filter(None, [doubts.get(host)])
+        is_complete = not unchecked or bool(accepted.reason_for("", [host], now, now))
         hosts[host] = HostReport(
             kinds=[kind for kind in KINDS if host in of_kind[kind]],
-            status=status_of((each.severity for each in own), complete=not unchecked),
+            status=status_of((each.severity for each in own), complete=is_complete),
             findings=sorted(causes, key=lambda each: -RANK[each.severity]),
             affected_by=[each for each in felt[host] if each.host != host],
             curable=[each for each in own if each.cure and each.severity != INFO],
@@ -142,6 +151,7 @@ def build_report(
             for each in diagnoses_in(results).values()
             if (age := each["summary_age"]) is not None
         ],
+        remarks=list(accepted.remarks(all_hosts(members), now)),
     )
 
 

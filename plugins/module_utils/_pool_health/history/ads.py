@@ -44,13 +44,14 @@ def write_ad(  # noqa: PLR0913
     drain: str = "",
 ) -> str:
     """`episodes` are those of the last day. It is not sure while it cannot check everything."""
-    lasting = [each for each in episodes if each.last is None and each.severity != INFO]
+    counting = [each for each in episodes if each.severity != INFO and not each.accepted]
+    lasting = [each for each in counting if each.last is None]
     status = status_of((each.severity for each in lasting), complete=is_sure)
     values = {
         "Status": status,
         "Healthy": status != CRITICAL,
         "Findings": ",".join(sorted({each.id for each in lasting})),
-        "Incidents": ",".join(sorted({each.id for each in episodes if each.severity != INFO})),
+        "Incidents": ",".join(sorted({each.id for each in counting})),
         "Time": int(now),
         "Summary": _packed(node, episodes, watched, {"is_sure": is_sure, "drain": drain}),
     }
@@ -84,6 +85,7 @@ def _in_short(episode: Finding) -> dict[str, Any]:
     written = write_episode(episode)
     written |= {"jobs": written["jobs"][:20], "peers": written["peers"][:5]}
     written |= {"echoes": dict.fromkeys(written["echoes"], ""), "evidence": {}, "lines": []}
+    written["figures"] = []
     if episode.fix == kind_of(episode.id).fix:
         written["fix"] = ""
     return {name: value for name, value in written.items() if value or name == "end"}

@@ -4,22 +4,24 @@ from __future__ import annotations
 
 import errno
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ..catalogue import JOBS, PATHS, kind_of
+from ..catalogue import JOBS, NEED, PATHS, kind_of
 from ..explain.matcher import NOTICED_LATE
 from ..findings import EVERY_DAEMON, INFO, PACKETS, Finding
 from .incidents import Cost, Incident
 from .records import EVICTED, FAILED, FINISHED, HELD, LOST, UNKNOWN_END, Attempt, Node, Span
 
 RERAN, DISCONNECTED, DELAYED = "reran", "disconnected", "delayed"
-_WORST = (RERAN, HELD, DISCONNECTED, DELAYED)
+_WORST = (RERAN, HELD, FAILED, DISCONNECTED, DELAYED)
 NETWORK = {*PATHS, "host_unreachable", "address_unusable", "name_unresolved", "dns_slow"}
 NETWORK |= {"ccb_unregistered", "conntrack_full", "listen_overflow", "ports_exhausted", *JOBS}
 _DOWNLOADS = "transfers_failing"
-NETWORK |= {"collector_unreachable", "collector_moved", "peer_unreachable", _DOWNLOADS}
+_OF_SOME_JOBS = {_DOWNLOADS, NEED, "black_hole"}  # These leave the other jobs of a worker alone.
+NETWORK |= {"collector_unreachable", "collector_moved", "peer_unreachable", _DOWNLOADS, NEED}
 _SLOW_TRANSFER = 8  # seconds
 _LONGEST_RETRY = 120  # that TCP waits before it sends again
 _MAX_WINDOWS, _MAX_ATTEMPTS = 1000, 20_000
@@ -51,6 +53,8 @@ def harms_of(attempt: Attempt, now: float) -> Iterator[Harm]:
         yield Harm(RERAN, attempt.cut_off or end if attempt.outcome == LOST else end, end)
     elif attempt.outcome == HELD and is_a_failed_transfer(attempt):
         yield Harm(HELD, end, end)
+    elif attempt.exit_code:
+        yield Harm(FAILED, end, end)
     for cut_off in {attempt.cut_off, *(cut for cut, _back in attempt.earlier_cuts)}:
         if cut_off:
             yield Harm(DISCONNECTED, cut_off, cut_off)
@@ -63,6 +67,11 @@ def harms_of(attempt: Attempt, now: float) -> Iterator[Harm]:
 def is_a_failed_transfer(attempt: Attempt) -> bool:
     """One for which the job's own files are not to blame."""
     return attempt.code in _TRANSFER_FAILED and attempt.subcode not in _OWN_MISTAKES
+
+
+def has_failed(attempt: Attempt) -> bool:
+    """In a way of which its worker may be the cause."""
+    return attempt.outcome == FAILED or bool(attempt.exit_code) or is_a_failed_transfer(attempt)
 
 
 def reaches_of(
@@ -79,7 +88,7 @@ def reaches_of(
                 workers = []
             if incident.cause.id == "path_broken" and _spares(incident, submit, nodes):
                 workers = []
-            if incident.cause.id == _DOWNLOADS:
+            if incident.cause.id == _DOWNLOADS or (incident.cause.id == NEED and host not in nodes):
                 workers = [None]
             elif host == submit:
                 workers = incident.peers if incident.cause.id in JOBS else [None]
@@ -136,7 +145,7 @@ def add_costs(
         for harm in sorted(harms_of(attempt, now), key=lambda each: _WORST.index(each.effect)):
             if causes := [each for each in near if _can_have_done(each, harm, attempt)]:
                 reach = min(causes, key=lambda each, harm=harm: _remoteness(each, harm))  # type: ignore[misc]
-                has_lost_its_work = harm.effect in {RERAN, HELD} and attempt.start
+                has_lost_its_work = harm.effect in {RERAN, HELD, FAILED} and attempt.start
                 cost = Cost(
                     *(attempt.job, submit, reach.worker or worker_of(attempt, host_at)),
                     effect=harm.effect,
@@ -144,6 +153,7 @@ def add_costs(
                     attempt=attempt.start,
                     owner=attempt.owner,
                     cores=attempt.cores,
+                    until=attempt.end,
                 )
                 felt.setdefault(reach.incident, cost)
         for incident, cost in felt.items():
@@ -175,17 +185,17 @@ def _spares(cut: Incident, submit: str, nodes: Mapping[str, Node]) -> bool:
 def _can_cost_jobs(cause: Finding) -> bool:
     kind = kind_of(cause.id)
     explains = {*kind.explains, *kind.explains_both_ends}
-    is_a_fault = cause.severity != INFO or kind.is_planned
+    is_a_fault = cause.severity != INFO or kind.is_planned or bool(cause.accepted)
     return is_a_fault and bool(
-        cause.stops or cause.id in {*JOBS, _DOWNLOADS} or "jobs_lost" in explains
+        cause.stops or cause.id in {*JOBS, *_OF_SOME_JOBS} or "jobs_lost" in explains
     )
 
 
 def _can_have_done(reach: Reach, harm: Harm, attempt: Attempt) -> bool:
     cause = reach.incident.cause
-    if cause.id == _DOWNLOADS:
-        is_named = attempt.job in reach.incident.named_jobs
-        return is_named and harm.since <= reach.end and harm.until >= reach.start
+    if cause.id in _OF_SOME_JOBS or harm.effect == FAILED:
+        is_in_time = harm.since <= reach.end + NOTICED_LATE and harm.until >= reach.start
+        return is_in_time and _is_among_its_jobs(reach.incident, harm, attempt)
     if attempt.start > reach.end + 1 + (0 if cause.id in PATHS else NOTICED_LATE):
         return False
     if harm.effect == DELAYED and not attempt.has_transfer_times:
@@ -203,6 +213,21 @@ def _can_have_done(reach: Reach, harm: Harm, attempt: Attempt) -> bool:
     is_at_once = harm.effect == HELD or (attempt.outcome == EVICTED and harm.effect == RERAN)
     latest = reach.end + (NOTICED_LATE if is_at_once else trails)
     return reach.start - NOTICED_LATE <= harm.until and harm.since <= latest
+
+
+def _is_among_its_jobs(incident: Incident, harm: Harm, attempt: Attempt) -> bool:
+    """A job may fail by itself at any time, so it counts only if the watcher has named it."""
+    if harm.effect == FAILED:
+        return any(
+            attempt.job in e.jobs
+            for e in (incident.cause, *incident.echoes)
+            if e.id == "black_hole"
+        )
+    if attempt.job in incident.named_jobs:
+        return True
+    servers = {each.rpartition(":")[0] for each in (*incident.hosts, *incident.peers)}
+    is_of_its_input = harm.since < (attempt.executing or math.inf)
+    return incident.cause.id == NEED and attempt.server in servers - {""} and is_of_its_input
 
 
 def _remoteness(reach: Reach, harm: Harm) -> tuple[float, float]:

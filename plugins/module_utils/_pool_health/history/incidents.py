@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import functools
+import re
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from ..._text import name_a_few
-from ..catalogue import PATHS, kind_of
+from ..._text import name_a_few, short_name
+from ..catalogue import MEASURED, PATHS, kind_of
 from ..explain.blame import symptom_of
 from ..explain.engine import explain
 from ..explain.hosts import Hosts
@@ -32,11 +34,12 @@ class Cost(NamedTuple):
     job: str
     submit: str
     worker: str
-    effect: str  # delayed, disconnected, held or reran
+    effect: str  # delayed, disconnected, failed, held or reran
     lost_seconds: int
     attempt: float  # when it began
     owner: str = ""
     cores: int = 1
+    until: float | None = None  # when it ended
 
 
 @dataclass(eq=False)
@@ -50,6 +53,7 @@ class Incident:
     period: float | None = None
     same_period: list[str] = field(default_factory=list)
     costs: list[Cost] = field(default_factory=list)
+    has_a_twin: bool = False  # An earlier one has the same start and host.
 
     @property
     def hosts(self) -> list[str]:
@@ -64,6 +68,28 @@ class Incident:
         return self.times[-1][1]
 
     @property
+    def reference(self) -> str:
+        """Its start and its first host, which every report tells alike."""
+        start = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime(self.start))
+        return f"{start}-{slug_of(min(self.hosts))}{f'~{self.cause.id}' if self.has_a_twin else ''}"
+
+    @property
+    def is_of_a_subnet(self) -> bool:
+        return "/" in self.cause.subject and self.cause.id in MEASURED
+
+    @property
+    def place(self) -> str:
+        return self.cause.subject if self.is_of_a_subnet else min(self.hosts)
+
+    @property
+    def reach(self) -> int:
+        return len(self.hosts) + len(self.felt_by)
+
+    @property
+    def lost_core_seconds(self) -> int:
+        return sum(each.lost_seconds * each.cores for each in self.costs)
+
+    @property
     def jobs(self) -> list[str]:
         return list(dict.fromkeys([*(each.job for each in self.costs), *self.named_jobs]))
 
@@ -74,7 +100,7 @@ class Incident:
     @property
     def explained(self) -> list[Echo]:
         """Without the failed paths, which the cause's own summary tells."""
-        return by_id(each for each in self.echoes if each.id not in PATHS)
+        return by_id(each for each in self.echoes if each.id not in MEASURED)
 
     @property
     def lines(self) -> dict[str, list[str]]:
@@ -102,7 +128,18 @@ def incidents_in(
     on_one_host = _groups(causes, lambda each: (each.host, each.id, each.subject), _goes_on)
     alike = _groups(map(_joined, on_one_host), lambda e: (e.id, e.subject, e.fix), _began_together)
     incidents = [each for causes in alike for each in _incidents_of(causes)]
-    return sorted(_told_once(incidents, nodes), key=lambda each: each.start)
+    ordered, taken = (
+        sorted(_told_once(incidents, nodes), key=lambda e: (e.start, e.cause.id)),
+        set(),
+    )
+    for incident in ordered:
+        incident.has_a_twin = incident.reference in taken
+        taken.add(incident.reference)
+    return ordered
+
+
+def slug_of(host: str) -> str:
+    return re.sub(r"[^a-z0-9.]+", "-", short_name(host))
 
 
 def _hosts_of(histories: Mapping[str, History], host_at: Mapping[str, str], now: float) -> Hosts:
@@ -113,6 +150,9 @@ def _hosts_of(histories: Mapping[str, History], host_at: Mapping[str, str], now:
     probers: dict[str, list[str]] = defaultdict(list)
     for host, servers in probed_by.items():
         for server in servers:
+            probers[server].append(host)
+    for host, node in nodes.items():
+        for server in node["needs"]:
             probers[server].append(host)
 
     @functools.lru_cache(16)
@@ -150,7 +190,9 @@ def _counts(episode: Finding) -> bool:
 
 
 def _is_news(cause: Finding) -> bool:
-    return any(map(_counts, cause.echoes)) if cause.id == "planned_change" else _counts(cause)
+    if cause.id == "planned_change":
+        return any(map(_counts, cause.echoes))
+    return _counts(cause) and cause.id != "worker_closed"
 
 
 def _as_told(cause: Finding, hosts: Hosts) -> Finding:
@@ -199,6 +241,7 @@ def _joined(causes: Sequence[Finding]) -> Finding:
     return replace(
         worst(causes),
         first=causes[0].first,
+        accepted=min(each.accepted for each in causes),
         last=max(causes, key=lambda each: each.end).last,
         peers=sorted({peer for each in causes for peer in each.peers}),
         jobs=list(dict.fromkeys(job for each in causes for job in each.jobs)),

@@ -23,7 +23,7 @@ _USUAL_INTERVAL = 300
 # An ad says when its daemon wrote it, by the clock that the watcher reads too.
 _ATTRIBUTES = (
     *("MyType", "Machine", "time() - LastHeardFrom", "MyCurrentTime - PoolnetTime"),
-    *("MyAddress", "PoolnetSummary", "Offline"),
+    *("MyAddress", "PoolnetSummary", "Offline", "Start =?= false"),
 )
 _OF_NODES = (
     f'MyType == "{AD_TYPE}" || MyType == "DaemonMaster" || MyType == "StartD"'
@@ -56,6 +56,7 @@ class Ad(NamedTuple):
     address: str
     summary: str
     is_offline: bool
+    is_closed: bool = False  # Its START is false whatever the job.
 
 
 class Listed(NamedTuple):
@@ -70,6 +71,7 @@ class Listed(NamedTuple):
     addresses: Sequence[str] = ()
     out_of_service: str = ""  # why it takes no jobs, if that is on purpose
     has_slot: bool = True
+    is_closed: bool = False  # to all jobs, by the site's own START
 
     @property
     def doubt(self) -> str:
@@ -105,9 +107,24 @@ def read_pool(pool: str = "") -> Listing:
 
 def _ads_in(pool: str) -> list[Ad]:
     rows = status_rows("any", _OF_NODES, _ATTRIBUTES, ("-pool", pool), _TIMEOUT)
+    closed = {row[1] for row in rows if row[0] == _SLOT and row[-1] == "true"}
+    if closed:  # Those rows have only the first slot of each worker.
+        others = "DynamicSlot =!= true && (SlotID ?: 1) > 1 && Start =!= false"
+        closed -= {
+            m for (m,) in status_rows("startd", others, ["Machine"], ("-pool", pool), _TIMEOUT)
+        }
     return [
-        Ad(kind, machine, _number(unheard), _number(lag), address, summary, offline == "true")
-        for kind, machine, unheard, lag, address, summary, offline in rows
+        Ad(
+            kind,
+            name,
+            _number(unheard),
+            _number(lag),
+            address,
+            summary,
+            off == "true",
+            name in closed,
+        )
+        for kind, name, unheard, lag, address, summary, off, _closed in rows
     ]
 
 
@@ -132,7 +149,7 @@ def _listed(machine: str, ads: list[Ad]) -> Listed:
     if slots and slots[0].is_offline:
         history = listed.history and _up_to_its_sleep(listed.history)
         return Listed(machine, listed.kinds, ASLEEP, history, 0, "", listed.addresses, ASLEEP)
-    return listed._replace(has_slot=bool(slots))
+    return listed._replace(has_slot=bool(slots), is_closed=bool(slots) and slots[0].is_closed)
 
 
 def _located(listed: Listed, startd: Sinful | None) -> Listed:

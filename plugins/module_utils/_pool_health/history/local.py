@@ -11,13 +11,16 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ..._node.changes import read_text
+from ..._pool_watch.lists import read_lists
 from ..._pool_watch.places import AD, STORE
+from ..accepted import Accepted
 from ..instance import choose_instance
+from ..interface import SummariesRequest
 from .ads import BEAT, read_summary
 from .costs import harmed_in
 from .job_sources import job_record
 from .past import Chronicle, JobsAnswer, JobsRequest, Past
-from .records import MALFORMED, Attempt, History
+from .records import MALFORMED, Attempt, History, Usage
 from .times import Period
 
 if TYPE_CHECKING:
@@ -49,8 +52,9 @@ def read_history(period: Period) -> History | None:
 def own_past(
     period: Period, history: History | None, job: str | None, condor_config: str | None
 ) -> Past:
-    host = name_of(history)
-    return with_own_jobs(Chronicle(period, {host: history}), host, job, condor_config)
+    host, accepted = name_of(history), Accepted(read_lists().accept)
+    chronicle = Chronicle(period, {host: history}, accepted=accepted)
+    return with_own_jobs(chronicle, host, job, condor_config)
 
 
 def name_of(history: History | None) -> str:
@@ -60,21 +64,31 @@ def name_of(history: History | None) -> str:
 def with_own_jobs(
     chronicle: Chronicle, host: str, job: str | None, condor_config: str | None
 ) -> Past:
-    request = JobsRequest(condor_config=condor_config, windows=chronicle.windows_for(host), job=job)
+    windows, period = chronicle.windows_for(host), chronicle.period
+    request = JobsRequest(condor_config=condor_config, windows=windows, job=job, period=period)
     return chronicle.told({host: answer_for_jobs(request)}, job)
+
+
+def whole_record(request: SummariesRequest) -> dict[str, object]:
+    """With each run that may have been harmed, as only the other hosts' records tell which were."""
+    period = Period(0, time.time())
+    asked = JobsRequest(**request, windows=[(period, None)], job=None, period=period)
+    return {"history": read_history(period), **answer_for_jobs(asked)}
 
 
 def answer_for_jobs(request: JobsRequest) -> JobsAnswer:
     harmed: list[Attempt] = []
     stored: list[Attempt] = []
-    job, windows = request["job"], request["windows"]
+    job, windows, usage = request["job"], request["windows"], Usage()
     if os.access(STORE, os.R_OK):
         with _opened() as store:
             if spans := [span for span, _workers in windows]:
                 during = store.attempts_during((min(spans)[0], max(end for _, end in spans)))
                 harmed = harmed_in(windows, during, time.time())
+            usage = store.usage(Period(*request["period"]))
             stored = store.attempts_of(job) if job else []
     if not job:
-        return JobsAnswer(attempts=harmed, job=None)
+        return JobsAnswer(attempts=harmed, usage=usage, job=None)
     choose_instance(request["condor_config"])
-    return JobsAnswer(attempts=[e for e in harmed if e.job != job], job=job_record(job, stored))
+    others = [each for each in harmed if each.job != job]
+    return JobsAnswer(attempts=others, usage=usage, job=job_record(job, stored))

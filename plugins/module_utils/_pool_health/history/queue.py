@@ -28,11 +28,12 @@ _OF_ONE_RUN = (
     *(*_REASONS, "HoldReasonCode", "HoldReasonSubCode", "VacateReasonCode", "VacateReasonSubCode"),
     *("JobCurrentStartExecutingDate", "ActivationExecutionDuration", "JobDisconnectedDate"),
     *("JobCurrentReconnectAttempt", "RemoteHosts", "ToE", "TransferInStarted"),
+    *("ExitCode", "ExitSignal"),
 )
 _ATTRIBUTES = (
     *(*_OF_ONE_RUN, "JobStatus", "EnteredCurrentStatus", "JobCurrentStartDate", "Owner"),
     *("RemoteHost", "StartdIpAddr", "MachineAttrCpus0", "CpusProvisioned", "NumJobReconnects"),
-    "TransferInput",
+    *("TransferInput", "Requirements"),
 )
 _REMOVE_JOB, _SET, _DELETE = b"102", b"103", b"104"
 # The schedd escapes a line break in a text.
@@ -43,7 +44,7 @@ _ENTRY = re.compile(
 _EXIT_TIME = re.compile(r"When = ([0-9]{1,11})\b")
 _RUNNING = {"2", "6", "7"}
 _BY_STATUS = {"3": REMOVED, "4": FINISHED, "5": HELD}
-_RECONNECT_FAILED = 1008
+_BY_ITS_POLICY, _RECONNECT_FAILED = 3, 1008
 _COULD_NOT_RUN = {12, 13, 1002, 1003, 1006, 1007, 1012, 1020, 1021, 1024, *range(1026, 1037)}
 _MAX_CLUSTERS, _MAX_CUTS = 200_000, 20
 
@@ -86,16 +87,26 @@ class Queue:
         self._jobs: dict[str, _Job] = {}  # only the active ones
         self._owners: dict[int, str] = {}  # this and the server of any URL are by the cluster
         self._servers: dict[int, str] = {}
+        self._requirements: dict[str, int] = {}  # a hash, for each job that has its own
+        self._gone: list[str] = []
 
     def read(self, block: bytes, now: float, *, is_live: bool) -> list[Attempt]:
         """The runs that these whole lines change. With `is_live` they were written just now."""
         changed: list[Attempt] = []
         touched: dict[str, None] = {}  # in the journal's order
+        while self._gone:
+            self._requirements.pop(self._gone.pop(), None)
         for action, key, name, value in _ENTRY.findall(b"\n" + block):
             job, text = key.decode(), value.decode(errors="replace")
             if job.endswith(".-1"):
                 self._note_cluster(int(job[:-3]), action, name, text)
                 continue
+            if name == b"Requirements":
+                if len(self._requirements) < _MAX_CLUSTERS:
+                    self._requirements[job] = hash(text)
+                continue
+            if action == _REMOVE_JOB:
+                self._gone.append(job)
             # Any of these can be the first sign of a job's next run, and each ends the last one.
             begins_anew = name in {b"RemoteHost", b"JobCurrentStartDate"} and action == _SET
             if job in touched and (begins_anew or name == b"JobStatus" or action == _REMOVE_JOB):
@@ -113,10 +124,9 @@ class Queue:
         missing = [self.running.pop(job) for job in [*self.running] if job not in self._jobs]
         return [each._replace(end=now, outcome=UNKNOWN_END) for each in missing]
 
-    def server_of(self, job: str) -> str:
-        """The server from which the job fetches its input, once that transfer has begun."""
-        has_begun = job in self._jobs and "TransferInStarted" in self._jobs[job].ad
-        return self._servers.get(int(job.partition(".")[0]), "") if has_begun else ""
+    def batch_of(self, job: str) -> str:
+        """Its cluster, and any requirements of its own. They decide where it can run."""
+        return f"{job.partition('.')[0]} {self._requirements.get(job, '')}"
 
     def _note_cluster(self, cluster: int, action: bytes, name: bytes, text: str) -> None:
         if action == _REMOVE_JOB:
@@ -141,6 +151,8 @@ class Queue:
                 return changed
             known = self._begun(job, ad, start)
         attempt = _with_cuts(_with_times(known, ad), state, now, is_live=is_live)
+        if "TransferInStarted" in ad and not attempt.server:
+            attempt = attempt._replace(server=self._servers.get(int(job.partition(".")[0]), ""))
         if ad.get("JobStatus", "2") in _RUNNING:
             is_new = self.running.get(job) != attempt or not attempt.executing
             self.running[job] = attempt
@@ -205,6 +217,7 @@ def _ended(attempt: Attempt, ad: dict[str, str], end: float) -> Attempt:
         outcome = LOST
     elif not outcome and code:
         outcome = FAILED if code in _COULD_NOT_RUN else EVICTED
+    has_exited = outcome in {FINISHED, RETRIED} or code == _BY_ITS_POLICY
     names = {HELD: "HoldReason", REMOVED: "RemoveReason", RETRIED: "RequeueReason"}
     reason = "" if outcome == FINISHED else _text(ad.get(names.get(outcome, "VacateReason"), ""))
     return attempt._replace(
@@ -213,6 +226,7 @@ def _ended(attempt: Attempt, ad: dict[str, str], end: float) -> Attempt:
         reason=without_secrets(reason)[:300],
         code=code,
         subcode=subcode,
+        exit_code=int(_number(ad, "ExitCode") or -_number(ad, "ExitSignal")) if has_exited else 0,
         exited=attempt.exited if (attempt.exited or 0) <= end else None,
     )
 

@@ -36,7 +36,9 @@ class Node(TypedDict):
     one_ip_version: list[tuple[int, float, float | None]]
     timers: list[tuple[str, int]]  # what recurs here, and its period
     interval: int  # between its ads
+    since: float  # when its watcher was installed, or 0 if that is not known
     probes: list[str]  # the addresses of the servers that have answered its probes
+    needs: list[str]  # the servers of the needs that it checks
     is_behind_ccb: bool
 
 
@@ -66,6 +68,8 @@ class Attempt(NamedTuple):
     code: int = 0  # HTCondor's reason for a hold or an eviction
     subcode: int = 0
     other_machines: str = ""  # of a parallel job, with spaces between them
+    exit_code: int = 0  # of its program, or minus the signal that ended it
+    server: str = ""  # of the first URL among its input
 
     @classmethod
     def from_json(cls, row: Sequence[Any]) -> Attempt:
@@ -89,8 +93,19 @@ class Attempt(NamedTuple):
         return *self.earlier_cuts, *last
 
     @property
+    def exit_told(self) -> str:
+        return f"signal {-self.exit_code}" if self.exit_code < 0 else f"exit code {self.exit_code}"
+
+    @property
     def is_cut_off(self) -> bool:
         return self.end is None and self.cut_off is not None and self.reconnected is None
+
+
+class Usage(NamedTuple):
+    """What one submit node's jobs ran in a period."""
+
+    core_seconds: float = 0
+    counted_seconds: float = 0  # of the period
 
 
 def no_node() -> Node:
@@ -112,6 +127,8 @@ def write_episode(episode: Finding) -> dict[str, Any]:
         "lines": list(episode.lines),
         "calls": episode.calls[:2] if episode.calls else None,
         "stops": list(episode.stops),
+        "figures": list(episode.figures),
+        "accepted": episode.accepted,
         "echoes": {each.id: each.summary for each in episode.echoes},
     }
 
@@ -137,6 +154,8 @@ def read_episode(written: Mapping[str, Any], host: str = "") -> Finding:
         jobs=list(filter(JOB_ID.fullmatch, written.get("jobs", [])[:MAX_JOBS])),
         lines=_texts(written.get("lines", ())),
         stops=_texts(written.get("stops", ())),
+        figures=[(moment(at), float(v)) for at, v in written.get("figures", [])[:_MAX_LISTED]],
+        accepted=printable(written.get("accepted", "")),
         host=host,
         echoes=[
             Finding(_id(id_), INFO, printable(summary), {}, _usual_fix(id_), host=host)
@@ -157,7 +176,9 @@ def read_node(written: Mapping[str, Any]) -> Node:
         ],
         timers=[(printable(n), int(moment(s))) for n, s in written["timers"][:_MAX_LISTED]],
         interval=int(moment(written["interval"])),
+        since=moment(written.get("since", 0)),
         probes=_texts(written.get("probes", ())),
+        needs=_texts(written.get("needs", ())),
         is_behind_ccb=written.get("is_behind_ccb") is True,
     )
 

@@ -15,9 +15,12 @@ from ..._node.errors import NodeError
 from .records import (
     FINISHED,
     MALFORMED,
+    REMOVED,
+    RETRIED,
     Attempt,
     History,
     Span,
+    Usage,
     no_node,
     read_episode,
     read_node,
@@ -42,14 +45,22 @@ _FORMAT_2 = "".join(
         *("code INTEGER DEFAULT 0", "subcode INTEGER DEFAULT 0", "other_machines TEXT DEFAULT ''"),
     )
 )
-_MIGRATIONS = (_FORMAT_1, _FORMAT_2)
+_FORMAT_3 = """
+ALTER TABLE attempts ADD COLUMN exit_code INTEGER DEFAULT 0;
+ALTER TABLE attempts ADD COLUMN server TEXT DEFAULT '';
+CREATE TABLE usage (minute INTEGER PRIMARY KEY, core_seconds INTEGER, age INTEGER);
+"""
+_MIGRATIONS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)
 _COLUMNS = ", ".join(Attempt._fields)
+_PROMPT = "coalesce(executing - start, 0) + coalesce(end - exited, 0) < 8"  # were its transfers
 # What gives way when the store is full, in this order.
 _LEAST_NEEDED = (
-    ("attempts", f"outcome = '{FINISHED}' AND cut_off IS NULL"),
+    ("attempts", f"outcome = '{FINISHED}' AND cut_off IS NULL AND exit_code = 0 AND {_PROMPT}"),
+    ("attempts", f"outcome IN ('{FINISHED}', '{RETRIED}', '{REMOVED}') AND cut_off IS NULL"),
     ("attempts", "end IS NOT NULL"),
     ("episodes", "end IS NOT NULL"),
     ("attempts", "1"),
+    ("usage", "1"),
 )
 _AT_ONCE = 500
 _MAX_EPISODES = 2000  # in one answer
@@ -122,6 +133,18 @@ class Store:
     def attempts_during(self, span: Span) -> Iterator[Attempt]:
         return self._attempts("(end IS NULL OR end >= ?) AND start <= ?", *span)
 
+    def usage(self, period: Period) -> Usage:
+        """A minute at either end counts with its share."""
+        inside = "min(60 * minute + 60, ?2) - max(60 * minute, ?1)"
+        query = f"SELECT total(core_seconds * ({inside}) / 60.0), total({inside}) FROM usage"
+        return Usage(*self._rows(f"{query} WHERE {inside} > 0", *period)[0])
+
+    def add_usage(self, age: float, core_seconds: Mapping[int, float]) -> None:
+        earlier = "coalesce((SELECT core_seconds FROM usage WHERE minute = ?1), 0)"
+        rows = [(minute, round(each), round(age)) for minute, each in core_seconds.items()]
+        with self._translated(), self._db:
+            self._db.executemany(f"REPLACE INTO usage VALUES (?1, ?2 + {earlier}, ?3)", rows)
+
     def last_watched(self) -> float:
         return float(self._one("SELECT end FROM watched ORDER BY age DESC LIMIT 1") or 0)
 
@@ -172,6 +195,7 @@ class Store:
             self._forget("episodes", f"end IS NOT NULL AND age < {age:f}", -1)
             for table in ("attempts", "watched"):
                 self._db.execute(f"DELETE FROM {table} WHERE age < ? AND end > 0", (age,))
+            self._db.execute("DELETE FROM usage WHERE age < ?", (age,))
 
     def shrink_to(self, megabytes: int) -> None:
         most = 0.9 * megabytes * _MEGABYTE / self._one("PRAGMA page_size")
@@ -182,7 +206,8 @@ class Store:
                         break
 
     def _forget(self, table: str, condition: str, count: int) -> int:
-        chosen = f"SELECT rowid FROM {table} WHERE {condition} ORDER BY end LIMIT {count}"
+        order = "minute" if table == "usage" else "end"
+        chosen = f"SELECT rowid FROM {table} WHERE {condition} ORDER BY {order} LIMIT {count}"
         if table == "episodes":  # Without them, that time would look calm.
             until = self._one(f"SELECT max(end) FROM episodes WHERE rowid IN ({chosen})") or 0
             self._db.execute("DELETE FROM watched WHERE end <= ?", (until,))

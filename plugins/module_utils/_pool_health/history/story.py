@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, TypedDict
 
 from ..._text import counted, name_a_few
-from ..findings import EVERY_DAEMON, INFO, PACKETS
+from ..findings import EVERY_DAEMON, INFO, PACKETS, Finding
 from ..logs.stamps import show_time
 from ..logs.transfers import failed_server
 from .costs import DELAYED, DISCONNECTED, NETWORK, RERAN, is_a_failed_transfer, worker_of
@@ -41,7 +41,9 @@ class Run(NamedTuple):
 
     @property
     def ended_by(self) -> Incident | None:
-        return next((each for each, effect in self.felt.items() if effect in {RERAN, HELD}), None)
+        return next(
+            (each for each, effect in self.felt.items() if effect in {RERAN, HELD, FAILED}), None
+        )
 
 
 class Story(NamedTuple):
@@ -67,12 +69,13 @@ def parse_job(value: object) -> str:
     return ".".join(str(int(each)) for each in whole.split("."))
 
 
-def story_of(
+def story_of(  # noqa: PLR0913, PLR0917
     job: str,
     submit: str,
     record: JobRecord,
     incidents: Sequence[Incident],
     host_at: Mapping[str, str],
+    closed: Mapping[str, Sequence[Finding]],
 ) -> Story:
     runs = []
     for each in sorted(record["attempts"], key=lambda each: each.start):
@@ -83,7 +86,9 @@ def story_of(
         effects = {incident: cost.effect for incident, cost in felt.items()}
         runs.append(Run(each, worker or worker_of(each, host_at), effects))
     missing = max(0, (record["starts"] or 0) - len(runs))
-    endings = [_ending(run) for run in runs if run.attempt.outcome not in {"", FINISHED}]
+    endings = [
+        _ending(run) for run in runs if run.attempt.outcome not in {"", FINISHED} or run.ended_by
+    ]
     if missing and len(runs) + missing > 1:
         unknown = f"Not on record, so the cause is not known: {counted(missing, 'run')}."
         endings.append(_Statement(unknown, None))
@@ -92,6 +97,7 @@ def story_of(
     is_network = True if any(verdicts) else None if None in verdicts else False
     sentences = [f"Job {job} started {counted(len(runs) + missing, 'time')}."]
     sentences += [each.text for each in (*endings[-5:], *delays[-5:])]
+    sentences += _closed_workers(record, closed, host_at) if record["is_idle"] else []
     if endings and is_network is False and not any(each.is_network for each in delays):
         sentences.append("The network was not the cause.")
     elif not verdicts:
@@ -103,9 +109,12 @@ def _ending(run: Run) -> _Statement:
     attempt = run.attempt
     what = _WHAT.get(attempt.outcome, "the schedd recorded no reason")
     said = f" ({attempt.reason.rstrip('.')})" if attempt.reason else ""
+    if attempt.exit_code:
+        what = f"{what}, with {attempt.exit_told}"
     told = f"Its run on {run.worker} ended at {show_time(attempt.end)}: {what}{said}."
     if incident := run.ended_by:
-        return _Statement(f"{told} The cause: {_named(incident)}.", incident.cause.id in NETWORK)
+        is_network = None if incident.cause.id == "black_hole" else incident.cause.id in NETWORK
+        return _Statement(f"{told} The cause: {_named(incident)}.", is_network)
     if server := failed_server(attempt.reason):
         return _Statement(f"{told} The worker did not get through to {server}.", True)
     # A hold that 0.3.0 recorded has no code.
@@ -144,6 +153,20 @@ def _waits(
         if is_own or each.cause.id == "negotiator_missing" or each in stopping:
             why = ", and no other worker fits it" if each in stopping else ""
             yield _Statement(f"It waits for {_named(each)}{why}.", each.cause.id in NETWORK)
+
+
+def _closed_workers(
+    record: JobRecord, closed: Mapping[str, Sequence[Finding]], host_at: Mapping[str, str]
+) -> list[str]:
+    fits = {host_at.get(each, each) for each in record["fits"] or ()}
+    hosts = [each for each in closed if record["fits"] is None or each in fits]
+    if not hosts:
+        return []
+    first = closed[hosts[0]][0]
+    return [
+        f"The gate is closed on {name_a_few(hosts, 3)}.",
+        f"On {hosts[0]}, since {show_time(first.start)}: {first.summary}",
+    ]
 
 
 def _named(incident: Incident) -> str:

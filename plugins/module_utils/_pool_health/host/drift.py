@@ -15,7 +15,8 @@ from ..._node.changes import read_text
 from ..._node.processes import Process
 from ..._pool_sysctl.kernel import Kernel
 from ..._pool_sysctl.model import RESERVED_PORTS
-from ..._pool_watch.cron_job import CRON_LIST, list_without_our_job
+from ..._pool_watch.cron_job import CRON_LIST, list_without
+from ..._pool_watch.gate import REFUSES
 from ..._ports import expand
 from ..._shared_port.settings import IS_WHOLE, PROGRAM
 
@@ -39,8 +40,8 @@ def settings_drift(config: Config, master: Process | None, status: Status) -> li
 
 def overridden_settings(config: Config) -> list[str]:
     """site.yml cannot mend these, as it never edits a file of the site's."""
-    written = _written(config)
-    written.pop(CRON_LIST, None)  # The site may have a list of its own.
+    # The site may have a list of its own, and its scripts may close a worker by START.
+    written = {k: v for k, v in _written(config).items() if k != CRON_LIST and REFUSES not in v}
     if is_program_lost(config):
         written.pop("SHARED_PORT", None)
     return [
@@ -51,7 +52,7 @@ def overridden_settings(config: Config) -> list[str]:
 
 
 def replaced_cron_list(config: Config) -> str:
-    return list_without_our_job() if CRON_LIST in _written(config) else ""
+    return list_without() if CRON_LIST in _written(config) else ""
 
 
 def _our_files(config: Config) -> list[Path]:

@@ -41,6 +41,8 @@ _LONGEST_RUN = 300  # Daemons go on logging while health looks at the host.
 _UNITS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": _DAY, "weeks": 7 * _DAY}
 _ABBREVIATIONS = {"secs": "s", "mins": "m", "hr": "h", "hrs": "h"}
 _AMOUNT = r"([0-9]{1,9}(?:\.[0-9]+)?)\s*([a-z]+|$)\s*"
+_OFFSET = r"[-+]\d\d:\d\d"
+_ZONED = re.compile(rf"(\d{{4}}-\d\d-\d\d[ T]\d\d:\d\d:\d\d)(?: UTC({_OFFSET})?|({_OFFSET}))")
 
 
 def parse_duration(text: str) -> float | None:
@@ -62,7 +64,27 @@ def _unit(word: str) -> int:
 
 
 def show_time(moment: float | None) -> str:
-    return f"{datetime.fromtimestamp(moment):%Y-%m-%d %H:%M:%S}" if moment else "an unknown time"
+    if not moment:
+        return "an unknown time"
+    return f"{datetime.fromtimestamp(moment):%Y-%m-%d %H:%M:%S} {zone_at(moment)}"
+
+
+def zone_at(moment: float) -> str:
+    """Such as UTC+01:00, since a zone's short name may mean several."""
+    offset = datetime.fromtimestamp(moment).astimezone().isoformat(timespec="seconds")[19:]
+    return "UTC" + offset.removeprefix("+00:00")
+
+
+def in_this_zone(text: str) -> str:
+    """With each time that another host has written in its own zone put in this one's."""
+
+    def converted(found: re.Match[str]) -> str:
+        with contextlib.suppress(ValueError, OverflowError, OSError):
+            written = f"{found[1]}{found[2] or found[3] or '+00:00'}"
+            return show_time(datetime.fromisoformat(written).timestamp())
+        return found[0]
+
+    return _ZONED.sub(converted, text)
 
 
 class Clock:

@@ -96,9 +96,11 @@ def caller_rows(report: Report) -> list[CallerRow]:
             key = each["address"], each["port"], each["protocol"], each["is_refused"]
             alike.setdefault(key, {})[host] = each
     rows = []
-    for its in alike.values():
-        calls = sum(each["calls"] for each in its.values())
-        rows.append(CallerRow(who(report, its), list(its), next(iter(its.values())), calls))
+    for on_hosts in alike.values():
+        calls = sum(each["calls"] for each in on_hosts.values())
+        rows.append(
+            CallerRow(who(report, on_hosts), list(on_hosts), next(iter(on_hosts.values())), calls)
+        )
     return sorted(rows, key=lambda row: (not row.caller["host"], -row.calls))
 
 
@@ -117,7 +119,9 @@ def unchecked_groups(report: Report) -> list[tuple[str, str]]:
     for host, entry in report.hosts.items():
         for each in entry.unchecked:
             alike.setdefault(each.what, {}).setdefault(host, each)
-    groups = [(who(report, its), str(next(iter(its.values())))) for its in alike.values()]
+    groups = [
+        (who(report, on_hosts), str(next(iter(on_hosts.values())))) for on_hosts in alike.values()
+    ]
     if (others := report.not_in_inventory) is None:
         why = "Whether the inventory has every machine: no host could ask the collector."
         return [*groups, ("the pool", why)]

@@ -1,111 +1,17 @@
-"""The page's frame, style and script. What is put into an element stays text, unless it is one."""
+"""The page's frame and elements. What is put into an element stays text, unless it is one."""
 
 from __future__ import annotations
 
 import base64
 import hashlib
 import html
-from collections.abc import Iterable, Mapping
+import pkgutil
+from collections.abc import Iterable, Mapping, Sequence
+from string import Template
 
-_STYLE = """
-:root {
-  color-scheme: light dark;
-  --page: #f6f7f9; --card: #fff; --ink: #1b2230; --soft: #566072; --line: #d9dde5;
-  --red: #b3261e; --amber: #8a5a00; --green: #1a7342; --blue: #245fb0;
-}
-@media (prefers-color-scheme: dark) {
-  :root {
-    --page: #14171d; --card: #1e222b; --ink: #e6e9ef; --soft: #a0a9b8; --line: #363c49;
-    --red: #ff8f87; --amber: #f0bd5b; --green: #6fd39b; --blue: #8db8f7;
-  }
-}
-.critical, .dropped, .refused, .closed, .silent, .mtu, .ip_version,
-.private_network { --tone: var(--red); }
-.warning { --tone: var(--amber); }
-.healthy, .answered { --tone: var(--green); }
-.info, .ccb { --tone: var(--blue); }
-.unknown, .untested { --tone: var(--soft); }
-body {
-  max-width: 66rem; margin: 0 auto; padding: 1.25rem; background: var(--page); color: var(--ink);
-  font: 15px/1.45 system-ui, sans-serif; overflow-wrap: anywhere;
-}
-h1 { margin: 0; font-size: 1.6rem; color: var(--tone); }
-h2 { margin: 1.5rem 0 .5rem; font-size: 1.15rem; }
-h3 { margin: 0; font-size: 1rem; }
-p { margin: .35rem 0; }
-.card {
-  margin: .6rem 0; padding: .7rem 1rem; background: var(--card); border-radius: 6px;
-  border: 1px solid var(--line); border-left: 5px solid var(--tone, var(--line));
-}
-.severity { color: var(--tone); font-size: .8rem; text-transform: uppercase; margin-right: .4rem; }
-.soft, dt, h3 code { color: var(--soft); font-weight: normal; }
-.echoes {
-  margin: .4rem 0; padding-left: .8rem; border-left: 2px solid var(--line); font-size: .9rem;
-}
-summary { cursor: pointer; color: var(--blue); }
-dl { display: grid; grid-template-columns: fit-content(40%) 1fr; gap: 0 1rem; margin: .3rem 0; }
-dd { margin: 0; font-family: ui-monospace, monospace; font-size: .85rem; }
-.names { max-height: 10rem; overflow-y: auto; font-size: .85rem; font-weight: normal; }
-.scroll { overflow-x: auto; }
-table { width: 100%; border-collapse: collapse; overflow-wrap: normal; }
-th, td { padding: .3rem .7rem; text-align: left; vertical-align: top; }
-tbody tr { border-top: 1px solid var(--line); }
-tbody th { width: 14rem; }
-td span { color: var(--tone); white-space: nowrap; margin-right: .6rem; }
-td span:not(.answered, .untested) { font-weight: bold; }
-.bar { height: .8rem; margin: .3rem 0; background: var(--line); border-radius: 4px; }
-.bar div { height: 100%; min-width: 2px; background: var(--tone); border-radius: 4px; }
-input { font: inherit; padding: .2rem .4rem; }
-.line { display: grid; grid-template-columns: minmax(6rem, 22%) 1fr; gap: .6rem; padding: 2px 0; }
-.line.extra, .unsought { display: none; }
-.line.sought { display: grid; }
-.axis { display: flex; justify-content: space-between; gap: .3rem; font-size: .75rem; }
-.track { position: relative; height: 1.3rem; background: var(--page); border-radius: 3px; }
-.track > * { position: absolute; top: 0; bottom: 0; min-width: 5px; box-sizing: border-box; }
-.track .cause { background: var(--tone); border-radius: 2px; }
-.track .felt { border: 1px solid var(--tone); border-radius: 2px; }
-.gap { background: repeating-linear-gradient(45deg, var(--line) 0 3px, transparent 3px 6px); }
-.incident > summary { color: inherit; }
-"""
-_SCRIPT = """
-const all = selector => [...document.querySelectorAll(selector)];
-const cardsOf = row => [...row.querySelectorAll("a")].map(bar => bar.hash.slice(1));
-addEventListener("click", event => {
-  const card = event.target.matches(".track a") && document.querySelector(event.target.hash);
-  if (card) { card.open = true; card.classList.remove("unsought"); }
-});
-document.getElementById("find")?.addEventListener("input", event => {
-  const text = event.target.value.trim().toLowerCase();
-  const isJob = job => job === text || job.startsWith(text + ".");
-  const isSought = card =>
-    card.dataset.cause.includes(text) || card.dataset.jobs.split(" ").some(isJob);
-  const direct = new Set(all(".incident").filter(isSought).map(card => card.id));
-  const cards = new Set(direct);
-  let rows = 0;
-  for (const row of all(".row")) {
-    const names = (row.querySelector(".names") ?? row.firstChild).textContent.toLowerCase();
-    const isNamed = names.includes(text);
-    if (isNamed) cardsOf(row).forEach(id => cards.add(id));
-    const isShown = isNamed || cardsOf(row).some(id => direct.has(id));
-    rows += isShown;
-    row.classList.toggle("sought", isShown && text !== "");
-    row.classList.toggle("unsought", !isShown);
-  }
-  all(".incident").forEach(card => card.classList.toggle("unsought", !cards.has(card.id)));
-  const found = `Incidents: ${cards.size}. Rows: ${rows}.`;
-  document.getElementById("found").textContent = text && found;
-});
-"""
-_DIGEST = base64.b64encode(hashlib.sha256(_SCRIPT.encode()).digest()).decode()
-_POLICY = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{_DIGEST}'"
-_HEAD = f"""\
-<!DOCTYPE html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="{_POLICY}">
-<style>{_STYLE}</style>
-"""
+from ..logs.stamps import in_this_zone
+
+_MAX_ROWS = 40
 
 
 class Element(str):
@@ -124,14 +30,28 @@ def element(selector: str, *children: object, **attributes: str) -> Element:
 
 
 def _joined(children: Iterable[object]) -> str:
-    return "".join(
-        each
-        if isinstance(each, Element)
-        else _joined(each)
-        if isinstance(each, list)
-        else html.escape(str(each))
-        for each in children
+    return "".join(map(_as_html, children))
+
+
+def _as_html(child: object) -> str:
+    if isinstance(child, Element):
+        return child
+    return _joined(child) if isinstance(child, list) else html.escape(in_this_zone(str(child)))
+
+
+def table(titles: Sequence[str], rows: Sequence[Sequence[object]]) -> list[Element]:
+    """The first cell of a row is its heading."""
+    e = element
+    head = [e("th", title, scope="col") if title else e("td") for title in titles]
+    body = [
+        e("tr", e("th", heading, scope="row"), [e("td", cell) for cell in cells])
+        for heading, *cells in rows[:_MAX_ROWS]
+    ]
+    whole = e(
+        "div.card.scroll", e("table", e("thead", e("tr", head)), e("tbody", body)), tabindex="0"
     )
+    more = e("p.soft", f"{len(rows) - _MAX_ROWS:,} more rows are in the JSON.")
+    return [whole, more] if rows[_MAX_ROWS:] else [whole] if rows else []
 
 
 def shown(value: object) -> object:
@@ -146,5 +66,12 @@ def shown(value: object) -> object:
 
 
 def document(title: str, *body: object) -> str:
-    script = element("script", Element(_SCRIPT))
-    return f"{_HEAD}{element('title', title)}\n{element('body', *body, script)}\n</html>\n"
+    frame, style, script = (_asset(f"page.{each}") for each in ("html", "css", "js"))
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return Template(frame).substitute(
+        title=html.escape(title), style=style, body=_joined(body), script=script, digest=digest
+    )
+
+
+def _asset(name: str) -> str:
+    return (pkgutil.get_data(__name__, f"assets/{name}") or b"").decode()

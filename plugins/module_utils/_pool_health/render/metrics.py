@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
-from ..findings import INFO, Finding
+from ..accepted import quieted
+from ..findings import FIGURES, INFO, Finding
 from ..fleet.report import Report
 from ..interface import CredentialEnd
 from .groups import finding_groups, headrooms
 
 # With these the number of series is bounded.
-_MAX_SUBMIT_NODES, _MAX_FINDINGS, _MAX_CREDENTIALS = 100, 1000, 1000
-Families = Mapping[str, tuple[str, Mapping[str, int]]]  # each with its meaning and its samples
+_MAX_SUBMIT_NODES, _MAX_FINDINGS, _MAX_CREDENTIALS, _MAX_PATHS = 100, 1000, 1000, 20
+Families = Mapping[str, tuple[str, Mapping[str, float]]]  # each with its meaning and its samples
 
 
 def render_metrics(report: Report) -> str:
@@ -77,6 +78,7 @@ def render_watch_metrics(
 ) -> str:
     """`episodes` are those of the last day."""
     own = _labels(host=host)
+    episodes = [quieted(each, each.accepted) for each in episodes]
     lasting = [each for each in episodes if each.last is None and each.severity != INFO]
     last_seen: dict[str, int] = {}
     for each in episodes:
@@ -96,6 +98,10 @@ def render_watch_metrics(
             "When each kind of fault of the last day was last there.",
             last_seen,
         ),
+        "path": (
+            "The latest figure of each path that is lossy or slow, for 20 at most.",
+            dict(islice(_figures(host, episodes), _MAX_PATHS)),
+        ),
         "jobs_disconnected_total": ("Jobs that lost their worker.", {own: jobs["disconnected"]}),
         "jobs_lost_total": ("Jobs that could not reconnect.", {own: jobs["lost"]}),
         "lost_run_seconds_total": ("The run time of those.", {own: jobs["lost_seconds"]}),
@@ -103,8 +109,20 @@ def render_watch_metrics(
     return _textfile("poolnet_watch", families)
 
 
-def render_watch_expiries(host: str, credentials: Sequence[CredentialEnd]) -> str:
-    return _textfile("poolnet_watch", _expiries({host: credentials}))
+def _figures(host: str, episodes: Sequence[Finding]) -> Iterator[tuple[str, float]]:
+    for each in episodes:
+        if each.last is None and each.figures and not each.accepted:
+            figure = next((name for name in FIGURES if name in each.evidence), "")
+            yield _labels(host=host, peer=each.peers[0], figure=figure), each.figures[-1][1]
+
+
+def render_watch_states(
+    host: str, credentials: Sequence[CredentialEnd], closed: Sequence[tuple[str, str, float]]
+) -> str:
+    """`closed` has the jobs that the gate refuses, why, and since when."""
+    since = {_labels(host=host, to=jobs, why=why): int(time) for jobs, why, time in closed}
+    gate = {"closed_since_timestamp_seconds": ("Since when the gate refuses those jobs.", since)}
+    return _textfile("poolnet_watch", {**_expiries({host: credentials}), **gate})
 
 
 def _expiries(by_host: Mapping[str, Sequence[CredentialEnd]]) -> Families:

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from ..findings import iso_time
 from ..fleet.report import Report
+from ..history.past import Past
 from ..interface import Headroom
-from . import groups
-from .html import Element, document, shown
+from ..logs.stamps import show_time
+from . import groups, past_page
+from .html import Element, document, shown, table
 from .html import element as e
 from .text import totals
-from .timeline import timeline
 
-_MAX_EXAMPLES, _MAX_ROWS = 3, 40
+_MAX_EXAMPLES = 3
 _HEADLINES = {
-    "healthy": "The pool is healthy",
+    "healthy": "The pool is healthy now",
     "unknown": "No fault found, but not everything was checked",
     "warning": "The pool needs attention",
     "critical": "The pool has critical faults",
@@ -26,16 +26,18 @@ _ARROWS = (
 
 
 def render_page(report: Report) -> str:
-    checked = f"HTCondor networking, checked {iso_time(report.generated).replace('T', ' ')}"
+    checked = f"HTCondor networking, checked {show_time(report.generated)}"
     findings = [_finding(report, each) for each in groups.finding_groups(report)]
     unchecked = [
         e("p.card.unknown", e("strong", f"{hosts}:"), f" {text}")
         for hosts, text in groups.unchecked_groups(report)
     ]
+    past = report.past
     sections = {
-        "findings": ("Findings", findings or [e("p", "None.")]),
+        "worst": ("The period's worst", past_page.worst_incidents(past) if past else []),
+        "findings": ("Findings now", [*findings, *(e("p.soft", each) for each in report.remarks)]),
         "unchecked": ("Not checked", unchecked),
-        "timeline": ("Incidents", timeline(report.past, list(report.hosts)) if report.past else []),
+        **(_of_the_past(past, list(report.hosts)) if past else {}),
         "paths": ("Reachability", _paths(report) if report.servers else []),
         "callers": ("Callers that our firewall rules do not admit", _callers(report)),
         "deployed": ("What is deployed", _deployed(report)),
@@ -45,8 +47,27 @@ def render_page(report: Report) -> str:
     return document(
         f"Pool health: {report.status}",
         e(f"header.card.{report.status}", *header),
-        e("main", [e("section", e("h2", t), its, id=n) for n, (t, its) in sections.items() if its]),
+        _main(sections),
     )
+
+
+def render_past_page(past: Past) -> str:
+    """For records that were saved, whose pool nobody watches any more."""
+    title = "The incidents that the watchers had recorded"
+    worst = {"worst": ("The period's worst", past_page.worst_incidents(past))}
+    return document(title, e("h1", title), _main(worst | _of_the_past(past, list(past.nodes))))
+
+
+def _of_the_past(past: Past, hosts: list[str]) -> dict[str, tuple[str, list[Element]]]:
+    return {
+        "timeline": ("Incidents", past_page.incidents(past, hosts)),
+        "costs": ("What they cost", past_page.costs(past)),
+    }
+
+
+def _main(sections: Mapping[str, tuple[str, Sequence[Element]]]) -> Element:
+    filled = ((name, title, parts) for name, (title, parts) in sections.items() if parts)
+    return e("main", [e("section", e("h2", title), *parts, id=n) for n, title, parts in filled])
 
 
 def _finding(report: Report, group: groups.Group) -> Element:
@@ -77,18 +98,6 @@ def _finding(report: Report, group: groups.Group) -> Element:
     )
 
 
-def _table(titles: Sequence[str], rows: Sequence[Sequence[object]]) -> list[Element]:
-    """The first cell of a row is its heading."""
-    head = [e("th", title, scope="col") if title else e("td") for title in titles]
-    body = [
-        e("tr", e("th", heading, scope="row"), [e("td", cell) for cell in cells])
-        for heading, *cells in rows[:_MAX_ROWS]
-    ]
-    table = e("div.card.scroll", e("table", e("thead", e("tr", head)), e("tbody", body)))
-    more = e("p.soft", f"{len(rows) - _MAX_ROWS:,} more rows are in pool-health.json.")
-    return [table, more] if rows[_MAX_ROWS:] else [table] if rows else []
-
-
 def _hosts(who: str, hosts: list[str]) -> object:
     return e("details", e("summary", who), e("p.names", ", ".join(hosts))) if hosts[1:] else who
 
@@ -101,40 +110,43 @@ def _paths(report: Report) -> list[Element]:
         [_hosts(row.who, row.hosts), *(ways(*cell) if cell else "" for cell in row.cells)]
         for row in groups.matrix_rows(report)
     ]
-    return [*_table(["", *report.servers], rows), e("p.soft", _ARROWS)]
+    return [*table(["", *report.servers], rows), e("p.soft", _ARROWS)]
 
 
 def _callers(report: Report) -> list[Element]:
     rows = [
         [
             [
-                its["address"],
-                e("div.soft", f"{its['host']}, of the pool" if its["host"] else "a stranger"),
+                caller["address"],
+                e("div.soft", f"{caller['host']}, of the pool" if caller["host"] else "a stranger"),
             ],
-            f"{its['port']}/{its['protocol']}",
+            f"{caller['port']}/{caller['protocol']}",
             f"{calls:,}",
             _hosts(who, hosts),
-            "refused" if its["is_refused"] else "would be refused",
-            e("code", its["to_admit"]),
+            "refused" if caller["is_refused"] else "would be refused",
+            e("code", caller["to_admit"]),
         ]
-        for who, hosts, its, calls in groups.caller_rows(report)
+        for who, hosts, caller, calls in groups.caller_rows(report)
     ]
-    return _table(("Caller", "Port", "Calls", "To", "Outcome", "To admit it"), rows)
+    return table(("Caller", "Port", "Calls", "To", "Outcome", "To admit it"), rows)
 
 
 def _deployed(report: Report) -> list[Element]:
     rows = [
         [
             _hosts(who, hosts),
-            its["htcondor"],
-            [its["shared_port"].replace("python", "ours"), e("div.soft", its["why_stock"])],
-            its["firewall"],
-            "; ".join(its["pending_restart"]) or "nothing",
+            deployed["htcondor"],
+            [
+                deployed["shared_port"].replace("python", "ours"),
+                e("div.soft", deployed["why_stock"]),
+            ],
+            deployed["firewall"],
+            "; ".join(deployed["pending_restart"]) or "nothing",
         ]
-        for who, hosts, its in groups.deployments(report)
+        for who, hosts, deployed in groups.deployments(report)
     ]
     titles = ("", "HTCondor", "Shared port", "Our firewall rules", "Waits for a restart")
-    return _table(titles, rows)
+    return table(titles, rows)
 
 
 def _room(host: str, room: Headroom) -> Element:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from ..findings import Echo, iso_time
-from ..history.incidents import Incident
+from ..history.incidents import Cost, Incident
 from ..history.past import Past
 from ..history.story import Story
+from .losses import losses_data, losses_in
 
 
 def past_data(past: Past | None) -> dict[str, object]:
@@ -16,6 +17,7 @@ def past_data(past: Past | None) -> dict[str, object]:
         "incidents": list(map(incident_data, past.incidents)),
         "unwatched": {host: list(map(span_data, gaps)) for host, gaps in past.unwatched.items()},
         "without_record": past.without_record,
+        "costs": losses_data(losses_in(past)),
         "job_stories": list(map(story_data, past.stories)),
     }
 
@@ -28,6 +30,8 @@ def incident_data(incident: Incident) -> dict[str, object]:
     cause = incident.cause
     return {
         "id": cause.id,
+        "reference": incident.reference,
+        "accepted": cause.accepted or None,
         "severity": cause.severity,
         "hosts": incident.hosts,
         **span_data((incident.start, incident.end)),
@@ -40,16 +44,20 @@ def incident_data(incident: Incident) -> dict[str, object]:
         "felt_by": incident.felt_by,
         "echoes": list(map(Echo._asdict, incident.explained)),
         "jobs": incident.jobs,
-        "job_costs": [
-            {name: value for name, value in each._asdict().items() if name != "attempt"}
-            for each in incident.costs
-        ],
+        "figures": [{"time": iso_time(time), "value": value} for time, value in cause.figures],
+        "job_costs": list(map(_cost_data, incident.costs)),
         "lost_seconds": sum(each.lost_seconds for each in incident.costs),
-        "lost_core_seconds": sum(each.lost_seconds * each.cores for each in incident.costs),
+        "lost_core_seconds": incident.lost_core_seconds,
         "times": list(map(span_data, incident.times)),
         "period_seconds": incident.period and round(incident.period),
         "same_period": incident.same_period,
     }
+
+
+def _cost_data(cost: Cost) -> dict[str, object]:
+    fields = cost._asdict()
+    start, end = fields.pop("attempt"), fields.pop("until")
+    return {**fields, "start": _time(start), "end": _time(end)}
 
 
 def story_data(story: Story) -> dict[str, object]:
@@ -61,6 +69,7 @@ def story_data(story: Story) -> dict[str, object]:
             "start": _time(run.attempt.start),
             "end": _time(run.attempt.end),
             "outcome": run.attempt.outcome or "running",
+            "exit_code": run.attempt.exit_code,
             "reason": run.attempt.reason,
             "disconnected": _time(run.attempt.cut_off),
             "reconnected": _time(run.attempt.reconnected),

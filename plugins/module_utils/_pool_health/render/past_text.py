@@ -2,37 +2,72 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Sequence
+
 from ..._text import counted, name_a_few
+from ..findings import RANK
 from ..history.costs import DELAYED, DISCONNECTED, RERAN
 from ..history.incidents import Incident
 from ..history.past import Past
-from ..history.records import HELD
+from ..history.records import FAILED, HELD
 from ..history.story import Run, Story
 from ..history.times import spoken
-from ..logs.stamps import show_time
+from ..logs.stamps import show_time, zone_at
+from .losses import HOUR, core_hours, losses_in, losses_told
 from .wrapping import wrap
 
 _MAX_NAMED, _MAX_INCIDENTS = 5, 20
 _EFFECTS = {
     RERAN: "had to start again",
     HELD: "went on hold",
+    FAILED: "failed",
     DISCONNECTED: "lost touch for a while",
     DELAYED: "had to wait for a transfer",
 }
 
 
 def render_past(past: Past) -> str:
-    shown = past.incidents[-_MAX_INCIDENTS:]
-    blocks = ["\n".join(map(wrap, [headline(past), *not_watched(past)]))]
-    if earlier := len(past.incidents) - len(shown):
-        blocks.append(f"Left out here: the {earlier:,} earliest. The page and the JSON have all.")
-    for each in shown:
-        title = (
-            f"[{each.cause.severity}] {each.cause.id} on {name_a_few(each.hosts, 3)}, {when(each)}"
-        )
-        lines = [each.cause.summary, *details(each), f"Fix: {each.cause.fix}"]
-        blocks.append("\n".join([wrap(title), *(wrap(line, "  ") for line in lines)]))
+    worst, left_out = keep_the_worst(past.incidents, _MAX_INCIDENTS)
+    blocks = ["\n".join(map(wrap, [headline(past), *not_watched(past), *left_out]))]
+    blocks += map(render_incident, sorted(worst, key=lambda each: each.start))
+    if past.usage:
+        blocks.append("\n".join(map(wrap, losses_told(losses_in(past)))))
     return "\n\n".join([*blocks, *map(render_story, past.stories)]) + "\n"
+
+
+def render_incident(incident: Incident, news: str = "") -> str:
+    cause, hosts = incident.cause, name_a_few(incident.hosts, 3)
+    title = f"{news}[{cause.severity}] {cause.id} on {hosts}, {when(incident)}"
+    lines = [cause.summary, *details(incident)]
+    lines += [f"Fix: {cause.fix}"] if has_a_fix(incident) else []
+    lines.append(f"Incident {incident.reference}")
+    return "\n".join([wrap(title), *(wrap(line, "  ") for line in lines)])
+
+
+def has_a_fix(incident: Incident) -> bool:
+    return incident.cause.fix != "None."
+
+
+def worst_first(incidents: Sequence[Incident]) -> list[Incident]:
+    def harm(each: Incident) -> tuple[float, ...]:
+        severity = RANK[each.cause.severity]
+        return each.lost_core_seconds, severity, len(each.costs), each.reach, each.start
+
+    return sorted(incidents, key=harm, reverse=True)
+
+
+def keep_the_worst(incidents: Sequence[Incident], most: int) -> tuple[list[Incident], list[str]]:
+    """Those that last and then the worst, and a sentence on any others."""
+    ordered = worst_first(incidents)
+    rest = sorted(ordered, key=lambda each: each.end is not None)[most:]
+    if not rest:
+        return ordered, []
+    kinds = (f"{n:,} {name}" for name, n in Counter(e.cause.severity for e in rest).most_common())
+    lost = core_hours(sum(each.lost_core_seconds for each in rest) / HOUR)
+    told = f"Left out: the {len(rest):,} least ({', '.join(kinds)}), which cost {lost}."
+    left_out = set(rest)
+    return [each for each in ordered if each not in left_out], [f"{told} The JSON has all."]
 
 
 def render_story(story: Story) -> str:
@@ -58,20 +93,23 @@ def not_watched(past: Past) -> list[str]:
     for hosts in sorted(alike.values(), key=len, reverse=True)[:_MAX_NAMED]:
         gaps = past.unwatched[hosts[0]]
         times = name_a_few((between(*each) for each in gaps), 2, "; ")
-        lines.append(f"Not watched: {name_a_few(hosts, 3)}, {'about ' * bool(hosts[1:])}{times}.")
+        about = "about " if hosts[1:] else ""
+        lines.append(f"Not watched: {name_a_few(hosts, 3)}, {about}{times}.")
     if more := sum(sorted(map(len, alike.values()), reverse=True)[_MAX_NAMED:]):
         lines.append(f"Not watched at other times: {counted(more, 'more host')}.")
     if past.without_record:
         lines.append(
             f"No watcher's record was read from {name_a_few(past.without_record, 3)}, so what"
-            " happened there is not known. `site.yml --tags watch` installs the watcher."
+            " happened there is not known."
         )
     return lines
 
 
 def between(start: float, end: float) -> str:
     first, last = show_time(start), show_time(end)
-    return f"from {first} to {last.removeprefix(first[:11])}"
+    if zone_at(start) != zone_at(end):
+        return f"from {first} to {last}"
+    return f"from {first[:19]} to {last.removeprefix(first[:11])}"
 
 
 def when(incident: Incident) -> str:

@@ -16,6 +16,7 @@ from .past_text import render_past
 from .wrapping import wrap
 
 _MAX_NAMED = 5
+_CLOSED = {"worker_closed", "closed_by_policy"}
 
 
 def verdict(report: Report) -> str:
@@ -32,6 +33,8 @@ def totals(report: Report) -> str:
     ids = Counter(each.id for entry in report.hosts.values() for each in entry.findings)
     if resting := [f"{ids[state]:,} {state}" for state in SUMMARIES if ids[state]]:
         text += f" Taking no jobs: {', '.join(resting)}."
+    if closed := sum(any(e.id in _CLOSED for e in h.findings) for h in report.hosts.values()):
+        text += f" Closed to some or all jobs: {closed:,}."
     if paths:
         text += f" {paths[ANSWERED]:,} of {counted(sum(paths.values()), 'path')} answered."
     if behind_ccb:
@@ -62,6 +65,7 @@ def render_summary(report: Report) -> str:
             lines.append(wrap(f"Hosts: {name_a_few(hosts, _MAX_NAMED)}", "  "))
         blocks.append("\n".join(lines))
     blocks += [wrap(f"[not checked] {hosts}: {text}") for hosts, text in unchecked_groups(report)]
+    blocks += map(wrap, report.remarks)
     rooms = [
         f"{host} runs {counted(room['running_jobs'], 'job')}, and has ports and descriptors for"
         f" {room['more_jobs']:,} more."
@@ -87,6 +91,6 @@ def _deployed(deployed: Deployed) -> str:
         f"HTCondor {deployed['htcondor']}",
         daemon.get(deployed["shared_port"], "no shared port daemon"),
         f"firewall {deployed['firewall']}",
-        *["a restart pending"] * bool(deployed["pending_restart"]),
+        *(["a restart pending"] if deployed["pending_restart"] else []),
     ]
     return f"{', '.join(parts)}."

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import textwrap
 
+from ..logs.stamps import in_this_zone
+
 _WIDTH = 100
 
 
 def wrap(text: str, indent: str = "") -> str:
     return textwrap.fill(
-        text,
+        in_this_zone(text),
         _WIDTH,
         initial_indent=indent,
         subsequent_indent=f"{indent}  ",

@@ -206,6 +206,7 @@ def starters_failing(evidence: Evidence) -> Iterator[Finding]:
             WARNING if evidence.has_gone_quiet(lines) else CRITICAL,
             f"{counted(line_count(lines), 'starter')} failed {when(lines)}. The last one {how}.",
             describe(lines),
+            cure={"pool_watch_gate": True},
         ).logged_in(lines)
 
 

@@ -13,11 +13,13 @@ from ..._condor.config import Config, ConfigError
 from ..._condor.environment import follow_master
 from ..._condor.layout import master_config
 from ..._node.errors import NodeError
+from ..._pool_watch.gate import why_bypassed
 from ..catalogue import JOBS
 from ..evidence import Evidence
 from ..findings import CRITICAL, INFO, Calls, Finding
 from ..fleet.pool_checks import runs_no_daemon
 from ..for_the_pool import ask_roster
+from ..gate.keeper import Startd
 from ..gather import Host
 from ..history.records import Node, no_node
 from ..host.census import NEEDS_ROOT
@@ -52,6 +54,7 @@ class Outcome(NamedTuple):
     node: Node
     ip_versions: set[int]  # that HTCondor advertises; empty while it does not run
     roster: Roster | None
+    startd: Startd | None  # None without a gate
 
 
 def diagnose_for_watcher(order: Order) -> Outcome:
@@ -87,7 +90,14 @@ def diagnose_for_watcher(order: Order) -> Outcome:
         node=_node(settings.kinds, evidence),
         ip_versions={6 if each.is_ipv6 else 4 for each in shared.addresses} if shared else set(),
         roster=roster,
+        startd=_startd() if config and settings.has_gate else None,
     )
+
+
+def _startd() -> Startd:
+    names = "EXECUTE", "STARTD_LOG", "STARTER"
+    execute, log, starter = map(Config(names, "STARTD").text, names)
+    return Startd(execute, log, starter, why_bypassed())
 
 
 def _failed_calls(evidence: Evidence) -> Iterator[Finding]:

@@ -22,7 +22,8 @@ class Downloads:
         self._failed: deque[tuple[str, Attempt]] = deque(maxlen=_MAX_FAILURES)
         self._took: dict[str, deque[float]] = {}  # the seconds of each server's last downloads
 
-    def take(self, attempt: Attempt, server: str) -> None:
+    def take(self, attempt: Attempt) -> None:
+        server = attempt.server
         self._waiting.pop(attempt.job, None)
         if attempt.end and (failed := failed_server(attempt.reason)):
             self._failed.append((failed, attempt))
@@ -31,6 +32,7 @@ class Downloads:
         elif (
             server
             and attempt.executing
+            and not attempt.end
             and (server in self._took or len(self._took) < _MAX_SERVERS)
         ):
             took = self._took.setdefault(server, deque(maxlen=_USUAL_OF))

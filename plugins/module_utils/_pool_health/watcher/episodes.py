@@ -13,12 +13,13 @@ from __future__ import annotations
 
 import logging
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ..._text import name_a_few
+from ..accepted import Accepted
 from ..catalogue import kind_of
-from ..findings import MAX_JOBS, RANK, Finding, iso_time
+from ..findings import FIGURES, MAX_JOBS, RANK, Finding, iso_time
 from ..history.past import USUAL
 from ..history.periods import SAME_BURST
 from ..history.times import spoken
@@ -28,6 +29,7 @@ Key = tuple[str, str, str]  # who looked, the finding's id, and what tells it fr
 Sighting = tuple[str, Finding]  # Its `first` is its start, and any `last` its latest sign.
 _KEPT_FOR_OTHERS = {"peer_unreachable", "planned_change"}  # They matter only beside a fault.
 _MAX_RECENT = 200
+_BETWEEN_FIGURES, _MAX_FIGURES = 4, 60
 _REREAD = 3600  # No source tells again of what is older.
 _log = logging.getLogger(__name__)
 
@@ -62,6 +64,16 @@ class Episodes:
         for key in [each for each in self.lasting if each[0] == source and each not in keys]:
             self._end(key, max(self._last_signs[key], changed))
 
+    def mark_accepted(self, accepted: Accepted, name: str, now: float) -> None:
+        """What outlasts its entry counts again. `name` is this host's in the inventory."""
+        for key, each in self.lasting.items():
+            if each.accepted != (reason := accepted.on_this_host(each, name, now, now)):
+                each.accepted, self.changes = reason, self.changes + 1
+                self.unsaved[self._numbers[key]] = each
+        for each in self.unsaved.values():
+            if each.last is not None and not each.accepted:
+                each.accepted = accepted.on_this_host(each, name, each.start, each.last)
+
     def shift(self, seconds: float) -> None:
         """The clock has stepped, and what lasts is to keep its length."""
         for key, each in self.lasting.items():
@@ -84,6 +96,8 @@ class Episodes:
             _more_telling(known, finding),
             first=known.first,
             last=None,
+            accepted=known.accepted,
+            figures=_with_figure(known, finding, now),
             jobs=list(dict.fromkeys([*known.jobs, *finding.jobs]))[:MAX_JOBS],
             echoes=list({each.id: each for each in (*known.echoes, *finding.echoes)}.values()),
         )
@@ -115,6 +129,15 @@ class Episodes:
         if episode.id not in _KEPT_FOR_OTHERS:
             self.changes += 1
             _log.warning("%s %s", episode.id, news)
+
+
+def _with_figure(known: Finding, new: Finding, now: float) -> Sequence[tuple[float, float]]:
+    """The longer that it lasts, the fewer are kept of each minute."""
+    figures, pause = known.figures, max(_BETWEEN_FIGURES, (now - known.start) / _MAX_FIGURES)
+    value = next((new.evidence[name] for name in FIGURES if name in new.evidence), None)
+    if not isinstance(value, (int, float)) or (figures and now - figures[-1][0] < pause):
+        return figures
+    return [*figures[:: 2 if len(figures) >= _MAX_FIGURES else 1], (round(now), value)]
 
 
 def _more_telling(known: Finding, new: Finding) -> Finding:

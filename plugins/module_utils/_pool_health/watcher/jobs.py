@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import contextlib
 import errno
-import os
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
-from typing import BinaryIO
 
 from ..._text import counted
 from ..findings import WARNING, Calls, Finding
 from ..history.periods import SAME_BURST
 from ..history.queue import Queue
 from ..history.records import LOST, Attempt
+from ..logs.follower import Follower
+from .black_holes import BlackHoles
 from .downloads import Downloads
 from .episodes import Sighting
 
-_AT_ONCE = 1 << 22  # bytes of the journal
+_LONGEST_LOOK = 20
 _BROKEN = {errno.ECONNRESET, errno.ETIMEDOUT, errno.EPIPE, errno.EHOSTUNREACH, errno.ENETUNREACH}
 _MAX_WORKERS = 200
 
@@ -25,9 +24,9 @@ _MAX_WORKERS = 200
 class Jobs:
     def __init__(self, running: list[Attempt], recorded_until: float, now: float) -> None:
         self._queue, self._recorded_until, self._started = Queue(running), recorded_until, now
-        self._journal: BinaryIO | None = None
-        self._is_live = False  # All that was written before it started has been read.
-        self._downloads = Downloads()
+        self._journal, self._looked = Follower(), now
+        self._downloads, self._black_holes = Downloads(), BlackHoles()
+        self.core_seconds: dict[int, float] = defaultdict(float)  # by the minute, until saved
         self._cut_off: dict[str, Attempt] = {}
         self.unsaved: dict[tuple[str, float], Attempt] = {}
         self.totals = Counter(disconnected=0, lost=0, lost_seconds=0)
@@ -38,11 +37,17 @@ class Jobs:
 
     def look(self, path: str, now: float, troubled: Collection[str] = ()) -> list[Sighting]:
         """`troubled` has the addresses to which this host's paths are not sound."""
-        lines = self._new_lines(path)
-        changed = self._queue.read(lines, now, is_live=self._is_live)
-        if self._journal and len(lines) < _AT_ONCE / 2 and not self._is_live:
-            self._is_live = True
+        changed = self._queue.read(
+            self._journal.new_lines(path), now, is_live=self._journal.is_live
+        )
+        if self._journal.has_just_caught_up:
             changed += self._queue.end_the_missing(now)
+        running = self._queue.running.values()
+        if self._journal.is_live and 0 < now - self._looked < _LONGEST_LOOK:
+            self.core_seconds[int(now // 60)] += (now - self._looked) * sum(
+                e.cores for e in running
+            )
+        self._looked = now
         sightings: list[Sighting] = []
         for each in changed:
             if (each.end or now) >= self._recorded_until - SAME_BURST:
@@ -51,28 +56,13 @@ class Jobs:
                 sightings += self._news_of(each, now)
             else:
                 self._cut_off.pop(each.job, None)
-                self._downloads.take(each, "")
+                self._downloads.take(each._replace(server=""))
         return [
             *sightings[:_MAX_WORKERS],
             *self._stranded(),
             *self._downloads.sightings(troubled, now),
+            *self._black_holes.sightings(((e, self._queue.batch_of(e.job)) for e in running), now),
         ]
-
-    def _new_lines(self, path: str) -> bytes:
-        """The schedd replaces its journal now and then. The old one is read to its end first."""
-        with contextlib.suppress(OSError):
-            lines = b"".join(self._journal.readlines(_AT_ONCE)) if self._journal else b""
-            whole = lines[: lines.rfind(b"\n") + 1]
-            if self._journal:
-                self._journal.seek(len(whole) - len(lines), os.SEEK_CUR)
-                if whole or os.path.samestat(os.fstat(self._journal.fileno()), os.stat(path)):
-                    return whole
-                self._journal.close()
-            self._journal, self._is_live = None, False
-            # The condor account owns it, and a pipe in its place must not hold us.
-            self._journal = open(os.open(path, os.O_NONBLOCK), "rb")  # noqa: SIM115
-            return self._new_lines(path)
-        return b""
 
     def _news_of(self, attempt: Attempt, now: float) -> Iterator[Sighting]:
         was_cut_off = self._cut_off.pop(attempt.job, None)
@@ -89,7 +79,8 @@ class Jobs:
             self.totals["lost_seconds"] += round((attempt.end or now) - attempt.start)
         if attempt.outcome == LOST or (attempt.code and attempt.subcode in _BROKEN):
             yield _sighting("jobs_lost", "lost the run of", [attempt], attempt.end)
-        self._downloads.take(attempt, self._queue.server_of(attempt.job))
+        self._downloads.take(attempt)
+        self._black_holes.take(attempt, self._queue.batch_of(attempt.job))
 
     def _stranded(self) -> Iterator[Sighting]:
         together: dict[object, list[Attempt]] = defaultdict(list)

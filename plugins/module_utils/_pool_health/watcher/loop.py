@@ -11,9 +11,12 @@ import time
 from dataclasses import replace
 
 from ..._pool_watch.places import STORE
+from ..._probe.services import servers_of
+from ..accepted import Accepted
 from ..catalogue import PATHS
 from ..evidence import Evidence
 from ..findings import WARNING, Finding
+from ..gate.keeper import Facts
 from ..host.disks import full_folders
 from ..logs.stamps import Clock
 from ..rules.daemons import daemon_stopped
@@ -21,6 +24,7 @@ from ..rules.limits import disk_full
 from .diagnoser import Diagnoser
 from .diagnosis import Outcome
 from .errands import reap
+from .gatekeeper import Gatekeeper
 from .logs import Logs
 from .names import Names
 from .network import Network
@@ -51,6 +55,8 @@ class Watcher:
         self._targets, self._clock = Targets(), Clock(time.time())
         self._state, self._resolver = state_of(self._targets), resolver_state()
         self._sees_all = False
+        self._gatekeeper, self._startd = Gatekeeper(settings), Facts().startd
+        self._accepted = Accepted(settings.lists.accept)
 
     def run(self) -> None:
         systemd = os.environ.pop("NOTIFY_SOCKET", "")
@@ -78,11 +84,18 @@ class Watcher:
         self._episodes.update("jobs", recorder.jobs.look(self._targets.journal, now, troubled), now)
         if outcome := diagnoser.look(moment):
             self._take(outcome, now)
+        facts = Facts(self._startd, self._network.probes.probed if self._settings.may_probe else {})
+        self._episodes.update("needs", self._gatekeeper.look(facts, moment), now)
+        self._episodes.mark_accepted(self._accepted, self._settings.lists.name, now)
         recorder.node["probes"] = self._network.probes.servers_that_answered
+        recorder.node["needs"] = [
+            s for each in self._settings.lists.needs for s in servers_of(each)
+        ]
         recorder.save()
         if diagnoser.can_diagnose is not None:
             is_sure = diagnoser.can_diagnose and self._sees_all
-            self._publisher.publish(now, self._targets, is_sure=is_sure)
+            refusals = self._gatekeeper.state.refusals
+            self._publisher.publish(now, self._targets, refusals, is_sure=is_sure)
 
     def _look_at_the_network(self, moment: float, now: float) -> None:
         signs, changes = self._network.signs, self._episodes.changes
@@ -134,7 +147,7 @@ class Watcher:
 
     def _take(self, outcome: Outcome, now: float) -> None:
         self._recorder.describe(outcome.node, outcome.ip_versions, now)
-        self._sees_all = outcome.sees_all
+        self._sees_all, self._startd = outcome.sees_all, outcome.startd or self._startd
         if outcome.has_failed_to_start:
             self._planned.end_the_stop()
         targets = outcome.targets or self._targets._replace(daemons=())

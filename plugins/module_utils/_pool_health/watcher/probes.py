@@ -6,6 +6,7 @@ import heapq
 import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from ..._cedar.sinful import Address
 from ..._probe.half_open import Answer, knock
@@ -60,6 +61,13 @@ class Probes:
     @property
     def servers_that_answered(self) -> list[str]:
         return [each.path.address.host for each in self._servers if each.path.has_answered]
+
+    @property
+    def probed(self) -> dict[Address, bool]:
+        """The first peers, each with whether it has ever answered."""
+        return {
+            a: peer.path.has_answered for a, peer in islice(self._peers.items(), _MOST_IN_A_ROUND)
+        }
 
     @property
     def cut_off(self) -> set[str]:

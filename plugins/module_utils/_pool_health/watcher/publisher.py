@@ -6,15 +6,17 @@ import logging
 import math
 import os
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ..._atomic import replace_file
 from ..._pool_watch.places import AD
-from ..catalogue import PATHS, kind_of
+from ..catalogue import MEASURED, kind_of
 from ..findings import Finding
+from ..gate.refusals import Refusal
 from ..history.ads import BEAT, write_ad
-from ..render.metrics import render_watch_expiries, render_watch_metrics
+from ..render.metrics import render_watch_metrics, render_watch_states
 from .deliveries import Deliveries
 from .recorder import Recorder
 from .settings import Settings
@@ -32,10 +34,13 @@ class Publisher:
         self._deliveries = Deliveries(settings.condor_config)
         self._written_at = -math.inf
         self._told: object = None
+        self._refusals: Sequence[Refusal] = ()
         self._unwritable: set[Path] = set()
 
-    def publish(self, now: float, targets: Targets, *, is_sure: bool) -> None:
-        recorder, moment = self._recorder, time.monotonic()
+    def publish(
+        self, now: float, targets: Targets, refusals: Sequence[Refusal], *, is_sure: bool
+    ) -> None:
+        recorder, moment, self._refusals = self._recorder, time.monotonic(), refusals
         daemons = {each.name: each.pid for each in targets.daemons}
         drain = targets.drain.state_at(now)
         news = recorder.episodes.changes, is_sure, daemons, drain
@@ -62,9 +67,9 @@ class Publisher:
             facts = {"record": recorder.is_recording, "diagnose": is_sure}
             host, totals = recorder.node["machine"] or os.uname().nodename, recorder.jobs.totals
             text = render_watch_metrics(host, episodes, totals, facts, now)
-            self._write(
-                self._settings.metrics_file, text + render_watch_expiries(host, targets.credentials)
-            )
+            closed = [(each.jobs, each.why, each.since) for each in self._refusals]
+            text += render_watch_states(host, targets.credentials, closed)
+            self._write(self._settings.metrics_file, text)
 
     def _write(self, path: Path, text: str) -> None:
         try:
@@ -76,8 +81,8 @@ class Publisher:
 
 
 def _without_words_of_logs(episode: Finding) -> Finding:
-    """Anyone can read a summary. That of a path has only the watcher's own figures."""
-    if episode.id in PATHS:
+    """Anyone can read a summary. What the watcher has measured has only its own words."""
+    if episode.id in {*MEASURED, "worker_closed"}:
         return episode
     summary = f"This host had {episode.id}. Its logs are private, so only root there sees more."
     fix = kind_of(episode.id).fix or "Run poolnet-health history on that host, as root."

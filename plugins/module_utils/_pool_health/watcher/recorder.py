@@ -43,6 +43,8 @@ class Recorder:
     def _take_over(self, store: Store, now: float) -> None:
         history, last_watched = store.history(Period(now - USUAL, now)), store.last_watched()
         self.node, self._earlier = history["node"], history["watched"]
+        if not last_watched and not self._path.with_suffix(".damaged").exists():
+            self.node["since"] = int(now)
         self.episodes = Episodes(map(read_episode, history["episodes"]))
         self.jobs = Jobs(store.running(), last_watched, now)
         boot = store.fact("boot")
@@ -97,6 +99,8 @@ class Recorder:
             store.save(self._age, facts, self._spans, written, jobs.unsaved.values())
             episodes.unsaved.clear()
             jobs.unsaved.clear()
+            store.add_usage(self._age, jobs.core_seconds)
+            jobs.core_seconds.clear()
             while len(self._spans) > 1:
                 self._earlier = [*self._earlier[-20:], self._spans.pop(next(iter(self._spans)))]
             if moment - self._expired_at > _HOUR:
@@ -135,6 +139,8 @@ class Recorder:
         if len(self.episodes.unsaved) > _MAX_EPISODES:
             self.episodes.unsaved.clear()
             self._forget_watching()
+        if len(self.jobs.core_seconds) > _MAX_ATTEMPTS:
+            self.jobs.core_seconds.clear()
         if len(self.jobs.unsaved) > _MAX_ATTEMPTS:
             troubled = [pair for pair in self.jobs.unsaved.items() if pair[1].outcome != FINISHED]
             self.jobs.unsaved = dict(troubled[-_MAX_ATTEMPTS // 2 :])

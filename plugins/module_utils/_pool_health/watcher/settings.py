@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..._cedar.sinful import Address
+from ..._pool_watch.lists import Lists
 
 
 class Settings(NamedTuple):
@@ -21,6 +22,8 @@ class Settings(NamedTuple):
     expiry_warning_days: int
     may_probe: bool
     servers: list[Address]
+    lists: Lists = Lists()
+    has_gate: bool = False
 
     def is_its_turn(self) -> bool:
         return self.kinds != ["worker"] or random.randrange(self.one_in) == 0  # noqa: S311
