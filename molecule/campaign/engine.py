@@ -9,7 +9,7 @@ from __future__ import annotations
 import contextlib
 import json
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.hist
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.history.past import (
     Chronicle,
     JobsAnswer,
+    Past,
 )
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.history.records import (
     Usage,
@@ -38,20 +39,30 @@ from msgspec.structs import replace
 from .recording import Recording, Story
 
 
-def explained_again(recording: Recording) -> Recording:
+@contextlib.contextmanager
+def _stores_of(recording: Recording) -> Iterator[dict[str, Store]]:
     with contextlib.ExitStack() as stack:
         folder, stores = Path(stack.enter_context(tempfile.TemporaryDirectory())), {}
         for host, record in recording.records.items():
             if record:
                 (folder / host).write_bytes(record)
                 stores[host] = stack.enter_context(contextlib.closing(Store(folder / host)))
-        period = Period(recording.began, recording.ended)
+        yield stores
+
+
+def past_of(recording: Recording) -> Past:
+    period = Period(recording.began, recording.ended)
+    with _stores_of(recording) as stores:
+        chronicle = Chronicle(period, {host: each.history(period) for host, each in stores.items()})
+        submits = sorted(stores.keys() & recording.event_logs.keys())
+        return chronicle.told({h: _answer(chronicle, h, stores, period.end) for h in submits})
+
+
+def explained_again(recording: Recording) -> Recording:
+    past, period = past_of(recording), Period(recording.began, recording.ended)
+    with _stores_of(recording) as stores:
         histories = {host: store.history(period) for host, store in stores.items()}
-        chronicle = Chronicle(period, histories)
         submits = stores.keys() & recording.event_logs.keys()
-        past = chronicle.told(
-            {host: _answer(chronicle, host, stores, period.end) for host in sorted(submits)}
-        )
 
         def told_again(story: Story) -> Story:
             afresh = Chronicle(period, histories)

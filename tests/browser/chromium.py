@@ -28,17 +28,25 @@ class Browser:
         with direct.open(request, timeout=120) as reply:
             return json.load(reply)["value"]
 
-    def show(self, path, width=1200):
+    def devtools(self, command, **parameters):
+        return self.call("/goog/cdp/execute", cmd=command, params=parameters)
+
+    def show(self, path, width=1200, link=""):
         screen = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
-        self.call("/goog/cdp/execute", cmd="Emulation.setDeviceMetricsOverride", params=screen)
-        self.call("/url", url=path.as_uri())
+        self.devtools("Emulation.setDeviceMetricsOverride", **screen)
+        self.devtools("Emulation.setEmulatedMedia", media="screen")
+        self.call("/url", url="about:blank")
+        self.call("/url", url=path.as_uri() + link)
+
+    def press(self, *keys):
+        strokes = [{"type": way, "value": key} for key in keys for way in ("keyDown", "keyUp")]
+        self.call("/actions", actions=[{"type": "key", "id": "keys", "actions": strokes}])
 
     def photograph(self):
         """The whole page, as a PNG."""
         width, height = self.evaluate("[innerWidth, document.documentElement.scrollHeight]")
         clip = {"x": 0, "y": 0, "width": width, "height": height, "scale": 1}
-        options = {"clip": clip, "captureBeyondViewport": True}
-        shot = self.call("/goog/cdp/execute", cmd="Page.captureScreenshot", params=options)
+        shot = self.devtools("Page.captureScreenshot", clip=clip, captureBeyondViewport=True)
         return base64.b64decode(shot["data"])
 
     def evaluate(self, expression):

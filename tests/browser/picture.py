@@ -1,4 +1,4 @@
-"""Photographs a health page, with its first incident open."""
+"""Photographs a health page, with its worst incident open."""
 
 import sys
 from pathlib import Path
@@ -9,5 +9,5 @@ if __name__ == "__main__":
     page, picture = (Path(each).resolve() for each in sys.argv[1:])
     with open_browser() as browser:
         browser.show(page, width=1100)
-        browser.click(".cause")
+        browser.click("#worst a")
         picture.write_bytes(browser.photograph())

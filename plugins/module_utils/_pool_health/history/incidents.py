@@ -178,7 +178,9 @@ def _hosts_of(histories: Mapping[str, History], host_at: Mapping[str, str], now:
 
 def _as_a_cause(episode: Finding, hosts: Hosts) -> Finding:
     if episode.subject == OF_ITS_PEER and episode.peers:
-        return replace(episode, host=min(hosts.peers_of(episode)), peers=[episode.host], subject="")
+        # The submit node that finds a black hole has no part in it.
+        peers = [] if episode.id == "black_hole" else [episode.host]
+        return replace(episode, host=min(hosts.peers_of(episode)), peers=peers, subject="")
     if kind_of(episode.id).passes and episode.subject and not episode.stops:
         return replace(episode, stops=episode.stopping())  # It was over before anyone looked.
     return episode

@@ -17,7 +17,8 @@ from .episodes import Sighting
 _FEWEST_FAILURES, _FEWEST_GOOD_RUNS = 5, 3
 _BY_CHANCE = 1e-7  # A large pool runs a million jobs a day.
 _REMEMBERED, _QUIET, _PAUSE = 600, 90, 5
-_OUTLIVED = 10  # seconds, and three times the failures' own, after which a run is doing well
+_ONE_WAVE = 5  # seconds within which the jobs of one negotiation cycle start, in any order
+_OUTLIVED, _OF_ANOTHER_HOLE = 6, 10
 _MAX_RUNS, _MAX_IN_A_ROW, _MAX_SUSPECTS = 20_000, 1000, 200
 
 
@@ -62,24 +63,36 @@ class BlackHoles:
             if _end(self._in_a_row[machine][-1]) < now - _REMEMBERED:
                 del self._in_a_row[machine]
         suspects = {
-            machine: failures
+            machine
             for machine, failures in self._in_a_row.items()
             if len(failures) >= _FEWEST_FAILURES and _end(failures[-1]) > now - _QUIET
         }
+        patience = {machine: _patience(self._in_a_row[machine]) for machine in suspects}
         by_batch: dict[str, list[Attempt]] = defaultdict(list)
         for attempt, batch in (*self._ended, *running) if suspects else ():
             if (attempt.end or now) > now - _REMEMBERED:
                 by_batch[batch].append(attempt)
-        worst = sorted(suspects, key=lambda machine: -len(suspects[machine]))[:_MAX_SUSPECTS]
-        # Once it is proved, it holds for as long as nothing but failures follow.
+            is_suspect = attempt.machine in suspects and attempt.machine in self._in_a_row
+            if is_suspect and _has_run_for(attempt, now) > patience[attempt.machine]:
+                self._forget_before(attempt.machine, attempt.start)
+        left = suspects & self._in_a_row.keys()
         earlier, self._found = self._found, {}
-        for machine in worst:
-            eaten = _eaten(suspects[machine], by_batch, now)
-            is_known = (
-                machine in earlier and suspects[machine][0].attempt.start <= earlier[machine].start
-            )
-            if eaten or is_known:
-                self._found[machine] = _finding(eaten) if eaten else earlier[machine]
+        for machine in sorted(left, key=lambda each: -len(self._in_a_row[each]))[:_MAX_SUSPECTS]:
+            failures = self._in_a_row[machine]
+            if eaten := _eaten(failures, by_batch, now):
+                self._found[machine] = _finding(eaten)
+            elif machine in earlier and failures[0].attempt.start <= earlier[machine].start:
+                self._found[machine] = earlier[machine]  # Nothing has done well there since.
+
+
+def _has_run_for(attempt: Attempt, now: float) -> float:
+    """0 unless its program is running."""
+    return 0 if attempt.end or attempt.exited else now - (attempt.executing or now)
+
+
+def _patience(failures: Iterable[_Run]) -> float:
+    """A run that has lasted longer is doing well."""
+    return max(_OUTLIVED, 3 * mean(_end(each) - each.attempt.start for each in failures))
 
 
 def _end(run: _Run) -> float:
@@ -90,31 +103,38 @@ def _eaten(
     failures: Collection[_Run], by_batch: dict[str, list[Attempt]], now: float
 ) -> list[Attempt]:
     """Those that would have done well elsewhere, if chance cannot explain so many."""
-    attempts = [each.attempt for each in failures]
-    machine, first, last = attempts[0].machine, attempts[0].start, attempts[-1].start
-    outlived = max(_OUTLIVED, 3 * mean((each.end or 0) - each.start for each in attempts))
-    # One user's jobs may be broken from some job on, and then run through the first free slot.
-    is_one_users = len({each.owner for each in attempts}) == 1
-    chances = {}
-    for batch in {each.batch for each in failures}:
-        verdicts = [
-            (each.machine, has_failed(each))
+    runs: dict[str, list[Attempt]] = defaultdict(list)
+    for attempt, batch in failures:
+        runs[batch].append(attempt)
+    chances, patience = {}, _patience(failures)
+    for batch, failed in runs.items():
+        elsewhere = [
+            each
             for each in by_batch[batch]
-            if each.end or now - (each.executing or now) > outlived
-            if each.machine != machine and (not is_one_users or first < each.start < last)
+            if each.machine != failed[0].machine and _is_among(each, failed)
+            if each.end or _has_run_for(each, now) > patience
         ]
-        if sum(not is_failure for _machine, is_failure in verdicts) >= _FEWEST_GOOD_RUNS:
-            chances[batch] = _chance_of_failing(verdicts)
-    eaten = [each for each in failures if each.batch in chances]
-    is_proved = math.prod(chances[each.batch] for each in eaten) < _BY_CHANCE
-    return [each.attempt for each in eaten] if is_proved and eaten[_FEWEST_FAILURES - 1 :] else []
+        if sum(not has_failed(each) for each in elsewhere) >= _FEWEST_GOOD_RUNS:
+            chances[batch] = _chance_of_failing(len(failed), elsewhere)
+    eaten = [each.attempt for each in failures if each.batch in chances]
+    return eaten if math.prod(chances.values()) < _BY_CHANCE else []
 
 
-def _chance_of_failing(verdicts: list[tuple[str, bool]]) -> float:
-    """Each worker counts once, since another black hole runs through many jobs."""
-    runs = Counter(machine for machine, _is_failure in verdicts)
-    failed = sum(1 / runs[machine] for machine, is_failure in verdicts if is_failure)
-    return (failed + 1) / (len(runs) + 2)
+def _is_among(run: Attempt, failed: list[Attempt]) -> bool:
+    """An earlier run proves nothing: all jobs from some job on, or some time on, may be broken."""
+    first, last = failed[0], failed[-1]
+    is_later = int(run.job.partition(".")[2]) > int(first.job.partition(".")[2])
+    is_of_one_wave = abs(run.start - first.start) <= _ONE_WAVE
+    return run.start < last.start and (is_later if is_of_one_wave else run.start > first.start)
+
+
+def _chance_of_failing(times: int, elsewhere: list[Attempt]) -> float:
+    """That often in a row, by Laplace's rule, if the worker were like the others."""
+    failed = Counter(each.machine for each in elsewhere if has_failed(each))
+    good = Counter(each.machine for each in elsewhere if not has_failed(each))
+    # Another black hole runs through many jobs, and would hide this one.
+    bad = sum(n if machine in good else min(n, _OF_ANOTHER_HOLE) for machine, n in failed.items())
+    return math.prod((bad + 1 + n) / (bad + sum(good.values()) + 2 + n) for n in range(times))
 
 
 def _finding(eaten: list[Attempt]) -> Finding:

@@ -59,8 +59,8 @@ def told(pool, answering=("cm",), down=(), *, is_new=False):
     ]
     found = listing.Listing(machines, [NamedCollector(n, 9618, "") for n in answering], refused)
     histories = {name: each.history for name, each in machines.items()}
-    lasting = past.Chronicle(times.Period(T0, NOW), histories).lasting
-    report = from_collectors.report_of(found, lasting, NOW, lambda: is_new)
+    chronicle = past.Chronicle(times.Period(T0, NOW), histories)
+    report = from_collectors.report_of(found, chronicle, NOW, lambda: is_new)
     return report.status, [(f.id, host) for host, of in report.hosts.items() for f in of.findings]
 
 

@@ -20,7 +20,7 @@ from sample_history import T0, episode
 
 ALL, DAY = times.Period(0, 2**32), 86400
 STORED = Path(__file__).parents[4] / "stored"
-FORMAT_1, FORMAT_2 = ((STORED / f"watch-{each}.sql").read_text() for each in (1, 2))
+FORMAT_1, FORMAT_2, FORMAT_3 = ((STORED / f"watch-{n}.sql").read_text() for n in (1, 2, 3))
 
 
 @pytest.fixture
@@ -33,7 +33,9 @@ def test_format_1_opens_whole(path, is_writer):
     sqlite3.connect(path).executescript(FORMAT_1)
     store = Store(path, is_writer=is_writer)
     # Only the new watcher changes it, since the old one may still be writing.
-    assert sqlite3.connect(path).execute("PRAGMA user_version").fetchone() == (1 + is_writer,)
+    assert sqlite3.connect(path).execute("PRAGMA user_version").fetchone() == (
+        3 if is_writer else 1,
+    )
     history = store.history(ALL)
     [found] = map(records.read_episode, history["episodes"])
     assert (found.id, found.last - found.first, found.peers) == ("jobs_stranded", 60, ["192.0.2.7"])
@@ -59,8 +61,18 @@ def test_format_2_opens_whole(path):
     assert (history["node"]["probes"], len(history["episodes"])) == (["192.0.2.7"], 1)
 
 
+def test_format_3_opens_whole(path):
+    sqlite3.connect(path).executescript(FORMAT_3)
+    store = Store(path)
+    [run] = store.attempts_of("6.0")
+    assert (run.exit_code, run.server) == (1, "data.example.org")
+    assert store.usage(ALL) == (360, 120)
+    first_minute = T0 // 60 * 60
+    assert store.usage(times.Period(first_minute + 30, first_minute + 75)) == (60 + 60, 45)
+
+
 def test_a_later_format_is_refused_and_left_as_it_is(path):
-    sqlite3.connect(path).execute("PRAGMA user_version = 3")
+    sqlite3.connect(path).execute("PRAGMA user_version = 4")
     before = path.read_bytes()
     with pytest.raises(NodeError, match="newer release"):
         Store(path)
