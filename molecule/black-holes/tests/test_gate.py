@@ -50,13 +50,19 @@ def test_a_bad_worker_fails_one_more_job_a_slot_at_most_and_soon_works_again(dep
             starts = count_starts(worker)
             time.sleep(75)
             failed, closed = starts(), {each: closed_to(each) for each in WORKERS}
-        seconds = seconds_until("it to take jobs again", count_starts(worker))
-    figure(f"{failed} more starts in 75 s; a job again {seconds:.0f} s after the mend")
+            matched_by = jobs.as_user("condor_q -af AutoClusterAttrs | sort -u")
+        starts = count_starts(worker)
+        opened = seconds_until("it to open", lambda: not closed_to(worker))
+        seconds = opened + seconds_until("it to take jobs again", starts)
+    figure(
+        f"{failed} more starts in 75 s; open {opened:.0f} s and a job {seconds:.0f} s after the mend"
+    )
     assert closed == dict.fromkeys(WORKERS, "") | {worker: refused}
     assert failed <= SLOTS - 1
     # Without that, the negotiator would match 10,000 jobs one by one.
-    assert "GlobalJobId" not in jobs.as_user("condor_q -af AutoClusterAttrs | sort -u")
-    assert seconds < 60 + 30  # The negotiator may have just ended its cycle of a minute.
+    assert ("WantsService" in matched_by, "GlobalJobId" in matched_by) == (True, False)
+    assert opened < 60
+    assert seconds - opened < 75  # The negotiator may have just ended its cycle of a minute.
 
 
 def test_each_tool_shows_a_closed_worker_which_takes_other_jobs_and_opens_by_hand(deploy):

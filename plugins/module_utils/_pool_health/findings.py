@@ -129,7 +129,7 @@ class Finding:
             last=max((each.last for each in lines if each.last), default=None),
             spans=sorted({(each.first, each.last) for each in lines if each.first and each.last}),
             jobs=list(dict.fromkeys(each.job for each in lines if each.job))[:MAX_JOBS],
-            lines=list({e.signature: f"{e.log}: {e.sample}" for e in lines}.values())[:MAX_LINES],
+            lines=list({each.signature: each.quoted for each in lines}.values())[:MAX_LINES],
         )
 
     def as_history(self) -> Finding:

@@ -55,9 +55,14 @@ def why_bypassed() -> str:
 
 def require_expressions(needs: Sequence[Need]) -> None:
     """HTCondor's own parser is the judge. The tool reads no ad, and calls nobody."""
+
+    def parses(text: str) -> bool:
+        done = attempt("condor_status", "-ads", "/dev/null", "-constraint", text, timeout=30)
+        return "Invalid constraint" not in done.stdout + done.stderr
+
     for each in needs:
-        command = ("condor_status", "-ads", "/dev/null", "-constraint", each["jobs"])
-        if each["jobs"] and attempt(*command, timeout=30).returncode == 1:
+        # The tool adds round brackets, which `A) || (B` would pair with.
+        if each["jobs"] and not (parses(each["jobs"]) and parses(f"{{{each['jobs']}}}[0]")):
             raise NodeError(
                 f"pool_watch_needs: the jobs of {each['service']} must be a ClassAd expression,"
                 f" such as `TARGET.WantCVMFS =?= True`. HTCondor cannot parse `{each['jobs']}`."

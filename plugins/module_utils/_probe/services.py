@@ -46,7 +46,7 @@ def failure_of(need: Need) -> Failure | None:
     if not (why := _why_not_served(need["service"], need["proxy"])):
         return None
     if proxy and (of_the_proxy := _why_unreachable(proxy[0])):
-        return Failure(proxy[0], f"its proxy {proxy[0]} {of_the_proxy}")
+        return Failure(proxy[0], f"is behind a proxy, {proxy[0]}, that {of_the_proxy}")
     return Failure(server, f"{why}, through {proxy[0]}" if proxy else why)
 
 
@@ -94,6 +94,8 @@ def _why_not_served(url: str, proxy: str) -> str:
             is_served = answer.status < _FIRST_ERROR or answer.status == _NO_SUCH_BYTE
             return "" if is_served else f"is answered with HTTP {answer.status}"
     except (OSError, http.client.HTTPException) as error:
-        return f"cannot be fetched ({printable(str(error))[:100]})"
+        return (
+            f"cannot be fetched ({printable(getattr(error, 'strerror', '') or str(error))[:100]})"
+        )
     finally:
         link.close()

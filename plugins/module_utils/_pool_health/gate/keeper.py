@@ -114,7 +114,11 @@ class Keeper:
 def _have_ads_sent() -> None:
     """The negotiator goes by the collector's copy, which would stay as it is for five minutes."""
     time.sleep(1)  # The startd has read the file by then.
-    if (done := attempt("condor_update_machine_ad", "/dev/null", timeout=8)).returncode:
+    # The tool wants an attribute, and the startd passes over this one.
+    done = attempt(
+        "condor_update_machine_ad", "/dev/stdin", stdin='MyType = "Machine"\n', timeout=8
+    )
+    if done.returncode:
         said = printable(done.stderr or done.stdout)
         _log.warning(
             "The negotiator hears of the gate only with the startd's next update: %s", said

@@ -11,7 +11,7 @@ from ..._probe.services import Need
 
 LEASE = 60  # seconds for which a startd believes what was written
 ALL_JOBS, EVERY_JOB = "all jobs", "true"
-_FIRST_HOLD, _LONGEST_HOLD, _FORGOTTEN = 10, 300, 600
+_FIRST_HOLD, _LONGEST_HOLD, _FORGOTTEN = 5, 300, 600
 # The collector's copy of an ad can be minutes old, so there the lease is judged as of its writing.
 _CLOCK = "(MY.LastHeardFrom =?= undefined ? time() : MY.MyCurrentTime)"
 # A site's PREEMPT, SUSPEND or IS_OWNER may be built on START. So the gate is not there for a job
@@ -33,10 +33,10 @@ class Refusal(NamedTuple):
 
 
 def of_a_need(number: int, need: Need, why: str, since: float) -> Refusal:
-    why = f"{need['service']} {why}"
+    service = need["service"]
     if not need["jobs"]:
-        return Refusal(ALL_JOBS, why, since, EVERY_JOB)
-    return Refusal(f"jobs that need {need['service']}", why, since, f"MY.PoolnetNeed{number}")
+        return Refusal(ALL_JOBS, f"{service} {why}", since, EVERY_JOB)
+    return Refusal(f"jobs that need {service}", f"it {why}", since, f"MY.PoolnetNeed{number}")
 
 
 def of_a_schedd(name: str, why: str, since: float) -> Refusal:

@@ -75,7 +75,7 @@ class Incident:
 
     @property
     def is_of_a_subnet(self) -> bool:
-        return "/" in self.cause.subject and self.cause.id in MEASURED
+        return "/" in self.cause.subject and self.cause.id in {*MEASURED, "host_unreachable"}
 
     @property
     def place(self) -> str:

@@ -16,6 +16,7 @@ LASTING_SECONDS = 60  # longer than a daemon takes to restart
 # Daemons update the collector every 300 s, so one fault's lines can be this far apart.
 _LONGEST_PAUSE = 660
 _SAME_MOMENT = 2
+_STAMP = re.compile(r"^\d\d/\d\d/\d\d \d\d:\d\d:\d\d(\.\d+)?")
 
 
 @dataclass
@@ -42,6 +43,12 @@ class Burst:
             return str(ipaddress.ip_address(self.subject.strip("[]")))
         except ValueError:
             return self.subject
+
+    @property
+    def quoted(self) -> str:
+        """Its last line. HTCondor's usual stamp has no zone, so it gives way to one that has."""
+        stamp = show_time(self.last) if self.last else r"\g<0>"
+        return f"{self.log}: {_STAMP.sub(stamp, self.sample)}"
 
     @property
     def daemon(self) -> str:

@@ -99,7 +99,8 @@ def sentence(losses: Losses) -> str:
         )
     part = f", counted over {percent(share)} of the period" if share < 0.95 else ""
     ran = f"{core_hours(losses.core_hours_run)} from {name_a_few(losses.submit_nodes, _MAX_NAMED)}"
-    return f"{lost}. Jobs ran {ran}{part}. {watched}"
+    ran = f"Jobs ran {ran}{part}." if share else "How much ran is not on record."
+    return f"{lost}. {ran} {watched}"
 
 
 def losses_told(losses: Losses) -> list[str]:

@@ -60,7 +60,7 @@ def test_a_dead_proxy_is_told_from_a_dead_server_behind_it(server, closed):
     assert failure(f"http://{closed}/503", server.at).server == closed
     assert failure(f"http://{server.at}/200", closed) == (
         closed,
-        f"its proxy {closed} refuses calls",
+        f"is behind a proxy, {closed}, that refuses calls",
     )
 
 

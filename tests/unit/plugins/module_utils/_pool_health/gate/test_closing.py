@@ -17,8 +17,8 @@ REASON = refusals.Refusal("all jobs", "it is down", 0, "true")
 def test_a_service_that_comes_and_goes_does_not_make_it_flap():
     latch = refusals.Latch()
     states = [bool(latch.take([REASON] if now % 45 < 5 else [], now)) for now in range(3600)]
-    assert sum(before != after for before, after in zip(states, states[1:])) == 4
-    assert states[15] is False  # The first time, it opens within ten seconds.
+    assert sum(before != after for before, after in zip(states, states[1:])) == 6
+    assert states[10] is False  # The first time, it opens after five seconds.
     assert latch.take([], 3600 + 300) == []
 
 
