@@ -37,7 +37,7 @@ export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/collections
 
 .PHONY: help demo lab-play lab-down test lint unit test-daemon molecule molecule-all daemon bench fuzz docs
 .PHONY: test-browser picture browser-tools bench-daemon bench-logs bench-health bench-collector bench-scale
-.PHONY: health bench-watch vm bench-firewall bench-rollout
+.PHONY: health bench-watch vm bench-firewall bench-gate bench-rollout
 .PHONY: campaign campaign-replay campaign-check campaign-tools rehearse rehearsal-check
 .PHONY: lint-python quick dist test-playbooks test-tools test-without-lab lab-image test-package sanity test-matrix lab-core-2.14
 .PHONY: venv lab-tools daemon-tools package-tools
@@ -159,7 +159,7 @@ test-matrix: lab-image ## Every scenario and every supported version
 	POOLNET_LAB_HTCONDOR=25 $(LAB) image
 	for release in bullseye bookworm; do POOLNET_LAB_RELEASE=$$release $(LAB) image || exit; done
 	$(MAKE) $(NODE_PYTHONS:%=test-node-%) $(CORES:%=unit-core-%)
-	$(SIDE_BY_SIDE) $(LABS) on-25-sites on-25-faults $(SCENARIOS:%=molecule-%) on-25-swap \
+	$(SIDE_BY_SIDE) $(LABS) on-25-sites on-25-faults on-25-black-holes $(SCENARIOS:%=molecule-%) on-25-swap \
 		on-bullseye on-bookworm $(CORES:%=lab-core-%)
 
 test-node-%: venv daemon-tools ## Node code on Python 3.9 or 3.12, beside one HTCondor
@@ -209,7 +209,7 @@ health: ## Build dist/poolnet-health
 daemon: ## Build dist/poolnet-shared-port
 	$(PYTHON) -m plugins.plugin_utils._daemon_file dist/poolnet-shared-port
 
-bench: bench-daemon bench-logs bench-health bench-collector bench-firewall bench-watch bench-scale bench-rollout ## Every benchmark; bench-NAME runs one
+bench: bench-daemon bench-logs bench-health bench-collector bench-firewall bench-watch bench-gate bench-scale bench-rollout ## Every benchmark; bench-NAME runs one
 
 bench-daemon: venv daemon-tools
 	@tools/install-packages gcc libc6-dev
@@ -226,6 +226,9 @@ bench-collector: venv lab-tools
 
 bench-watch: venv lab-tools
 	PYTHONPATH=collections:molecule:tests python -m benchmarks.watch $(ARGS)
+
+bench-gate: venv lab-tools
+	PYTHONPATH=collections:molecule:tests python -m benchmarks.gate $(MINUTES:%=--minutes=%)
 
 bench-rollout: campaign-tools
 	$(CAMPAIGN):tests python -m benchmarks.rollout $(NODES:%=--nodes=%) < /dev/null

@@ -32,11 +32,11 @@ def _run(given: argparse.Namespace) -> None:
     plan, name = draw_plan(given.seed, given.nodes, given.minutes), product.name_of(given.product)
     is_first_try = seeds.claim(given.seed, f"{name} {given.nodes} {given.minutes}")
     try:
-        recorded = run(plan, given.product, is_first_try=is_first_try)
+        recorded = run(plan, given.product, is_first_try=is_first_try, has_gate=given.gate)
     finally:
         if not given.keep:
             down()
-    path = PROJECT / "dist/campaign" / f"{given.seed}-{name}.xz"
+    path = PROJECT / "dist/campaign" / f"{given.seed}-{recorded.product}.xz"
     recording.save(recorded, path)
     print(f"Recorded in {path}\n\n{scorecard(Score(recorded))}")
 
@@ -62,6 +62,7 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument("--nodes", type=_nodes, default=18)
         command.add_argument("--minutes", type=_minutes, default=30)
     live.add_argument("--product", default=product.WORKING_TREE, help="a git revision")
+    live.add_argument("--gate", action="store_true", help="set pool_watch_gate")
     live.add_argument("--keep", action="store_true", help="leave the lab up")
     replay = commands.add_parser("replay", help="score this tree's engine on a recording")
     replay.add_argument("recording", type=Path)

@@ -7,12 +7,11 @@ import textwrap
 import time
 from typing import Any
 
-from . import cures, health, jobs, pool, short_jobs, watchers
+from . import black_holes, health, jobs, pool, short_jobs, watchers
 from .callers import monitor_is_served
-from .faults import configured
 from .nodes import serving
 from .playbooks import PROJECT, Run, attempt, play
-from .podman import LabError
+from .podman import LabError, wait_for
 
 _SLEEPERS = 4
 _LOG = pool.STATE.with_name("demo.log")
@@ -46,12 +45,12 @@ def demo() -> None:
     all_well &= _show_daemons("stock")
     step(7, "Reading the job logs and the SchedLog")
     all_well &= _show_jobs()
-    step(8, "A fault from the field, and its cure: LOWPORT and HIGHPORT leave submit1 five ports")
-    all_well &= _show_cure()
     step(
-        9, "With only the watchers added, worker2 is unplugged for 45 s. Then: poolnet-health pool"
+        8, "With only the watchers added, worker2 is unplugged for 45 s. Then: poolnet-health pool"
     )
     all_well &= _show_incident()
+    step(9, "For 30 s worker2 cannot reach a service that jobs need: without the gate, and with it")
+    all_well &= _show_gate()
     print(f"Ansible's own output is in {_LOG.relative_to(PROJECT)}.")
     print("To go on: make lab-play PLAY=site (or smoke, health, remove). To stop: make lab-down")
     if not all_well:
@@ -115,23 +114,25 @@ def _show_jobs() -> bool:
     return is_unharmed
 
 
-def _show_cure() -> bool:
-    jobs.remove_all()
-    only = ("--limit=submit1", "--tags=sysctl")
-    with configured("submit1", cures.FIVE_PORTS):
-        _say(f"Before: {cures.strangle()} of {cures.STRANGLED} jobs start, and the rest hang.")
-        _say(f"health.yml writes pool-fixes.yml: {cures.prescribed(only[0], pool_smoke_timeout=2)}")
-        _logged(cures.cure(*only))
-        intact = jobs.copy_files(10)
-        _say(
-            f"After site.yml -i pool-fixes.yml: {intact} of 10 new jobs run and return their file."
-        )
-        cures.clear_strangled()
-    play("playbooks/remove.yml", *only)
-    return intact == 10
+def _show_gate() -> bool:
+    black_holes.serve()
+    failures = {}
+    for has_gate, words in ((False, "Without the gate"), (True, "With pool_watch_gate: true")):
+        variables = {"pool_watch_needs": black_holes.NEEDS, "pool_watch_gate": has_gate}
+        _logged(play("site.yml", "--tags=watch", **variables))
+        # Each takes six of a worker's cores, so four run there at once.
+        folder = jobs.submit(f"{black_holes.NEEDY}request_cpus = 6\n", 200)
+        wait_for("the workers to be full", lambda: jobs.running() == 8)
+        with black_holes.without_the_service("worker2"):
+            time.sleep(30)
+        failures[has_gate] = jobs.as_user(f"cat {folder}/job.log").count("(return value 1)")
+        _say(f"{words}: {failures[has_gate]} of the jobs failed.")
+        jobs.remove_all()
+    return failures[True] <= 4 < failures[False]
 
 
 def _show_incident() -> bool:
+    jobs.remove_all()
     _logged(play("site.yml", "--tags=watch"))
     began = time.time()
     ids = watchers.cut_off_under_jobs()

@@ -47,10 +47,19 @@ def moment(text: str) -> float:
 
 
 def usage(node: str) -> tuple[float, float]:
-    """The watcher's CPU seconds, with those of all that it has started, and its resident MB."""
+    """The watcher's CPU seconds, with those of all that it has started, and its MB.
+
+    The gate's process shares most of its memory, so only what is its own is added.
+    """
     pid = shell(node, f"systemctl show {UNIT} -p MainPID --value")
-    ticks = sum(map(int, shell(node, f"cat /proc/{pid}/stat").split()[13:17]))
-    return ticks / 100, int(shell(node, f"grep VmRSS /proc/{pid}/status").split()[1]) / 1024
+    ticks, kilobytes = 0, int(shell(node, f"grep VmRSS /proc/{pid}/status").split()[1])
+    is_gated = "--gate" in shell(node, f"cat /proc/{pid}/cmdline")
+    for each in [pid, *([shell(node, f"pgrep -o -P {pid}")] if is_gated else [])]:
+        ticks += sum(map(int, shell(node, f"cat /proc/{each}/stat").split()[13:17]))
+        if each != pid:
+            own = shell(node, f"grep ^Private_ /proc/{each}/smaps_rollup").split()[1::3]
+            kilobytes += sum(map(int, own))
+    return ticks / 100, kilobytes / 1024
 
 
 def start_afresh() -> None:

@@ -2,11 +2,14 @@
 
 import argparse
 import json
+import os
 import tempfile
 import time
-from statistics import median
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from statistics import mean, median
 
-from lab import pool, short_jobs, watchers
+from lab import black_holes, pool, short_jobs, watchers
 from lab.playbooks import play
 from lab.podman import shell, wait_for, write
 
@@ -15,14 +18,19 @@ from .scale.ratio import ratio_row
 from .table import Table
 
 NODES, SLOTS, ROUNDS, CYCLES, TURNS = 5000, 20, 3, 5, 41
+JOURNAL = "/var/spool/condor/load.log"  # The watcher goes by the master's settings.
 SOCKETS, JOBS_A_SECOND, SECONDS = 10_000, 10, 90
 # Each socket has both its ends here, and each shadow has a listener. The lines are a real job's.
 LOAD = f"""
 import os, re, resource, socket, time
 resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-log = "/var/log/condor/ShadowLog"
-runs = open(log).read().split("STARTING UP")[1:]
-lines = next(each for each in runs if "STATUS 1" in each and "ACCEPTED" in each)
+journal = open("/var/spool/condor/job_queue.log").read()
+job = re.findall(r"(?m)^102 (\\d+\\.\\d+)", journal)[-1]
+lines = "".join(re.findall(rf"(?m)^10\\d {{job}}\\b.*\\n", journal))
+start, end = re.match(r"(?s)(.*?JobCurrentStartExecutingDate.*?\\n)(.*)", lines).groups()
+def log(text, n):
+    text = re.sub(r"\\b1\\d{{9}}\\b", str(int(time.time())), text.replace(job, f"999.{{n}}"))
+    open("{JOURNAL}", "a").write(re.sub(r"@worker\\d", f"@n{{n % 500}}", text))
 server, held = socket.create_server(("127.0.0.1", 0), backlog=100), []
 for n in range({SOCKETS // 2}):
     held += [socket.create_connection(server.getsockname()), server.accept()[0]]
@@ -32,9 +40,10 @@ if os.fork():  # One process may not hold them all.
 held.clear()
 for n in range({SOCKETS}):
     held.append(socket.socket(socket.AF_UNIX)); held[-1].bind(f"\\0shadow_{{n}}"); held[-1].listen()
-for n in range({JOBS_A_SECOND * (SECONDS + 60)}):
-    text = re.sub(r"\\d\\d/\\d\\d/\\d\\d [\\d:]{{8}}", time.strftime("%D %T"), lines)
-    open(log, "a").write(re.sub(r"\\(\\d+\\.\\d+\\)", f"(999.{{n}})", text) + "\\n")
+for n in range({SOCKETS}):
+    log(start, n)
+for n in range({JOBS_A_SECOND * (SECONDS + 120)}):
+    log(end, n); log(start, {SOCKETS} + n)
     time.sleep({1 / JOBS_A_SECOND})
 """
 # They are never called: no job is idle. The addresses are set aside for benchmarks.
@@ -49,6 +58,24 @@ for n in range(count):
         ads.append(own.replace("slot1@", f"slot{s}@").replace("SlotID = 1", f"SlotID = {s}"))
 tool, text = ["condor_advertise", "-multiple", command], "\n\n".join(ads)
 subprocess.run(tool, input=text, text=True, check=True, stdout=subprocess.DEVNULL)
+"""
+KNOCK = """
+import sys, time
+sys.path.insert(0, "/usr/local/bin/poolnet-health")
+from poolnet._probe.half_open import Address, knock
+began = time.monotonic()
+for step in range(1000):
+    answers = knock([Address("10.77.0.10", 9618)] * (int(sys.argv[1]) // 100), 1)
+    assert all(each.outcome == "answered" for each in answers)
+    time.sleep(max(0, began + step / 100 - time.monotonic()))
+"""
+CALL = """
+import subprocess, time
+for _ in range(20):
+    time.sleep(0.4)
+    began = time.monotonic()
+    subprocess.run(["condor_status", "-collector"], check=True, capture_output=True)
+    print(1000 * (time.monotonic() - began))
 """
 FEW = "MyType,Name,Machine,MyAddress,StartdIpAddr,OpSys,SlotID,MyCurrentTime"
 FEW += ",PoolnetTime,PoolnetSummary"
@@ -68,21 +95,29 @@ def on_nodes(table):
     short_jobs.start(at_once=2)
     time.sleep(5)
     write("submit1", "/root/load.py", LOAD)
+    write("submit1", "/etc/condor/config.d/20-load.config", f"MASTER.JOB_QUEUE_LOG = {JOURNAL}\n")
+    shell("submit1", f"touch {JOURNAL}; condor_reconfig; systemctl restart {watchers.UNIT}")
+    gated = {"pool_watch_gate": True, "pool_watch_needs": black_holes.NEEDS}
+    black_holes.serve()
+    play("site.yml", "--tags=watch", "--limit=worker2", **gated)
     shell(
         "submit1",
         "systemd-run -q --collect --unit=load -p LimitNOFILE=infinity python3 /root/load.py",
     )
-    time.sleep(20)
+    time.sleep(45)
     sockets = int(shell("submit1", "ss -Htn | wc -l"))
     assert sockets >= SOCKETS
-    nodes = {"worker1": "a worker", "submit1": f"a submit node with {sockets:,} sockets"}
+    nodes = {"worker1": "a worker", "worker2": "a worker with the gate and a URL"}
+    nodes["submit1"] = f"a submit node with {sockets:,} sockets"
     before = {name: watchers.usage(name)[0] for name in nodes}
     time.sleep(SECONDS)
     for name, label in nodes.items():
         seconds, megabytes = watchers.usage(name)
         figures = {"first": 100 * (seconds - before[name]) / SECONDS, "second": megabytes}
-        table.row(f"% of a core, and resident MB, on {label}", figures, "{:.2f}")
-    shell("submit1", "systemctl stop load")
+        table.row(f"% of a core, and MB, on {label}", figures, "{:.2f}")
+    told = watchers.asked("submit1", "history --since 90s")["costs"]
+    assert told["core_hours_run"] > SOCKETS * 30 / 3600  # The watcher has followed those jobs.
+    shell("submit1", "systemctl stop load; rm /etc/condor/config.d/20-load.config; condor_reconfig")
     short_jobs.stop()
 
 
@@ -100,6 +135,27 @@ def throughput(table):
     without, watched = map(sum, zip(*rounds))
     ratio_row(table, "short jobs finished: watched / not", watched, without)
     short_jobs.stop()
+
+
+def probes(table):
+    """Both ends share one kernel, so its time for packets is more than the server's own."""
+
+    def packet_seconds():
+        return int(Path("/proc/stat").read_text().split()[7]) / os.sysconf("SC_CLK_TCK")
+
+    def turn(rate):
+        with ThreadPoolExecutor() as threads:
+            before = packet_seconds()
+            knocking = threads.submit(shell, "worker1", f"python3 - {rate}", stdin=KNOCK)
+            waits = shell("submit1", "python3", stdin=CALL)
+        knocking.result()
+        return 100 * (packet_seconds() - before) / 10, median(map(float, waits.split()))
+
+    turns = [(turn(0), turn(NODES // 5)) for _ in range(5)]
+    share = mean(probed[0] - quiet[0] for quiet, probed in turns)
+    table.row("% of a core for 1,000 probes a second, at both ends", {"figure": share}, "{:.2f}")
+    quiet, probed = (median(each[n][1] for each in turns) for n in (0, 1))
+    ratio_row(table, "ms for condor_status: under those probes / not", probed, quiet)
 
 
 def cost(work):
@@ -195,7 +251,12 @@ def timed(table, label, work):
     return result
 
 
-PARTS = {"nodes": on_nodes, "throughput": throughput, "collector": at_the_collector}
+PARTS = {
+    "nodes": on_nodes,
+    "throughput": throughput,
+    "probes": probes,
+    "collector": at_the_collector,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks.watch", description=__doc__)

@@ -19,7 +19,10 @@ from package.copies import succeed
 from package.public import MODULES, ROLES, entry_points
 
 # The changelog gives the step for each.
-CHANGED_DEFAULTS = {'variable pool_firewall_action str "drop"'}
+CHANGED_DEFAULTS = {
+    'variable pool_firewall_action str "drop"',
+    "variable pool_watch_keep_days int 30",
+}
 
 
 def variables():
@@ -81,7 +84,7 @@ def public_names(folder):
     return {*variables(), *roles(), *playbooks(), *modules(), *findings(), *daemon_flags(folder)}
 
 
-@pytest.mark.parametrize("release", ["0.1.0", "0.2.0", "0.3.0"])
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0", "0.3.0", "0.4.0"])
 def test_its_public_names_still_exist(tmp_path, release):
     released = (Path(__file__).parent / f"released/{release}.txt").read_text().splitlines()
     assert sorted(set(released) - public_names(tmp_path) - CHANGED_DEFAULTS) == []

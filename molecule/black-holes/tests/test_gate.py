@@ -54,9 +54,7 @@ def test_a_bad_worker_fails_one_more_job_a_slot_at_most_and_soon_works_again(dep
         starts = count_starts(worker)
         opened = seconds_until("it to open", lambda: not closed_to(worker))
         seconds = opened + seconds_until("it to take jobs again", starts)
-    figure(
-        f"{failed} more starts in 75 s; open {opened:.0f} s and a job {seconds:.0f} s after the mend"
-    )
+    figure(f"{failed} starts in 75 s; open {opened:.0f} s and a job {seconds:.0f} s after the mend")
     assert closed == dict.fromkeys(WORKERS, "") | {worker: refused}
     assert failed <= SLOTS - 1
     # Without that, the negotiator would match 10,000 jobs one by one.

@@ -15,7 +15,7 @@ _FINDINGS = {
     "daemon": "daemon_down daemon_crashing daemon_stopped daemon_silent endpoint_busy"
     " negotiator_missing starters_failing",
     "disk": "disk_full",
-    "service": "transfers_failing",
+    "service": "transfers_failing need_unmet",
 }
 KIND_OF_FINDING = {finding: kind for kind, ids in _FINDINGS.items() for finding in ids.split()}
 

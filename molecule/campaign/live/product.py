@@ -34,7 +34,7 @@ def name_of(revision: str) -> str:
     return _git("rev-parse", "--short", "--verify", f"{revision}^{{commit}}").decode().strip()
 
 
-def install(revision: str) -> None:
+def install(revision: str, service: Host, *, has_gate: bool) -> None:
     """From a copy, so that the tree may be edited while a campaign runs."""
     if revision == WORKING_TREE:
         unneeded = shutil.ignore_patterns(".*", "__pycache__", "dist", "molecule", "tests")
@@ -42,6 +42,12 @@ def install(revision: str) -> None:
     else:
         _COPY.mkdir()
         subprocess.run(["tar", "-xC", _COPY], input=_git("archive", revision, *_PARTS), check=True)
+    if "pool_watch_needs" in (_COPY / "meta/variables.yml").read_text():
+        fetch = 'regexp("http://", TARGET.TransferInput)'
+        need = {"service": f"http://{service.hostname}/data", "jobs": fetch}
+        (STATE / "group_vars").mkdir()
+        variables = {"pool_watch_needs": [need], "pool_watch_gate": has_gate}
+        (STATE / "group_vars/all.json").write_text(json.dumps(variables))
     _play("site")
 
 

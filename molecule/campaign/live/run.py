@@ -17,12 +17,12 @@ from . import events, faults, load, nodes, product, work
 _SETTLING = 120
 
 
-def run(plan: Plan, revision: str, *, is_first_try: bool) -> Recording:
-    name = product.name_of(revision)
+def run(plan: Plan, revision: str, *, is_first_try: bool, has_gate: bool) -> Recording:
+    name = product.name_of(revision) + ("-gated" if has_gate else "")
     _say(f"Starting {len(plan.pool.members)} nodes")
     nodes.up(plan.pool)
     _say(f"Running site.yml of {name}")
-    product.install(revision)
+    product.install(revision, plan.pool.service, has_gate=has_gate)
     began = time.time()
     caused, machine = _under_jobs(plan)
     _say("Asking for the report, and for jobs' stories")

@@ -5,7 +5,7 @@ import re
 import time
 
 import pytest
-from lab import jobs, monitoring, pool, watchers
+from lab import black_holes, jobs, monitoring, pool, watchers
 from lab.faults import dropping, meanwhile
 from lab.health import PAGE, fleet, health
 from lab.measure import ssh_commands
@@ -155,8 +155,10 @@ def test_the_collector_tells_a_fault_that_lasts_and_a_node_that_nobody_watches()
 
 def test_every_alert_and_every_panel_sees_a_fault_in_a_real_prometheus():
     began = time.time()
+    black_holes.serve()
     with monitoring.monitored():
-        play("site.yml", "--tags=watch", **METRICS)
+        gated = {"pool_watch_gate": True, "pool_watch_needs": black_holes.NEEDS}
+        play("site.yml", "--tags=watch", **METRICS, **gated)
         wait_for(
             "metrics",
             lambda: len(monitoring.ask("query", query="poolnet_watch_able")["result"]) == 8,
@@ -164,15 +166,23 @@ def test_every_alert_and_every_panel_sees_a_fault_in_a_real_prometheus():
         assert monitoring.ask("query", query="ALERTS")["result"] == []
         with meanwhile("cm", SHORT_TOKEN, f"systemctl stop {UNIT}; mv /root/pool {TOKEN}"):
             wait_for("its alert", lambda: "CredentialExpiring" in str(monitoring.ask("alerts")))
+        loss = "ip daddr 10.77.0.10 numgen random mod 5 == 0 drop"
+        lossy = f"table ip loss {{ chain out {{ type filter hook output priority 0; {loss}; }}; }}"
+        with meanwhile("submit1", f"nft '{lossy}'", "nft delete table ip loss"):
+            wait_for(
+                "its figure", lambda: monitoring.ask("query", query="poolnet_watch_path")["result"]
+            )
+            time.sleep(7)
         restart = f"/var/lib/{UNIT}; systemctl restart {UNIT}"
         no_room = f"mount -t tmpfs -o size=4k full {restart}", f"umount -l {restart}"
-        with meanwhile("worker1", *no_room):
+        with meanwhile("worker1", *no_room), black_holes.service_down():
             watchers.cut_off_under_jobs()
             wait_for(
                 "the last alert",
                 lambda: "PoolnetWatcherQuiet" in str(monitoring.ask("alerts")),
                 200,
             )
+            wait_for("the gate's", lambda: "WorkersClosed" in str(monitoring.ask("alerts")), 150)
         time.sleep(7)  # for the last alert to be stored
         span = {"start": began, "end": time.time(), "step": 3}
         fired = monitoring.ask("query_range", query="group by (alertname, host) (ALERTS)", **span)
@@ -187,7 +197,7 @@ def test_every_alert_and_every_panel_sees_a_fault_in_a_real_prometheus():
         assert len(monitoring.ask("label/host/values")) == 4
     play("site.yml", "--tags=watch")
     assert shell("worker1", f"ls -A {monitoring.TEXTFILES}") == ""
-    alerts = {(each["metric"]["alertname"], each["metric"]["host"]) for each in fired["result"]}
+    alerts = {(each["metric"]["alertname"], each["metric"].get("host")) for each in fired["result"]}
     written = re.findall(r"alert: (\w+)", (monitoring.FILES / "alerts.yml").read_text())
     assert {name for name, _host in alerts} == set(written)
     assert {

@@ -15,7 +15,7 @@ from ansible_collections.poolnet.htcondor.plugins.plugin_utils._daemon_file impo
 from .tools import REPOSITORY
 
 FIRST_RELEASE = "de9e9bf"
-RELEASES = {"0.1.0": FIRST_RELEASE, "0.2.0": "2de23c4"}
+RELEASES = {"0.1.0": FIRST_RELEASE, "0.2.0": "2de23c4", "0.3.0": "623ed0b"}
 shipped = functools.cache(build_daemon_file)
 
 

@@ -8,7 +8,7 @@ import pytest
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.history.records import (
     Attempt,
 )
-    """When each was named. `fails` takes a job, its worker, the time and dice."""
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.watcher.black_holes import (
     BlackHoles,
 )
 
