@@ -15,6 +15,7 @@ tags:
   - firewall
 repository: https://example.org/poolnet/htcondor
 # `make dist` takes tracked files alone. This list is for an install from a clone or a git URL.
+# `manifest` would need distlib, which ansible-core does not bring.
 build_ignore:
   # For development
   - ".*"

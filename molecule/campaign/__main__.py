@@ -53,7 +53,9 @@ def _replay(given: argparse.Namespace) -> None:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="python -m campaign", description="See docs/campaign.md.")
+    parser = argparse.ArgumentParser(
+        prog="python -m campaign", description="See molecule/campaign/README.md."
+    )
     commands = parser.add_subparsers(required=True)
     plan = commands.add_parser("plan", help="show what a seed draws")
     live = commands.add_parser("run", help="run a seed in the lab, record it and score it")

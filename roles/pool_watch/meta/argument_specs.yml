@@ -7,7 +7,8 @@ argument_specs:
     description:
       - Installs C(poolnet-health), and runs it as a service that records each fault with
         its times, peers and jobs. On a worker it adds one C(STARTD_CRON) job, which puts
-        the node's summary in its ads. It works on a stock pool too.
+        the node's summary in its ads. It works on a stock pool too. It also checks what jobs
+        need, and can keep new jobs off a worker on which they would fail.
     author: The poolnet.htcondor maintainers
     examples: |
       - name: Watch the pool, with metrics for the node exporter

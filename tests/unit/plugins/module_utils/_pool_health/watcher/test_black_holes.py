@@ -8,14 +8,14 @@ import pytest
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.history.records import (
     Attempt,
 )
-from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.watcher.black_holes import (
-    BlackHoles,
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.watcher import (
+    black_holes,
 )
 
 
 def accused(fails, seed=0, workers=4, seconds=900, longest=30, owners=1):
     """When each was named. `fails` takes a job's number and worker, a time and dice."""
-    dice, holes, named = random.Random(seed), BlackHoles(), {}
+    dice, holes, named = random.Random(seed), black_holes.BlackHoles(), {}
     slots = [(dice.uniform(0, 20), f"w{n // 4}", n, None) for n in range(4 * workers)]
     heapq.heapify(slots)
     for number in itertools.count():
