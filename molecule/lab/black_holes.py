@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 
 from . import jobs, pool
@@ -76,12 +75,12 @@ def without_the_submit_node(worker: str) -> AbstractContextManager[None]:
     return rejecting(worker, f"ip daddr {submit.ipv4}", f"ip6 daddr {submit.ipv6}")
 
 
-@contextlib.contextmanager
-def starters_dying(worker: str, script: str = "exit 1") -> Iterator[None]:
+def starters_dying(worker: str, script: str = "exit 1") -> AbstractContextManager[None]:
+    """As after a bad update of a package."""
     starter = "/usr/sbin/condor_starter"
-    write(worker, "/opt/starter", f"#!/bin/sh\n{script}\n", "755")
-    with meanwhile(worker, f"mount --bind /opt/starter {starter}", f"umount -l {starter}"):
-        yield
+    write(worker, f"{starter}.bad", f"#!/bin/sh\n{script}\n", "755")
+    fault = f"ln {starter} {starter}.good; mv {starter}.bad {starter}"
+    return meanwhile(worker, fault, f"mv {starter}.good {starter}")
 
 
 def count_starts(worker: str) -> Callable[[], int]:

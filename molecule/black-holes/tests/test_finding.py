@@ -32,7 +32,9 @@ def test_a_worker_that_nobody_suspects_is_named_with_the_jobs_that_it_ate(deploy
     assert "exit code 1" in str(incident["lines"])
     eaten = {each["job"] for each in incident["job_costs"] if each["effect"] == "failed"}
     assert len(eaten) > failed / 2
-    assert eaten <= set(jobs.as_user("condor_history -constraint 'ExitCode == 1' -af:j").split())
+    assert eaten <= set(
+        jobs.as_user("condor_history -constraint 'ExitCode == 1' -af:j Owner").split()
+    )
     assert (
         "The cause: black_hole on worker2"
         in watchers.asked("submit1", f"job {min(eaten)}")["answer"]

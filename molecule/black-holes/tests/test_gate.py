@@ -8,7 +8,7 @@ import time
 import pytest
 from lab import black_holes, health, jobs, watchers
 from lab.black_holes import NEEDS, SERVICE, SLOTS, WORKERS, closed_to, count_starts, seconds_until
-from lab.faults import meanwhile
+from lab.faults import configured, meanwhile
 from lab.playbooks import attempt, play
 from lab.podman import shell, wait_for
 
@@ -70,7 +70,7 @@ def test_each_tool_shows_a_closed_worker_which_takes_other_jobs_and_opens_by_han
         wait_for("it to close", lambda: closed_to("worker1") == NEEDY_JOBS, 30)
         starts = count_starts("worker1")
         jobs.submit(f"{black_holes.NEEDY}{here}", 1)
-        job = jobs.as_user("condor_q -af:j").strip()
+        job = jobs.as_user("condor_q -af:j Owner").split()[0]
         jobs.submit(f"{jobs.SLEEPER}{here}My.Banned = True\n", 1)
         assert jobs.runs_on("worker1.pool.test", 120)
         assert starts() == 1
@@ -118,7 +118,10 @@ def test_it_opens_when_the_watcher_hangs_or_ends(deploy, figure, signal):
         with meanwhile("worker2", f"systemctl {stop} poolnet-watch", mend):
             starts = count_starts("worker2")
             jobs.submit(f'{black_holes.NEEDY}requirements = Machine == "worker2.pool.test"\n', 1)
-            figure(f"a job started after {seconds_until('a job to start', starts, 420):.0f} s")
+            if signal == "STOP":  # This stands for the startd's next update, within five minutes.
+                time.sleep(62)
+                shell("worker2", "echo A = 1 | condor_update_machine_ad /dev/stdin")
+            figure(f"a job started after {seconds_until('a job to start', starts, 90):.0f} s")
 
 
 def test_starters_that_die_only_under_one_users_jobs_close_it_to_that_user(deploy):
@@ -127,6 +130,16 @@ def test_starters_that_die_only_under_one_users_jobs_close_it_to_that_user(deplo
         jobs.submit(f'{black_holes.NEEDY}requirements = Machine == "worker1.pool.test"\n', 8)
         wait_for("it to close", lambda: closed_to("worker1") == "the jobs of submitter", 150)
     wait_for("it to open", lambda: not closed_to("worker1"))
+
+
+def test_a_later_start_of_the_sites_wins_and_health_says_so(deploy):
+    deploy(**GATED)
+    with configured("worker1", "START = TARGET.Banned =!= True"):
+        wait_for(
+            "the warning", lambda: "gate_bypassed" in watchers.command("worker1", "now")[1], 60
+        )
+        assert "95-fault.config" in watchers.command("worker1", "gate")[1]
+    wait_for("its end", lambda: watchers.command("worker1", "history")[0] == 0, 60)
 
 
 def test_a_maintenance_window_keeps_all_quiet_and_an_old_entry_is_mentioned(deploy):

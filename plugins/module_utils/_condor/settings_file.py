@@ -17,8 +17,7 @@ from .raw_settings import RawSettings
 from .waiting_edits import Edit, refuse, unread_files
 
 ADDED = "added"  # the file of poolnet_condor_settings
-# The gate's file. HTCondor reads it after ADDED, whose START it keeps, and before DRAIN.
-ADMISSION = "admission"
+ADMISSION = "admission"  # the gate's file, which sorts before DRAIN so that a drain outranks it
 COLLECTOR = "collector"
 DRAIN = "drain"  # the file that keeps new jobs off a worker
 _MEANT_TO_SPREAD = {"DAEMON_LIST"}  # as to DC_DAEMON_LIST

@@ -33,6 +33,7 @@ class Kind(NamedTuple):
     needs: tuple[str, ...] = ()  # the daemons of a central manager whose absence explains it
     trails: int = 20  # seconds for which it may go on, or begin, after its cause has ended
     passes: bool = False  # It tells of harm done, however brief. Any other kind has to last.
+    pauses: int = 30  # seconds for which it may show no sign, and still be one incident
     is_planned: bool = False
 
 
@@ -173,6 +174,10 @@ CATALOGUE = {
         "[The gate](black-holes.md) refuses some or all new jobs here (`info`)",
         fix="It opens by itself once that is mended. `poolnet-health gate open` opens it now.",
         trails=360,
+    ),
+    "gate_bypassed": Kind(
+        "By the watcher: a later file of yours replaces the gate's `START` or its cron job",
+        fix="Make that edit, and run condor_reconfig. Until then the gate refuses no job here.",
     ),
     "closed_by_policy": Kind(
         "Your own `START` is false in every slot of this worker (`info`)",
@@ -448,6 +453,7 @@ CATALOGUE = {
         cures=("pool_watch_gate",),
         explains=EATING,
         explains_both_ends=JOBS,
+        pauses=90,  # The worker's claims end, and new ones come with the next negotiation cycle.
         passes=True,
     ),
     "host_rebooted": Kind(

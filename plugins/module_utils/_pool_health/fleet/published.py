@@ -17,7 +17,8 @@ from ..interface import Diagnosis
 from ..out_of_service import AWAY, out_of_service
 from .results import HostResult, no_result
 
-_ONLY_WATCHED = {NEED, "black_hole", "collector_moved", "path_lossy", "path_slow", "path_stalled"}
+_ONLY_WATCHED = {NEED, "black_hole", "gate_bypassed", "collector_moved"}
+_ONLY_WATCHED |= {"path_lossy", "path_slow", "path_stalled"}
 _STATE = "Its state now"
 _MISSING_FIX = (
     "Check that it is up and that HTCondor runs there. If it has gone for good, run retire.yml for"

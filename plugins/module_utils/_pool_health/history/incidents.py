@@ -228,7 +228,7 @@ def _goes_on(run: list[Finding], later: Finding) -> bool:
     """As after a restart of the watcher. A week-old fault does not gather all that follow it."""
     earlier = max(run, key=lambda each: each.end)
     is_the_same = later.start <= earlier.start + SAME_BURST or set(later.peers) <= {*earlier.peers}
-    return later.start <= earlier.end + SAME_BURST and is_the_same
+    return later.start <= earlier.end + kind_of(later.id).pauses and is_the_same
 
 
 def _began_together(run: list[Finding], later: Finding) -> bool:

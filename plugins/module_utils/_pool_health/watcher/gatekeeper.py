@@ -46,6 +46,9 @@ class Gatekeeper:
             with contextlib.suppress(OSError):  # Without room for a process, it is tried again.
                 self._replace_the_child()
         yield from self._sightings()
+        if facts.startd and (why := facts.startd.why_bypassed):
+            summary = f"The gate cannot close here, as {why}"
+            yield "", Finding("gate_bypassed", WARNING, summary, {}, first=time.time())
 
     def _replace_the_child(self) -> None:
         # Only a child that still holds its end of the link is known to be ours.

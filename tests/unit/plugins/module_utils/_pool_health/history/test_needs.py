@@ -125,3 +125,8 @@ def test_entries_that_do_nothing_are_mentioned():
         "matches no host ",
         "matches no findi",
     ]
+
+
+def test_starters_that_fail_again_with_each_negotiation_cycle_are_one_incident():
+    bursts = [episode("starters_failing", start, start + 10) for start in (100, 160, 900)]
+    assert [each.end - T0 for each in told(pool(w1=bursts)).incidents] == [170, 910]
