@@ -68,15 +68,13 @@ CURES = {
 }
 CATALOGUE = {
     "endpoint_busy": Kind(
-        "A daemon's queue behind the shared port is over 80% full, or the logs show that it"
-        " was full. Not for an endpoint that has gone",
+        "A daemon's queue behind the shared port is over 80% full, or was full",
         cures=("pool_collector_children",),
         stops="its daemon",
         passes=True,
     ),
     "port_taken": Kind(
-        "Another program has the pool's port, or the logs show that a daemon could not"
-        " listen. On a live host, the finding names the process",
+        "Another program has the pool's port, or a daemon could not listen",
         fix="Move that program to another port; `ss -ltnp` names it. If it is a job, or an"
         " HTCondor that runs jobs, let those end first. A master that runs tries again by"
         " itself, after a pause that grows to an hour: MasterLog says when. With no job here or"
@@ -92,8 +90,7 @@ CATALOGUE = {
         passes=True,
     ),
     "collector_unreachable": Kind(
-        "A configured collector fails its probe, or updates to one kept failing for a minute"
-        " or more. It says whether the collector refuses, does not answer or hangs up",
+        "A collector fails its probe, or updates to it kept failing for a minute",
         explains=(*MEMBERSHIP, "daemon_silent"),
         trails=660,
     ),
@@ -103,9 +100,8 @@ CATALOGUE = {
         explains=("path_broken", *CALLS, "daemon_silent"),
     ),
     "not_in_pool": Kind(
-        "A collector has no current ad of this host's daemon, or no slot that works, or none"
-        " is configured. In the playbook also: the pool's collector lacks a worker or submit"
-        " node of the inventory",
+        "A collector has no current ad of this host's daemon, or no slot that works, or none is"
+        " configured",
         trails=660,
     ),
     "negotiator_missing": Kind(
@@ -127,8 +123,7 @@ CATALOGUE = {
         needs=("negotiator",),
     ),
     "jobs_stranded": Kind(
-        "Jobs count as running on a worker that drops or refuses connections, or their"
-        " shadows have tried to reconnect and failed. It ends when they reconnect",
+        "Jobs count as running on a worker that does not answer their shadows",
         fix="Bring the worker, or the path to it, back before the jobs' leases end (40 minutes by"
         " default). Leave the jobs alone: each goes on at its shadow's next try, within five"
         " minutes, or starts afresh by itself when its lease ends.",
@@ -137,8 +132,7 @@ CATALOGUE = {
         passes=True,
     ),
     "jobs_lost": Kind(
-        "A shadow gave up reconnecting, or a starter gave up waiting for it. On a submit node"
-        " it names the jobs and their workers",
+        "A shadow gave up reconnecting, or a starter gave up waiting for it",
         fix="The jobs start again by themselves. Find why the two hosts lost each other at that"
         " time: a reboot, a link, a firewall, or the CCB broker. Behind a NAT, set"
         " poolnet_nat_idle_timeout. A job with a longer job_lease_duration rides out a longer"
@@ -147,9 +141,8 @@ CATALOGUE = {
         passes=True,
     ),
     "transfers_failing": Kind(
-        "A transfer plugin failed three times to get through to one server: a time-out, a"
-        " refused connection, a name that does not resolve, or HTTP 502 to 504. It names the"
-        " server and the workers. As an incident: several users' jobs failed or waited there",
+        "A transfer plugin failed three times to get through to one server. As an incident:"
+        " several users' jobs failed or waited there",
         fix="Check that the server is up and rightly named in the URL, and that the workers reach"
         " it: their DNS, proxy and outbound firewall. Then `condor_release` the jobs that were"
         " held.",
@@ -193,11 +186,8 @@ CATALOGUE = {
         explains_both_ends=_BY_A_POOR_PATH,
     ),
     "peer_unreachable": Kind(
-        "Connections timed out or found no route, or a daemon's connection attempt is"
-        " unanswered now; critical once the schedd has been blocked for 60 s. A request for a"
-        " claim does not block it: the finding then says that claims fail. Also when one peer,"
-        " for a minute or more, refuses, goes silent once connected, or cannot be reached"
-        " through CCB",
+        "Calls to a peer time out or find no route, or for a minute are refused or go silent."
+        " Critical once the schedd has been blocked for 60 s",
         cures=("poolnet_fail_fast",),
         trails=120,
         passes=True,
@@ -208,9 +198,7 @@ CATALOGUE = {
         fix="Each is forgiven once it answers. If a worker has gone for good, run retire.yml.",
     ),
     "authentication_failed": Kind(
-        "This host or a caller could not prove who it is, or the two share no security"
-        " settings. It names the peer, and the cause where HTCondor gives one, such as a dead KDC,"
-        " a stale keytab or a token file's owner. Critical when it cuts this host off, and a"
+        "This host or a caller could not prove who it is. It names the peer and any cause. A"
         " warning while the daemons' sessions hide it",
         explains=("not_in_pool",),
         explains_both_ends=LOGINS,
@@ -221,14 +209,12 @@ CATALOGUE = {
         " `poolnet_expiry_warning_days`. It names the file and the date"
     ),
     "credential_expired": Kind(
-        "The same, once it has expired. It is listed under `authentication_failed` if a login of"
-        " this host's was seen to fail",
+        "The same, once it has expired",
         explains_both_ends=LOGINS,
     ),
     "permission_denied": Kind(
-        "This host denied a daemon, or was denied. It names the address, the access level and"
-        " the setting or the map file to change. Users count only after five `READ` or `WRITE`"
-        " denials, or five commands beyond a token's scope, over a minute or more",
+        "This host denied a daemon, or was denied. Users count only after five denials over a"
+        " minute or more",
         explains=("not_in_pool",),
         explains_both_ends=("permission_denied",),
         ends=("incoming", "failed"),
@@ -240,30 +226,27 @@ CATALOGUE = {
         trails=60,
     ),
     "setting_unusable": Kind(
-        "HTCondor cannot read its configuration, or logged that it cannot use a network"
-        " setting, such as `NETWORK_INTERFACE`, `ENABLE_IPV6`, `TCP_FORWARDING_HOST` or a port"
-        " range, or that both ends are behind CCB",
+        "HTCondor cannot read its configuration, or logged that it cannot use a network setting",
         stops="every daemon",
         explains=(*DOWN, *CALLS),
     ),
     "receiver_stalled": Kind(
-        "For 5 s, a TCP stream has a zero window or a full receive buffer, and moves under"
-        " 100 kB/s. Not for loss. Only `info` if it is not a daemon's or a job's",
+        "For 5 s, a TCP stream has a zero window or a full receive buffer, and moves under 100"
+        " kB/s",
         fix="No setting cures this. On the receiving host, find why the program does not read: it"
         " may be suspended, swapping, or waiting for a disk or a lock.",
         explains_both_ends=("receiver_stalled",),
         ends=("receiver", "sender"),
     ),
     "daemon_down": Kind(
-        "No master runs, or a daemon of `DAEMON_LIST` is off, dead or out of reach, with its"
-        " own last words. Not a standby of HAD or `MASTER_HA_LIST`. A warning for one that"
-        " jobs do not need, such as `DEFRAG`",
+        "No master runs, or a daemon of `DAEMON_LIST` is off, dead or out of reach. Not a"
+        " standby. A warning for one that jobs do not need",
         stops="its daemon",
         explains=("not_in_pool", *JOBS),
     ),
     "daemon_crashing": Kind(
-        "A daemon failed, or our daemon's process for handoffs did, within `since`. Critical"
-        " while it is down or keeps restarting; `info` once it has run steadily",
+        "A daemon failed. Critical while it is down or keeps restarting; `info` once it has run"
+        " steadily",
         stops="its daemon",
         explains=("not_in_pool", "starters_failing", *JOBS),
         passes=True,
@@ -306,18 +289,15 @@ CATALOGUE = {
         explains=(*MEASURED, *CALLS),
     ),
     "ad_file_wrong": Kind(
-        "The shared port's ad file is missing, has no address, or names another port; or the"
-        " logs show that a daemon could not read it",
+        "The shared port's ad file is missing, unreadable or wrong",
         fix="Run condor_reconfig, which has the shared port daemon write it again. Keep cleaners"
         " and other instances away from SHARED_PORT_DAEMON_AD_FILE.",
         stops="every daemon",
         explains=("not_in_pool", "starters_failing", *JOBS),
     ),
     "address_unusable": Kind(
-        "The host advertises port 0, an address that it does not have or, unless it runs a"
-        " collector, loopback. In the playbook also: peers cannot reach the advertised"
-        " address, and can reach another. It names the setting that chose it. While only the"
-        " master says port 0 it is a warning, or `info` just after a swap",
+        "The host advertises port 0, loopback, an address that it lacks, or one at which peers"
+        " cannot reach it",
         stops="packets",
         explains=("not_in_pool", *JOBS),
     ),
@@ -343,13 +323,12 @@ CATALOGUE = {
         passes=True,
     ),
     "drift": Kind(
-        "A setting, kernel key, firewall rule or the serving daemon differs from what"
-        " `site.yml` left. Also when one of our files was edited or deleted"
+        "A setting, file, kernel key, firewall rule or the serving daemon differs from what"
+        " `site.yml` left"
     ),
     "rollout_unfinished": Kind(
-        "In the playbook: `site.yml` has changes left for this host, of a part that it changed"
-        " later on another (`info`). A warning if our rules refuse a caller that the inventory"
-        " admits, or a central manager still has a worker as retired that is back",
+        "In the playbook: `site.yml` has changes left for this host (`info`). A warning if our"
+        " rules refuse a caller that the inventory admits, or a retired worker is back",
         fix="Run site.yml for this host, with the same variables. With --check --diff it first"
         " shows what it would change.",
     ),
@@ -394,8 +373,7 @@ CATALOGUE = {
         " shared_port_restart=true when it has no job.",
     ),
     "shared_port_bypassed": Kind(
-        "A daemon listens outside the shared port, which `site.yml` leaves alone (`info`)."
-        " The master, collector, negotiator, schedd and startd are probed at their own ports",
+        "A daemon listens outside the shared port, which `site.yml` leaves alone (`info`)",
         fix="None, as long as every firewall admits the pool to those ports. To share the port,"
         " stop HTCondor when no job runs here or from here, and only then change"
         " USE_SHARED_PORT: daemons that reread it keep new jobs from starting.",
@@ -410,8 +388,7 @@ CATALOGUE = {
     ),
     "path_broken": Kind(
         "Calls between two hosts get no answer or are refused, or HTCondor has no IP version in"
-        " common on them. It counts against"
-        " [what the failed paths share](watcher.md#who-is-blamed)",
+        " common on them",
         cures=("pool_watch_gate",),
         explains=_BY_A_PATH,
         explains_both_ends=(*PATHS, *CALLS, *EATING),
