@@ -106,6 +106,7 @@ def _inventory(pool: Pool) -> str:
     lines += [
         "[all:vars]",
         "ansible_user=operator1",
+        "ansible_timeout=60",  # With 100 nodes on two cores, a login can take over the usual 10 s.
         "ansible_python_interpreter=/usr/bin/python3",
         f"ansible_ssh_private_key_file={STATE / 'key'}",
         f"ansible_control_path_dir=/run/{PREFIX}",
