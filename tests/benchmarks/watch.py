@@ -59,15 +59,16 @@ for n in range(count):
 tool, text = ["condor_advertise", "-multiple", command], "\n\n".join(ads)
 subprocess.run(tool, input=text, text=True, check=True, stdout=subprocess.DEVNULL)
 """
+# The kernel samples its time at each tick, so the probes must not keep step with those.
 KNOCK = """
-import sys, time
+import random, sys, time
 sys.path.insert(0, "/usr/local/bin/poolnet-health")
 from poolnet._probe.half_open import Address, knock
 began = time.monotonic()
 for step in range(1000):
     answers = knock([Address("10.77.0.10", 9618)] * (int(sys.argv[1]) // 100), 1)
     assert all(each.outcome == "answered" for each in answers)
-    time.sleep(max(0, began + step / 100 - time.monotonic()))
+    time.sleep(max(0, began + (step + random.random()) / 100 - time.monotonic()))
 """
 CALL = """
 import subprocess, time
