@@ -53,7 +53,7 @@ def has(fault, address):
     return address in FAULTS.get(fault, ())
 
 
-def record(address, requests, *, is_survey=False):
+def note_call(address, requests, *, is_survey=False):
     with (FOLDER / "calls").open("a") as file:
         file.write(json.dumps([address, requests, is_survey]) + "\n")
 
@@ -80,7 +80,7 @@ def diagnosis(address, request):
     if has("freezes", address):
         finding = {"id": "peer_unreachable", "severity": "critical", "summary": "It waits."}
         finding |= {"evidence": {}, "fix": "Wait.", "cure": {"poolnet_fail_fast": True}}
-        finding |= dict.fromkeys(("first", "last", "calls", "is_over"))
+        finding |= dict.fromkeys(("first", "last", "calls", "is_over", "accepted"))
         found["findings"] = [finding | {name: [] for name in ("peers", "jobs", "stops", "echoes")}]
     return found
 
@@ -99,6 +99,14 @@ def job(_address, request):
     at = {host: startd[1:].partition(":")[0] for host, startd in request["workers"].items()}
     broken = {host: "it broke" for host in at if has("fails", at[host])}
     return {"passed": [host for host in at if host not in broken], "broken": broken, "untested": {}}
+
+
+def jobs(_address, _request):
+    return {"attempts": [], "usage": [0, 0], "job": None}
+
+
+def record(_address, _request):
+    return {"history": None}
 
 
 def paths(address, request):
@@ -149,7 +157,7 @@ def main():
     if became := re.search(r"BECOME-SUCCESS-\w+", command):
         print(became[0], flush=True)
     if not became or " -V" in command:
-        record(address, {"command": command})
+        note_call(address, {"command": command})
         if "ENDFOUND" in command:  # Ansible's search for a Python
             print(
                 "PLATFORM\nUnknown\n" * ("PLATFORM" in command)
@@ -164,7 +172,7 @@ def main():
     text = re.search(r"""'\{"ANSIBLE_MODULE_ARGS".*\}'""", payload)[0]
     calls = json.loads(json.loads(ast.literal_eval(text))["ANSIBLE_MODULE_ARGS"]["calls"])
     requests, is_survey = calls["requests"], calls["is_survey"]
-    record(
+    note_call(
         address,
         {k: v | {"program": "", "archive": ""} for k, v in requests.items()},
         is_survey=is_survey,
