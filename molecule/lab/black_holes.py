@@ -47,6 +47,8 @@ def up(policy: str = "", by_worker: Mapping[str, str] | None = None) -> None:
 
     settings = {"all": DEFAULT_TIMERS, "worker": f"NUM_CPUS = {SLOTS}\n{policy}"}
     pool.up(2 + len(WORKERS), pool.Layout(settings=settings, before_condor=add_its_own))
+    with pool.INVENTORY.open("a") as inventory:  # A slow login must not pass for a dead worker.
+        inventory.write("ansible_timeout=60\n")
     serve()
 
 
