@@ -75,10 +75,9 @@ def test_each_tool_shows_a_closed_worker_which_takes_other_jobs_and_opens_by_han
         assert jobs.runs_on("worker1.pool.test", 120)
         assert starts() == 1
         run, report = health.fleet()
-        assert {e["id"] for e in report["hosts"]["worker1"]["findings"]} == {
-            "need_unmet",
-            "worker_closed",
-        }
+        found = {each["id"]: each for each in report["hosts"]["worker1"]["findings"]}
+        assert found["need_unmet"]["cure"] == {"pool_watch_gate": True}
+        assert NEEDY_JOBS in found["worker_closed"]["summary"]
         assert run.status == 2
         assert f"closed to {NEEDY_JOBS}" in watchers.asked("submit1", f"job {job}")["answer"]
         assert "worker_closed" in watchers.command("cm", "pool")[1]

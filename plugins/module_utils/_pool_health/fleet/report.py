@@ -103,7 +103,10 @@ def build_report(
     felt: dict[str, list[Finding]] = defaultdict(list)
     found: dict[str, list[Finding]] = defaultdict(list)
     accepted = accepted or Accepted()
-    causes = _explained(findings, members, results, host_at)
+    # A closed worker is told by itself, with what it refuses and since when.
+    closed = [each for each in findings if each.id == "worker_closed"]
+    to_explain = [each for each in findings if each.id != "worker_closed"]
+    causes = [*_explained(to_explain, members, results, host_at), *closed]
     for cause in (quieted(e, accepted.reason_for(e.id, [e.host], now, now)) for e in causes):
         for host in {cause.host, *(each.host for each in cause.echoes)}:
             felt[host].append(cause)
