@@ -15,8 +15,8 @@ from .checks import Check
 from .refusals import ALL_JOBS, EVERY_JOB, Refusal, of_an_owner
 
 _LINE = re.compile(
-    rb"(?m)Starter pid \d+ (?P<end>exited with status \d+|died on signal \d+)"
-    rb"|(?P<slot>slot\w+): (?:Remote owner is (?P<owner>[\w.-]+)|State change: starter exited$)"
+    rb"Starter pid \d+ (?P<end>exited with status \d+|died on signal \d+)"
+    rb"|(?P<slot>slot\w+): (?:Remote owner is (?P<owner>[\w.-]+)|State change: starter exited)"
 )
 _SOUND = b"exited with status 0"
 # A lost shadow is the network's doing. The startd itself kills a starter that is slow to leave.

@@ -11,6 +11,7 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.gate
 )
 from ansible_collections.poolnet.htcondor.plugins.module_utils._probe.services import Failure
 
+AS_IN_25 = " : Resource.cpp(1111) Claimed/Busy"
 REASON = refusals.Refusal("all jobs", "it is down", 0, "true")
 
 
@@ -46,15 +47,16 @@ def test_a_test_that_hangs_is_a_trouble(monkeypatch):
     assert "no answer" in until(lambda: check.trouble).why
 
 
-def ended(owner, how):
+def ended(owner, how, more=""):
     claim = f"slot1_1: Remote owner is {owner}@example.org\n"
-    return f"{claim}Starter pid 7 {how}\nslot1_1: State change: starter exited\n"
+    return f"{claim}Starter pid 7 {how}\nslot1_1: State change: starter exited{more}\n"
 
 
 @pytest.mark.parametrize(
     ("program", "lines", "refused"),
     [
         ("/bin/false", ended("ann", "exited with status 1"), ["all jobs"]),
+        ("/bin/false", ended("ann", "exited with status 1", AS_IN_25), ["all jobs"]),
         ("/bin/true", ended("ann", "exited with status 4") * 2, []),
         ("/bin/true", ended("ann", "exited with status 4") * 3, ["the jobs of ann"]),
         (
