@@ -4,7 +4,7 @@ import pytest
 from lab import watchers
 from lab.podman import shell
 
-DAC_READ_SEARCH, SETGID, SETUID, SYS_PTRACE = (1 << each for each in (2, 6, 7, 19))
+DAC_OVERRIDE, SETGID, SETUID, SYS_PTRACE = (1 << each for each in (1, 6, 7, 19))
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def test_it_has_four_capabilities_and_listens_nowhere(pid):
         ).splitlines()
     )
     assert {int(status[each], 16) for each in ("CapEff", "CapBnd")} == {
-        DAC_READ_SEARCH | SETGID | SETUID | SYS_PTRACE
+        DAC_OVERRIDE | SETGID | SETUID | SYS_PTRACE
     }
     assert (status["NoNewPrivs"], status["Seccomp"]) == ("1", "2")
     assert f"pid={pid}," not in shell("submit1", "ss -Hlntuxp")

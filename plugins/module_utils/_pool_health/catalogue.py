@@ -260,6 +260,7 @@ CATALOGUE = {
         "A daemon does not answer, or was killed as hung",
         stops="its daemon",
         explains=("not_in_pool", *JOBS),
+        trails=60,  # After a cut, it first has to wait out the calls that it had begun.
         passes=True,
     ),
     "listen_overflow": Kind(

@@ -22,6 +22,7 @@ from .places import AD, LISTS, PROGRAM, STORE, UNIT, UNIT_FILE
 
 # It reads which sockets the daemons and the jobs hold, and HTCondor's tools take on the condor
 # account. They prove who they are by a folder in /tmp, so that cannot be private.
+# CAP_DAC_READ_SEARCH would do for reading, but a container lacks it.
 _UNIT_TEXT = f"""\
 {HEADER}[Unit]
 Description=Watcher of the HTCondor pool's networking
@@ -46,7 +47,7 @@ MemoryMax=400M
 TasksMax=128
 OOMScoreAdjust=500
 LimitCORE=0
-CapabilityBoundingSet={{file_access}} CAP_SYS_PTRACE CAP_SETUID CAP_SETGID
+CapabilityBoundingSet=CAP_DAC_OVERRIDE CAP_SYS_PTRACE CAP_SETUID CAP_SETGID
 NoNewPrivileges=yes
 ProtectSystem=strict
 ReadWritePaths=/tmp{{more_paths}}
@@ -78,12 +79,8 @@ def install(request: Request, changes: Changes, *, has_gate: bool) -> bool:
     has_new_lists = changes.write(LISTS, lists)
     command = [str(PROGRAM), *_arguments(request, lists), *(["--gate"] if has_gate else [])]
     folder = os.path.dirname(request["metrics_file"] or "")
-    text = _UNIT_TEXT.format(
-        command=" ".join(command),
-        more_paths=f" -{folder}" if folder else "",
-        # The node exporter's folder is another account's.
-        file_access="CAP_DAC_OVERRIDE" if folder else "CAP_DAC_READ_SEARCH",
-    )
+    more_paths = f" -{folder}" if folder else ""
+    text = _UNIT_TEXT.format(command=" ".join(command), more_paths=more_paths)
     is_new = changes.write(UNIT_FILE, text)
     if is_new or not is_enabled(UNIT):
         if not is_enabled(UNIT):

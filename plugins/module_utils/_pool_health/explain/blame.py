@@ -25,7 +25,7 @@ class Symptom(NamedTuple):
 
     @property
     def is_probed(self) -> bool:
-        return self.together == _PROBES_AGREE
+        return self.together in {_PROBES_AGREE, _ONE_CHECK}
 
 
 UNANSWERED_CALLS = Symptom(

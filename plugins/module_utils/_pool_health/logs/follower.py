@@ -27,6 +27,10 @@ class Follower:
         return lines
 
     @property
+    def is_open(self) -> bool:
+        return self._file is not None
+
+    @property
     def has_just_caught_up(self) -> bool:
         return self._has_caught_up and not self.is_live
 

@@ -31,6 +31,10 @@ class Jobs:
         self.unsaved: dict[tuple[str, float], Attempt] = {}
         self.totals = Counter(disconnected=0, lost=0, lost_seconds=0)
 
+    @property
+    def follows_the_journal(self) -> bool:
+        return self._journal.is_open
+
     def workers(self) -> dict[str, str]:
         """The name of each that runs a job, by its address."""
         return {each.address: each.machine for each in self._queue.running.values()}

@@ -81,9 +81,9 @@ class Watcher:
         self._look_at_the_host(moment, now)
         lasting = self._episodes.lasting.values()
         troubled = {peer for each in lasting if each.id in PATHS for peer in each.peers}
-        self._episodes.update("jobs", recorder.jobs.look(self._targets.journal, now, troubled), now)
         if outcome := diagnoser.look(moment):
             self._take(outcome, now)
+        self._episodes.update("jobs", recorder.jobs.look(self._targets.journal, now, troubled), now)
         facts = Facts(self._startd, self._network.probes.probed if self._settings.may_probe else {})
         self._episodes.update("needs", self._gatekeeper.look(facts, moment), now)
         self._episodes.mark_accepted(self._accepted, self._settings.lists.name, now)
@@ -93,7 +93,9 @@ class Watcher:
         ]
         recorder.save()
         if diagnoser.can_diagnose is not None:
-            is_sure = diagnoser.can_diagnose and self._sees_all
+            has_schedd = any(each.name == "schedd" for each in self._targets.daemons)
+            sees_jobs = recorder.jobs.follows_the_journal or not has_schedd
+            is_sure = diagnoser.can_diagnose and self._sees_all and sees_jobs
             refusals = self._gatekeeper.state.refusals
             self._publisher.publish(now, self._targets, refusals, is_sure=is_sure)
 

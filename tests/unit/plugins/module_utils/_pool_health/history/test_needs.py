@@ -130,3 +130,14 @@ def test_entries_that_do_nothing_are_mentioned():
 def test_starters_that_fail_again_with_each_negotiation_cycle_are_one_incident():
     bursts = [episode("starters_failing", start, start + 10) for start in (100, 160, 900)]
     assert [each.end - T0 for each in told(pool(w1=bursts)).incidents] == [170, 910]
+
+
+def test_two_outages_of_a_service_stay_two_though_one_worker_lacks_it_throughout():
+    histories = needing(range(40))
+    histories["w0"]["episodes"][0]["end"] = T0 + 400
+    for number in range(1, 40):
+        histories[f"w{number}"]["episodes"] += [
+            episode("need_unmet", 300, 350, SQUID, how="failed")
+        ]
+    of_the_service = [each for each in told(histories).incidents if each.hosts == [SQUID]]
+    assert [each.end - T0 for each in of_the_service] == [200, 350]
