@@ -142,6 +142,10 @@ findings:
       description: The ids of the jobs that it names, 1,000 at most.
       type: list
       elements: str
+    accepted:
+      description: The reason that C(pool_health_accept) gives for it, or null.
+      type: str
+      version_added: 0.4.0
     echoes:
       description:
         - The C(id) and C(summary) of each other finding that this one explains. They are not
