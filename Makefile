@@ -200,7 +200,7 @@ docs: venv ## Write the roles' defaults, specs and READMEs, docs/variables.md, a
 	python tools/generate.py
 
 picture: browser-tools ## Photograph the health page of the pool that make demo left
-	$(MAKE) lab-play PLAY=health ARGS="-e pool_health_since=10m -e pool_health_report_folder=$(CURDIR)/.lab"
+	$(MAKE) lab-play PLAY=health ARGS="-e pool_health_since=10m -e pool_health_fail_on=never -e pool_health_report_folder=$(CURDIR)/.lab"
 	PYTHONPATH=tests python -m browser.picture .lab/pool-health.html docs/images/health.png
 
 health: ## Build dist/poolnet-health

@@ -17,7 +17,7 @@ EATING = ("black_hole", "worker_closed")  # A worker that fails jobs, or would.
 MEASURED = (*PATHS, NEED)
 _BY_A_PATH = (*MEASURED, *WAITING, *LOGINS, "starters_failing", "name_unresolved", "dns_slow")
 _BY_A_POOR_PATH = (*PATHS, *CALLS, *WAITING, *EATING)  # It passes some packets, so both ends wait.
-_BY_A_STOP = ("daemon_down", "ad_file_wrong", "starters_failing", "black_hole", *WAITING)
+_BY_A_STOP = ("daemon_down", "ad_file_wrong", "starters_failing", *WAITING)
 
 
 class Kind(NamedTuple):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import replace
 from statistics import median_low
 
@@ -9,7 +10,7 @@ from ..._text import counted, name_a_few
 from ..catalogue import JOBS, LOGINS, MEASURED, NEED
 from ..findings import CRITICAL, INFO, INTERFACE_FIX, PACKETS, WARNING, Finding, worst
 from ..interface import Severity
-from .blame import Suspect, Symptom
+from .blame import Path, Suspect, Symptom
 from .hosts import Hosts
 
 # The fix of one of the hosts follows it, which is in the terms of the pool's methods.
@@ -84,7 +85,11 @@ def _where(suspect: Suspect, finding_id: str, hosts: Hosts) -> str:
 
 def _span_of(suspect: Suspect, symptom: Symptom) -> tuple[float, float]:
     """Probes agree on the times, so one that differs has met another fault too."""
-    starts, ends = [each.start for each in suspect.paths], [each.end for each in suspect.paths]
+    by_pair: dict[tuple[str, str], list[Path]] = defaultdict(list)
+    for each in suspect.paths:
+        by_pair[each.caller, each.callee].append(each)
+    starts = [min(each.start for each in paths) for paths in by_pair.values()]
+    ends = [max(each.end for each in paths) for paths in by_pair.values()]
     if symptom.is_probed:
         return median_low(starts), median_low(ends)
     return min(starts), max(ends)

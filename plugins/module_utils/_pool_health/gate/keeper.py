@@ -16,7 +16,9 @@ from typing import NamedTuple
 
 from ..._atomic import replace_file
 from ..._cedar.sinful import Address
+from ..._condor.config import ConfigError
 from ..._node.commands import attempt
+from ..._pool_watch.gate import why_bypassed
 from ..._pool_watch.places import GATE_AD, KEPT_OPEN
 from ..._probe.services import Need, failure_of, servers_of
 from ..._text import printable
@@ -60,6 +62,7 @@ class Keeper:
         self._sandboxes = 0  # when one last came or went
         self._told: list[str] | None = None  # the tests that the startd has
         self._renewal = 0.0
+        self._bypassed = True, 0.0  # and until when that is believed
 
     def look(self, facts: Facts) -> State:
         unmet = [(need, t) for need, each in zip(self._needs, self._checks) if (t := each.trouble)]
@@ -72,9 +75,16 @@ class Keeper:
         self._schedds.look(moment)
         self._check_as_jobs_start_and_end(startd.execute)
         refusals = self._latch.take(self._reasons(now), moment)
-        if refusals and (startd.why_bypassed or KEPT_OPEN.exists()):
+        if refusals and (KEPT_OPEN.exists() or self._is_bypassed(startd, moment)):
             refusals = []
         return State(unmet, refusals if self.tell_the_startd(refusals) else [])
+
+    def _is_bypassed(self, startd: Startd, moment: float) -> bool:
+        """site.yml starts the watcher before it writes START, so that may be old news."""
+        if startd.why_bypassed and moment >= self._bypassed[1]:
+            with contextlib.suppress(ConfigError):
+                self._bypassed = bool(why_bypassed()), moment + LEASE / 4
+        return bool(startd.why_bypassed) and self._bypassed[0]
 
     def _check_as_jobs_start_and_end(self, execute: str) -> None:
         """So the gate has closed by the time that the first job has failed."""

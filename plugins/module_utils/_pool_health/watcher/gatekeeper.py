@@ -32,6 +32,7 @@ class Gatekeeper:
         self._settings, self.state = settings, State()
         self._link: socket.socket | None = None
         self._pid, self._heard = 0, -float(_SILENCE)
+        self._settled = time.monotonic() + _SILENCE  # By then site.yml has written START.
 
     def look(self, facts: Facts, moment: float) -> Iterator[Sighting]:
         if not (self._settings.lists.needs or self._settings.has_gate):
@@ -46,7 +47,7 @@ class Gatekeeper:
             with contextlib.suppress(OSError):  # Without room for a process, it is tried again.
                 self._replace_the_child()
         yield from self._sightings()
-        if facts.startd and (why := facts.startd.why_bypassed):
+        if facts.startd and (why := facts.startd.why_bypassed) and moment > self._settled:
             summary = f"The gate cannot close here, as {why}"
             yield "", Finding("gate_bypassed", WARNING, summary, {}, first=time.time())
 

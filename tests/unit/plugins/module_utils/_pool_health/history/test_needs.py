@@ -141,3 +141,17 @@ def test_two_outages_of_a_service_stay_two_though_one_worker_lacks_it_throughout
         ]
     of_the_service = [each for each in told(histories).incidents if each.hosts == [SQUID]]
     assert [each.end - T0 for each in of_the_service] == [200, 350]
+
+
+def test_a_need_that_fails_twice_explains_its_black_hole_and_a_run_of_ours_does_not():
+    hole = episode("black_hole", 104, 290, "w3.example.org", subject="unlisted")
+    histories = needing([3], submit=[hole])
+    histories["w3"]["episodes"][0]["end"] = T0 + 130
+    histories["w3"]["episodes"] += [
+        episode("need_unmet", 145, 170, SQUID, how="failed"),
+        episode("planned_change", 105, 260, severity="info"),
+    ]
+    found = [(each.cause.id, each.end - T0) for each in told(histories).incidents]
+    assert found == [("need_unmet", 170), ("black_hole", 290)]
+    hole["end"] = T0 + 200
+    assert [each.cause.id for each in told(histories).incidents] == ["need_unmet"]
