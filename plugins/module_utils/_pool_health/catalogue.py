@@ -146,6 +146,7 @@ CATALOGUE = {
         fix="Check that the server is up and rightly named in the URL, and that the workers reach"
         " it: their DNS, proxy and outbound firewall. Then `condor_release` the jobs that were"
         " held.",
+        trails=120,  # A plugin waits before it tries again.
         passes=True,
     ),
     NEED: Kind(

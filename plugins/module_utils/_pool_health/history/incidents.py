@@ -178,8 +178,8 @@ def _hosts_of(histories: Mapping[str, History], host_at: Mapping[str, str], now:
 
 def _as_a_cause(episode: Finding, hosts: Hosts) -> Finding:
     if episode.subject == OF_ITS_PEER and episode.peers:
-        # The submit node that finds a black hole has no part in it.
-        peers = [] if episode.id == "black_hole" else [episode.host]
+        # A submit node only sees these in its jobs, and has no part in them.
+        peers = [] if episode.id in {"black_hole", "transfers_failing"} else [episode.host]
         return replace(episode, host=min(hosts.peers_of(episode)), peers=peers, subject="")
     if kind_of(episode.id).passes and episode.subject and not episode.stops:
         return replace(episode, stops=episode.stopping())  # It was over before anyone looked.

@@ -155,3 +155,10 @@ def test_a_need_that_fails_twice_explains_its_black_hole_and_a_run_of_ours_does_
     assert found == [("need_unmet", 170), ("black_hole", 290)]
     hole["end"] = T0 + 200
     assert [each.cause.id for each in told(histories).incidents] == ["need_unmet"]
+
+
+def test_a_service_that_is_down_explains_the_transfers_that_fail_on_it():
+    failing = episode("transfers_failing", 110, 260, "squid.example.org", subject="unlisted")
+    assert [e.cause.id for e in told(needing(range(40), submit=[failing])).incidents] == [
+        "need_unmet"
+    ]
