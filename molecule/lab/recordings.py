@@ -44,9 +44,9 @@ def diagnosis_of(evidence, *more, real=diagnosis_of):
 """,
     "plugin_utils/_work/health.py": """
 import json
-def build_report(members, results, now, inventory, real=build_report):
+def build_report(members, results, now, inventory, accepted, real=build_report):
     Path("seen.json").write_text(json.dumps([members, results, inventory]))
-    return real(members, results, now, inventory)
+    return real(members, results, now, inventory, accepted)
 """,
 }
 
