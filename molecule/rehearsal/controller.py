@@ -29,6 +29,7 @@ _LOGIN = {
 _NOT_IN_THE_LAB = {
     r"ansible_\w+|poolnet_(addresses|log_in)": "Ansible logs in to the lab's nodes in its own way.",
     r"pool_firewall_(backend|chain)": "The lab's nodes run no firewall of yours.",
+    r"pool_watch_needs": "The lab cannot reach your services.",
     r"poolnet_(members_file|condor_config)|\w+_(metrics_file|folder)": "The lab lacks that path.",
     r"pool_smoke_job_(user|submit_node)|pool_health_job": "The lab has its own users and jobs.",
 }

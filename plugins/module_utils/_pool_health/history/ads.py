@@ -98,7 +98,8 @@ def read_summary(packed: str, machine: str = "") -> Summary:
     if summary["format"] != FORMAT:
         raise ValueError("another format")
     episodes = [
-        read_episode({**each, "evidence": {}}) for each in summary["episodes"][:_MAX_EPISODES]
+        read_episode({**each, "evidence": {}, "figures": []})
+        for each in summary["episodes"][:_MAX_EPISODES]
     ]
     history = History(
         node=read_node({**summary["node"], "machine": machine or summary["node"]["machine"]}),

@@ -16,7 +16,7 @@ from ..accepted import Accepted
 from ..catalogue import PATHS
 from ..evidence import Evidence
 from ..findings import WARNING, Finding
-from ..gate.keeper import Facts
+from ..gate.keeper import Facts, Startd
 from ..host.disks import full_folders
 from ..logs.stamps import Clock
 from ..rules.daemons import daemon_stopped
@@ -55,7 +55,8 @@ class Watcher:
         self._targets, self._clock = Targets(), Clock(time.time())
         self._state, self._resolver = state_of(self._targets), resolver_state()
         self._sees_all = False
-        self._gatekeeper, self._startd = Gatekeeper(settings), Facts().startd
+        self._gatekeeper = Gatekeeper(settings)
+        self._startd: Startd | None = None
         self._accepted = Accepted(settings.lists.accept)
 
     def run(self) -> None:
