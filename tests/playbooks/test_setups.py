@@ -44,7 +44,8 @@ def said(run):
 @pytest.mark.parametrize("playbook", ["site.yml", "playbooks/remove.yml", "playbooks/health.yml"])
 def test_unusual_settings_and_names_change_no_request(pool, playbook):
     def requests(**settings):
-        assert pool.run(playbook, settings=settings, staged="7").status == 0
+        period = "-epool_health_since=2020-01-01 pool_health_until=2020-01-02"
+        assert pool.run(playbook, period, settings=settings, staged="7").status == 0
         return sorted(
             json.dumps(its, sort_keys=True).replace("127.0.0.1", "cm")
             for _host, its, _surveys in pool.calls()
