@@ -26,6 +26,14 @@ def cut(start, end, peer, finding_id="path_broken", **more):
     return episode(finding_id, start, end, f"{peer}.example.org", how="dropped", **more)
 
 
+def lost(job, worker, start, end, *, owner="ann", cores=1):
+    """A run that was cut off five seconds before it was given up."""
+    where, over = f"{worker}.example.org", T0 + end
+    return records.Attempt(
+        job, T0 + start, where, "", over, "lost", "", over - 5, owner=owner, cores=cores
+    )
+
+
 def history(host, episodes=(), timers=(), watched=((0, 10_000),), probes=()):
     node = records.no_node() | {
         "machine": f"{host}.example.org",

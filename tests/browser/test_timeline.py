@@ -15,16 +15,13 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.flee
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.history.listing import (
     Listed,
 )
-from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.history.records import (
-    Attempt,
-)
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.render.page import (
     render_page,
     render_past_page,
 )
 from campaign import recording
 from campaign.engine import past_of
-from sample_history import T0, cut, episode, history, pool, told
+from sample_history import T0, cut, episode, history, lost, pool, told
 
 MARKUP = '"><img src=x></script><b>{{ 7 * 7 }}</b>'
 CRASH = "20231114T233640Z-submit"
@@ -41,21 +38,6 @@ def _zones(browser):
         browser.devtools("Emulation.setTimezoneOverride", timezoneId="Asia/Tokyo")
         yield
     time.tzset()
-
-
-def run(job, worker, start, end, cores=1):
-    return Attempt(
-        job,
-        T0 + start,
-        f"{worker}.example.org",
-        "",
-        T0 + end,
-        "lost",
-        "",
-        T0 + end - 5,
-        owner="ann",
-        cores=cores,
-    )
 
 
 @pytest.fixture(scope="module")
@@ -97,8 +79,8 @@ def page(tmp_path_factory):
     histories["w4321"]["episodes"].append(lossy)
     histories["w4999"]["watched"] = [(T0, T0 + 5000)]
     histories[MARKUP] = history("w", [episode("port_taken", 100, 200, summary=MARKUP)])
-    runs = [run(f"7.{n}", f"w{2000 + n}", 1400, 5030) for n in range(800)]
-    runs += [run("123.4", "w4321", 7000, 7590, 4), run("123.40", "w4321", 7400, 7590)]
+    runs = [lost(f"7.{n}", f"w{2000 + n}", 1400, 5030) for n in range(800)]
+    runs += [lost("123.4", "w4321", 7000, 7590, cores=4), lost("123.40", "w4321", 7400, 7590)]
     listed = {h: Listed(h, of["node"]["kinds"], "watched", of) for h, of in histories.items()}
     report = build_report(with_members({}, listed), published_results(listed, listed, []), T0)
     path = tmp_path_factory.mktemp("timeline") / "pool-health.html"

@@ -32,7 +32,7 @@ def news_in(past: Past, pool: str) -> str:
     """At the first call, what lasts. An incident can reach the collector minutes late."""
     path, now = Path.home() / ".local/state/poolnet-health/news.json", past.period.end
     stored = _read(path)
-    earlier, told, news = [_Told(*each) for each in stored.get(pool, [])], [], {}
+    earlier, told, news = stored.get(pool, []), [], {}
     for incident in (each for each in past.incidents if each.cause.severity != INFO):
         for each in _occurrences(incident, now):
             known = [old for old in earlier if _are_one(old, each)]

@@ -16,6 +16,7 @@ from .incidents import Cost, Incident
 from .records import EVICTED, FAILED, FINISHED, HELD, LOST, UNKNOWN_END, Attempt, Node, Span
 
 RERAN, DISCONNECTED, DELAYED = "reran", "disconnected", "delayed"
+LOSES_THE_WORK = frozenset({RERAN, HELD, FAILED})
 _WORST = (RERAN, HELD, FAILED, DISCONNECTED, DELAYED)
 NETWORK = {*PATHS, "host_unreachable", "address_unusable", "name_unresolved", "dns_slow"}
 NETWORK |= {"ccb_unregistered", "conntrack_full", "listen_overflow", "ports_exhausted", *JOBS}
@@ -145,7 +146,7 @@ def add_costs(
         for harm in sorted(harms_of(attempt, now), key=lambda each: _WORST.index(each.effect)):
             if causes := [each for each in near if _can_have_done(each, harm, attempt)]:
                 reach = min(causes, key=lambda each, harm=harm: _remoteness(each, harm))  # type: ignore[misc]
-                has_lost_its_work = harm.effect in {RERAN, HELD, FAILED} and attempt.start
+                has_lost_its_work = harm.effect in LOSES_THE_WORK and attempt.start
                 cost = Cost(
                     *(attempt.job, submit, reach.worker or worker_of(attempt, host_at)),
                     effect=harm.effect,

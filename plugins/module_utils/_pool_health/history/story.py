@@ -9,7 +9,14 @@ from ..._text import counted, name_a_few
 from ..findings import EVERY_DAEMON, INFO, PACKETS, Finding
 from ..logs.stamps import show_time
 from ..logs.transfers import failed_server
-from .costs import DELAYED, DISCONNECTED, NETWORK, RERAN, is_a_failed_transfer, worker_of
+from .costs import (
+    DELAYED,
+    DISCONNECTED,
+    LOSES_THE_WORK,
+    NETWORK,
+    is_a_failed_transfer,
+    worker_of,
+)
 from .incidents import Incident
 from .records import EVICTED, FAILED, FINISHED, HELD, JOB_ID, LOST, REMOVED, RETRIED, Attempt
 
@@ -41,9 +48,7 @@ class Run(NamedTuple):
 
     @property
     def ended_by(self) -> Incident | None:
-        return next(
-            (each for each, effect in self.felt.items() if effect in {RERAN, HELD, FAILED}), None
-        )
+        return next((each for each, effect in self.felt.items() if effect in LOSES_THE_WORK), None)
 
 
 class Story(NamedTuple):

@@ -10,10 +10,9 @@ from typing import NamedTuple
 
 from ..._text import counted, name_a_few
 from ..findings import iso_time
-from ..history.costs import NETWORK, RERAN
+from ..history.costs import LOSES_THE_WORK, NETWORK
 from ..history.incidents import Cost, Incident
 from ..history.past import Past
-from ..history.records import FAILED, HELD
 
 HOUR = 3600
 _FORMULA = ("=", "+", "-", "@", "\t", "\r")  # A spreadsheet would work out a cell that begins so.
@@ -67,7 +66,7 @@ def _lost_runs(past: Past) -> Iterator[tuple[Incident, Cost]]:
     start, end = past.period
     for incident in past.incidents:
         for each in incident.costs:
-            if each.effect in {RERAN, HELD, FAILED} and start <= (each.until or end) <= end:
+            if each.effect in LOSES_THE_WORK and start <= (each.until or end) <= end:
                 yield incident, each
 
 

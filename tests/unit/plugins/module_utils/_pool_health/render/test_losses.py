@@ -9,9 +9,6 @@ from pathlib import Path
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.command.news import (
     news_in,
 )
-from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.history.records import (
-    Attempt,
-)
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.render.losses import (
     losses_in,
     render_csv,
@@ -20,24 +17,9 @@ from ansible_collections.poolnet.htcondor.plugins.plugin_utils._inventory.variab
 from ansible_collections.poolnet.htcondor.plugins.plugin_utils._work.saved_records import (
     tell_saved_incidents,
 )
-from sample_history import T0, cut, episode, pool, told
+from sample_history import T0, cut, episode, lost, pool, told
 
 STORED = Path(__file__).parents[4] / "stored"
-
-
-def lost(job, worker, end, owner, cores):
-    return Attempt(
-        job,
-        T0 + end - 1800,
-        f"{worker}.example.org",
-        "",
-        T0 + end,
-        "lost",
-        "",
-        T0 + end - 5,
-        owner=owner,
-        cores=cores,
-    )
 
 
 def night():
@@ -46,9 +28,9 @@ def night():
     )
     histories["w1"]["watched"] = [(T0, T0 + 6000)]
     runs = [
-        lost("1.0", "w0", 2050, "=cmd|x", 4),
-        lost("2.0", "w1", 5050, "ann", 1),
-        lost("3.0", "w1", 9000, "ann", 8),
+        lost("1.0", "w0", 250, 2050, owner="=cmd|x", cores=4),
+        lost("2.0", "w1", 3250, 5050),
+        lost("3.0", "w1", 7200, 9000, cores=8),
     ]
     return told(histories, runs)
 
