@@ -172,6 +172,13 @@ def test_a_link_opens_its_incident_though_its_start_has_moved(browser, page, lin
     assert "It died at 2023-11-15 05:06:40 UTC+05:30." in browser.texts(".incident[open]")[0]
 
 
+def test_a_link_has_moved_the_focus_before_the_next_key_can_come(browser, page):
+    browser.show(page)
+    link = f"document.querySelector('a[href=\"#{CRASH}\"]')"
+    focused = "document.activeElement.closest('.incident[open]')?.id"
+    assert browser.evaluate(f"({link}.click(), [{focused}, location.hash])") == [CRASH, f"#{CRASH}"]
+
+
 def test_the_keyboard_alone_copies_an_incident_for_a_ticket(browser, page):
     browser.show(page)
     browser.press(TAB, TAB, ENTER)

@@ -200,9 +200,14 @@ function start(page) {
   byId("find").oninput = byId("hour").onchange = narrow;
   byId("more").onclick = () => { page.showsAll = true; page.draw(); };
   onhashchange = () => page.follow(location.hash.slice(1));
-  onclick = ({ target }) => {
-    if (target.matches(".copy")) copy(target);
-    else if (target.hash && target.hash === location.hash) onhashchange();
+  onclick = event => {
+    if (event.target.matches(".copy")) copy(event.target);
+    const hash = event.target.closest("a")?.hash;
+    if (!hash || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    // The browser tells of a new address only later, and keys pressed meanwhile would go astray.
+    event.preventDefault();
+    if (hash !== location.hash) history.pushState(null, "", hash);
+    onhashchange();
   };
   let openedForPrint = [];
   onbeforeprint = () => {
