@@ -58,9 +58,11 @@ def test_a_worker_on_which_jobs_cannot_start_is_named(deploy, figure, fault):
 def test_one_users_broken_jobs_blame_no_worker_though_they_all_land_on_one(deploy):
     deploy()
     began, starts = time.time(), count_starts("worker4")
-    here = 'Machine == "worker4.pool.test"'
-    good = f"{black_holes.NEEDY}requirements = !({here})\nqueue 60\n"
-    jobs.submit(f"{good}{black_holes.BROKEN}requirements = {here}\n", 100)
+    # One cluster, of which the jobs from the 60th on are broken. HTCondor 25 takes only one queue.
+    broken = "broken = int($(ProcId) >= 60)\n"
+    needy = black_holes.NEEDY.replace("nc -z", "test $INT(broken) = 0 && nc -z")
+    where = 'requirements = int(Machine == "worker4.pool.test") == $INT(broken)\n'
+    jobs.submit(broken + needy + where, 160)
     wait_for("the broken jobs to run", lambda: starts() >= 100, 300)
     time.sleep(20)
     assert [e for e in black_holes_since(began) if watchers.moment(e["start"]) > began] == []
