@@ -87,7 +87,8 @@ def test_a_line_that_a_job_forges_raises_nothing_and_stays_in_its_own_story():
     wait_for("both holds", lambda: len(jobs.as_user(held).splitlines()) == 2, 200)
     print(shell("submit1", "grep -A2 -r mine /var/log/condor"))
     time.sleep(30)
-    assert fleet()[1]["incidents"] == []
+    run, report = fleet()
+    assert (run.status, report["status"], report["incidents"]) == (0, "healthy", []), run.output
     story = asked("submit1", f"job {jobs.as_user(held).split()[0]}")
     assert [each["outcome"] for each in story["attempts"]] == ["held"]
     assert story["is_network"] is False

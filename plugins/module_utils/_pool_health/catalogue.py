@@ -35,6 +35,7 @@ class Kind(NamedTuple):
     passes: bool = False  # It tells of harm done, however brief. Any other kind has to last.
     pauses: int = 30  # seconds for which it may show no sign, and still be one incident
     is_planned: bool = False
+    is_only_watched: bool = False  # No check of a host can find it.
 
 
 class Cure(NamedTuple):
@@ -98,6 +99,7 @@ CATALOGUE = {
         "As an incident: the collector's name has a new address, and HTCondor calls the old one",
         fix="Run condor_reconfig here. Then give the inventory the new address, and run site.yml.",
         explains=("path_broken", *CALLS, "daemon_silent"),
+        is_only_watched=True,
     ),
     "not_in_pool": Kind(
         "A collector has no current ad of this host's daemon, or no slot that works, or none is"
@@ -157,12 +159,14 @@ CATALOGUE = {
         explains=("transfers_failing",),
         explains_both_ends=EATING,
         trails=45,
+        is_only_watched=True,
     ),
     "black_hole": Kind(
         "By the watcher: jobs fail in a row on a worker, and their clusters do well elsewhere",
         fix="Read the error output of one of those jobs, and mend what the worker lacks. If that"
         " is a service, add it to pool_watch_needs, so that pool_watch_gate can close the worker.",
         trails=60,
+        is_only_watched=True,
     ),
     "worker_closed": Kind(
         "[The gate](black-holes.md) refuses some or all new jobs here (`info`)",
@@ -172,6 +176,7 @@ CATALOGUE = {
     "gate_bypassed": Kind(
         "By the watcher: a later file of yours replaces the gate's `START` or its cron job",
         fix="Make that edit, and run condor_reconfig. Until then the gate refuses no job here.",
+        is_only_watched=True,
     ),
     "closed_by_policy": Kind(
         "Your own `START` is false in every slot of this worker (`info`)",
@@ -401,6 +406,7 @@ CATALOGUE = {
         " shaper or a changed route: `mtr` shows where the time goes.",
         explains=_BY_A_PATH,
         explains_both_ends=_BY_A_POOR_PATH,
+        is_only_watched=True,
     ),
     "path_lossy": Kind(
         "A path loses 2% or more of the watcher's probes, or HTCondor's connections on it send 5%"
@@ -409,6 +415,7 @@ CATALOGUE = {
         " link` at both ends), a full link, or a limit on the rate.",
         explains=_BY_A_PATH,
         explains_both_ends=_BY_A_POOR_PATH,
+        is_only_watched=True,
     ),
     "path_stalled": Kind(
         "Nothing that HTCondor sends on a connection is acknowledged, though the path is not"
@@ -418,6 +425,7 @@ CATALOGUE = {
         " connections stall too, compare the MTU at both ends and between them.",
         explains=_BY_A_PATH,
         explains_both_ends=_BY_A_POOR_PATH,
+        is_only_watched=True,
     ),
     "disk_full": Kind(
         "The disk of `LOG`, `SPOOL` or `EXECUTE` has under 1 MB or no inode left",

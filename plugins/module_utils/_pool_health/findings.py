@@ -87,7 +87,7 @@ class Finding:
     jobs: Sequence[str] = ()
     lines: Sequence[str] = ()  # the log lines or the measurements that decide it
     stops: Sequence[str] = ()  # the daemons that it puts out of reach, EVERY_DAEMON, or PACKETS
-    figures: Sequence[tuple[float, float]] = ()  # each time, and the first of FIGURES that it has
+    figures: Sequence[tuple[float, float]] = ()  # each time, and the figure that figure_name names
     accepted: str = ""  # the reason that pool_health_accept gives
     host: str = ""  # in the pool's report
     echoes: Sequence[Finding] = ()  # those that it explains
@@ -111,6 +111,11 @@ class Finding:
     @property
     def how(self) -> str:
         return self.calls.how if self.calls else ""
+
+    @property
+    def figure_name(self) -> str:
+        """The part of its evidence that is kept over time, if it has one."""
+        return next((name for name in FIGURES if name in self.evidence), "")
 
     def stopping(self) -> list[str]:
         """What callers cannot reach on its host, while it is critical."""

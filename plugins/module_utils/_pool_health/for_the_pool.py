@@ -11,10 +11,12 @@ from .._condor.config import ConfigError
 from .._node.errors import NodeError
 from .._node.retired_workers import retired_workers
 from .evidence import Evidence
+from .findings import INFO
 from .health import RECENT, examine, judge, period_of_history
 from .history.listing import Listed, read_pool
 from .history.local import read_history
-from .history.records import History
+from .history.past import not_known_to_last, was_watching
+from .history.records import History, up_to_its_last_look
 from .host.written import last_written
 from .instance import choose_instance
 from .interface import Diagnosis, DiagnosisRequest, HealthRequest, Roster, SummariesRequest
@@ -55,6 +57,10 @@ def diagnosis_of(
     evidence: Evidence, seconds: float | None = RECENT, history: History | None = None
 ) -> Diagnosis:
     findings, unchecked = judge(evidence, seconds, history)
+    if history and not was_watching(history, evidence.now):
+        left_open = [e for e in history["episodes"] if e["end"] is None and e["severity"] != INFO]
+        unchecked += [not_known_to_last(each["id"]) for each in left_open[:1]]
+        history = up_to_its_last_look(history)
     return Diagnosis(
         findings=[each.packed() for each in findings],
         unchecked=[(what, why) for what, why in unchecked],

@@ -17,6 +17,7 @@ from .evidence import Evidence
 from .expiry import with_expiry
 from .findings import FAIL_ON, HEALTHY, INFO, RANK, Finding, Unchecked, fails, status_of
 from .gather import Host
+from .history.confirmed import confirmed_findings
 from .history.local import own_past, read_history
 from .history.over import marked_if_over
 from .history.past import USUAL, Past, refusals_in
@@ -28,7 +29,6 @@ from .instance import choose_instance
 from .interface import HealthRequest, HealthResult, Status
 from .logs.folder import read_copied_logs
 from .render.past_data import incident_data, span_data, story_data
-from .rules.registry import diagnose
 
 _TIMEOUT = 10
 _USUAL_TIMERS = {"UPDATE_INTERVAL": 300, "NEGOTIATOR_INTERVAL": 60}
@@ -149,7 +149,8 @@ def judge(
     evidence: Evidence, seconds: float | None, history: History | None
 ) -> tuple[list[Finding], list[Unchecked]]:
     wants_history = seconds is None or seconds > RECENT
-    everything = marked_if_over(list(map(_with_its_period, diagnose(evidence))), evidence, history)
+    found = list(map(_with_its_period, confirmed_findings(evidence, history)))
+    everything = marked_if_over(found, evidence, history)
     if seconds == RECENT and not evidence.is_of_a_copy:
         everything = with_expiry(everything, evidence, RECENT)
     findings = [

@@ -27,7 +27,7 @@ from ..health import Checked, as_result, check
 from ..history.job_sources import runs_in_event_log
 from ..history.listing import Listed, read_pool
 from ..history.local import name_of, own_past, read_history, with_own_jobs
-from ..history.past import USUAL, Chronicle, Past, is_current
+from ..history.past import USUAL, Chronicle, Past, was_watching
 from ..history.records import History
 from ..history.story import JobRecord, Story, parse_job, story_of
 from ..history.times import Period, parse_period
@@ -119,7 +119,7 @@ def _history(arguments: Namespace) -> Answer:
     if arguments.csv:
         replace_file(arguments.csv, render_csv(past).encode())
     lasting = (each.cause.severity for each in past.incidents if each.end is None)
-    status = status_of(lasting, complete=bool(history and is_current(history, period.end)))
+    status = status_of(lasting, complete=bool(history and was_watching(history, period.end)))
     if arguments.json:
         return status, _json(status, **past_data(past))
     return status, f"{status.upper()}: {render_past(past)}"

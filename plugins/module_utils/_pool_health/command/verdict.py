@@ -12,7 +12,7 @@ from ..findings import INFO, RANK, Finding, Unchecked, iso_time
 from ..fleet.published import as_finding
 from ..health import Checked
 from ..history.local import name_of
-from ..history.past import is_current
+from ..history.past import not_known_to_last, was_watching
 from ..pool.collectors import as_pool, ask, collectors_of
 from ..pool.slots import FILLING, are_filling, lists_a_slot, no_slot
 
@@ -26,9 +26,8 @@ def open_incidents(checked: Checked) -> Additions:
         return [], []
     worst = max((RANK[each.severity] for each in checked.findings), default=RANK[INFO])
     missed = [e for e in past.incidents if e.end is None and RANK[e.cause.severity] > worst]
-    if missed and not is_current(history, past.period.end):
-        why = "the watcher has stopped. `systemctl start poolnet-watch` starts it."
-        return [], [Unchecked(f"Whether {missed[0].cause.id} is over", why)]
+    if missed and not was_watching(history, past.period.end):
+        return [], [not_known_to_last(missed[0].cause.id)]
     found = [(each.start, as_finding(each, name_of(history))) for each in missed]
     return [
         replace(each, summary=f"{each.summary} The watcher has seen it since {iso_time(start)}.")

@@ -22,10 +22,7 @@ class Symptom(NamedTuple):
     ids: tuple[str, ...]  # the most telling first
     together: int  # seconds within which the paths of one fault begin to show it
     is_refutable: bool  # A path whose probes were answered did not have it.
-
-    @property
-    def is_probed(self) -> bool:
-        return self.together in {_PROBES_AGREE, _ONE_CHECK}
+    is_probed: bool = False  # It shows on each path at once, whether or not HTCondor uses it.
 
 
 UNANSWERED_CALLS = Symptom(
@@ -33,11 +30,11 @@ UNANSWERED_CALLS = Symptom(
 )
 # Each explains those below it.
 SYMPTOMS = (
-    Symptom(("path_broken",), _PROBES_AGREE, is_refutable=True),
-    Symptom(("path_slow",), _PROBES_AGREE, is_refutable=True),
+    Symptom(("path_broken",), _PROBES_AGREE, is_refutable=True, is_probed=True),
+    Symptom(("path_slow",), _PROBES_AGREE, is_refutable=True, is_probed=True),
     Symptom(("path_lossy",), _PAUSE, is_refutable=False),
     Symptom(("path_mtu", "path_stalled"), _PAUSE, is_refutable=False),
-    Symptom((NEED,), _ONE_CHECK, is_refutable=True),
+    Symptom((NEED,), _ONE_CHECK, is_refutable=True, is_probed=True),
     UNANSWERED_CALLS,
     Symptom(LOGINS, ONE_UPDATE, is_refutable=True),
     Symptom(JOBS, _PAUSE, is_refutable=False),

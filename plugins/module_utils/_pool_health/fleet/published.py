@@ -17,8 +17,6 @@ from ..interface import Diagnosis
 from ..out_of_service import AWAY, out_of_service
 from .results import HostResult, no_result
 
-_ONLY_WATCHED = {NEED, "black_hole", "gate_bypassed", "collector_moved"}
-_ONLY_WATCHED |= {"path_lossy", "path_slow", "path_stalled"}
 _STATE = "Its state now"
 _MISSING_FIX = (
     "Check that it is up and that HTCondor runs there. If it has gone for good, run retire.yml for"
@@ -80,7 +78,7 @@ def add_what_watchers_see(
     diagnoses: Mapping[str, Diagnosis], asked: Collection[str], chronicle: Chronicle
 ) -> None:
     """What lasts, and no check of a host can find. `asked` are the hosts that had such a check."""
-    incidents = [each for each in chronicle.lasting if each.cause.id in _ONLY_WATCHED]
+    incidents = [each for each in chronicle.lasting if kind_of(each.cause.id).is_only_watched]
     add_incidents({host: diagnoses[host] for host in asked}, incidents)
     for host in chronicle.closed.keys() & diagnoses.keys():
         for each in chronicle.closed[host]:

@@ -16,7 +16,7 @@ from ..._text import printable
 from ..out_of_service import ASLEEP
 from ..pool.collectors import CollectorDownError, ask, collectors_of
 from .ads import AD_TYPE, BEAT, Summary, read_summary
-from .records import MALFORMED, History
+from .records import MALFORMED, History, up_to_its_last_look
 
 _TIMEOUT = 120
 _USUAL_INTERVAL = 300
@@ -147,7 +147,7 @@ def _listed(machine: str, ads: list[Ad]) -> Listed:
         _summed_up(machine, ads), safe_to_call(startds[0].address) if startds else None
     )
     if slots and slots[0].is_offline:
-        history = listed.history and _up_to_its_sleep(listed.history)
+        history = listed.history and up_to_its_last_look(listed.history)
         return Listed(machine, listed.kinds, ASLEEP, history, 0, "", listed.addresses, ASLEEP)
     return listed._replace(has_slot=bool(slots), is_closed=bool(slots) and slots[0].is_closed)
 
@@ -186,13 +186,6 @@ def _condition(ad: Ad, summary: Summary) -> str:
     if ad.lag > 3 * BEAT:
         return "watcher quiet"
     return "watched" if summary.is_sure else "watcher blind"
-
-
-def _up_to_its_sleep(history: History) -> History:
-    """Nobody knows whether a fault has outlasted the last summary."""
-    last = max((end for _start, end in history["watched"]), default=0)
-    episodes = [each | {"end": each["end"] or last} for each in history["episodes"]]
-    return History(node=history["node"], episodes=episodes, watched=history["watched"])
 
 
 def _number(text: str) -> int:

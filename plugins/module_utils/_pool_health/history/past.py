@@ -10,7 +10,7 @@ from typing import NamedTuple, TypedDict
 from ..accepted import Accepted, quieted
 from ..catalogue import PATHS
 from ..explain.hosts import sole_owners
-from ..findings import INFO, Finding
+from ..findings import INFO, Finding, Unchecked
 from .costs import Reach, Window, add_costs, in_order_of_harm, reaches_of, windows_of
 from .incidents import Incident, incidents_in
 from .records import Attempt, History, Node, Span, Usage, read_episode
@@ -141,13 +141,18 @@ def _as_accepted(incident: Incident, accepted: Accepted, now: float) -> Finding:
 
 def refusals_in(history: History) -> list[Finding]:
     """A gate opens when its watcher ends."""
-    episodes = history["episodes"] if is_current(history, time.time()) else []
+    episodes = history["episodes"] if was_watching(history, time.time()) else []
     lasting = (each for each in episodes if each["end"] is None)
     return [read_episode(each) for each in lasting if each["id"] == "worker_closed"]
 
 
-def is_current(history: History, now: float) -> bool:
-    return any(start <= now <= end + 2 * HEARTBEAT for start, end in history["watched"])
+def was_watching(history: History, moment: float) -> bool:
+    return any(start <= moment <= end + 2 * HEARTBEAT for start, end in history["watched"])
+
+
+def not_known_to_last(finding_id: str) -> Unchecked:
+    why = "the watcher has stopped. `systemctl start poolnet-watch` starts it."
+    return Unchecked(f"Whether {finding_id} is over", why)
 
 
 def _hosts_by_name(histories: Mapping[str, History], others: Mapping[str, str]) -> dict[str, str]:

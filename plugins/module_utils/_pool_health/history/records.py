@@ -112,6 +112,13 @@ def no_node() -> Node:
     return read_node({"machine": "", "kinds": [], "addresses": [], "timers": [], "interval": 300})
 
 
+def up_to_its_last_look(history: History) -> History:
+    """Nobody knows whether a fault has outlasted the watcher."""
+    last = max((end for _start, end in history["watched"]), default=0)
+    episodes = [each | {"end": each["end"] or last} for each in history["episodes"]]
+    return History(node=history["node"], episodes=episodes, watched=history["watched"])
+
+
 def write_episode(episode: Finding) -> dict[str, Any]:
     return {
         "id": episode.id,

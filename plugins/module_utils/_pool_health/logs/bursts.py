@@ -56,6 +56,11 @@ class Burst:
         name = self.log.lower().removesuffix("log")
         return {"sched": "schedd", "start": "startd", "sharedport": "shared_port"}.get(name, name)
 
+    @property
+    def is_open_to_jobs(self) -> bool:
+        """A job can put a line of its own into the log of its shadow or its starter."""
+        return self.daemon.startswith(("shadow", "starter"))
+
 
 class LogFacts(TypedDict, total=False):
     lines: int

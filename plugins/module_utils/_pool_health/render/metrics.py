@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
 from ..accepted import quieted
-from ..findings import FIGURES, INFO, Finding
+from ..findings import INFO, Finding
 from ..fleet.report import Report
 from ..interface import CredentialEnd
 from .groups import finding_groups, headrooms
@@ -112,8 +112,8 @@ def render_watch_metrics(
 def _figures(host: str, episodes: Sequence[Finding]) -> Iterator[tuple[str, float]]:
     for each in episodes:
         if each.last is None and each.figures and not each.accepted:
-            figure = next((name for name in FIGURES if name in each.evidence), "")
-            yield _labels(host=host, peer=each.peers[0], figure=figure), each.figures[-1][1]
+            labels = _labels(host=host, peer=each.peers[0], figure=each.figure_name)
+            yield labels, each.figures[-1][1]
 
 
 def render_watch_states(

@@ -120,7 +120,7 @@ def _addressed(hosts: Sequence[str], past: Past) -> str:
 def _figures(incident: Incident) -> list[Element]:
     """Those of the path that was measured for longest."""
     path = max((incident.cause, *incident.echoes), key=lambda e: (len(e.figures), bool(e.calls)))
-    unit = next((FIGURES[name] for name in FIGURES if name in path.evidence), "")
+    unit = FIGURES.get(path.figure_name, "")
     if not (unit and path.figures[1:]):
         return []
     times, values = zip(*path.figures)

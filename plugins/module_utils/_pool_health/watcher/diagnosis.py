@@ -67,10 +67,7 @@ def diagnose_for_watcher(order: Order) -> Outcome:
     Host(evidence, _TIMEOUT).gather(order.cutoff, "faults" if order.may_call else "local faults")
     with contextlib.suppress(ConfigError):
         config = master_config(*SETTINGS)
-    # A job can put a line of its own into the log of its shadow or its starter.
-    trusted = [
-        each for each in evidence.bursts if not each.daemon.startswith(("shadow", "starter"))
-    ]
+    trusted = [each for each in evidence.bursts if not each.is_open_to_jobs]
     findings = [
         _or_its_clock(each) if order.may_call else each
         for each in diagnose(replace(evidence, bursts=trusted))

@@ -19,7 +19,7 @@ from dataclasses import replace
 from ..._text import name_a_few
 from ..accepted import Accepted
 from ..catalogue import kind_of
-from ..findings import FIGURES, MAX_JOBS, RANK, Finding, iso_time
+from ..findings import MAX_JOBS, RANK, Finding, iso_time
 from ..history.past import USUAL
 from ..history.periods import SAME_BURST
 from ..history.times import spoken
@@ -134,7 +134,7 @@ class Episodes:
 def _with_figure(known: Finding, new: Finding, now: float) -> Sequence[tuple[float, float]]:
     """The longer that it lasts, the fewer are kept of each minute."""
     figures, pause = known.figures, max(_BETWEEN_FIGURES, (now - known.start) / _MAX_FIGURES)
-    value = next((new.evidence[name] for name in FIGURES if name in new.evidence), None)
+    value = new.evidence.get(new.figure_name)
     if not isinstance(value, (int, float)) or (figures and now - figures[-1][0] < pause):
         return figures
     return [*figures[:: 2 if len(figures) >= _MAX_FIGURES else 1], (round(now), value)]

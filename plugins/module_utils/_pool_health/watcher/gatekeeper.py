@@ -66,8 +66,8 @@ class Gatekeeper:
         for need, trouble in self.state.unmet:
             summary = f"Jobs need {need['service']}, which {trouble.why}."
             facts = {name: value for name, value in need.items() if value}
-            found = Finding("need_unmet", WARNING, summary, facts, first=trouble.since)
-            found.calls, found.peers = Calls("failed", "", [trouble.server]), [trouble.server]
+            calls = Calls("failed", "", [trouble.server])
+            found = Finding("need_unmet", WARNING, summary, facts, calls=calls, first=trouble.since)
             found.lines = [summary]
             yield need["service"], found
         for each in self.state.refusals:

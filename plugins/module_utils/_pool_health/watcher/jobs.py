@@ -95,8 +95,8 @@ class Jobs:
 
 
 def _sighting(finding_id: str, what: str, attempts: list[Attempt], end: float | None) -> Sighting:
-    first = attempts[0]
-    start = (first.end if finding_id == "jobs_lost" else first.cut_off) or 0
+    first, is_lost = attempts[0], finding_id == "jobs_lost"
+    start = (first.end if is_lost else first.cut_off) or 0
     found = Finding(
         finding_id,
         WARNING,
@@ -106,6 +106,6 @@ def _sighting(finding_id: str, what: str, attempts: list[Attempt], end: float | 
         first=start,
         last=end,
         jobs=[each.job for each in attempts],
-        lines=[f"Job {first.job}: {first.reason}"] if first.reason else [],
+        lines=[f"Job {first.job}: {first.reason}"] if is_lost and first.reason else [],
     )
     return f"{first.machine} {start // SAME_BURST}", found

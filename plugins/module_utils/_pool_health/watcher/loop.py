@@ -45,6 +45,7 @@ class Watcher:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._is_stopping = settings, False
         self._recorder = Recorder(STORE, settings.keep_days, settings.megabytes)
+        self._recorder.node["needs"] = [s for e in settings.lists.needs for s in servers_of(e)]
         self._episodes = self._recorder.episodes
         self._publisher = Publisher(self._recorder, settings)
         self._diagnoser = Diagnoser(settings, self._episodes)
@@ -89,9 +90,6 @@ class Watcher:
         self._episodes.update("needs", self._gatekeeper.look(facts, moment), now)
         self._episodes.mark_accepted(self._accepted, self._settings.lists.name, now)
         recorder.node["probes"] = self._network.probes.servers_that_answered
-        recorder.node["needs"] = [
-            s for each in self._settings.lists.needs for s in servers_of(each)
-        ]
         recorder.save()
         if diagnoser.can_diagnose is not None:
             has_schedd = any(each.name == "schedd" for each in self._targets.daemons)

@@ -12,7 +12,7 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.logs
 )
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.render import groups
 from sample_fleet import sound_pool
-from sample_history import T0, episode
+from sample_history import T0, episode, history
 
 LOST = (
     "(1.0) (7): Reconnect FAILED: Job disconnected too long: JobLeaseDuration (9 seconds) expired"
@@ -25,8 +25,8 @@ def pool_with(tmp_path, losses, episodes):
     times = (time.strftime("%m/%d/%y %T", time.localtime(T0 + each)) for each in losses)
     log.write_text("".join(f"{each} {LOST}\n" for each in times))
     bursts = folder.read_logs(log, stamps.Clock(T0 + NOW), None).bursts
-    history = episodes and {"episodes": episodes}
-    found = for_the_pool.diagnosis_of(Evidence(T0 + NOW, bursts=bursts), 600, history)
+    record = episodes and history("submit", episodes, watched=[(NOW - 1, NOW)])
+    found = for_the_pool.diagnosis_of(Evidence(T0 + NOW, bursts=bursts), 600, record)
     members, results = sound_pool(2)
     results["submit1"]["diagnosis"]["findings"] = found["findings"]
     return members, results
@@ -63,3 +63,13 @@ def test_it_does_not_hide_that_something_went_unchecked(tmp_path):
     results["submit1"]["diagnosis"]["unchecked"] = [("Logs", "they go to syslog.")]
     built = report.build_report(members, results, 0)
     assert (built.fails("warning"), built.fails("unknown")) == (False, True)
+
+
+@pytest.mark.parametrize(("last_look", "lasts"), [(NOW - 20, True), (300, False)])
+def test_what_a_stopped_watcher_left_open_is_not_known_to_last(last_look, lasts):
+    record = history("w1", [episode("need_unmet", 100, None)], watched=[(0, last_look)])
+    found = for_the_pool.diagnosis_of(Evidence(T0 + NOW), 600, record)
+    [told] = found["history"]["episodes"]
+    assert told["end"] == (None if lasts else T0 + last_look)
+    doubts = [what for what, _why in found["unchecked"]]
+    assert doubts == ([] if lasts else ["Whether need_unmet is over"])

@@ -15,8 +15,9 @@ from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.logs
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.logs.stamps import (
     show_time,
 )
+from sample_history import T0, episode
 
-NOW = 1_700_000_000
+NOW = T0
 RUNNING = Evidence(NOW, daemons=[Daemon("master", 5, age=9000), Daemon("startd", 6, age=65)])
 
 
@@ -64,7 +65,7 @@ def test_a_fault_that_the_host_still_shows_promises_no_end():
 
 @pytest.mark.parametrize("are_quick", [True, False])
 def test_lookups_that_are_still_slow_have_not_ended_with_their_incident(are_quick):
-    history = {"episodes": [{"id": "dns_slow", "start": NOW - 30, "end": NOW - 30}]}
+    history = {"episodes": [episode("dns_slow", -30, -30)]}
     [finding] = findings("slow_dns", 30, history=history, lookups_are_quick=are_quick)
     assert finding.is_over == are_quick
 
