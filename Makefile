@@ -39,7 +39,7 @@ export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/collections
 .PHONY: test-browser picture browser-tools bench-daemon bench-logs bench-health bench-collector bench-scale
 .PHONY: health bench-watch vm bench-firewall bench-gate bench-rollout
 .PHONY: campaign campaign-replay campaign-check campaign-tools rehearse rehearsal-check
-.PHONY: lint-python quick dist test-playbooks test-tools test-without-lab lab-image test-package sanity test-matrix lab-core-2.14
+.PHONY: lint-python quick dist test-playbooks test-tools test-artifacts lab-image test-package sanity test-matrix lab-core-2.14
 .PHONY: venv lab-tools daemon-tools package-tools
 
 help:
@@ -62,16 +62,17 @@ quick: lint-python unit ## For daily work: the Python linters, the unit tests an
 
 test: ## Run everything that CI runs
 	$(MAKE) venv
-	$(SIDE_BY_SIDE) 2 test-tools lint
+	$(SIDE_BY_SIDE) 2 test-artifacts lint PYTEST_WORKERS=0
 	$(MAKE) test-daemon
-	$(SIDE_BY_SIDE) 3 molecule test-without-lab unit PYTEST_WORKERS=0
+	$(SIDE_BY_SIDE) 3 molecule test-playbooks unit PYTEST_WORKERS=0
 
 test-tools:
 	@tools/install-packages nftables iptables
 	$(MAKE) --jobs 1 package-tools daemon-tools browser-tools lab-image
 
-test-without-lab:
-	$(MAKE) --jobs 1 test-playbooks test-package test-browser
+# The linters take one core for about as long.
+test-artifacts: test-tools
+	$(MAKE) --jobs 1 test-package test-browser
 
 lint: lint-python ## ruff, import-linter, mypy, the generated files and ansible-lint
 	ansible-lint --offline --profile production < /dev/null

@@ -17,6 +17,8 @@ class FakePool:
         ssh.write_text(f'#!/bin/sh\nexec {sys.executable} -ES {script} "$@"\n')
         ssh.chmod(0o755)
         self.set_groups(**GROUPS)
+        # At the default, a quarter of a run's CPU goes to waiting for its forks.
+        self.write("ansible.cfg", "[defaults]\ninternal_poll_interval = 0.01\n")
 
     def set_groups(self, **groups):
         names = dict.fromkeys(" ".join(groups.values()).split())
