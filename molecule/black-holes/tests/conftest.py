@@ -35,6 +35,9 @@ def _short_jobs_are_unharmed():
     _pool()
     yield
     jobs.remove_all()
+    # A starter that could not return its job's output keeps its slot until the lease ends.
+    for worker in black_holes.WORKERS:
+        shell(worker, "! pgrep -x condor_starter || condor_vacate -fast")
 
 
 @pytest.fixture
