@@ -23,7 +23,7 @@ NETWORK |= {"ccb_unregistered", "conntrack_full", "listen_overflow", "ports_exha
 _DOWNLOADS = "transfers_failing"
 _OF_SOME_JOBS = {_DOWNLOADS, NEED, "black_hole"}  # These leave the other jobs of a worker alone.
 NETWORK |= {"collector_unreachable", "collector_moved", "peer_unreachable", _DOWNLOADS, NEED}
-_SLOW_TRANSFER = 8  # seconds
+_SLOW_TRANSFER, _CLOCKS_AGREE = 8, 3  # seconds
 _LONGEST_RETRY = 120  # that TCP waits before it sends again
 _MAX_WINDOWS, _MAX_ATTEMPTS = 1000, 20_000
 _TRANSFER_FAILED = {12, 13}
@@ -231,6 +231,7 @@ def _is_among_its_jobs(incident: Incident, harm: Harm, attempt: Attempt) -> bool
     return incident.cause.id == NEED and attempt.server in servers - {""} and is_of_its_input
 
 
-def _remoteness(reach: Reach, harm: Harm) -> tuple[float, float]:
+def _remoteness(reach: Reach, harm: Harm) -> tuple[bool, float, float]:
+    """A cause comes first, so one that seems to have begun after the harm is the last choice."""
     apart = max(0, harm.since - reach.end, reach.start - harm.until)
-    return apart, abs(reach.start - harm.since)
+    return reach.start > harm.until + _CLOCKS_AGREE, apart, abs(reach.start - harm.since)

@@ -33,8 +33,10 @@ _OF_ONE_RUN = (
 _ATTRIBUTES = (
     *(*_OF_ONE_RUN, "JobStatus", "EnteredCurrentStatus", "JobCurrentStartDate", "Owner"),
     *("RemoteHost", "StartdIpAddr", "MachineAttrCpus0", "CpusProvisioned", "NumJobReconnects"),
-    *("TransferInput", "Requirements"),
+    *("TransferInput", "Requirements", "ShadowBday"),
 )
+# Any of these can be the first sign of a job's next run, so the last one is settled before it.
+_FIRST_SIGNS = {b"RemoteHost", b"JobCurrentStartDate", b"ShadowBday"}
 _REMOVE_JOB, _SET, _DELETE = b"102", b"103", b"104"
 # The schedd escapes a line break in a text.
 _ENTRY = re.compile(
@@ -46,6 +48,7 @@ _RUNNING = {"2", "6", "7"}
 _BY_STATUS = {"3": REMOVED, "4": FINISHED, "5": HELD}
 _BY_ITS_POLICY, _RECONNECT_FAILED = 3, 1008
 _COULD_NOT_RUN = {12, 13, 1002, 1003, 1006, 1007, 1012, 1020, 1021, 1024, *range(1026, 1037)}
+_SAME_START = 1  # The journal has whole seconds.
 _MAX_CLUSTERS, _MAX_CUTS = 200_000, 20
 
 
@@ -107,8 +110,7 @@ class Queue:
                 continue
             if action == _REMOVE_JOB:
                 self._gone.append(job)
-            # Any of these can be the first sign of a job's next run, and each ends the last one.
-            begins_anew = name in {b"RemoteHost", b"JobCurrentStartDate"} and action == _SET
+            begins_anew = name in _FIRST_SIGNS and action == _SET
             if job in touched and (begins_anew or name == b"JobStatus" or action == _REMOVE_JOB):
                 changed += self._settle(job, now, is_live=is_live)
             self._jobs.setdefault(job, _Job()).note(action, name.decode(), text)
@@ -142,7 +144,7 @@ class Queue:
         ad = state.ad
         start = min(_number(ad, "JobCurrentStartDate"), now)
         changed = []
-        if known and start and abs(known.start - start) > 1:
+        if known and start and abs(known.start - start) > _SAME_START:
             changed.append(_ended(self.running.pop(job), {}, start))
             known = None
         if not known:
@@ -190,13 +192,14 @@ def _with_times(attempt: Attempt, ad: dict[str, str]) -> Attempt:
 
 
 def _with_cuts(attempt: Attempt, job: _Job, now: float, *, is_live: bool) -> Attempt:
-    """The date stays long after a shadow is back, and one that a new schedd starts gives none."""
+    """The date stays long after a shadow is back. A new schedd gives each run a new shadow."""
     ad, is_back = job.ad, job.has_just_reconnected
     job.has_just_reconnected = False
-    cut_off = min(_number(ad, "JobDisconnectedDate"), now)
+    cut_off, born = (min(_number(ad, name), now) for name in ("JobDisconnectedDate", "ShadowBday"))
+    cut_off = max(cut_off, born if born > attempt.start + _SAME_START else 0)
     is_trying = _number(ad, "JobCurrentReconnectAttempt") > 0
     known_until = max(attempt.start - 1, attempt.cut_off or 0)
-    if cut_off <= known_until and is_live and (is_trying or is_back) and not attempt.is_cut_off:
+    if cut_off <= known_until and is_live and is_trying and not attempt.is_cut_off:
         cut_off = now
     if cut_off > known_until:
         earlier = attempt.survived_cuts[-_MAX_CUTS:]

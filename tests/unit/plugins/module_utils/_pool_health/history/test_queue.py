@@ -84,6 +84,18 @@ def test_an_eviction_after_a_reconnection_is_no_loss(read):
     assert (only.outcome, only.cut_off, bool(only.reconnected)) == ("evicted", 150, True)
 
 
+@pytest.mark.parametrize("trying", [[], ["JobCurrentReconnectAttempt 1"]])
+def test_a_restart_of_the_schedd_cuts_a_run_off_then_and_not_at_its_end(read, trying):
+    again = ["ShadowBday 150", *trying], ["JobCurrentReconnectAttempt undefined"]
+    [only] = read(["ShadowBday 100", *placed(100)], *again, ["NumJobReconnects 1", *left(4, 900)])
+    assert (only.cut_off, only.earlier_cuts, only.outcome) == (150, (), "finished")
+
+
+def test_the_shadow_of_a_later_run_cuts_nothing_off(read):
+    runs = read(["ShadowBday 100", *placed(100)], vacated(1005), ["ShadowBday 300", *placed(300)])
+    assert [each.cut_off for each in runs] == [None, None]
+
+
 def test_an_exit_that_the_shadow_heard_of_late_has_its_true_time(read):
     late = ["ActivationExecutionDuration 90", 'ToE [ Who = "itself"; When = 130; HowCode = 0 ]']
     [only] = read(placed(100), ["JobCurrentStartExecutingDate 101"], late, left(4, 200))

@@ -110,6 +110,13 @@ def test_a_job_that_lives_through_several_incidents_is_in_each():
     assert past.stories[0].runs[0].ended_by is past.incidents[1]
 
 
+def test_a_harm_goes_to_the_fault_before_it_and_not_to_a_nearer_one_after_it():
+    crash = episode("daemon_crashing", 1000, 1000, subject="schedd")
+    run = attempt("1.0", 900, 5000, "finished", cut_off=1010, reconnected=1011)
+    past = told(pool(submit=[crash], w1=[cut(1015, 1100, "submit")]), [run])
+    assert [len(each.costs) for each in past.incidents] == [1, 0]
+
+
 def test_an_incident_that_a_job_survived_is_not_blamed_for_its_eviction():
     evicted = attempt("1.0", 900, 7000, "evicted", cut_off=1010, reconnected=1110)
     [story] = told(CUT_OFF, [evicted], "1.0", 1).stories
