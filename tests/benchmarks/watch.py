@@ -139,22 +139,32 @@ def throughput(table):
 
 
 def probes(table):
-    """Both ends share one kernel, so its time for packets is more than the server's own."""
+    """The nodes share one kernel, so the server's packets get a core of their own."""
+    servers_core, callers_core = sorted(os.sched_getaffinity(0))[:2]
+    for node, core in (("cm", servers_core), ("worker1", callers_core)):
+        steer = f"for queue in /mnt/class/net/eth0/queues/rx-*; do echo {1 << core:x}"
+        steer += " > $queue/rps_cpus; done"
+        shell(node, "unshare --mount sh -e", stdin=f"mount -t sysfs none /mnt; {steer}")
 
     def packet_seconds():
-        return int(Path("/proc/stat").read_text().split()[7]) / os.sysconf("SC_CLK_TCK")
+        line = Path("/proc/stat").read_text().partition(f"cpu{servers_core} ")[2]
+        return sum(map(int, line.split()[5:7])) / os.sysconf("SC_CLK_TCK")
 
     def turn(rate):
+        knock = f"taskset -c {callers_core} python3 - {rate}"
+        # An idle core has no ticks, at which the kernel samples its time.
+        spin = f"taskset -c {servers_core} chrt --idle 0 timeout 10 sh -c 'while :; do :; done'"
         with ThreadPoolExecutor() as threads:
             before = packet_seconds()
-            knocking = threads.submit(shell, "worker1", f"python3 - {rate}", stdin=KNOCK)
+            knocking = threads.submit(shell, "worker1", knock, stdin=KNOCK)
+            threads.submit(shell, "cm", spin, check=False)
             waits = shell("submit1", "python3", stdin=CALL)
         knocking.result()
         return 100 * (packet_seconds() - before) / 10, median(map(float, waits.split()))
 
     turns = [(turn(0), turn(NODES // 5)) for _ in range(5)]
     share = mean(probed[0] - quiet[0] for quiet, probed in turns)
-    table.row("% of a core for 1,000 probes a second, at both ends", {"figure": share}, "{:.2f}")
+    table.row("% of a server's core for 1,000 probes a second", {"figure": share}, "{:.2f}")
     quiet, probed = (median(each[n][1] for each in turns) for n in (0, 1))
     ratio_row(table, "ms for condor_status: under those probes / not", probed, quiet)
 
