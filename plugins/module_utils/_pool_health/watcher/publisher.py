@@ -57,7 +57,7 @@ class Publisher:
         recorder, drain = self._recorder, targets.drain.state_at(now)
         episodes = [each for each in recorder.episodes.recent(now) if each.id != "peer_unreachable"]
         public = (
-            episodes if targets.are_logs_public else list(map(_without_words_of_logs, episodes))
+            episodes if targets.are_logs_public() else list(map(_without_words_of_logs, episodes))
         )
         ad = write_ad(recorder.node, public, recorder.watched, now, is_sure=is_sure, drain=drain)
         is_urgent = is_news and self._settings.is_its_turn()

@@ -39,7 +39,6 @@ class Targets(NamedTuple):
     folders: Mapping[str, str] = {}
     logs: tuple[str, ...] = ()
     master_log: str = ""
-    are_logs_public: bool = False  # Any user here can read them.
     journal: str = ""  # the schedd's
     syslog: Senders | None = None
     time_format: str = ""
@@ -48,6 +47,12 @@ class Targets(NamedTuple):
     collectors: tuple[NamedCollector, ...] = ()
     drain: Drain = Drain()
     credentials: tuple[CredentialEnd, ...] = ()
+
+    def are_logs_public(self) -> bool:
+        """Whether any user here can read them now, since a chmod calls for no diagnosis."""
+        paths = self.folders.get("LOG"), self.master_log
+        folder, log = (stat_of(Path(each)) if each else None for each in paths)
+        return bool(folder and log and folder.st_mode & 0o001 and log.st_mode & 0o004)
 
 
 def targets_of(config: Config, evidence: Evidence) -> Targets:
@@ -60,7 +65,7 @@ def targets_of(config: Config, evidence: Evidence) -> Targets:
     with contextlib.suppress(ConfigError):
         ports |= {each.port for each in named_collectors(config)}
         collectors = collectors_of()
-    folder, log = (stat_of(Path(config.text(each, "/dev/null"))) for each in ("LOG", "MASTER_LOG"))
+    folder = stat_of(Path(config.text("LOG", "/dev/null")))
     shared = evidence.addresses.shared if evidence.addresses else None
     advertised = [*shared.addresses, *shared.private_addresses] if shared else []
     credentials = evidence.credentials or Credentials()
@@ -80,7 +85,6 @@ def targets_of(config: Config, evidence: Evidence) -> Targets:
         folders=folders_of(config),
         logs=tuple(filter(os.path.isabs, map(config.text, _LOGS))),
         master_log=config.text("MASTER_LOG"),
-        are_logs_public=bool(folder and log and folder.st_mode & 0o001 and log.st_mode & 0o004),
         journal=config.text("JOB_QUEUE_LOG"),
         syslog=senders_of(config) if uses_syslog(config) else None,
         time_format=config.text("DEBUG_TIME_FORMAT"),
