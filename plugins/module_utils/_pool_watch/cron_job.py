@@ -15,11 +15,15 @@ ADVICE = f"Add {SUMMARY_JOB} to that list, and run condor_reconfig."
 _REASON = "The startd puts the summary of poolnet-watch.service in its ads."
 
 
-def settings(job: str = SUMMARY_JOB, file: Path = AD, reason: str = _REASON) -> dict[str, Value]:
+def settings(
+    job: str = SUMMARY_JOB, file: Path = AD, reason: str = _REASON, *, is_urgent: bool = False
+) -> dict[str, Value]:
+    # tail polls a file that was missing at first, and by default sees a new one only after 5 s.
+    follow = "-F -s 0.2 --max-unchanged-stats=0" if is_urgent else "-F"
     # A job that never ends logs nothing, and with no load it takes no turn from the site's own.
     own = {
         "EXECUTABLE": "/bin/sh",
-        "ARGS": f"\"-c 'exec /usr/bin/tail -n +1 -F --pid=$PPID {file} 2> /dev/null'\"",
+        "ARGS": f"\"-c 'exec /usr/bin/tail -n +1 {follow} --pid=$PPID {file} 2> /dev/null'\"",
         "MODE": "WaitForExit",
         "PERIOD": "300",
         "JOB_LOAD": "0",

@@ -35,7 +35,8 @@ def settings(config: Config | None) -> dict[str, Value]:
         # The site may delete its line later, and empty brackets would not parse.
         theirs = "$(START:True)" if name == "START" else f"$({name}:$(START))"
         values[key] = Value(f"({theirs}) && (MY.{REFUSES} =!= True)", _REASON)
-    return values | cron_job.settings(_JOB, GATE_AD, "The startd reads what the gate refuses.")
+    reason = "The startd reads what the gate refuses."
+    return values | cron_job.settings(_JOB, GATE_AD, reason, is_urgent=True)
 
 
 def why_bypassed() -> str:
