@@ -13,6 +13,8 @@ PREEMPT = ($(START)) =!= True
 SUSPEND = START =!= True
 WANT_SUSPEND = False
 IS_OWNER = START =?= False
+# On HTCondor 23 a starter that could not return its output keeps its slot this long, or 600 s.
+MachineMaxVacateTime = 20
 """
 # By the worker: static slots of a type with a START of its own, and a START for the startd alone.
 OWN_SETTINGS = {
@@ -35,9 +37,6 @@ def _short_jobs_are_unharmed():
     _pool()
     yield
     jobs.remove_all()
-    # A starter that could not return its job's output keeps its slot until the lease ends.
-    for worker in black_holes.WORKERS:
-        shell(worker, "! pgrep -x condor_starter || condor_vacate -fast")
 
 
 @pytest.fixture

@@ -63,6 +63,14 @@ def test_a_bad_worker_fails_one_more_job_a_slot_at_most_and_soon_works_again(dep
     assert seconds - opened < 75  # The negotiator may have just ended its cycle of a minute.
 
 
+def test_an_idle_worker_closes_to_a_submit_node_before_any_job_has_failed(deploy):
+    deploy(**GATED)
+    wait_for("the last starter", lambda: not shell("worker2", "pgrep -x condor_starter || true"))
+    with black_holes.without_the_submit_node("worker2"):
+        wait_for("it to close", lambda: closed_to("worker2") == "the jobs of submit1.pool.test", 45)
+    wait_for("it to open", lambda: not closed_to("worker2"))
+
+
 def test_each_tool_shows_a_closed_worker_which_takes_other_jobs_and_opens_by_hand(deploy):
     deploy(**GATED)
     here = 'requirements = Machine == "worker1.pool.test"\n'

@@ -10,7 +10,7 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -44,6 +44,7 @@ class Startd(NamedTuple):
 class Facts(NamedTuple):
     startd: Startd | None = None  # None while the gate is off
     probed: Mapping[Address, bool] = {}
+    cut_off: Collection[str] = ()  # the hosts among those that no longer answer
 
 
 class State(NamedTuple):
@@ -72,7 +73,7 @@ class Keeper:
         self._starters.program, self._starters.execute = startd.starter, startd.execute
         self._starters.look(startd.log, now)
         self._schedds.probed = facts.probed
-        self._schedds.look(moment)
+        self._schedds.look(facts.cut_off, moment)
         self._check_as_jobs_start_and_end(startd.execute)
         refusals = self._latch.take(self._reasons(now), moment)
         if refusals and (KEPT_OPEN.exists() or self._is_bypassed(startd, moment)):

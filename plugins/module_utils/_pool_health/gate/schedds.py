@@ -28,8 +28,10 @@ class Schedds:
         self._addresses: dict[str, Collection[Address]] = {}  # by the schedd's name
         self._checks: dict[str, Check] = {}
         self._due = -math.inf
+        self._cut_off: Collection[str] = ()  # for which the checks were last prompted
 
-    def look(self, moment: float) -> None:
+    def look(self, cut_off: Collection[str], moment: float) -> None:
+        """The watcher's probes may miss a host before any job has failed for it."""
         if moment >= self._due and self.probed:
             self._due = moment + _AFTER_A_FAILURE
             threading.Thread(target=self._list, args=[moment], daemon=True).start()
@@ -37,6 +39,10 @@ class Schedds:
             if self._to_call(name) and len(self._checks) < _MAX_SCHEDDS:
                 test = partial(self._failure, name)
                 self._checks[name] = Check(name, test, _RETEST, is_routine=False)
+                self._cut_off = ()
+        if cut_off and cut_off != self._cut_off:
+            self.prompt()
+        self._cut_off = cut_off
 
     def prompt(self) -> None:
         for each in self._checks.values():

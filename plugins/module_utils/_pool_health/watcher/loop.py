@@ -86,10 +86,13 @@ class Watcher:
         if outcome := diagnoser.look(moment):
             self._take(outcome, now)
         self._episodes.update("jobs", recorder.jobs.look(self._targets.journal, now, troubled), now)
-        facts = Facts(self._startd, self._network.probes.probed if self._settings.may_probe else {})
+        probes = self._network.probes
+        facts = Facts(
+            self._startd, probes.probed if self._settings.may_probe else {}, probes.cut_off
+        )
         self._episodes.update("needs", self._gatekeeper.look(facts, moment), now)
         self._episodes.mark_accepted(self._accepted, self._settings.lists.name, now)
-        recorder.node["probes"] = self._network.probes.servers_that_answered
+        recorder.node["probes"] = probes.servers_that_answered
         recorder.save()
         if diagnoser.can_diagnose is not None:
             has_schedd = any(each.name == "schedd" for each in self._targets.daemons)
