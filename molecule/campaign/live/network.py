@@ -56,6 +56,8 @@ def build_router(pool: Pool) -> None:
         ]
     # These keys are the router's own. A packet meets its rules once, and not on each switch too.
     shell(ROUTER, "sysctl -q net.ipv4.ip_forward=1 net.bridge.bridge-nf-call-iptables=0")
+    # Otherwise each switch, and each delay, would answer for the gateway's address too.
+    shell(ROUTER, "sysctl -q net.ipv4.conf.all.arp_ignore=1")
     shell(ROUTER, "ip -batch -", stdin="\n".join(commands) + "\n")
     behind_ccb = next(host.network for host in pool.hosts if host.is_behind_ccb)
     shell(ROUTER, "nft -f -", stdin=_SITE_RULES.format(behind_ccb=behind_ccb))
