@@ -255,6 +255,7 @@ CATALOGUE = {
         " steadily",
         stops="its daemon",
         explains=("not_in_pool", "starters_failing", *JOBS),
+        trails=120,  # The master waits ever longer before it starts a daemon again.
         passes=True,
     ),
     "daemon_stopped": Kind(

@@ -6,6 +6,7 @@ import math
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from ..catalogue import JOBS, LOGINS, NEED
@@ -16,6 +17,7 @@ from .matcher import ONE_UPDATE
 _PROBES_AGREE = 8  # seconds within which the probes of all hosts find one fault
 _ONE_CHECK = 45  # Within this time every worker has checked its needs.
 _PAUSE = 30  # between two signs of one fault that only traffic shows
+_MANY = 5  # pairs of hosts
 
 
 class Symptom(NamedTuple):
@@ -23,6 +25,11 @@ class Symptom(NamedTuple):
     together: int  # seconds within which the paths of one fault begin to show it
     is_refutable: bool  # A path whose probes were answered did not have it.
     is_probed: bool = False  # It shows on each path at once, whether or not HTCondor uses it.
+    ends_together: bool = False  # Probes follow it up on each path that has shown it.
+
+    def pairs_needed(self, pairs: int) -> int:
+        """To show that it lasts. One pair of hosts that outlasts many has a fault of its own."""
+        return 2 if self.ends_together and pairs >= _MANY else 1
 
 
 UNANSWERED_CALLS = Symptom(
@@ -32,7 +39,7 @@ UNANSWERED_CALLS = Symptom(
 SYMPTOMS = (
     Symptom(("path_broken",), _PROBES_AGREE, is_refutable=True, is_probed=True),
     Symptom(("path_slow",), _PROBES_AGREE, is_refutable=True, is_probed=True),
-    Symptom(("path_lossy",), _PAUSE, is_refutable=False),
+    Symptom(("path_lossy",), _PAUSE, is_refutable=False, ends_together=True),
     Symptom(("path_mtu", "path_stalled"), _PAUSE, is_refutable=False),
     Symptom((NEED,), _ONE_CHECK, is_refutable=True, is_probed=True),
     UNANSWERED_CALLS,
@@ -59,6 +66,10 @@ class Suspect(NamedTuple):
     @property
     def paths(self) -> list[Path]:
         return [path for paths in self.hosts.values() for path in paths]
+
+    def end_of(self, symptom: Symptom) -> float:
+        ends = {_pair(each): each.end for each in sorted(self.paths, key=lambda each: each.end)}
+        return sorted(ends.values())[-symptom.pairs_needed(len(ends))]
 
 
 def symptom_of(finding: Finding, hosts: Hosts) -> Symptom | None:
@@ -115,25 +126,36 @@ class FailedPaths:
         return list(dict.fromkeys([*ends, *apart]))
 
     def _suspect(self, place: str, first: Path, seconds: int) -> Suspect:
-        starts, end = self._starts[place], first.end
+        starts = self._starts[place]
         since, until = (bisect_left(starts, first.start + each) for each in (0, seconds))
         hosts: dict[str, list[Path]] = defaultdict(list)
-        others = set()
+        others: set[str] = set()
+        ends = {_pair(first): first.end}
         for path in self._at[place][since:until]:
-            if path.finding not in self._blamed and path.start <= end + _PAUSE:
+            if path.finding not in self._blamed and self._lasts_until(path.start - _PAUSE, ends):
                 is_callers = place == path.caller or place in self._hosts.subnets_of(path.caller)
                 hosts[path.caller if is_callers else path.callee].append(path)
                 others.add(path.callee if is_callers else path.caller)
-                end = max(end, path.end)
+                ends[_pair(path)] = max(ends.get(_pair(path), 0), path.end)
         return Suspect(place, hosts, sorted(others))
+
+    def _lasts_until(self, moment: float, ends: dict[frozenset[str], float]) -> bool:
+        lasting = (end for end in reversed(ends.values()) if end >= moment)
+        needed = self._symptom.pairs_needed(len(ends))
+        return len(list(islice(lasting, needed))) == needed
 
     def _support(self, suspect: Suspect, moment: float) -> float:
         """The pairs of hosts that it explains, less those that speak against it."""
-        pairs = {frozenset((each.caller, each.callee)) for each in suspect.paths}
+        pairs = set(map(_pair, suspect.paths))
         if suspect.place in suspect.hosts and suspect.place not in self._hosts.servers:
             return len(pairs)  # A worker's sound paths only narrow it down to its failed ones.
         sound = self._sound_pairs(suspect, moment) if self._symptom.is_refutable else 0
-        return len(pairs) - sound - self._doubt(suspect)
+        support = len(pairs) - sound - self._doubt(suspect)
+        if suspect.place in suspect.hosts:
+            return support
+        # A subnet has to explain more than any one of its hosts does.
+        of_one_host = max(len(set(map(_pair, paths))) for paths in suspect.hosts.values())
+        return support if support > of_one_host else -1
 
     def _doubt(self, suspect: Suspect) -> float:
         """Any two paths to a server may fail together by chance, and so may any two of a subnet."""
@@ -146,7 +168,7 @@ class FailedPaths:
         return 0.5 if len(ends) > 2 or _agree(ends) else math.inf
 
     def _sound_pairs(self, suspect: Suspect, moment: float) -> int:
-        """Those of its servers, and those that the rest of its subnet has to the same far ends."""
+        """Those of its servers, and those that its subnet's hosts have to the same far ends."""
         hosts, others, sound = self._hosts, set(suspect.others), 0
         for server in filter(hosts.servers.__contains__, suspect.hosts):
             is_called = any(each.callee == server for each in suspect.hosts[server])
@@ -154,10 +176,15 @@ class FailedPaths:
                 hosts.witnesses(server, moment) if is_called else hosts.probed_by.get(server, ())
             )
             sound += len(tested) - sum(each in tested for each in (*others, *suspect.hosts))
-        spared = [e for e in hosts.in_subnet.get(suspect.place, ()) if e not in suspect.hosts]
+        members, failed = hosts.in_subnet.get(suspect.place, ()), set(map(_pair, suspect.paths))
         for server in others.intersection(hosts.servers):
-            sound += sum(map(hosts.witnesses(server, moment).__contains__, spared))
+            tested = hosts.witnesses(server, moment)
+            sound += sum(e in tested and frozenset((e, server)) not in failed for e in members)
         return sound
+
+
+def _pair(path: Path) -> frozenset[str]:
+    return frozenset((path.caller, path.callee))
 
 
 def _agree(times: Iterable[float]) -> bool:

@@ -92,7 +92,7 @@ def _span_of(suspect: Suspect, symptom: Symptom) -> tuple[float, float]:
     ends = [max(each.end for each in paths) for paths in by_pair.values()]
     if symptom.is_probed:
         return median_low(starts), median_low(ends)
-    return min(starts), max(ends)
+    return min(starts), suspect.end_of(symptom)
 
 
 def _on_host(cause: Finding, host: str, suspect: Suspect, hosts: Hosts) -> Finding:

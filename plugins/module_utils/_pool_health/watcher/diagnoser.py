@@ -135,7 +135,8 @@ class Diagnoser:
 
 def _sightings(finding: Finding, onset: float) -> Iterator[Sighting]:
     """A critical finding holds now. Any other with log lines lasted for as long as they came."""
-    name = finding.peers[0] if finding.subject == OF_ITS_PEER else finding.subject
+    subject = finding.peers[0] if finding.subject == OF_ITS_PEER else finding.subject
+    name = f"{subject} {finding.how}"  # Calls that now fail in another way have another cause.
     bursts, holds_now = (
         bursts_of(finding.spans),
         finding.severity == CRITICAL and not finding.passed,

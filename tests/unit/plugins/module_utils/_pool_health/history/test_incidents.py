@@ -100,6 +100,11 @@ def test_a_dead_collector_is_one_incident_however_many_felt_it():
             {"w1": [episode("disk_full", 100, 150), episode("daemon_crashing", 104, 104)]},
             [("disk_full", ["w1"])],
         ),
+        # The master waits ever longer before it starts a daemon again.
+        (
+            {"w1": [episode("disk_full", 100, 150), episode("daemon_crashing", 124, 195)]},
+            [("disk_full", ["w1"])],
+        ),
         # Its name server is beyond the cut too.
         (
             {"w1": [*cut_off(100, 150, "w1")["w1"], episode("name_unresolved", 120, 175)]},
@@ -145,6 +150,20 @@ def test_a_subnet_is_named_with_its_workers():
 def spans(histories):
     incidents = told(histories).incidents
     return [(each.hosts, each.start - T0, each.end and each.end - T0) for each in incidents]
+
+
+def test_a_subnet_is_not_blamed_while_its_own_hosts_have_sound_paths():
+    histories = pool(12, **cut_off(101, 150, "w10"), w11=[cut(100, 150, "cm")])
+    assert causes(histories) == [("path_broken", ["w11"]), ("host_unreachable", ["w10"])]
+
+
+def test_one_path_that_outlasts_many_does_not_join_two_faults_of_a_server():
+    def lossy(start, end):
+        return cut(start, end, "cm", "path_lossy")
+
+    episodes = {f"w{n}": [lossy(100, 150), lossy(240, 280)] for n in range(0, 30, 4)}
+    found = causes(pool(30, **episodes, w1=[lossy(120, 220)]))
+    assert found.count(("path_lossy", ["cm"])) == 2
 
 
 def test_each_host_keeps_its_own_times():
