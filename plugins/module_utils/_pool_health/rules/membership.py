@@ -7,9 +7,21 @@ from collections.abc import Iterator
 from ..._probe.prober import MTU
 from ..._text import name_a_few
 from ..evidence import Evidence
+from ..explain.matcher import ONE_UPDATE
 from ..findings import ANY, CRITICAL, RELOAD, RESTART, WARNING, Calls, Finding
+from ..logs.bursts import last_time
 from ..pool.registration import Verdict
 from ..registration_faults import registration_faults
+
+_UNLISTED_FIX = (
+    "Run condor_reconfig here, which sends the ads at once. If they stay away, CollectorLog says"
+    " why: COLLECTOR_REQUIREMENTS may reject them, or with UPDATE_COLLECTOR_WITH_TCP off they may"
+    " be lost as UDP. After a change to either, run condor_reconfig there and then here."
+)
+_SKIPPED_FIX = (
+    "That ends by itself within DEAD_COLLECTOR_MAX_AVOIDANCE_TIME, an hour by default, and no"
+    " reconfig ends it sooner. A lower value counts from the daemon's next start."
+)
 
 
 def path_mtu(evidence: Evidence) -> Iterator[Finding]:
@@ -40,22 +52,29 @@ def not_in_pool(evidence: Evidence) -> Iterator[Finding]:
             each.facts,
             f"Mend what the StartLog names. {RESTART}",
         )
-    rejected = evidence.seen("session_rejected")
-    why = " It has restarted, and rejected the session of the last update." if rejected else ""
     for each in registration_faults(evidence, Verdict.UNLISTED):
+        why, fix = _why_unlisted(evidence, each.host)
         yield Finding(
             "not_in_pool",
             each.severity,
             f"This host's {each.daemons} has no current ad in {each.collector}, which answers."
             + why,
             each.facts,
-            "Run condor_reconfig here, which sends the ads at once. If they stay away, CollectorLog"
-            " says why: COLLECTOR_REQUIREMENTS may reject them, or with UPDATE_COLLECTOR_WITH_TCP"
-            " off they may be lost as UDP. After a change to either, run condor_reconfig there and"
-            " then here.",
+            fix,
             explains=frozenset({("collector_unreachable", ANY)}),
             calls=each.calls,
         )
+
+
+def _why_unlisted(evidence: Evidence, collector: str) -> tuple[str, str]:
+    """What the logs say of it, and the fix."""
+    updates = (each for each in evidence.seen("update_failed") if each.host == collector)
+    skipped = [each for each in updates if "timed out in the past" in each.sample]
+    if skipped and evidence.now - last_time(skipped) < ONE_UPDATE:
+        return " HTCondor skips that collector, since a call to it once timed out.", _SKIPPED_FIX
+    if evidence.seen("session_rejected"):
+        return " It has restarted, and rejected the session of the last update.", _UNLISTED_FIX
+    return "", _UNLISTED_FIX
 
 
 def negotiator_missing(evidence: Evidence) -> Iterator[Finding]:

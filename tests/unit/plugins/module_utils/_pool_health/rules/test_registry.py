@@ -368,6 +368,17 @@ def test_no_advice_ends_a_job():
         assert not harmful.search(re.sub(r'"\s+f?"', "", file.read_text())), file
 
 
+@pytest.mark.parametrize(("age", "is_skipped"), [(30, True), (500, False)])
+def test_no_reconfig_is_advised_for_a_collector_that_htcondor_skips(age, is_skipped):
+    evidence = dataclasses.replace(SOUND, **asked("UNLISTED"))
+    address = evidence.registrations[0].address
+    said = f"Skipping update to collector <{address}> which has timed out in the past"
+    lines = Burst("update_failed", address.host, "SchedLog", 1, 0, NOW - age, NOW - age, said)
+    found = diagnose(dataclasses.replace(evidence, bursts=[lines]))[0]
+    assert (found.id, "skips" in found.summary) == ("not_in_pool", is_skipped)
+    assert ("Run condor_reconfig" in found.fix) != is_skipped
+
+
 def test_no_reconfig_is_advised_while_it_would_do_harm():
     evidence = dataclasses.replace(SOUND, **EDITED, **asked("UNLISTED"))
     cautioned = [each.id for each in diagnose(evidence) if each.fix.startswith("Send no reconfig")]

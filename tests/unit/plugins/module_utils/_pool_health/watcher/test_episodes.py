@@ -5,8 +5,12 @@ from dataclasses import replace
 
 import pytest
 from ansible_collections.poolnet.htcondor.plugins.module_utils._node.errors import NodeError
-from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.findings import Finding
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.findings import (
+    Calls,
+    Finding,
+)
 from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.watcher import (
+    diagnoser,
     episodes,
     errands,
     planned,
@@ -99,3 +103,12 @@ def test_trouble_that_is_logged_all_day_does_not_date_a_new_fault():
             onset, signs = watch.begin_diagnosis(now)
             watch.found_nothing_new(signs, now)
             assert now - onset <= suspicion.GRACE
+
+
+def test_calls_that_begin_to_fail_in_another_way_are_a_new_episode():
+    kept = episodes.Episodes()
+    for now, how in ((10, "failed"), (20, "failed"), (90, "dropped"), (100, "dropped")):
+        calls = Calls(how, "collector", ["192.0.2.1"])
+        found = Finding("collector_unreachable", "critical", "Down.", {}, "Mend.", calls=calls)
+        kept.update("test", diagnoser._sightings(found, now), now)
+    assert [(each.first, each.how) for each in kept.recent(0)] == [(10, "failed"), (90, "dropped")]
