@@ -49,6 +49,7 @@ _BY_STATUS = {"3": REMOVED, "4": FINISHED, "5": HELD}
 _BY_ITS_POLICY, _RECONNECT_FAILED = 3, 1008
 _COULD_NOT_RUN = {12, 13, 1002, 1003, 1006, 1007, 1012, 1020, 1021, 1024, *range(1026, 1037)}
 _SAME_START = 1  # The journal has whole seconds.
+LONGEST_LOOK = 20
 _MAX_CLUSTERS, _MAX_CUTS = 200_000, 20
 
 
@@ -142,7 +143,7 @@ class Queue:
     def _settle(self, job: str, now: float, *, is_live: bool) -> list[Attempt]:
         state, known = self._jobs[job], self.running.get(job)
         ad = state.ad
-        start = min(_number(ad, "JobCurrentStartDate"), now)
+        start = _time(ad, "JobCurrentStartDate", now)
         changed = []
         if known and start and abs(known.start - start) > _SAME_START:
             changed.append(_ended(self.running.pop(job), {}, start))
@@ -161,8 +162,9 @@ class Queue:
             return [*changed, attempt] if is_new else changed
         self.running.pop(job, None)
         state.start_of_ended_run = start
-        entered = _number(ad, "EnteredCurrentStatus")
-        return [*changed, _ended(attempt, ad, entered if attempt.start <= entered <= now else now)]
+        entered = _time(ad, "EnteredCurrentStatus", now)
+        end = entered if entered >= attempt.start else max(now, attempt.start)
+        return [*changed, _ended(attempt, ad, end)]
 
     def _begun(self, job: str, ad: dict[str, str], start: float) -> Attempt:
         slots = _text(ad.get("RemoteHosts", ad["RemoteHost"])).lower().split(",")
@@ -195,7 +197,7 @@ def _with_cuts(attempt: Attempt, job: _Job, now: float, *, is_live: bool) -> Att
     """The date stays long after a shadow is back. A new schedd gives each run a new shadow."""
     ad, is_back = job.ad, job.has_just_reconnected
     job.has_just_reconnected = False
-    cut_off, born = (min(_number(ad, name), now) for name in ("JobDisconnectedDate", "ShadowBday"))
+    cut_off, born = (_time(ad, name, now) for name in ("JobDisconnectedDate", "ShadowBday"))
     cut_off = max(cut_off, born if born > attempt.start + _SAME_START else 0)
     is_trying = _number(ad, "JobCurrentReconnectAttempt") > 0
     known_until = max(attempt.start - 1, attempt.cut_off or 0)
@@ -238,6 +240,12 @@ def _number(ad: dict[str, str], name: str) -> float:
     """The owner of the job may have put anything there."""
     text = ad.get(name, "").partition(".")[0]
     return int(text) if text.isascii() and text.isdecimal() and len(text) < 12 else 0
+
+
+def _time(ad: dict[str, str], name: str, now: float) -> float:
+    """A look takes a while, so the schedd may have written this after `now`."""
+    moment = _number(ad, name)
+    return moment if moment <= now + LONGEST_LOOK else now
 
 
 def _text(value: str) -> str:

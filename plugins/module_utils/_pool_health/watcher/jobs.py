@@ -9,14 +9,13 @@ from collections.abc import Collection, Iterator
 from ..._text import counted
 from ..findings import WARNING, Calls, Finding
 from ..history.periods import SAME_BURST
-from ..history.queue import Queue
+from ..history.queue import LONGEST_LOOK, Queue
 from ..history.records import LOST, Attempt
 from ..logs.follower import Follower
 from .black_holes import BlackHoles
 from .downloads import Downloads
 from .episodes import Sighting
 
-_LONGEST_LOOK = 20
 _BROKEN = {errno.ECONNRESET, errno.ETIMEDOUT, errno.EPIPE, errno.EHOSTUNREACH, errno.ENETUNREACH}
 _MAX_WORKERS = 200
 
@@ -47,7 +46,7 @@ class Jobs:
         if self._journal.has_just_caught_up:
             changed += self._queue.end_the_missing(now)
         running = self._queue.running.values()
-        if self._journal.is_live and 0 < now - self._looked < _LONGEST_LOOK:
+        if self._journal.is_live and 0 < now - self._looked < LONGEST_LOOK:
             self.core_seconds[int(now // 60)] += (now - self._looked) * sum(
                 e.cores for e in running
             )

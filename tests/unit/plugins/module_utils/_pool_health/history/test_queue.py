@@ -96,6 +96,13 @@ def test_the_shadow_of_a_later_run_cuts_nothing_off(read):
     assert [each.cut_off for each in runs] == [None, None]
 
 
+def test_a_run_that_starts_while_the_watcher_waits_for_its_probes_is_one_run():
+    queue, begun = Queue(), journal([*SUBMITTED, "ShadowBday 100", *placed(100)])
+    runs = queue.read(begun, 98.2, is_live=True)
+    runs += queue.read(journal(left(4, 110)), 108.2, is_live=True)
+    assert [(e.start, e.outcome, e.cut_off) for e in runs if e.end] == [(100, "finished", None)]
+
+
 def test_an_exit_that_the_shadow_heard_of_late_has_its_true_time(read):
     late = ["ActivationExecutionDuration 90", 'ToE [ Who = "itself"; When = 130; HowCode = 0 ]']
     [only] = read(placed(100), ["JobCurrentStartExecutingDate 101"], late, left(4, 200))
