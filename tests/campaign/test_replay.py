@@ -24,6 +24,7 @@ SCORES = {
     "2801-afdea62": {"faults": 40, "hurt": 16, "in_place": 14, "suffered": 63, "false_stories": 2},
     "2814-47bd834": {"faults": 30, "hurt": 13, "in_place": 11, "suffered": 41, "false_stories": 0},
     "2815-550ffcb": {"faults": 60, "hurt": 15, "in_place": 11, "suffered": 53, "false_stories": 2},
+    "2816-f3da3e2": {"faults": 30, "hurt": 13, "in_place": 11, "suffered": 43, "false_stories": 0},
 }
 # A record of 0.3.0 has no probes and no times of transfers, so either engine has to guess which
 # jobs were delayed, and where one fault ends and the next begins. This one is worse at these.

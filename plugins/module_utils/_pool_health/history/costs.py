@@ -25,6 +25,8 @@ _OF_SOME_JOBS = {_DOWNLOADS, NEED, "black_hole"}  # These leave the other jobs o
 NETWORK |= {"collector_unreachable", "collector_moved", "peer_unreachable", _DOWNLOADS, NEED}
 _SLOW_TRANSFER, _CLOCKS_AGREE = 8, 3  # seconds
 _LONGEST_RETRY = 120  # that TCP waits before it sends again
+_TCP_TRIES, _TCP_LAG = (51, 102, 205), 1.12  # after its first, and how much later each can be
+_FIRST_REPORT, _BETWEEN_REPORTS = 8, 300  # of a starter, by default
 _MAX_WINDOWS, _MAX_ATTEMPTS = 1000, 20_000
 _TRANSFER_FAILED = {12, 13}
 _OWN_MISTAKES = {errno.ENOENT, errno.EACCES, errno.ENOTDIR, errno.EISDIR}
@@ -36,6 +38,7 @@ class Harm(NamedTuple):
     effect: str
     since: float
     until: float
+    last_try: float = 0  # If it is known, a cut did this that lasted from `since` until then.
 
 
 class Reach(NamedTuple):
@@ -63,6 +66,17 @@ def harms_of(attempt: Attempt, now: float) -> Iterator[Harm]:
     if not attempt.has_transfer_times:
         transfers = [(max(attempt.start, end - 45), end)] if attempt.outcome == FINISHED else []
     yield from (Harm(DELAYED, a, b) for a, b in transfers if b - a >= _SLOW_TRANSFER)
+    yield from _blocked_report(attempt)
+
+
+def _blocked_report(attempt: Attempt) -> Iterator[Harm]:
+    """A starter sees no exit while it waits for its shadow. It sees one as TCP gets through."""
+    if attempt.executing and attempt.exited and attempt.exited > attempt.executing + _FIRST_REPORT:
+        waited = (attempt.exited - attempt.executing - _FIRST_REPORT) % _BETWEEN_REPORTS
+        for each in _TCP_TRIES:
+            if each - 1 <= waited <= _TCP_LAG * each + _CLOCKS_AGREE:
+                sent = attempt.exited - waited
+                yield Harm(DELAYED, sent, attempt.exited, last_try=sent + each / 2)
 
 
 def is_a_failed_transfer(attempt: Attempt) -> bool:
@@ -194,19 +208,13 @@ def _can_cost_jobs(cause: Finding) -> bool:
 
 def _can_have_done(reach: Reach, harm: Harm, attempt: Attempt) -> bool:
     cause = reach.incident.cause
-    if cause.id in _OF_SOME_JOBS or harm.effect == FAILED:
+    if (cause.id in _OF_SOME_JOBS and not harm.last_try) or harm.effect == FAILED:
         is_in_time = harm.since <= reach.end + NOTICED_LATE and harm.until >= reach.start
         return is_in_time and _is_among_its_jobs(reach.incident, harm, attempt)
     if attempt.start > reach.end + 1 + (0 if cause.id in PATHS else NOTICED_LATE):
         return False
-    if harm.effect == DELAYED and not attempt.has_transfer_times:
-        ran_through = attempt.start <= reach.start + 5 and harm.since <= reach.end < harm.until + 15
-        return ran_through and not {PACKETS, "schedd"}.isdisjoint(cause.stops)
     if harm.effect == DELAYED:
-        # Its transfers may always take that long, so the fault must be one that holds them up.
-        holds_up = bool(cause.stops) or cause.id in {*PATHS, "dns_slow"}
-        overlaps = harm.since < reach.end and harm.until > reach.start + 1
-        return holds_up and overlaps
+        return _has_delayed(reach, harm, attempt)
     if harm.effect == RERAN and attempt.outcome == EVICTED and cause.id in NETWORK:
         return False  # Its starter told of the eviction, so the connection was sound.
     # A shadow may learn only from its keepalives that the starter has gone.
@@ -214,6 +222,21 @@ def _can_have_done(reach: Reach, harm: Harm, attempt: Attempt) -> bool:
     is_at_once = harm.effect == HELD or (attempt.outcome == EVICTED and harm.effect == RERAN)
     latest = reach.end + (NOTICED_LATE if is_at_once else trails)
     return reach.start - NOTICED_LATE <= harm.until and harm.since <= latest
+
+
+def _has_delayed(reach: Reach, harm: Harm, attempt: Attempt) -> bool:
+    cause = reach.incident.cause
+    if harm.last_try:
+        is_on_its_path = reach.worker is None or reach.worker in reach.incident.times_on
+        began_before = reach.start <= harm.since + _CLOCKS_AGREE
+        ended_between = harm.last_try - _CLOCKS_AGREE <= reach.end <= harm.until
+        return PACKETS in cause.stops and is_on_its_path and began_before and ended_between
+    if not attempt.has_transfer_times:
+        ran_through = attempt.start <= reach.start + 5 and harm.since <= reach.end < harm.until + 15
+        return ran_through and not {PACKETS, "schedd"}.isdisjoint(cause.stops)
+    # Its transfers may always take that long, so the fault must be one that holds them up.
+    holds_up = bool(cause.stops) or cause.id in {*PATHS, "dns_slow"}
+    return holds_up and harm.since < reach.end and harm.until > reach.start + 1
 
 
 def _is_among_its_jobs(incident: Incident, harm: Harm, attempt: Attempt) -> bool:

@@ -117,6 +117,24 @@ def test_a_harm_goes_to_the_fault_before_it_and_not_to_a_nearer_one_after_it():
     assert [len(each.costs) for each in past.incidents] == [1, 0]
 
 
+@pytest.mark.parametrize(
+    ("start", "end", "is_held_up"),
+    [
+        (996, 1113, True),
+        (696, 1113, True),  # at its second report
+        (996, 1140, False),  # long after the report went through
+        (980, 1097, False),  # It had reported before the cut.
+        (996, 1215, False),  # An earlier try came after the mend.
+    ],
+)
+def test_an_end_that_comes_just_as_a_starters_report_gets_through_was_held_up(
+    start, end, is_held_up
+):
+    run = attempt("1.0", start, end, "finished")
+    [incident] = told(pool(submit=[cut(1000, 1090, "w1")]), [run]).incidents
+    assert [each.effect for each in incident.costs] == ["delayed"] * is_held_up
+
+
 def test_an_incident_that_a_job_survived_is_not_blamed_for_its_eviction():
     evicted = attempt("1.0", 900, 7000, "evicted", cut_off=1010, reconnected=1110)
     [story] = told(CUT_OFF, [evicted], "1.0", 1).stories
