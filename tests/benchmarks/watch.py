@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import socket
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -141,10 +142,11 @@ def throughput(table):
 def probes(table):
     """The nodes share one kernel, so the server's packets get a core of their own."""
     servers_core, callers_core = sorted(os.sched_getaffinity(0))[:2]
-    for node, core in (("cm", servers_core), ("worker1", callers_core)):
-        steer = f"for queue in /mnt/class/net/eth0/queues/rx-*; do echo {1 << core:x}"
-        steer += " > $queue/rps_cpus; done"
-        shell(node, "unshare --mount sh -e", stdin=f"mount -t sysfs none /mnt; {steer}")
+    # The far end of each node's cable hands what that node sends to the other's core.
+    for node, core in (("worker1", servers_core), ("cm", callers_core)):
+        cable = socket.if_indextoname(int(shell(node, "cat /sys/class/net/eth0/iflink")))
+        for queue in Path("/sys/class/net", cable, "queues").glob("rx-*"):
+            (queue / "rps_cpus").write_text(f"{1 << core:x}")
 
     def packet_seconds():
         line = Path("/proc/stat").read_text().partition(f"cpu{servers_core} ")[2]
