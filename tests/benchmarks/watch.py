@@ -21,6 +21,7 @@ from .table import Table
 NODES, SLOTS, ROUNDS, CYCLES, TURNS = 5000, 20, 3, 5, 41
 JOURNAL = "/var/spool/condor/load.log"  # The watcher goes by the master's settings.
 SOCKETS, JOBS_A_SECOND, SECONDS = 10_000, 10, 90
+BETWEEN_PROBES = 6  # seconds, in a pool of that size
 # Each socket has both its ends here, and each shadow has a listener. The lines are a real job's.
 LOAD = f"""
 import os, re, resource, socket, time
@@ -65,9 +66,10 @@ KNOCK = """
 import random, sys, time
 sys.path.insert(0, "/usr/local/bin/poolnet-health")
 from poolnet._probe.half_open import Address, knock
-began = time.monotonic()
+began, rate = time.monotonic(), int(sys.argv[1])
 for step in range(1000):
-    answers = knock([Address("10.77.0.10", 9618)] * (int(sys.argv[1]) // 100), 1)
+    due = (step + 1) * rate // 100 - step * rate // 100
+    answers = knock([Address("10.77.0.10", 9618)] * due, 1)
     assert all(each.outcome == "answered" for each in answers)
     time.sleep(max(0, began + (step + random.random()) / 100 - time.monotonic()))
 """
@@ -164,9 +166,9 @@ def probes(table):
         knocking.result()
         return 100 * (packet_seconds() - before) / 10, median(map(float, waits.split()))
 
-    turns = [(turn(0), turn(NODES // 5)) for _ in range(5)]
+    turns = [(turn(0), turn(NODES // BETWEEN_PROBES)) for _ in range(5)]
     share = mean(probed[0] - quiet[0] for quiet, probed in turns)
-    table.row("% of a server's core for 1,000 probes a second", {"figure": share}, "{:.2f}")
+    table.row("% of a server's core for 5,000 workers' probes", {"figure": share}, "{:.2f}")
     quiet, probed = (median(each[n][1] for each in turns) for n in (0, 1))
     ratio_row(table, "ms for condor_status: under those probes / not", probed, quiet)
 

@@ -17,9 +17,9 @@ from .episodes import CONFIRMED, Sighting
 from .paths import Path
 
 # By `one_in`, which grows with the pool: the seconds between two probes of a sound path, and the
-# probes in each round of a path that has lost one.
-_PACES = {1: (2, 20), 10: (2, 10), 100: (3, 4)}
-_IN_THE_LARGEST = 5, 2
+# probes in each round of a path that has lost one. Rounds are two seconds apart.
+_PACES = {1: (2, 20), 10: (2, 10), 100: (4, 4)}
+_IN_THE_LARGEST = 6, 2
 _PATIENCE = 1.9  # A lost probe is sent again after a second.
 _MOST_IN_A_ROUND, _MOST_FOLLOWED_UP = 100, 200
 _FORGOTTEN = 660  # when HTCondor has not called it for that long
