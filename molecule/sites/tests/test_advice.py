@@ -129,11 +129,20 @@ def test_what_condor_config_val_has_set_waits_only_until_the_reconfig():
 
 
 def test_a_value_that_differs_on_each_reading_is_no_edit():
-    commands = 'include command : date "+NOW=%s"\ninclude command : date "+INSTANT=%N"'
+    commands = "include command : date +NOW=%s\ninclude command : date +INSTANT=%N"
     with configured("worker1", commands):
+        assert running_value("worker1", "MASTER", "INSTANT").isdigit()
         assert play("site.yml", *ONLY, **CURE).changed
         assert "edits_waiting" not in faults(health("worker1", since="1s"))
         play(REMOVE, *ONLY)
+
+
+def test_a_command_that_fails_at_each_reconfig_is_not_taken_for_a_lost_job():
+    with configured("worker1", "\n".join(["include command : /bin/false"] * 3)):
+        assert play("site.yml", *ONLY, **CURE).changed
+        assert "starters_failing" not in faults(health("worker1", since="2m"))
+        play(REMOVE, *ONLY)
+    assert shell("worker1", "grep 'is not associated with a Starter' /var/log/condor/StartLog")
 
 
 @pytest.mark.usefixtures("_maps")

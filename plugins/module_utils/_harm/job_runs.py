@@ -78,6 +78,8 @@ _STARTD = re.compile(
     r"|State change: (?P<policy>PREEMPT|SUSPEND|WANT_HOLD) is TRUE)"
     r"|(?P<end>Starter pid (?P<pid>\d+)"
     r" (?:exited with status (?P<status>\d+)|died on signal (?P<how>\d+)))"
+    # The startd says the same of any child, such as a command that its configuration runs.
+    r"(?!.*\n.*ERROR: Starter pid \d+ is not associated)"
     # Its slot is named on one of the next lines, unless the slot has gone.
     r"(?:.*\n(?:(?!.*(?:Starter pid|Remote |State change)).*\n){0,3}"
     r".*? (?:(?P<freed>slot[\d_]+)\S*: )?State change: starter exited)?"

@@ -56,6 +56,8 @@ _EVENTS = (
     _message("stopping", "Sent SIG", r"(?:TERM|QUIT) to (?!SHARED_PORT)"),
     _message("stopping", "All daemons are gone"),
     _message("starter_ended", "Starter pid ", r"\d{1,9} exited with status 0"),
+    # The line before it was of another child, such as a command that the configuration runs.
+    _message("no_starter", "ERROR: Starter pid ", r"\d{1,9} is not associated"),
     _message("session_rejected", "SECMAN: Server rejected our session id"),
     _message("listening", "DaemonCore: command socket at ", _ADDRESS),
     _message("ccb_registered", "CCBListener: registered with CCB server "),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ..._condor.layout import daemon_of
 from ..._probe.prober import ANSWERED, CLOSED, SILENT, Result
@@ -193,10 +194,14 @@ def daemon_crashing(evidence: Evidence) -> Iterator[Finding]:
 
 def starters_failing(evidence: Evidence) -> Iterator[Finding]:
     """A job cannot choose how its starter exits, and starters that lose their shadows are few."""
-    sound = evidence.seen("starter_ended")
+    sound, others = evidence.seen("starter_ended"), evidence.seen("no_starter")
+    failed = (
+        replace(each, count=each.count - line_count(coinciding(others, [each])))
+        for each in evidence.seen("starter_failed")
+    )
     lines = [
         each
-        for each in evidence.seen("starter_failed")
+        for each in failed
         if each.count >= _IN_A_ROW and each.count > 2 * line_count(coinciding(sound, [each]))
     ]
     if lines:

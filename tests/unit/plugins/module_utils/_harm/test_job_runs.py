@@ -83,6 +83,16 @@ def test_a_starters_end_has_one_cause(slot, policy, end, cause):
     assert [each[:4] for each in runs_here(text)] == [("1.0", "ann@ap", "", cause)]
 
 
+@pytest.mark.parametrize("end", ["exited with status 0", "exited with status 1"])
+def test_a_command_that_the_configuration_runs_is_no_starter(end):
+    text = log(
+        f"Starter pid 71 {end}",
+        "ERROR: Starter pid 71 is not associated with a Starter object or a Claim.",
+        "Starter pid 72 exited with status 4",
+    )
+    assert [each.line for each in runs_here(text)] == ["Starter pid 72 exited with status 4"]
+
+
 def test_a_starter_that_fails_after_it_has_stopped_in_good_order_has_not_crashed():
     orderly = orderly_starters(
         log("(pid:7) **** condor_starter (condor_STARTER) pid 7 EXITING WITH STATUS 0")

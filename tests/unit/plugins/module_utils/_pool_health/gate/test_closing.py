@@ -70,6 +70,12 @@ def ended(owner, how, more=""):
             [],
         ),
         ("/bin/true", ended("ann", "exited with status 2") * 9, []),
+        (
+            "/bin/true",
+            "slot1_1: Remote owner is ann@example.org\n"
+            + "Starter pid 8 exited with status 1\nERROR: Starter pid 8 is not associated\n" * 9,
+            [],
+        ),
     ],
 )
 def test_one_user_can_close_a_worker_only_to_their_own_jobs(tmp_path, program, lines, refused):
