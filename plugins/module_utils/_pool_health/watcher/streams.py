@@ -84,6 +84,7 @@ class Streams:
     def __init__(self, *, may_probe: bool) -> None:
         self._may_probe = may_probe
         self._streams: dict[tuple[Address, Address], _Stream] = {}
+        self._cut_off: set[str] = set()
         self._is_large_lost: dict[str, bool] = {}  # by each peer that a stalled stream goes to
         self._following_up: Errand[dict[str, bool]] | None = None
 
@@ -100,13 +101,13 @@ class Streams:
 
     def sightings(self, cut_off: Collection[str], now: float) -> Iterator[Sighting]:
         """The probes tell of a peer that is cut off, and know when that ends."""
+        # What was resent before a probe got through again says nothing of the path afterwards.
+        excused, self._cut_off = {*self._cut_off, *cut_off}, set(cut_off)
+        self._streams = {k: e for k, e in self._streams.items() if k[1].host not in excused}
         found: dict[tuple[str, str], Finding] = {}
-        for stream in self._streams.values():
-            host = stream.latest.remote.host
-            if host in cut_off:  # What it has resent so far says nothing of the path afterwards.
-                stream.first, stream.since, stream.moved = stream.latest, now, now
-            elif len(found) < _MAX_PEERS and (finding := self._finding(stream, now)):
-                found.setdefault((host, finding.id), finding)
+        for (_local, remote), stream in self._streams.items():
+            if len(found) < _MAX_PEERS and (finding := self._finding(stream, now)):
+                found.setdefault((remote.host, finding.id), finding)
         stalled = {host for host, finding_id in found if finding_id != "path_lossy"}
         self._is_large_lost = {h: is_so for h, is_so in self._is_large_lost.items() if h in stalled}
         return ((host, each) for (host, _id), each in found.items())
