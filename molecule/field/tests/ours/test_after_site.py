@@ -54,7 +54,8 @@ def test_the_report_names_a_blocked_path_and_a_host_that_ansible_cannot_reach():
         run, report = fleet(ansible_port=gone, pool_smoke_timeout=2)
     found = {host: set(faults(entry)) for host, entry in report["hosts"].items() if faults(entry)}
     assert found == {"worker1": {"host_unreachable"}, "worker2": {"path_broken"}}
-    assert "worker2: submit1 cannot reach worker2 at [fd77::22]:9618" in run.output
+    told = " ".join(run.output.split())
+    assert "On submit1: worker2 cannot be reached at [fd77::22]:9618" in told
     assert "The pool has critical faults" in PAGE.read_text()
     assert run.status == 2
 
