@@ -218,7 +218,7 @@ def starters_failing(evidence: Evidence) -> Iterator[Finding]:
 def _has_new_master(evidence: Evidence, lines: list[Burst]) -> bool:
     """A master that restarts itself stays the same process, so only its log tells."""
     starts = [each for each in evidence.seen("starting") if each.daemon == "master"]
-    return last_time(starts) > last_time(lines) > 0 or evidence.has_restarted_since(lines)
+    return last_time(starts) >= last_time(lines) > 0 or evidence.has_restarted_since(lines)
 
 
 def daemon_down(evidence: Evidence) -> Iterator[Finding]:

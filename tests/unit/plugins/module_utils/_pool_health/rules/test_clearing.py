@@ -70,7 +70,7 @@ def test_lookups_that_are_still_slow_have_not_ended_with_their_incident(are_quic
     assert finding.is_over == are_quick
 
 
-@pytest.mark.parametrize(("started", "severities"), [(28, []), (80, ["critical"])])
+@pytest.mark.parametrize(("started", "severities"), [(28, []), (30, []), (80, ["critical"])])
 def test_crashes_go_with_a_restart_that_keeps_the_masters_process(started, severities):
     lines = [
         Burst("daemon_ended", "STARTD", "MasterLog", 2, 0, NOW - 70, NOW - 30),
