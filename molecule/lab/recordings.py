@@ -67,7 +67,9 @@ def look(*options: str) -> Look:
             result["diagnosis"] = {name: found[name] for name in ("roster", "clock")}
             result["evidence"] = msgspec.to_builtins(gathered, order="deterministic")
     recording = json.loads(json.dumps({"members": members, "results": results, "at": inventory}))
-    if replay(recording)["causes"] != written["causes"]:
+    # The collector's ads are in no recording.
+    from_nodes = [each for each in written["causes"] if each["id"] != "closed_by_policy"]
+    if replay(recording)["causes"] != from_nodes:
         raise AssertionError(f"a replay gives {replay(recording)['causes']}\n{run.output}")
     return Look(run, written, recording)
 
