@@ -23,6 +23,7 @@ _IN_THE_LARGEST = 6, 2
 _PATIENCE = 1.9  # A lost probe is sent again after a second.
 _MOST_IN_A_ROUND, _MOST_FOLLOWED_UP = 100, 200
 _FORGOTTEN = 660  # when HTCondor has not called it for that long
+_CALLED_AGAIN = 180  # Each negotiation leads to a wrong address, until its worker has another.
 _IN_USE = 30
 _MAX_PEERS = 10_000
 
@@ -38,7 +39,8 @@ class _Peer:
     def counts(self, now: float) -> bool:
         """An address may be none of HTCondor's, and a worker without jobs is free to leave."""
         path = self.path
-        if now - self.dialled < _FORGOTTEN:
+        is_known = self.is_server or path.has_answered
+        if now - self.dialled < (_FORGOTTEN if is_known else _CALLED_AGAIN):
             return True
         if self.is_server and not (path.is_refused and now - (path.cut_since or 0) > _FORGOTTEN):
             return path.has_answered

@@ -25,7 +25,7 @@ SOUND, SILENT = Answer("answered", 0.001), Answer("dropped")
 
 @pytest.fixture
 def watched(monkeypatch):
-    def watch(answer, *, servers=(PEER,), used=lambda _now: True, seconds=600):
+    def watch(answer, *, servers=(PEER,), used=lambda _now: True, seconds=600, in_vain=()):
         """`answer` gives that to a probe at a time. Returns the episodes, and the probes sent."""
         kept, prober, sent = episodes.Episodes(), probes.Probes(1), []
         for each in servers:
@@ -37,7 +37,7 @@ def watched(monkeypatch):
                 return [answer(now - 1000) for _each in addresses]
 
             monkeypatch.setattr(probes, "knock", knock)
-            prober.learn([PEER] if used(now - 1000) else [], (), now)
+            prober.learn([PEER] if used(now - 1000) else [], in_vain, now)
             prober.run(now)
             kept.update("probes", prober.sightings(now), now)
         found = [(e.id, e.start - 1000, e.last and e.last - 1000) for e in kept.recent(0)]
@@ -93,6 +93,14 @@ def test_a_loss_of_5_percent_is_found_and_one_in_a_thousand_is_not(watched):
 def test_an_address_that_never_answered_may_be_none_of_htcondors(watched):
     found, sent = watched(lambda _now: SILENT, used=lambda _now: False)
     assert (found, sent) == ([], 20)
+
+
+def test_a_wrong_address_is_a_fault_for_as_long_as_each_negotiation_leads_to_it(watched):
+    def is_called(now):
+        return now % 120 == 0 and now <= 360
+
+    found, _sent = watched(lambda _now: SILENT, servers=(), used=is_called, in_vain=[PEER])
+    assert found == [("path_broken", 0, 538)]
 
 
 def test_a_worker_may_leave_once_its_jobs_have_ended_and_is_then_forgotten(watched):
