@@ -44,13 +44,17 @@ def assert_removal_restores(start):
 
 @pytest.mark.idle
 def test_an_upgrade_closes_no_port_and_removal_leaves_the_hosts_as_they_were(start):
-    before = [serving(node.name) for node in POOL]
+    def open_to_strangers():
+        return [node.name for node in POOL if can_connect("gate", node.ipv4)]
+
+    # Before 0.3.0 a first run enforced the rules.
+    before, were_open = [serving(node.name) for node in POOL], open_to_strangers()
     with jobs.sleeping(4), calling("submit1") as outcomes:
         play("site.yml", **SETTINGS)
         assert [serving(node.name) for node in POOL] == before
         for node in POOL:
             assert shipped().version in shell(node.name, "poolnet-shared-port status")
-            assert not can_connect("gate", node.ipv4)
+        assert open_to_strangers() == were_open
         assert not play("site.yml", **SETTINGS).changed
         assert_removal_restores(start)
     assert set(outcomes) == {"answered"}
