@@ -33,7 +33,7 @@ def answer_calls(work_of: Callable[[str], Work]) -> None:
     for part, request in calls["requests"].items():
         if part == "paths" and any(each["differs"] for each in answers.values()):
             break  # A host that is to change is tested afterwards.
-        changes = Changes(check_mode=module.check_mode or calls["is_survey"])
+        changes = Changes(check_mode=module.check_mode, is_survey=calls["is_survey"])
         result: Mapping[str, Any] = {}
         failure = ""
         try:

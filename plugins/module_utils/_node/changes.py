@@ -97,8 +97,9 @@ def _content_to_replace(path: Path) -> bytes | None:
 
 
 class Changes:
-    def __init__(self, *, check_mode: bool) -> None:
-        self.check_mode = check_mode
+    def __init__(self, *, check_mode: bool, is_survey: bool = False) -> None:
+        self.check_mode = check_mode or is_survey
+        self.is_real_run = not check_mode  # also while it only asks what it would change
         self.made: list[Change] = []
         self.notes: list[str] = []  # what the administrator should read
         self.has_chores = False  # work for a real run that is no change to tell of

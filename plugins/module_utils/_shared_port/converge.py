@@ -34,7 +34,8 @@ from .swap import STOCK, RunningNode
 
 
 def converge(request: Request, changes: Changes) -> Result:
-    if not changes.check_mode:
+    # Before any question to the daemons, which would wait on a hold that was left, as jobs do.
+    if changes.is_real_run:
         swap_settings.finish_interrupted(request["timeout"])
     deployment = _Deployment(request, changes)
     with undone_if_harmful(changes, deployment.undo):
