@@ -11,6 +11,7 @@ from lab.playbooks import PROJECT, play
 from lab.podman import shell
 from lab.pool import POOL, can_connect
 
+ENFORCED_AT_ONCE = ("0.1.0", "0.2.0")  # In later ones a first run only records callers.
 SETTINGS = {
     "shared_port_metrics_file": "/var/lock/condor/pool.prom",
     "pool_sysctl_overrides": {"net.ipv4.ip_local_reserved_ports": "9618,40000"},
@@ -19,9 +20,14 @@ SETTINGS = {
 
 
 @pytest.fixture(scope="module", params=RELEASES)
-def release(request, tmp_path_factory):
+def version(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def release(version, tmp_path_factory):
     folder = tmp_path_factory.mktemp("release")
-    tree = subprocess.check_output(["git", "archive", RELEASES[request.param]], cwd=PROJECT)
+    tree = subprocess.check_output(["git", "archive", RELEASES[version]], cwd=PROJECT)
     subprocess.run(["tar", "-x"], input=tree, cwd=folder, check=True)
     return folder
 
@@ -43,18 +49,18 @@ def assert_removal_restores(start):
 
 
 @pytest.mark.idle
-def test_an_upgrade_closes_no_port_and_removal_leaves_the_hosts_as_they_were(start):
+def test_an_upgrade_closes_no_port_and_removal_leaves_the_hosts_as_they_were(version, start):
     def open_to_strangers():
-        return [node.name for node in POOL if can_connect("gate", node.ipv4)]
+        return {can_connect("gate", node.ipv4) for node in POOL}
 
-    # Before 0.3.0 a first run enforced the rules.
-    before, were_open = [serving(node.name) for node in POOL], open_to_strangers()
+    before, expected = [serving(node.name) for node in POOL], {version not in ENFORCED_AT_ONCE}
+    assert open_to_strangers() == expected
     with jobs.sleeping(4), calling("submit1") as outcomes:
         play("site.yml", **SETTINGS)
         assert [serving(node.name) for node in POOL] == before
         for node in POOL:
             assert shipped().version in shell(node.name, "poolnet-shared-port status")
-        assert open_to_strangers() == were_open
+        assert open_to_strangers() == expected
         assert not play("site.yml", **SETTINGS).changed
         assert_removal_restores(start)
     assert set(outcomes) == {"answered"}
