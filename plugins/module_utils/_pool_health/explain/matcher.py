@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 
-from ..catalogue import CALLS, PATHS, kind_of
+from ..catalogue import CALLS, MEASURED, MEMBERSHIP, NEED, PATHS, kind_of
 from ..findings import ANY, CRITICAL, EVERY_DAEMON, INFO, PACKETS, Finding
 from .hosts import Hosts
 
 NOTICED_LATE = 15  # seconds by which an effect may be on record before its cause is
 ONE_UPDATE = 330  # Within this time every daemon has called its collector.
+_LONGEST_CALL = 60  # for which a daemon waits before it logs a failure
+_SELDOM_TRIED = {"collector_unreachable", *MEMBERSHIP, NEED}
 
 
 class Matcher:
@@ -56,23 +58,36 @@ class Matcher:
 
     def _causes_at(self, echo: Finding, peer: str | None) -> list[Finding]:
         elsewhere = self._naming[echo.host] if peer is None else self._on[peer]
+        near = [each for each in (*self._on[echo.host], *elsewhere) if each is not echo]
+        excused = self._excused_until(echo, near, peer)
         return [
             cause
-            for cause in (*self._on[echo.host], *elsewhere)
-            if cause is not echo
+            for cause in near
+            if self._is_in_time(cause, echo, excused)
             and not (cause.host == echo.host and self._is_proved(echo, cause))
-            and self._is_in_time(cause, echo)
             and self._is_the_end_at_fault(cause, echo)
             and self._is_in_place(cause, echo, peer)
             and self._can_explain(cause, echo, peer)
         ]
 
-    def _is_in_time(self, cause: Finding, echo: Finding) -> bool:
+    def _excused_until(self, echo: Finding, near: list[Finding], peer: str | None) -> float:
+        """What is seldom tried again can begin in one outage and go on into the next."""
+        start, end = self._hosts.span_of(echo)
+        until, trails = start, kind_of(echo.id).trails
+        for each in near if echo.id in _SELDOM_TRIED else ():
+            first, last = self._hosts.span_of(each)
+            is_an_outage = each.stops or each.id in MEASURED
+            was_under_way = first - NOTICED_LATE <= start <= last + _LONGEST_CALL
+            if is_an_outage and was_under_way and self._is_in_place(each, echo, peer):
+                until = max(until, min(end, last + trails))
+        return until
+
+    def _is_in_time(self, cause: Finding, echo: Finding, excused_until: float = 0) -> bool:
         (first, last), (start, end) = map(self._hosts.span_of, (cause, echo))
         latest = last + kind_of(echo.id).trails
         # A shadow may go on calling a starter that has gone until the job's lease ends.
         is_over = end <= latest or echo.id == "jobs_stranded"
-        return first - NOTICED_LATE <= start <= latest and is_over
+        return first - NOTICED_LATE <= max(start, excused_until) and start <= latest and is_over
 
     @staticmethod
     def _is_the_end_at_fault(cause: Finding, echo: Finding) -> bool:

@@ -236,6 +236,23 @@ def test_a_fault_that_begins_long_after_another_has_ended_is_not_its_echo():
     ]
 
 
+@pytest.mark.parametrize(
+    ("second", "until", "more"),
+    [
+        (200, 300, []),
+        (200, 2000, ["collector_unreachable"]),
+        (1500, 1600, ["collector_unreachable"]),
+    ],
+    ids=["in a row", "it outlasts both", "far apart"],
+)
+def test_two_faults_in_a_row_explain_what_went_on_from_one_into_the_other(second, until, more):
+    histories = pool(30, **on_workers(30, cut(second, second + 60, "cm")))
+    histories["cm"]["episodes"].append(episode("daemon_down", 100, 120, stops=["*"]))
+    failed = episode("collector_unreachable", 110, until, "at-cm", how="dropped")
+    histories["w1"]["episodes"].append(failed)
+    assert [each for each, _hosts in causes(histories)] == ["daemon_down", *more, "path_broken"]
+
+
 def test_one_host_that_cannot_log_in_is_at_fault_and_when_most_cannot_the_collector_is():
     failed = episode("authentication_failed", 100, 150, "at-cm", how="failed")
     incoming = episode("authentication_failed", 101, 150, "at-w0", how="incoming")

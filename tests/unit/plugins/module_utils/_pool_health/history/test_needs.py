@@ -45,6 +45,12 @@ def test_a_cut_explains_a_need():
     assert [each.cause.id for each in told(histories).incidents] == ["host_unreachable"]
 
 
+def test_a_worker_that_is_cut_off_before_its_next_check_has_no_need_of_its_own_unmet():
+    unmet = episode("need_unmet", 105, 300, SQUID, how="failed", severity="warning")
+    histories = needing(range(40), w3=[unmet, cut(235, 295, "cm"), cut(235, 295, "submit")])
+    assert [each.place for each in told(histories).incidents] == [SQUID, "w3"]
+
+
 def test_only_the_jobs_that_the_watcher_named_count_as_eaten():
     hole = episode("black_hole", 104, 199, "w3.example.org", subject="unlisted", jobs=["1.0"])
     runs = [
