@@ -10,6 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import mean, median
 
+from ansible_collections.poolnet.htcondor.plugins.module_utils._pool_health.watcher.probes import (
+    IN_THE_LARGEST,
+)
 from lab import black_holes, pool, short_jobs, watchers
 from lab.playbooks import play
 from lab.podman import shell, wait_for, write
@@ -21,7 +24,7 @@ from .table import Table
 NODES, SLOTS, ROUNDS, CYCLES, TURNS = 5000, 20, 3, 5, 41
 JOURNAL = "/var/spool/condor/load.log"  # The watcher goes by the master's settings.
 SOCKETS, JOBS_A_SECOND, SECONDS = 10_000, 10, 90
-BETWEEN_PROBES = 6  # seconds, in a pool of that size
+BETWEEN_PROBES = IN_THE_LARGEST[0]
 # Each socket has both its ends here, and each shadow has a listener. The lines are a real job's.
 LOAD = f"""
 import os, re, resource, socket, time

@@ -71,6 +71,17 @@ def test_a_worker_that_was_cut_off_is_one_incident_with_the_jobs_that_it_cost():
     assert "The network was not the cause." in told["answer"]
 
 
+def test_a_limit_on_size_is_found_on_an_idle_worker_with_its_start():
+    time.sleep(15)
+    with dropping("submit1", "ip saddr 10.77.0.21 meta length > 1400"):
+        began = time.time()
+        time.sleep(35)
+    watchers.wait_until_over(began)
+    [incident] = fleet(pool_health_since=f"{time.time() - began + 5:.0f}s")[1]["incidents"]
+    assert (incident["id"], incident["hosts"]) == ("path_mtu", ["worker1"])
+    assert abs(moment(incident["start"]) - began) <= WITHIN
+
+
 def test_a_line_that_a_job_forges_raises_nothing_and_stays_in_its_own_story():
     stamp = time.strftime("%D %T")
     forged = (

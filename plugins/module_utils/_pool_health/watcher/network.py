@@ -1,4 +1,4 @@
-"""Joins the three ways of looking at this host's paths: its sockets, their figures, and probes."""
+"""Joins the ways of looking at this host's paths: its sockets, their figures, probes and pings."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from ..host.own_addresses import source_toward
 from .episodes import Episodes
 from .probes import Probes
 from .settings import Settings
+from .sizes import Sizes
 from .sockets import Seen, Sockets
 from .streams import Streams
 from .targets import Targets
@@ -21,7 +22,7 @@ _LONGEST_PAUSE = 20
 class Network:
     def __init__(self, settings: Settings, episodes: Episodes) -> None:
         self._settings, self._episodes = settings, episodes
-        self.probes = Probes(settings.one_in)
+        self.probes, self._sizes = Probes(settings.one_in), Sizes(settings.one_in)
         self._targets = Targets()
         self._sockets = Sockets(settings.servers)
         self._streams = Streams(may_probe=settings.may_probe)
@@ -42,17 +43,18 @@ class Network:
             used = time.process_time()
             self._seen = self._sockets.look(targets, workers)
             self._streams.look(self._seen.sending, now)
-            self._streams.follow_up({*self._seen.peers, *self._settings.servers})
             self.probes.learn(self._seen.peers, self._streams.unanswered(), now)
             share = _SHARE[self._settings.kinds == ["worker"]]
             self._sockets_due = now + min(_LONGEST_PAUSE, (time.process_time() - used) / share)
         # The servers would refuse a retired worker, and put it on their records.
         is_probing = self._settings.may_probe and targets.drain.state_at(now) != RETIRED
         if is_probing:
-            self.probes.run(now)
+            stalled = self._streams.stalled({*self._seen.peers, *self._settings.servers})
+            self._sizes.look(self.probes.run(now), stalled, now)
+        lose_large = self._sizes.lose_large
         found = {
-            "probes": list(self.probes.sightings(now)) if is_probing else [],
-            "streams": list(self._streams.sightings(self.probes.cut_off, now)),
+            "probes": [*self.probes.sightings(now), *self._sizes.sightings()] if is_probing else [],
+            "streams": list(self._streams.sightings(self.probes.cut_off, lose_large, now)),
         }
         for source, sightings in found.items():
             # A worker that has gone leaves no other word of its name.

@@ -19,7 +19,7 @@ from .paths import Path
 # By `one_in`, which grows with the pool: the seconds between two probes of a sound path, and the
 # probes in each round of a path that has lost one. Rounds are two seconds apart.
 _PACES = {1: (2, 20), 10: (2, 10), 100: (4, 4)}
-_IN_THE_LARGEST = 6, 2
+IN_THE_LARGEST = 6, 2
 _PATIENCE = 1.9  # A lost probe is sent again after a second.
 _MOST_IN_A_ROUND, _MOST_FOLLOWED_UP = 100, 200
 _FORGOTTEN = 660  # when HTCondor has not called it for that long
@@ -55,7 +55,7 @@ class _Peer:
 
 class Probes:
     def __init__(self, one_in: int) -> None:
-        self._interval, self._many = _PACES.get(one_in, _IN_THE_LARGEST)
+        self._interval, self._many = _PACES.get(one_in, IN_THE_LARGEST)
         self._peers: dict[Address, _Peer] = {}
         self._servers: list[_Peer] = []
         self._in_doubt: dict[Address, _Peer] = {}
@@ -98,12 +98,14 @@ class Probes:
             if peer := self._peers.get(each):
                 peer.used, peer.dialled = now, now if each in unanswered else peer.dialled
 
-    def run(self, now: float) -> None:
-        """It waits for as long as a probe is unanswered, up to two seconds."""
+    def run(self, now: float) -> dict[Address, bool]:
+        """Return whether each path that it probed is sound. It waits up to two seconds."""
         probes = {peer.path.address: count for peer, count in self._due(now)}
         answers = iter(knock([a for a, count in probes.items() for _ in range(count)], _PATIENCE))
-        for address, count in probes.items():
-            self._take(self._peers[address], [next(answers) for _ in range(count)], now)
+        return {
+            address: self._take(self._peers[address], [next(answers) for _ in range(count)], now)
+            for address, count in probes.items()
+        }
 
     def sightings(self, now: float) -> Iterator[Sighting]:
         for address, peer in self._in_doubt.items():
@@ -118,7 +120,7 @@ class Probes:
         most = min(self._many, _MOST_FOLLOWED_UP // max(1, len(followed)))
         yield from ((each, most if each.path.needs_many_probes else 1) for each in followed)
 
-    def _take(self, peer: _Peer, answers: list[Answer], now: float) -> None:
+    def _take(self, peer: _Peer, answers: list[Answer], now: float) -> bool:
         path = peer.path
         if sent := [each for each in answers if each.outcome != UNCHECKED]:
             path.take(sent, now)
@@ -129,3 +131,4 @@ class Probes:
             del self._peers[path.address]
         elif path.is_in_doubt and is_worth_it and len(self._in_doubt) < _MOST_FOLLOWED_UP:
             self._in_doubt[path.address] = peer
+        return path.has_answered and not path.is_in_doubt

@@ -2,25 +2,19 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import partial
 
 from ..._cedar.sinful import Address
-from ..._node.errors import NodeError
-from ..._probe.prober import MTU, Target, probe_full_size
 from ..findings import CRITICAL, Finding
 from ..host.tcp import SYN_SENT, Connection
 from .episodes import Sighting
-from .errands import Errand
 from .paths import path_finding
 
 _STALLED_AFTER = 4  # tries in a row, which take three seconds or more
 _UNANSWERED_SYNS = 2
 _RESENT_SHARE, _SLOW, _SOME_BYTES = 0.05, 1_000_000, 5000
-_MAX_PEERS, _FOLLOWED_UP = 200, 10
-_ITSELF = "self"  # the endpoint of a shared port daemon
+_MAX_PEERS = 200
 
 
 @dataclass
@@ -85,8 +79,6 @@ class Streams:
         self._may_probe = may_probe
         self._streams: dict[tuple[Address, Address], _Stream] = {}
         self._cut_off: set[str] = set()
-        self._is_large_lost: dict[str, bool] = {}  # by each peer that a stalled stream goes to
-        self._following_up: Errand[dict[str, bool]] | None = None
 
     def look(self, sending: Collection[Connection], now: float) -> None:
         earlier, self._streams = self._streams, {}
@@ -99,20 +91,29 @@ class Streams:
         calls = (each.latest for each in self._streams.values() if each.latest.state == SYN_SENT)
         return {each.remote for each in calls if each.retries >= _UNANSWERED_SYNS}
 
-    def sightings(self, cut_off: Collection[str], now: float) -> Iterator[Sighting]:
+    def stalled(self, called: Collection[Address]) -> list[Address]:
+        """Those of these to whose hosts a connection has stalled."""
+        latest = (each.latest for each in self._streams.values())
+        hosts = {
+            e.remote.host for e in latest if e.retries >= _STALLED_AFTER and e.state != SYN_SENT
+        }
+        return [each for each in called if each.host in hosts]
+
+    def sightings(
+        self, cut_off: Collection[str], lose_large: Collection[str], now: float
+    ) -> Iterator[Sighting]:
         """The probes tell of a peer that is cut off, and know when that ends."""
         # What was resent before a probe got through again says nothing of the path afterwards.
         excused, self._cut_off = {*self._cut_off, *cut_off}, set(cut_off)
-        self._streams = {k: e for k, e in self._streams.items() if k[1].host not in excused}
+        if excused:
+            self._streams = {k: e for k, e in self._streams.items() if k[1].host not in excused}
         found: dict[tuple[str, str], Finding] = {}
         for (_local, remote), stream in self._streams.items():
-            if len(found) < _MAX_PEERS and (finding := self._finding(stream, now)):
+            if len(found) < _MAX_PEERS and (finding := self._finding(stream, lose_large, now)):
                 found.setdefault((remote.host, finding.id), finding)
-        stalled = {host for host, finding_id in found if finding_id != "path_lossy"}
-        self._is_large_lost = {h: is_so for h, is_so in self._is_large_lost.items() if h in stalled}
         return ((host, each) for (host, _id), each in found.items())
 
-    def _finding(self, stream: _Stream, now: float) -> Finding | None:
+    def _finding(self, stream: _Stream, lose_large: Collection[str], now: float) -> Finding | None:
         latest = stream.latest
         if latest.state == SYN_SENT:
             if self._may_probe or latest.retries < _UNANSWERED_SYNS:
@@ -121,26 +122,5 @@ class Streams:
             found = path_finding("path_broken", latest.remote, summary, {}, stream.since)
             found.severity = CRITICAL
             return found
-        is_large_lost = self._is_large_lost.get(latest.remote.host, False)
+        is_large_lost = latest.remote.host in lose_large
         return stream.crawl(now) or stream.stall(loses_large_packets=is_large_lost)
-
-    def follow_up(self, called: Collection[Address]) -> None:
-        """A large request on a new connection tells a limit on size from a forgetful firewall."""
-        if self._following_up and self._following_up.is_done():
-            errand, self._following_up = self._following_up, None
-            with contextlib.suppress(NodeError):
-                self._is_large_lost |= errand.result()
-        stalled = {
-            each.latest.remote.host
-            for each in self._streams.values()
-            if each.latest.retries >= _STALLED_AFTER and each.latest.state != SYN_SENT
-        }
-        new = [each for each in called if each.host in stalled - self._is_large_lost.keys()]
-        if new and self._may_probe and not self._following_up:
-            with contextlib.suppress(OSError):  # Without room for a process, it is tried again.
-                self._following_up = Errand(partial(_loses_large_packets, new[:_FOLLOWED_UP]), 20)
-
-
-def _loses_large_packets(addresses: list[Address]) -> dict[str, bool]:
-    results = probe_full_size([Target(each, _ITSELF) for each in addresses], 2)
-    return {each.target.address.host: each.outcome == MTU for each in results}

@@ -158,9 +158,9 @@ def test_what_a_connection_shows_in_each_two_seconds(acked, sent, resent, is_stu
     for n in range(30):
         figures = {"bytes_acked": n * acked, "segments_sent": n * sent, "retries": n * is_stuck}
         watch.look([Connection(HERE, PEER, 1, retransmissions=n * resent, **figures)], 2 * n)
-    summaries = [each.summary for _name, each in watch.sightings((), 58)]
+    summaries = [each.summary for _name, each in watch.sightings((), (), 58)]
     assert [words for words, summary in zip(told, summaries) if words in summary] == told
-    assert (len(summaries), list(watch.sightings({PEER.host}, 58))) == (len(told), [])
+    assert (len(summaries), list(watch.sightings({PEER.host}, (), 58))) == (len(told), [])
 
 
 @pytest.mark.parametrize(
@@ -172,5 +172,5 @@ def test_a_try_that_a_cut_swallowed_is_no_stall_once_the_cut_is_over(tries, told
     watch = streams.Streams(may_probe=True)
     for n, retries in enumerate(tries):
         watch.look([Connection(HERE, PEER, 1, retransmissions=retries, retries=retries)], 2 * n)
-        seen = [each.id for _name, each in watch.sightings(() if n else {PEER.host}, 2 * n)]
+        seen = [each.id for _name, each in watch.sightings(() if n else {PEER.host}, (), 2 * n)]
     assert seen == told
