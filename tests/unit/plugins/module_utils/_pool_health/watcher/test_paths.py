@@ -25,9 +25,11 @@ SOUND, SILENT = Answer("answered", 0.001), Answer("dropped")
 
 @pytest.fixture
 def watched(monkeypatch):
-    def watch(answer, *, servers=(PEER,), used=lambda _now: True, seconds=600, in_vain=()):
+    def watch(
+        answer, *, servers=(PEER,), used=lambda _now: True, seconds=600, in_vain=(), one_in=1
+    ):
         """`answer` gives that to a probe at a time. Returns the episodes, and the probes sent."""
-        kept, prober, sent = episodes.Episodes(), probes.Probes(1), []
+        kept, prober, sent = episodes.Episodes(), probes.Probes(one_in), []
         for each in servers:
             prober.add_server(each)
         for now in range(1000, 1000 + seconds, 2):
@@ -88,6 +90,15 @@ def test_a_loss_of_5_percent_is_found_and_one_in_a_thousand_is_not(watched):
 
     assert all(told(0.05, seed) == {"path_lossy"} for seed in range(20))
     assert not any(told(0.001, seed) for seed in range(20))
+
+
+@pytest.mark.parametrize(("one_in", "least"), [(1, 97), (10, 97), (100, 80), (400, 55)])
+def test_how_often_in_100_a_loss_of_5_percent_one_way_is_told_in_two_minutes(
+    watched, one_in, least
+):
+    pool = {"servers": (PEER, PEER._replace(host="192.0.2.8")), "one_in": one_in, "seconds": 140}
+    told = [watched(during(20, 140, lossy(0.05, seed)), **pool)[0] for seed in range(100)]
+    assert sum(map(bool, told)) >= least
 
 
 def test_an_address_that_never_answered_may_be_none_of_htcondors(watched):
