@@ -49,7 +49,7 @@ def taken_over(members: Sequence[Node] = POOL) -> Iterator[None]:
     short_jobs.start()
     run("playbooks/remove.yml")
     assert {serving(node.name).kind for node in members} == {"stock"}
-    assert snapshot(members) == before
+    assert not (differences := snapshot(members) ^ before), differences
     finished, harm = short_jobs.account()
     print(f"{finished} short jobs finished")
     assert harm == []

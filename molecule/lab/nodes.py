@@ -12,7 +12,7 @@ _SNAPSHOT = r"""
 find /etc /usr/local /var/lib/poolnet /run/poolnet \( -type f -o -type l \) 2> /dev/null |
     grep -v -e '^/etc/sysctl.d/99-htcondor.conf' -e '^/etc/firewalld/zones/' -e '^/etc/mtab' \
         -e '^/etc/condor/.*\.\(pem\|crt\|key\)$' -e '^/etc/condor/known_hosts' \
-        -e '^/etc/hosts' -e '^/etc/resolv.conf' |
+        -e '^/etc/krb5.keytab' -e '^/etc/hosts' -e '^/etc/resolv.conf' |
     sort | xargs cksum 2> /dev/null
 find /etc /usr/local /var/lib /run -name '*poolnet*' 2> /dev/null
 PATH=$PATH:/root nft --stateless list ruleset | sed '/^table inet poolnet_callers/,/^}/{/accept/!d}'

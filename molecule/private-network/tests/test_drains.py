@@ -5,6 +5,7 @@ from lab.faults import dropping, turned_off
 from lab.jobs import as_user
 from lab.playbooks import attempt
 from lab.podman import shell
+from lab.pool import NODES
 
 
 def retire(worker, **variables):
@@ -14,8 +15,11 @@ def retire(worker, **variables):
 
 
 def retire_as_dead(worker):
-    """It takes no new connection, and its jobs run on."""
-    with dropping(worker, 'iif != "lo" tcp dport 9618 tcp flags == syn'):
+    """It takes no new connection, the collector hears nothing of it, and its jobs run on."""
+    with (
+        dropping(worker, 'iif != "lo" tcp dport 9618 tcp flags == syn'),
+        dropping("cm", f"ip saddr {NODES[worker].ipv4} tcp dport 9618"),
+    ):
         return retire(
             worker, ansible_port=f"{{{{ 2222 if inventory_hostname == '{worker}' else 22 }}}}"
         )
