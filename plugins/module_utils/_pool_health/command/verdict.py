@@ -11,10 +11,12 @@ from ..evidence import Evidence
 from ..findings import INFO, RANK, Finding, Unchecked, iso_time
 from ..fleet.published import as_finding
 from ..health import Checked
+from ..history.incidents import Incident
 from ..history.local import name_of
 from ..history.past import not_known_to_last, was_watching
 from ..pool.collectors import as_pool, ask, collectors_of
 from ..pool.slots import FILLING, are_filling, lists_a_slot, no_slot
+from ..rules.registry import diagnose
 
 Additions = tuple[list[Finding], list[Unchecked]]
 
@@ -26,6 +28,7 @@ def open_incidents(checked: Checked) -> Additions:
         return [], []
     worst = max((RANK[each.severity] for each in checked.findings), default=RANK[INFO])
     missed = [e for e in past.incidents if e.end is None and RANK[e.cause.severity] > worst]
+    missed = [each for each in missed if not _is_mended(each, checked.evidence)]
     if missed and not was_watching(history, past.period.end):
         return [], [not_known_to_last(missed[0].cause.id)]
     found = [(each.start, as_finding(each, name_of(history))) for each in missed]
@@ -33,6 +36,17 @@ def open_incidents(checked: Checked) -> Additions:
         replace(each, summary=f"{each.summary} The watcher has seen it since {iso_time(start)}.")
         for start, each in found
     ], []
+
+
+def _is_mended(incident: Incident, evidence: Evidence) -> bool:
+    """The longer a fault lasts, the less often the watcher looks. This check has just looked."""
+    return bool(incident.peers) and any(
+        each.id == incident.cause.id
+        and each.passed
+        and (each.last or 0) >= incident.start
+        and set(each.peers) >= set(incident.peers)
+        for each in diagnose(evidence)
+    )
 
 
 def lack_of_slots(evidence: Evidence) -> Additions:
