@@ -11,7 +11,7 @@ from .hosts import Hosts
 
 NOTICED_LATE = 15  # seconds by which an effect may be on record before its cause is
 ONE_UPDATE = 330  # Within this time every daemon has called its collector.
-_LONGEST_CALL = 60  # for which a daemon waits before it logs a failure
+LONGEST_CALL = 60  # for which a daemon waits before it logs a failure
 _SELDOM_TRIED = {"collector_unreachable", *MEMBERSHIP, NEED}
 
 
@@ -77,7 +77,7 @@ class Matcher:
         for each in near if echo.id in _SELDOM_TRIED else ():
             first, last = self._hosts.span_of(each)
             is_an_outage = each.stops or each.id in MEASURED
-            was_under_way = first - NOTICED_LATE <= start <= last + _LONGEST_CALL
+            was_under_way = first - NOTICED_LATE <= start <= last + LONGEST_CALL
             if is_an_outage and was_under_way and self._is_in_place(each, echo, peer):
                 until = max(until, min(end, last + trails))
         return until

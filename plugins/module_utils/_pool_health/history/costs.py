@@ -10,9 +10,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ..catalogue import JOBS, NEED, PATHS, kind_of
-from ..explain.matcher import NOTICED_LATE
+from ..explain.matcher import LONGEST_CALL, NOTICED_LATE
 from ..findings import EVERY_DAEMON, INFO, PACKETS, Finding
-from .incidents import Cost, Incident
+from .incidents import Cost, Incident, Times
 from .records import EVICTED, FAILED, FINISHED, HELD, LOST, UNKNOWN_END, Attempt, Node, Span
 
 RERAN, DISCONNECTED, DELAYED = "reran", "disconnected", "delayed"
@@ -48,6 +48,7 @@ class Reach(NamedTuple):
     worker: str | None
     start: float
     end: float
+    only_delays: bool = False
 
 
 def harms_of(attempt: Attempt, now: float) -> Iterator[Harm]:
@@ -109,6 +110,8 @@ def reaches_of(
                 workers = incident.peers if incident.cause.id in JOBS else [None]
             for worker, (start, end) in itertools.product(workers, times):
                 yield Reach(incident, worker, start, end or now)
+        for start, end in _blocked_calls(incident, submit):
+            yield Reach(incident, None, start, end or now, only_delays=True)
 
 
 def windows_of(reaches: Iterable[Reach], host_at: Mapping[str, str]) -> list[Window]:
@@ -197,6 +200,15 @@ def _spares(cut: Incident, submit: str, nodes: Mapping[str, Node]) -> bool:
     )
 
 
+def _blocked_calls(incident: Incident, submit: str) -> list[Times]:
+    """While a schedd waits for a host that does not answer, no job's transfer gets its turn."""
+    felt = [each for each in incident.echoes if each.host == submit]
+    if submit in incident.times_on or not any(each.id == "daemon_silent" for each in felt):
+        return []
+    failed = (each for each in felt if each.id == "peer_unreachable" and each.first)
+    return [(max(incident.start, each.start - LONGEST_CALL), each.last) for each in failed]
+
+
 def _can_cost_jobs(cause: Finding) -> bool:
     kind = kind_of(cause.id)
     explains = {*kind.explains, *kind.explains_both_ends}
@@ -208,6 +220,10 @@ def _can_cost_jobs(cause: Finding) -> bool:
 
 def _can_have_done(reach: Reach, harm: Harm, attempt: Attempt) -> bool:
     cause = reach.incident.cause
+    if reach.only_delays and (
+        harm.effect != DELAYED or harm.last_try or not attempt.has_transfer_times
+    ):
+        return False
     if (cause.id in _OF_SOME_JOBS and not harm.last_try) or harm.effect == FAILED:
         is_in_time = harm.since <= reach.end + NOTICED_LATE and harm.until >= reach.start
         return is_in_time and _is_among_its_jobs(reach.incident, harm, attempt)

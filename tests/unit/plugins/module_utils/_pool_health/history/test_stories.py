@@ -141,6 +141,19 @@ def test_an_incident_that_a_job_survived_is_not_blamed_for_its_eviction():
     assert (story.is_network, len(story.runs[0].felt)) == (False, 1)
 
 
+@pytest.mark.parametrize(("is_blocked", "delayed"), [(True, {"3.0", "5.0"}), (False, set())])
+def test_a_schedd_that_waits_for_its_collector_holds_up_every_transfer(is_blocked, delayed):
+    felt = [episode("collector_unreachable", 1010, 5000, "at-cm", how="dropped")]
+    felt += [episode("peer_unreachable", 1100, 1100, "at-cm", how="failed", severity="info")]
+    felt += [episode("daemon_silent", 1020, 1100, subject="schedd")] * is_blocked
+    others = {each: [cut(1000, 5000, "cm")] for each in ("w0", "w1", "w2")}
+    histories = pool(**others, submit=[cut(1000, 5000, "cm"), *felt])
+    later = attempt("20.0", 3000, 3100, "finished", exited=3020)
+    [incident] = told(histories, [*ATTEMPTS[:7], later]).incidents
+    assert incident.hosts == ["cm"]
+    assert {each.job: each.effect for each in incident.costs} == dict.fromkeys(delayed, "delayed")
+
+
 def test_a_cut_to_one_submit_node_holds_up_no_transfer_of_another():
     [incident] = told(pool(w1=[cut(1000, 1100, "cm")]), ATTEMPTS[3:4]).incidents
     assert incident.costs == []
