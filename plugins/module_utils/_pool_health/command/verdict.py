@@ -28,7 +28,9 @@ def open_incidents(checked: Checked) -> Additions:
         return [], []
     worst = max((RANK[each.severity] for each in checked.findings), default=RANK[INFO])
     missed = [e for e in past.incidents if e.end is None and RANK[e.cause.severity] > worst]
-    missed = [each for each in missed if not _is_mended(each, checked.evidence)]
+    if any(each.peers for each in missed):
+        passed = [each for each in diagnose(checked.evidence) if each.passed]
+        missed = [each for each in missed if not _is_mended(each, passed)]
     if missed and not was_watching(history, past.period.end):
         return [], [not_known_to_last(missed[0].cause.id)]
     found = [(each.start, as_finding(each, name_of(history))) for each in missed]
@@ -38,14 +40,13 @@ def open_incidents(checked: Checked) -> Additions:
     ], []
 
 
-def _is_mended(incident: Incident, evidence: Evidence) -> bool:
+def _is_mended(incident: Incident, passed: list[Finding]) -> bool:
     """The longer a fault lasts, the less often the watcher looks. This check has just looked."""
     return bool(incident.peers) and any(
         each.id == incident.cause.id
-        and each.passed
         and (each.last or 0) >= incident.start
         and set(each.peers) >= set(incident.peers)
-        for each in diagnose(evidence)
+        for each in passed
     )
 
 

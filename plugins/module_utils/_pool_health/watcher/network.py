@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping
+from itertools import chain
 
 from ..._condor.drain import RETIRED
 from ..host.own_addresses import source_toward
@@ -49,7 +50,7 @@ class Network:
         # The servers would refuse a retired worker, and put it on their records.
         is_probing = self._settings.may_probe and targets.drain.state_at(now) != RETIRED
         if is_probing:
-            stalled = self._streams.stalled({*self._seen.peers, *self._settings.servers})
+            stalled = self._streams.stalled(chain(self._seen.peers, self._settings.servers))
             self._sizes.look(self.probes.run(now), stalled, now)
         lose_large = self._sizes.lose_large
         found = {

@@ -74,16 +74,19 @@ class Sizes:
         self._pings.send(peer.address)
         pause = _AFTER_A_MISS if peer.has_answered and peer.missed else self._pause
         peer.due = now + min(pause, self._pause) - 0.5
-        peer.since, peer.missed = peer.since if peer.missed else now, peer.missed + 1
+        if not peer.missed:
+            peer.since = now
+        peer.missed += 1
 
     def _follow_up(self, suspects: list[Address], now: float) -> None:
         if self._errand and self._errand.is_done():
             errand, self._errand = self._errand, None
             with contextlib.suppress(NodeError):
                 for host, is_lost in errand.result().items():
-                    (self.lose_large.add if is_lost else self.lose_large.discard)(host)
-                    if not is_lost and host in self._pinged:  # Its pings tell nothing for now.
-                        self._pinged[host].has_answered = False
+                    if is_lost:
+                        self.lose_large.add(host)
+                    else:
+                        self._acquit(host)
         self.lose_large &= {each.host for each in suspects}
         self._asked = {host: at for host, at in self._asked.items() if now - at < _PROVED_FOR}
         due = [*{a.host: a for a in suspects if a.host not in self._asked}.values()][:_FOLLOWED_UP]
@@ -91,6 +94,12 @@ class Sizes:
             with contextlib.suppress(OSError):  # Without room for a process, it is tried again.
                 self._errand = Errand(partial(_loses_large_packets, due), 20)
                 self._asked |= {each.host: now for each in due}
+
+    def _acquit(self, host: str) -> None:
+        """Its large requests arrive, so its pings tell nothing until one is answered again."""
+        self.lose_large.discard(host)
+        if host in self._pinged:
+            self._pinged[host].has_answered = False
 
 
 def _loses_large_packets(addresses: list[Address]) -> dict[str, bool]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 from ..._cedar.sinful import Address
@@ -91,13 +91,13 @@ class Streams:
         calls = (each.latest for each in self._streams.values() if each.latest.state == SYN_SENT)
         return {each.remote for each in calls if each.retries >= _UNANSWERED_SYNS}
 
-    def stalled(self, called: Collection[Address]) -> list[Address]:
+    def stalled(self, called: Iterable[Address]) -> list[Address]:
         """Those of these to whose hosts a connection has stalled."""
         latest = (each.latest for each in self._streams.values())
         hosts = {
             e.remote.host for e in latest if e.retries >= _STALLED_AFTER and e.state != SYN_SENT
         }
-        return [each for each in called if each.host in hosts]
+        return [each for each in called if each.host in hosts] if hosts else []
 
     def sightings(
         self, cut_off: Collection[str], lose_large: Collection[str], now: float
